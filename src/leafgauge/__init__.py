@@ -1,0 +1,31 @@
+"""Measure plant disease from photos: leaves, lesions, severity, grade."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.version import __version__
+
+if TYPE_CHECKING:
+    from leafgauge.batch.measure import measure
+    from leafgauge.evaluation.evaluate import evaluate
+    from leafgauge.inference.model import load_model
+    from leafgauge.training.pretrain import pretrain
+    from leafgauge.training.train import train
+
+__all__ = ["LeafgaugeError", "__version__", "evaluate", "load_model", "measure", "pretrain", "train"]
+
+# Imported on first use, so that the command's help starts at once and measuring never loads torch.
+_HOMES = {
+    "evaluate": "evaluation.evaluate",
+    "load_model": "inference.model",
+    "measure": "batch.measure",
+    "pretrain": "training.pretrain",
+    "train": "training.train",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'leafgauge' has no attribute {name!r}")
+    return getattr(import_module(f"leafgauge.{_HOMES[name]}"), name)

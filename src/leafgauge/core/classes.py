@@ -1,0 +1,29 @@
+"""What the values of a class map mean."""
+
+from dataclasses import dataclass
+
+BACKGROUND = 0
+LEAF = 1
+
+
+@dataclass(frozen=True)
+class Classes:
+    """Class names by index: the background, then `leaf` (healthy tissue) if marked, then the diseases."""
+
+    names: tuple[str, ...]
+
+    @property
+    def has_leaf(self) -> bool:
+        return self.names[LEAF : LEAF + 1] == ("leaf",)
+
+    @property
+    def first_disease(self) -> int:
+        """Every index from this one up is a kind of lesion."""
+        return 2 if self.has_leaf else 1
+
+    @property
+    def diseases(self) -> tuple[str, ...]:
+        return self.names[self.first_disease :]
+
+    def as_json(self) -> dict[str, str]:
+        return {str(index): name for index, name in enumerate(self.names)}

@@ -1,0 +1,30 @@
+"""What a model says of one photo. Nothing after this point knows which method said it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Instance:
+    """One leaf or lesion. A leaf's mask includes its lesions."""
+
+    class_id: int
+    mask: np.ndarray  # boolean, only as large as the instance needs
+    origin_xy: tuple[int, int]  # where the mask's top left corner lies in the photo
+    box_xyxy: tuple[float, float, float, float]  # photo pixels
+    score: float = 1.0
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A cleaned class map, the size of the photo: exactly what gets counted and saved."""
+
+    class_map: np.ndarray  # (H, W) uint8 indices into `Classes.names`
+    # uint8, 255 = certain; how sure the model is of each lesion pixel. It covers the whole photo,
+    # but may be smaller than it.
+    confidence: np.ndarray | None = None
+    # Every candidate of an instance model, with the doubtful ones; filled only on request, for AP.
+    candidates: tuple[Instance, ...] | None = None
+    flags: tuple[str, ...] = ()
+    smallest_lesion_px: float = 1.0  # in photo pixels: anything smaller was not looked for

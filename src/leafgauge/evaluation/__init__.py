@@ -1,0 +1,1 @@
+"""Scoring a model, or another tool's output, on labelled photos."""

@@ -1,0 +1,73 @@
+"""A model folder's `config.json`."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from leafgauge.core.classes import Classes
+from leafgauge.core.errors import LeafgaugeError
+
+FORMAT = 1
+CONFIG_FILE = "config.json"
+GRAPH_FILE = "model.onnx"
+WEIGHTS_FILE = "weights.safetensors"
+CARD_FILE = "README.md"
+
+
+class Scale(BaseModel):
+    """The sizes the network was trained at, in its own pixels."""
+
+    photo_px: int = Field(gt=0)  # area of a whole photo
+    # Mean width (area over length) of the narrow, usual and wide leaves. None without a leaf class.
+    leaf_width_px: tuple[float, float, float] | None = None
+
+
+class Thresholds(BaseModel):
+    lesion: float = Field(0.5, gt=0, lt=1)  # probability from which a pixel is lesion
+    score: float = Field(0.5, gt=0, lt=1)  # score from which an instance is kept
+    min_lesion_px: int = Field(8, ge=1)  # in the network's pixels
+    min_severity_pct: float = Field(0.0, ge=0)  # less than this on a whole leaf is a stray speck
+    one_disease_per_leaf: bool = False
+
+
+class ModelConfig(BaseModel):
+    format: int = FORMAT
+    method: str
+    kind: Literal["leaf"] = "leaf"
+    output: Literal["maps", "instances"]  # which of the two contracts the graph follows
+    classes: dict[int, str]
+    scale: Scale
+    thresholds: Thresholds = Thresholds()
+    max_instances: int | None = None  # the most that one pass of an instance model can return
+    parameters: int = 0
+    settings: dict[str, Any] = {}  # the method's own, from which `train --from` rebuilds the network
+    accuracy: dict[str, float | None] = {}  # on the validation photos; see docs/evaluate.md
+    crop: str = ""
+    limits: str = ""
+
+    @property
+    def class_table(self) -> Classes:
+        return Classes(tuple(name for _, name in sorted(self.classes.items())))
+
+
+class _Version(BaseModel):
+    format: int
+
+
+def read_config(folder: Path) -> ModelConfig:
+    path = folder / CONFIG_FILE
+    if not path.is_file():
+        raise LeafgaugeError(f"{folder} is not a model folder: it has no {CONFIG_FILE}.")
+    content = path.read_bytes()
+    try:
+        if _Version.model_validate_json(content).format > FORMAT:
+            raise LeafgaugeError(f"{folder} was made by a newer leafgauge. Upgrade leafgauge to use it.")
+        return ModelConfig.model_validate_json(content)
+    except ValidationError as error:
+        raise LeafgaugeError(f"{path} is not a leafgauge model's config: {first_problem(error)}.") from None
+
+
+def first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    return ": ".join([*map(str, problem["loc"]), problem["msg"]])

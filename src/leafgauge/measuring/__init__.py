@@ -1,0 +1,1 @@
+"""From a class map to leaves, lesions, severity and grade."""

@@ -1,0 +1,1 @@
+"""Networks and losses, a folder for each method."""

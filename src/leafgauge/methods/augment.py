@@ -1,0 +1,80 @@
+"""Random changes of view and light, shared by every method. OpenCV keeps them near a millisecond."""
+
+import cv2
+import numpy as np
+
+from leafgauge.labels.sample import Sample
+
+_LUMA = np.array([0.299, 0.587, 0.114])
+
+
+def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+def warped(
+    sample: Sample,
+    size_wh: tuple[int, int],
+    linear: np.ndarray,
+    source_xy: np.ndarray,
+    target_xy: np.ndarray,
+    fill_rgb: tuple[float, ...] | None = None,
+) -> Sample:
+    """Apply the 2 x 2 map `linear`, so that the point `source_xy` lands on `target_xy` of a new canvas.
+
+    What lies outside the photo becomes background, in `fill_rgb` or the colour of the photo's edge.
+    """
+    matrix = np.column_stack([linear, target_xy - linear @ source_xy])
+    photo = sample.photo
+    zoom = np.sqrt(abs(np.linalg.det(linear)))
+    if zoom < 0.7:  # warpAffine samples without averaging, unlike the reduction that measuring uses
+        photo = cv2.GaussianBlur(photo, (0, 0), 0.35 / zoom)
+    if fill_rgb is None:
+        edge = np.concatenate([photo[0, ::8], photo[-1, ::8], photo[::8, 0], photo[::8, -1]])
+        fill_rgb = tuple(np.median(edge, axis=0).tolist())
+
+    def labels(plane: np.ndarray) -> np.ndarray:
+        return cv2.warpAffine(plane, matrix, size_wh, flags=cv2.INTER_NEAREST)
+
+    return Sample(
+        cv2.warpAffine(photo, matrix, size_wh, flags=cv2.INTER_LINEAR, borderValue=fill_rgb),
+        labels(sample.class_map),
+        None if sample.instance_ids is None else labels(sample.instance_ids),
+    )
+
+
+def random_linear(rng: np.random.Generator, zoom: float, *, any_angle: bool) -> np.ndarray:
+    """A zoom with a mirror image half of the time, turned by any angle or by quarter turns."""
+    angle = rng.uniform(0, 2 * np.pi) if any_angle else rng.integers(4) * np.pi / 2
+    cos, sin = np.cos(angle), np.sin(angle)
+    return zoom * np.array([[cos, -sin], [sin, cos]]) @ np.diag([rng.choice([-1, 1]), 1])
+
+
+def random_view(
+    sample: Sample, size_wh: tuple[int, int], rng: np.random.Generator, zooms: tuple[float, float]
+) -> Sample:
+    """A turned, mirrored and zoomed window on the photo, anywhere that the photo fills it."""
+    zoom = log_uniform(rng, *zooms)
+    linear = random_linear(rng, zoom, any_angle=rng.random() < 0.5)
+    photo_wh, canvas_wh = np.array(sample.photo.shape[1::-1]), np.array(size_wh)
+    slack = np.maximum((photo_wh - canvas_wh / zoom) / 2, 0.05 * photo_wh)
+    centre = (photo_wh - 1) / 2 + rng.uniform(-slack, slack)
+    return warped(sample, size_wh, linear, centre, (canvas_wh - 1) / 2)
+
+
+def relit(photo: np.ndarray, rng: np.random.Generator, strength: float = 1.0) -> np.ndarray:
+    """Another exposure, white balance, contrast, saturation and sharpness. Hue stays: it is the symptom."""
+
+    def factor(spread: float, count: int = 1) -> np.ndarray:
+        return np.exp(rng.uniform(-spread, spread, count) * strength)
+
+    saturation, contrast, gains = factor(0.3), factor(0.2), factor(0.3) * factor(0.08, 3)
+    mix = contrast * gains[:, None] * (saturation * np.eye(3) + (1 - saturation) * _LUMA)
+    photo = cv2.transform(photo, np.column_stack([mix, 115 * (1 - contrast) * gains]))
+    chance = rng.random() / strength
+    if chance < 0.15:
+        return cv2.GaussianBlur(photo, (0, 0), rng.uniform(0.4, 1.1))
+    if chance < 0.3:
+        amount = rng.uniform(0.2, 0.8)
+        return cv2.addWeighted(photo, 1 + amount, cv2.GaussianBlur(photo, (0, 0), 1.0), -amount, 0)
+    return photo

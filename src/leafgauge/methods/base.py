@@ -1,0 +1,105 @@
+"""What the training loop needs from a method."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+import torch
+from pydantic import BaseModel, ConfigDict
+from torch import Tensor, nn
+
+from leafgauge.core.classes import Classes
+from leafgauge.labels.sample import Sample
+
+# Tensors, or lists and dicts of them. "photos" is (B, H, W, 3) uint8 RGB. The loop moves all to the device.
+Batch = dict[str, Any]
+# Makes one batch from random numbers alone, which is what makes a run seeded and resumable.
+# It runs in worker processes too, so it must pickle and must not hold the network.
+BatchMaker = Callable[[np.random.Generator], Batch]
+
+
+class Settings(BaseModel):
+    """A method's options. They are stored with the model, and `train --set NAME=VALUE` changes them."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    batch_size: int = 8
+    # Long side at which photos are shown to the network. None keeps their own size, up to a limit.
+    size: int | None = None
+
+    @classmethod
+    def resolve(cls, given: dict[str, Any]) -> Self:
+        """The user's choices over the defaults. A method with presets expands them here."""
+        return cls(**given)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How to optimise. The loop supplies the clock."""
+
+    optimizer: torch.optim.Optimizer
+    rate_factor: Callable[[float], float]  # share of the budget spent -> factor on every learning rate
+    epochs: float  # length of a run that is given neither minutes nor steps
+    clip_norm: float | None = None
+    average_weights: bool = False  # validate and ship a moving average of the weights
+
+
+class Task(nn.Module, ABC):
+    """Anything that the loop can optimise: a method, or a pretext task."""
+
+    @abstractmethod
+    def losses(self, batch: Batch) -> dict[str, Tensor]:
+        """Weighted scalar terms, which the loop adds up and plots. Called under autocast."""
+
+    @abstractmethod
+    def plan(self) -> Plan: ...
+
+
+class Method(Task):
+    """A network that ends as a model folder."""
+
+    output: ClassVar[Literal["maps", "instances"]]
+    settings_type: ClassVar[type[Settings]]
+
+    def __init__(self, classes: Classes, settings: Any) -> None:
+        """Build the network with random weights, reading and downloading nothing."""
+        super().__init__()
+        self.classes = classes
+        self.settings = settings
+
+    @property
+    def max_instances(self) -> int | None:
+        return None
+
+    @abstractmethod
+    def load_published(self, init: Path | None) -> str:
+        """Load the public starting weights, or the user's `--init` file instead. Says what was loaded."""
+
+    @abstractmethod
+    def load_trained(self, tensors: dict[str, Tensor], classes: Classes | None) -> str:
+        """Continue from a model of this method with `classes`, or from `pretrain` (no classes).
+
+        Says what was loaded, and raises LeafgaugeError rather than load less than it should.
+        """
+
+    @abstractmethod
+    def batch_maker(self, samples: Sequence[Sample]) -> BatchMaker:
+        """`samples` are at the working scale, with `instance_ids` if the output is instances."""
+
+    def data_notes(self, samples: Sequence[Sample]) -> list[str]:
+        """What the user should know about how these labels are used; printed, and put on the card."""
+        return []
+
+    @abstractmethod
+    def graph(self) -> nn.Module:
+        """The module to export, sharing this one's weights. docs/formats.md gives its inputs and outputs."""
+
+
+def normalised(photos: Tensor) -> Tensor:
+    """(B, H, W, 3) uint8 RGB to the (B, 3, H, W) floats that ImageNet backbones expect."""
+    mean = torch.tensor([123.675, 116.28, 103.53], device=photos.device).view(3, 1, 1)
+    inverse_std = 1 / torch.tensor([58.395, 57.12, 57.375], device=photos.device).view(3, 1, 1)
+    return (photos.permute(0, 3, 1, 2).float() - mean) * inverse_std

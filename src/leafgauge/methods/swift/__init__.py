@@ -1,0 +1,1 @@
+"""swift: one small network for the leaf, its lesions and their disease."""

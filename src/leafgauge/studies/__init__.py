@@ -1,0 +1,1 @@
+"""Several training runs, compared in one table."""
