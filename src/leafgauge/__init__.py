@@ -1,5 +1,6 @@
 """Measure plant disease from photos: leaves, lesions, severity, grade."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,9 @@ if TYPE_CHECKING:
     from leafgauge.training.train import train
 
 __all__ = ["LeafgaugeError", "__version__", "evaluate", "load_model", "measure", "pretrain", "train"]
+
+# ONNX Runtime reports home unless this is set before it loads.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 # Imported on first use, so that the command's help starts at once and measuring never loads torch.
 _HOMES = {
