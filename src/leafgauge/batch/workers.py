@@ -1,0 +1,76 @@
+"""Keeping every core busy within bounded memory.
+
+Threads are enough: decoding, inference and encoding all run outside the interpreter's lock.
+"""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeVar
+
+import cv2
+
+if TYPE_CHECKING:
+    from leafgauge.inference.model import Model
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_QUEUED_PER_WORKER = 4  # enough that one slow photo doesn't leave the other workers idle
+
+
+def map_photos(
+    work: Callable[["Model", T], R], items: Sequence[T], model: "Model", *, workers: int | None = None
+) -> Generator[R, None, None]:
+    """`work(model, item)` for each item, in order, with only a few results waiting at any time.
+
+    `workers` is the number of cores to use. Each gets a photo of its own, which is quicker than
+    sharing one photo's inference among them, unless there are fewer photos than cores.
+    """
+    cores = min(workers or cv2.getNumberOfCPUs(), 4 * cv2.getNumberOfCPUs())
+    workers = max(1, min(cores, len(items)))
+    model = model.with_threads(cores // workers)
+    opencv_threads = cv2.getNumThreads()
+    cv2.setNumThreads(cores // workers)
+    pool = ThreadPoolExecutor(workers, thread_name_prefix="leafgauge")
+    pending: deque[Future[R]] = deque()
+    try:
+        for item in items:
+            pending.append(pool.submit(work, model, item))
+            if len(pending) >= _QUEUED_PER_WORKER * workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+        cv2.setNumThreads(opencv_threads)
+
+
+class PixelBudget:
+    """Makes large photos wait their turn, so that many cores don't mean many scans in memory at once."""
+
+    def __init__(self, pixels: int = 160_000_000) -> None:
+        self._limit = pixels
+        self._in_use = 0
+        self._changed = threading.Condition()
+
+    @contextmanager
+    def share(self) -> Iterator[Callable[[int], None]]:
+        """Yield a function to call once, which waits for room. A photo above the limit runs alone."""
+        held = 0
+
+        def reserve(pixels: int) -> None:
+            nonlocal held
+            with self._changed:
+                self._changed.wait_for(lambda: not self._in_use or self._in_use + pixels <= self._limit)
+                self._in_use += pixels
+                held = pixels
+
+        try:
+            yield reserve
+        finally:
+            with self._changed:
+                self._in_use -= held
+                self._changed.notify_all()

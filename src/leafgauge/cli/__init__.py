@@ -1,0 +1,33 @@
+"""The command line: a short file for each command, over the Python interface."""
+
+import sys
+import warnings
+
+from leafgauge.core.errors import LeafgaugeError
+
+_TRAIN_EXTRA = {"onnx", "safetensors", "scipy", "timm", "torch", "torchvision"}
+
+
+def main() -> None:
+    from leafgauge.cli.app import app
+    from leafgauge.cli.terminal import say
+
+    # Pillow warns of odd metadata and of large photos; what matters of that is in the photo's row.
+    warnings.filterwarnings("ignore", module=r"PIL\.")
+    try:
+        app(prog_name="leafgauge")
+    except LeafgaugeError as error:
+        problem = str(error)
+    except OSError as error:
+        problem = f"{error.filename}: {error.strerror}." if error.filename else str(error)
+    except ModuleNotFoundError as error:
+        if (error.name or "").partition(".")[0] not in _TRAIN_EXTRA:
+            raise
+        problem = (
+            f"This needs {error.name}, which comes with the train extra. "
+            'In the leafgauge source folder, run: pip install ".[train]"'
+        )
+    else:
+        return
+    say(f"Error: {problem}", error=True)
+    sys.exit(2)

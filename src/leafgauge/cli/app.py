@@ -1,0 +1,34 @@
+"""The commands. Each imports what is heavy inside its function, so that help appears at once."""
+
+from typing import Annotated
+
+import typer
+
+from leafgauge.cli.demo import demo
+from leafgauge.cli.measure import measure
+from leafgauge.core.version import __version__
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(demo)
+app.command()(measure)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"leafgauge {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _leafgauge(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Measure plant disease from photos: leaves, lesions, severity, grade."""

@@ -1,0 +1,61 @@
+"""Output folders, in which a command writes over and deletes only what it wrote itself."""
+
+import json
+import os
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path, PurePath
+
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.files import write_json
+
+MARKER_PREFIX = ".leafgauge-"
+
+
+def claim_folder(folder: Path, marker: str, owned: Collection[str], *, clear: bool = False) -> None:
+    """Make `folder` if need be, and reserve the paths `owned` below it, or raise LeafgaugeError.
+
+    `marker` names the command ("evaluate"). `owned` lists every file and subfolder that the run may
+    write, with forward slashes. The list is kept in the hidden file `.leafgauge-<marker>`, written here
+    before anything else, so a run that is killed can be repeated. A path that exists and that no earlier
+    run of this command listed is someone else's: then nothing is touched. Other files may lie beside ours.
+
+    `clear` deletes the files that earlier runs listed, and their listed subfolders once these are empty.
+    """
+    if os.path.lexists(folder) and not folder.is_dir():
+        raise LeafgaugeError(f"{folder} is a file, not a folder. Choose another output folder.")
+    record = folder / f"{MARKER_PREFIX}{marker}"
+    earlier = claimed_paths(record)
+    for name in owned:
+        if name not in earlier and os.path.lexists(f"{folder}/{name}"):
+            raise LeafgaugeError(
+                f"{folder / name} exists and was not written by this command. "
+                "Move it, or choose another output folder."
+            )
+    folder.mkdir(parents=True, exist_ok=True)
+    if clear:
+        _delete(folder, earlier)
+        earlier = {name for name in earlier if os.path.lexists(f"{folder}/{name}")}
+    write_json(record, sorted(earlier.union(owned)))
+
+
+def claimed_paths(record: Path) -> set[str]:
+    """What a marker file lists. A missing or damaged one lists nothing."""
+    try:
+        names = json.loads(record.read_bytes())
+        return {name for name in names if not PurePath(name).anchor and ".." not in PurePath(name).parts}
+    except (OSError, ValueError, TypeError):
+        return set()
+
+
+def _delete(folder: Path, names: set[str]) -> None:
+    inside = folder.resolve()
+    for name in sorted(names, reverse=True):  # a folder's content comes before the folder
+        path = folder / name
+        if not os.path.lexists(path) or not path.parent.resolve().is_relative_to(inside):
+            continue
+        if path.is_dir():
+            with suppress(OSError):  # it still holds a file of the user's
+                path.rmdir()
+        else:
+            path.unlink()

@@ -1,0 +1,109 @@
+"""Leaves and lesions as the 8-connected regions of a class map.
+
+Regions are traced, not labelled: that needs no 32-bit image of the photo's size, gives the outlines that
+the shape measures want, and keeps all further work within each region's box.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from leafgauge.core.classes import LEAF, Classes
+from leafgauge.core.prediction import Instance, Prediction
+
+
+@dataclass(frozen=True, slots=True)
+class Region:
+    x: int  # the box, in photo pixels
+    y: int
+    width: int
+    height: int
+    outlines: list[np.ndarray]  # the outer one, then each hole's: (n, 1, 2) centres of border pixels
+
+    def crop(self, image: np.ndarray) -> np.ndarray:
+        return image[self.y : self.y + self.height, self.x : self.x + self.width]
+
+    def mask(self) -> np.ndarray:
+        """uint8 ones and zeros, the size of the box. Drawn on demand, so that only one is held at a time."""
+        mask = np.zeros((self.height, self.width), np.uint8)
+        return cv2.fillPoly(mask, self.outlines, (1,), offset=(-self.x, -self.y))
+
+
+def find_regions(marked: np.ndarray, origin_xy: tuple[int, int] = (0, 0)) -> list[Region]:
+    """The regions of nonzero pixels, from the top down. `marked` is uint8 or boolean."""
+    outlines, hierarchy = cv2.findContours(
+        np.ascontiguousarray(marked).view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE, offset=origin_xy
+    )
+    if not outlines:
+        return []
+    parents = hierarchy[0, :, 3].tolist()
+    groups = {index: [outlines[index]] for index, parent in enumerate(parents) if parent < 0}
+    for outline, parent in zip(outlines, parents, strict=True):
+        if parent >= 0:
+            groups[parent].append(outline)
+    regions = []
+    for group in groups.values():
+        x, y, width, height = cv2.boundingRect(group[0])
+        regions.append(Region(x, y, width, height, group))
+    return sorted(regions, key=lambda region: (region.y, region.x))
+
+
+def find_leaves(class_map: np.ndarray) -> list[Region]:
+    """Each leaf with its lesions, in reading order: row by row, and from left to right."""
+    rows: list[list[Region]] = []
+    for leaf in find_regions(class_map):
+        if rows and leaf.y < rows[-1][0].y + rows[-1][0].height * 2 / 3:
+            rows[-1].append(leaf)
+        else:
+            rows.append([leaf])
+    return [leaf for row in rows for leaf in sorted(row, key=lambda leaf: leaf.x + leaf.width / 2)]
+
+
+def find_lesions(
+    class_map: np.ndarray, classes: Classes, origin_xy: tuple[int, int] = (0, 0)
+) -> Iterator[tuple[int, Region]]:
+    """Each lesion with its class index. Two diseases that touch are two lesions."""
+    for class_id in range(classes.first_disease, int(class_map.max(initial=0)) + 1):
+        if (marked := class_map == class_id).any():
+            for region in find_regions(marked, origin_xy):
+                yield class_id, region
+
+
+def lesion_score(prediction: Prediction, lesion: Region, mask: np.ndarray) -> float | None:
+    """The model's mean confidence over a lesion, from 0 to 1, if it gives any."""
+    confidence = prediction.confidence
+    if confidence is None:
+        return None
+    if confidence.shape == prediction.class_map.shape:
+        return cv2.mean(lesion.crop(confidence), mask)[0] / 255
+    zoom_y, zoom_x = (confidence.shape[axis] / prediction.class_map.shape[axis] for axis in (0, 1))
+    to_confidence = np.array(
+        [[zoom_x, 0, (lesion.x + 0.5) * zoom_x - 0.5], [0, zoom_y, (lesion.y + 0.5) * zoom_y - 0.5]]
+    )
+    under_lesion = cv2.warpAffine(
+        confidence,
+        to_confidence,
+        (lesion.width, lesion.height),
+        flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+    return cv2.mean(under_lesion, mask)[0] / 255
+
+
+def region_instances(prediction: Prediction, classes: Classes) -> list[Instance]:
+    """The leaves, then the lesions. Leaves score 1, as do lesions where there is no confidence."""
+    leaves = find_leaves(prediction.class_map) if classes.has_leaf else []
+    instances = []
+    for class_id, region in [
+        *((LEAF, leaf) for leaf in leaves),
+        *find_lesions(prediction.class_map, classes),
+    ]:
+        mask = region.mask()
+        score = lesion_score(prediction, region, mask) if class_id >= classes.first_disease else None
+        box_xyxy = (region.x, region.y, region.x + region.width, region.y + region.height)
+        instances.append(
+            Instance(class_id, mask.view(bool), box_xyxy[:2], box_xyxy, 1.0 if score is None else score)
+        )
+    return instances

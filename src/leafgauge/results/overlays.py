@@ -1,0 +1,61 @@
+"""A photo with what was counted outlined on it."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from leafgauge.core.classes import LEAF, Classes
+from leafgauge.measuring.regions import Region, find_leaves
+from leafgauge.results.colours import Colour, class_colours
+
+_LONG_SIDE_PX = (512, 1600)  # small photos are enlarged, so that outlines don't hide small lesions
+
+
+def draw_overlay(
+    photo: np.ndarray,
+    class_map: np.ndarray,
+    classes: Classes,
+    *,
+    long_side: int | None = None,
+    numbered: bool = True,
+) -> np.ndarray:
+    """RGB, of a size for looking at unless `long_side` gives one. Leaves are numbered as in the tables."""
+    height, width = class_map.shape
+    long_side = long_side or int(np.clip(max(height, width), *_LONG_SIDE_PX))
+    zoom = long_side / max(height, width)
+    size_wh = (max(1, round(width * zoom)), max(1, round(height * zoom)))
+    overlay = cv2.resize(photo, size_wh, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR)
+    colours = class_colours(classes)
+    thickness = 1 if long_side < 1000 else 2
+
+    def outline(outlines: Sequence[np.ndarray], colour: Colour) -> None:
+        # Traced at full size and then scaled, so that a lesion below one overlay pixel still shows.
+        scaled = [(((points + 0.5) * zoom - 0.5) * 16).astype(np.int32) for points in outlines]
+        closed = [np.concatenate([points, points[:1]]) for points in scaled]
+        cv2.polylines(overlay, closed, False, colour, thickness, cv2.LINE_AA, shift=4)
+
+    leaves = find_leaves(class_map) if classes.has_leaf else []
+    for leaf in leaves:
+        outline(leaf.outlines, colours[LEAF])
+    for class_id in range(classes.first_disease, int(class_map.max()) + 1):
+        marked = np.ascontiguousarray(class_map == class_id).view(np.uint8)
+        outline(cv2.findContours(marked, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0], colours[class_id])
+    for number, leaf in enumerate(leaves if numbered else [], 1):
+        _write_number(overlay, number, leaf, zoom)
+    return overlay
+
+
+def _write_number(overlay: np.ndarray, number: int, leaf: Region, zoom: float) -> None:
+    """On a tag above the leaf's highest point, where it hides no lesion."""
+    font, scale = cv2.FONT_HERSHEY_SIMPLEX, max(0.55, max(overlay.shape) / 1600)
+    (text_width, text_height), _ = cv2.getTextSize(str(number), font, scale, 1)
+    pad = round(6 * scale)
+    width, height = text_width + 2 * pad, text_height + 2 * pad
+    top_x, top_y = leaf.outlines[0][0, 0] * zoom  # tracing starts at the highest pixel
+    x = int(max(0, min(top_x - width / 2, overlay.shape[1] - width)))
+    y = int(max(0, top_y - height))
+    cv2.rectangle(overlay, (x, y), (x + width, y + height), (25, 25, 25), cv2.FILLED)
+    cv2.putText(
+        overlay, str(number), (x + pad, y + height - pad), font, scale, (255, 255, 255), 1, cv2.LINE_AA
+    )
