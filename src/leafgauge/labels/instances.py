@@ -1,0 +1,106 @@
+"""Numbering the leaves and lesions of a labelled photo.
+
+The mask decides what each pixel is. Shapes only say where one instance ends and the next begins.
+"""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from leafgauge.core.classes import BACKGROUND, Classes
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.labels.class_file import class_key
+from leafgauge.labels.shapes import Shape
+
+MAX_INSTANCES = 65535
+# Two programs never fill one polygon alike: a crumb this small and this near a shape is part of it.
+_CRUMB_PX = 8
+_CRUMB_REACH_PX = 3
+# A shape of which less than this shows is a duplicate of the smaller ones on top of it.
+_MIN_VISIBLE_SHARE = 0.25
+
+
+def instance_ids(class_map: np.ndarray, classes: Classes, shapes: Sequence[Shape], name: str) -> np.ndarray:
+    """(H, W, 2) uint16 leaf and lesion numbers, each from 1 without gaps. A lesion has one class."""
+    by_class: dict[int | None, list[Shape]] = {}
+    leaf_shapes = []
+    for shape in shapes:
+        if _is_leaf(shape.label, classes):
+            leaf_shapes.append(shape)
+        else:
+            by_class.setdefault(_disease_under(shape, class_map, classes), []).append(shape)
+
+    ids = np.zeros((*class_map.shape, 2), np.int32)
+    if classes.has_leaf:
+        ids[..., 0] = _numbered(class_map != BACKGROUND, leaf_shapes)
+    for class_id in range(classes.first_disease, len(classes.names)):
+        pixels = class_map == class_id
+        if pixels.any():
+            ids[pixels, 1] = _numbered(pixels, by_class.get(class_id, []))[pixels] + ids[..., 1].max()
+    if ids.max() > MAX_INSTANCES:
+        raise LeafgaugeError(
+            f"The mask of {name} has {ids.max()} separate regions; the most is {MAX_INSTANCES}. "
+            "Remove its specks, or cut the photo into parts."
+        )
+    return ids.astype(np.uint16)
+
+
+def _is_leaf(label: str, classes: Classes) -> bool:
+    """`leaf` and `Tomato leaf` are; `Tomato_Leaf_Mold` is not."""
+    key = class_key(label)
+    return key.split("_")[-1] == "leaf" and key not in map(class_key, classes.diseases)
+
+
+def _disease_under(shape: Shape, class_map: np.ndarray, classes: Classes) -> int | None:
+    """The commonest disease under a shape, or None if the mask says that most of it is healthy leaf."""
+    counts = np.bincount(class_map[shape.window][shape.mask], minlength=len(classes.names))
+    lesion, healthy = counts[classes.first_disease :], counts[1 : classes.first_disease]
+    return classes.first_disease + int(lesion.argmax()) if lesion.sum() > healthy.sum() else None
+
+
+def _numbered(pixels: np.ndarray, shapes: Sequence[Shape]) -> np.ndarray:
+    """A number for every one of `pixels`: that of its shape, else the nearest in its region, else a new one."""
+    _, regions, boxes, _ = cv2.connectedComponentsWithStats(pixels.astype(np.uint8), connectivity=8)
+    if not shapes:
+        return regions
+    seeds = _painted(pixels, shapes)
+    ids = seeds.copy()
+    count = int(seeds.max())
+    for region in np.unique(regions[pixels & (seeds == 0)]):
+        x, y, width, height, area = boxes[region]
+        reach = _CRUMB_REACH_PX
+        window = np.s_[max(y - reach, 0) : y + height + reach, max(x - reach, 0) : x + width + reach]
+        inside = regions[window] == region
+        near = seeds[window] * inside
+        if not near.any() and area <= _CRUMB_PX:
+            near = seeds[window]
+        if near.any():
+            ids[window][inside] = _nearest(near)[inside]
+        else:
+            count += 1
+            ids[window][inside] = count
+    return ids
+
+
+def _painted(pixels: np.ndarray, shapes: Sequence[Shape]) -> np.ndarray:
+    """Smaller shapes win where they overlap, so that a spot inside a blotch survives."""
+    seeds = np.zeros(pixels.shape, np.int32)
+    count = 0
+    for shape in sorted(shapes, key=lambda shape: np.count_nonzero(shape.mask)):
+        own = shape.mask & pixels[shape.window]
+        visible = own & (seeds[shape.window] == 0)
+        if np.count_nonzero(visible) > _MIN_VISIBLE_SHARE * np.count_nonzero(own):
+            count += 1
+            seeds[shape.window][visible] = count
+    return seeds
+
+
+def _nearest(seeds: np.ndarray) -> np.ndarray:
+    """At each pixel, the value of the closest one that isn't 0."""
+    _, closest = cv2.distanceTransformWithLabels(
+        (seeds == 0).astype(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    values = np.zeros(int(closest.max()) + 1, seeds.dtype)
+    values[closest[seeds > 0]] = seeds[seeds > 0]
+    return values[closest]

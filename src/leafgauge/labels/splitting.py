@@ -1,0 +1,81 @@
+"""Setting photos aside for validation, without letting a copy of one stay in training."""
+
+import csv
+import hashlib
+import random
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator
+from pathlib import Path
+
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.labels.pairing import PhotoIndex, first_of, name_key
+
+GROUPS_FILE = "groups.csv"
+VALIDATION_SHARE = 0.2
+
+
+def validation_names(photos: dict[str, Path], groups_file: Path | None, seed: int, folder: Path) -> set[str]:
+    """About a fifth of the photos, in whole groups, and never none or all."""
+    groups = _joined(list(photos), [*_copies(photos), *_listed_groups(groups_file, list(photos))])
+    if len(groups) < 2:
+        raise LeafgaugeError(
+            f"{folder} needs at least 2 different labelled photos, so that one can be kept for validation. "
+            f"It has 1, counting identical files and each group of {GROUPS_FILE} as one."
+        )
+    random.Random(seed).shuffle(groups)
+    wanted = max(1, round(VALIDATION_SHARE * len(photos)))
+    chosen: set[str] = set()
+    for group in groups:
+        if abs(len(chosen) + len(group) - wanted) < abs(len(chosen) - wanted):
+            chosen.update(group)
+    return chosen or set(min(groups, key=len))
+
+
+def _copies(photos: dict[str, Path]) -> Iterator[tuple[str, Hashable]]:
+    sizes = {name: path.stat().st_size for name, path in photos.items()}
+    uses = Counter(sizes.values())
+    for name, path in photos.items():
+        if uses[sizes[name]] > 1:  # a file of a size all its own needn't be read
+            yield name, hashlib.sha256(path.read_bytes()).digest()
+
+
+def _listed_groups(path: Path | None, names: list[str]) -> list[tuple[str, Hashable]]:
+    if path is None:
+        return []
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            rows = [row for row in csv.reader(file, strict=True, skipinitialspace=True) if any(row)]
+    except (UnicodeDecodeError, csv.Error) as error:
+        raise LeafgaugeError(f"{path} can't be read ({error}). Save it as CSV UTF-8.") from None
+    header = [name_key(cell) for cell in rows[0]] if rows else []
+    if header.count("name") != 1 or header.count("group") != 1:
+        raise LeafgaugeError(
+            f"{path} should start with the columns 'name' and 'group', separated by a comma, "
+            f"but starts with {','.join(header)[:60]!r}."
+        )
+    index = PhotoIndex(names)
+    records = [dict(zip(header, row, strict=False)) for row in rows[1:]]
+    found = [(index.find(record.get("name", "")), record) for record in records]
+    strangers = [repr(record.get("name", "")) for name, record in found if name is None]
+    # Either alone is ordinary. Both together mean misspelt names, whose groups would be torn apart.
+    if strangers and set(names) - {name for name, _ in found}:
+        raise LeafgaugeError(f"{path} lists {first_of(strangers)}, which is no photo here. Correct the name.")
+    return [(name, group) for name, record in found if name and (group := name_key(record.get("group", "")))]
+
+
+def _joined(names: list[str], ties: list[tuple[str, Hashable]]) -> list[list[str]]:
+    """Groups of names, where names that share a tie, even by way of others, are in one."""
+    parents: dict[Hashable, Hashable] = {}
+
+    def root(node: Hashable) -> Hashable:
+        while (parent := parents.setdefault(node, node)) != node:
+            parents[node] = parents[parent]
+            node = parent
+        return node
+
+    for name, tie in ties:
+        parents[root(name)] = root(("tie", tie))
+    groups = defaultdict(list)
+    for name in names:
+        groups[root(name)].append(name)
+    return list(groups.values())

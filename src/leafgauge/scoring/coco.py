@@ -1,0 +1,155 @@
+"""COCO's box and mask AP and recall, computed by pycocotools."""
+
+import contextlib
+import io
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
+
+from leafgauge.core.classes import Classes
+from leafgauge.core.prediction import Instance
+from leafgauge.labels.sample import Sample
+from leafgauge.scoring.annotations import Annotation, annotation, labelled_instances
+from leafgauge.scoring.matching import ClassMatch, unknown
+
+_KINDS = {"box": "bbox", "mask": "segm"}
+_FIGURES = ("ap", "ap50", "ap75", "recall")
+_SIZES = ("small", "medium", "large")  # COCOeval's area ranges 1 to 3; 0 is every size
+HEADLINE = tuple(f"{kind}_{figure}" for kind in _KINDS for figure in _FIGURES)
+COCO_MAX_DETECTIONS = 100
+
+
+@dataclass(frozen=True)
+class PhotoInstances:
+    shape_hw: tuple[int, ...]
+    labelled: list[Annotation]
+    predicted: list[Annotation]
+
+
+class InstanceScorecard:
+    """Category ids are the labels' class indices, and image ids count the photos from 1."""
+
+    def __init__(self, classes: Classes, *, predicted_classes: Classes | None = None) -> None:
+        self.match = ClassMatch(classes, predicted_classes or classes)
+        self.photos: list[PhotoInstances] = []
+
+    def add(self, sample: Sample, instances: Iterable[Instance]) -> None:
+        self.photos.append(self.encode(sample, instances))
+
+    def encode(self, sample: Sample, instances: Iterable[Instance]) -> PhotoInstances:
+        """One photo's instances, without recording them. Safe to call from several threads."""
+        shape = sample.class_map.shape
+        categories = {theirs: ours for ours, theirs in self.match.predicted_ids.items()}
+        return PhotoInstances(
+            shape,
+            [annotation(instance, instance.class_id, shape) for instance in labelled_instances(sample)],
+            [
+                annotation(instance, categories[instance.class_id], shape) | {"score": float(instance.score)}
+                for instance in instances
+                if instance.class_id in categories
+            ],
+        )
+
+    def headline(self) -> dict[str, float | None]:
+        metrics = self.metrics()
+        return {key: metrics[key] for key in HEADLINE}
+
+    def ground_truth(self) -> dict[str, Any]:
+        """The labels as the content of a COCO file, but for the photos' file names."""
+        return self._as_coco([photo.labelled for photo in self.photos])
+
+    def metrics(self) -> dict[str, Any]:
+        """The headline figures, `missing` with the reason for any that is None, and `instances` in detail."""
+        names = self.match.labelled.names
+        counts = Counter(item["category_id"] for photo in self.photos for item in photo.labelled)
+        scored = sorted(counts.keys() & self.match.predicted_ids.keys())
+        lacking = [names[index] for index in sorted(counts.keys() - scored)]
+        # A mean over some of the classes would pass for the mean over all.
+        gap = unknown(lacking) if lacking else None if counts else "no leaf or lesion is labelled"
+        limit = self._max_detections()
+        curves = {kind: self._curves(iou_type, scored, limit) for kind, iou_type in _KINDS.items() if scored}
+
+        def figures(categories: list[int]) -> dict[str, Any]:
+            positions = [scored.index(index) for index in categories if index in scored]
+            by_size = [_figures(curves, positions, size) for size in range(1 + len(_SIZES))]
+            return by_size[0] | {"sizes": dict(zip(_SIZES, by_size[1:], strict=True))}
+
+        def reason(index: int) -> str | None:
+            if index not in self.match.predicted_ids:
+                return unknown([names[index]])
+            return None if counts[index] else "none is labelled"
+
+        overall = figures([] if gap else scored)
+        return {key: overall[key] for key in HEADLINE} | {
+            "missing": dict.fromkeys(HEADLINE, gap) if gap else {},
+            "instances": {
+                "max_detections": limit,
+                "labelled": counts.total(),
+                "sizes": overall["sizes"],
+                "classes": {
+                    names[index]: figures([index]) | {"labelled": counts[index], "missing": reason(index)}
+                    for index in range(1, len(names))
+                },
+            },
+        }
+
+    def _max_detections(self) -> int:
+        """COCO counts 100 detections a photo and class, which a perfect model can exceed on a rusted leaf.
+
+        The limit follows the labels alone, so that every model scored on a set gets the same one.
+        """
+        counts = (Counter(item["category_id"] for item in photo.labelled) for photo in self.photos)
+        most = max((count for photo in counts for count in photo.values()), default=0)
+        return COCO_MAX_DETECTIONS if most <= COCO_MAX_DETECTIONS else 2 * most
+
+    def _curves(self, iou_type: str, categories: list[int], limit: int) -> tuple[np.ndarray, np.ndarray]:
+        """Precision by (IoU, recall step, category, size), and recall by (IoU, category, size)."""
+        detections = self._as_coco([photo.predicted for photo in self.photos])
+        if iou_type == "bbox":  # as COCO.loadRes sizes box results
+            for item in detections["annotations"]:
+                item["area"] = item["bbox"][2] * item["bbox"][3]
+        with contextlib.redirect_stdout(io.StringIO()):  # pycocotools prints its progress
+            evaluator = COCOeval(_indexed(self.ground_truth()), _indexed(detections), iou_type)
+            evaluator.params.catIds = categories
+            evaluator.params.maxDets = [limit]
+            evaluator.evaluate()
+            evaluator.accumulate()
+        return evaluator.eval["precision"][..., 0], evaluator.eval["recall"][..., 0]
+
+    def _as_coco(self, by_photo: list[list[Annotation]]) -> dict[str, Any]:
+        placed = ((number, item) for number, items in enumerate(by_photo, 1) for item in items)
+        return {
+            "info": {},
+            "images": [
+                {"id": number, "width": photo.shape_hw[1], "height": photo.shape_hw[0]}
+                for number, photo in enumerate(self.photos, 1)
+            ],
+            "categories": [{"id": i, "name": name} for i, name in enumerate(self.match.labelled.names) if i],
+            # Ids start at 1: COCOeval takes a match with id 0 for no match.
+            "annotations": [item | {"id": i, "image_id": image} for i, (image, item) in enumerate(placed, 1)],
+        }
+
+
+def _indexed(content: dict[str, Any]) -> COCO:
+    coco = COCO()
+    coco.dataset = content
+    coco.createIndex()
+    return coco
+
+
+def _figures(
+    curves: dict[str, tuple[np.ndarray, np.ndarray]], categories: list[int], size: int
+) -> dict[str, Any]:
+    figures = dict.fromkeys(HEADLINE)
+    for kind, (precision, recall) in curves.items():
+        by_iou = precision[..., size][..., categories]  # IoU 0.50, 0.55, ... 0.95
+        parts = (by_iou, by_iou[0], by_iou[5], recall[..., size][..., categories])
+        for figure, values in zip(_FIGURES, parts, strict=True):
+            known = values[values >= 0]  # COCOeval writes -1 where nothing is labelled
+            figures[f"{kind}_{figure}"] = float(known.mean()) if known.size else None
+    return figures
