@@ -1,0 +1,75 @@
+"""One form for what both kinds of graph say, so that all later steps are written once."""
+
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from leafgauge.core.classes import LEAF
+from leafgauge.core.prediction import Instance
+from leafgauge.inference.config import ModelConfig
+from leafgauge.inference.runtime import Outputs
+from leafgauge.inference.windows import Window
+
+_NOTHING = -10.0  # the logit where no instance lies
+_CROWDED_SHARE = 0.9  # with this share of its instances in use, a model has probably run out
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Float planes over one window of the photo, each at a resolution of its own."""
+
+    leaf: np.ndarray  # (h, w), above 0 on a leaf
+    lesion: np.ndarray  # (h, w), above 0 on a lesion
+    confidence: np.ndarray  # (h, w), 0 to 1 on lesions
+    diagnosis: np.ndarray  # (1 + diseases, h, w): support for "healthy", then for each disease
+    candidates: list[Instance] = field(default_factory=list)
+    crowded: bool = False
+
+
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh(0.5 * logits)
+
+
+def read_evidence(outputs: Outputs, config: ModelConfig, frame: Window | None = None) -> Evidence:
+    """With `frame`, the window that the graph saw, an instance model's candidates are kept too."""
+    odds = config.thresholds.lesion / (1 - config.thresholds.lesion)
+    lesion_cut = float(np.log(odds))
+    if config.output == "maps":
+        leaf, lesion = outputs["tissue"]
+        return Evidence(leaf, lesion - lesion_cut, sigmoid(lesion), outputs["diagnosis"])
+
+    # DS-DETR's grading takes unions of the kept instances, so no pixel counts twice.
+    classes = config.class_table
+    size = outputs["masks"].shape[1:]
+    leaf, lesion = np.full((2, *size), _NOTHING, np.float32)
+    confidence = np.zeros(size, np.float32)
+    diagnosis = np.zeros((1 + len(classes.diseases), *size), np.float32)
+    kept = np.flatnonzero(outputs["scores"] >= config.thresholds.score)
+    for index in kept:
+        mask, score, class_id = outputs["masks"][index], outputs["scores"][index], outputs["classes"][index]
+        if class_id == LEAF:
+            np.maximum(leaf, mask, out=leaf)
+            continue
+        np.maximum(lesion, mask - lesion_cut, out=lesion)
+        # Widened, since the outline is drawn between this plane's pixels.
+        reach = score * cv2.dilate((mask > lesion_cut).astype(np.float32), np.ones((3, 3), np.uint8))
+        np.maximum(confidence, reach, out=confidence)
+        support = diagnosis[1 + class_id - classes.first_disease]
+        np.maximum(support, reach * sigmoid(mask), out=support)
+    crowded = config.max_instances is not None and len(kept) >= _CROWDED_SHARE * config.max_instances
+    candidates = [] if frame is None else _candidates(outputs, frame)
+    return Evidence(leaf, lesion, confidence, diagnosis, candidates, crowded)
+
+
+def _candidates(outputs: Outputs, frame: Window) -> list[Instance]:
+    found = []
+    corner, extent = np.tile(frame[:2], 2), np.tile(frame.size_wh, 2)
+    columns = (outputs[name] for name in ("scores", "classes", "boxes", "masks"))
+    for score, class_id, box, logits in zip(*columns, strict=True):
+        mask = (cv2.resize(logits, frame.size_wh) > 0).view(np.uint8)
+        x, y, width, height = cv2.boundingRect(mask)
+        tight = mask[y : y + max(height, 1), x : x + max(width, 1)].astype(bool)
+        box_xyxy = tuple((corner + box * extent).tolist())
+        found.append(Instance(int(class_id), tight, (frame.x0 + x, frame.y0 + y), box_xyxy, float(score)))
+    return found

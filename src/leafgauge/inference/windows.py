@@ -1,0 +1,65 @@
+"""Rectangles on a photo, and the sizes at which they are shown to a network."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from leafgauge.inference.runtime import SIDE_STEP
+
+
+class Window(NamedTuple):
+    x0: int
+    y0: int
+    x1: int
+    y1: int
+
+    @classmethod
+    def whole(cls, image: np.ndarray) -> "Window":
+        return cls(0, 0, image.shape[1], image.shape[0])
+
+    @property
+    def size_wh(self) -> tuple[int, int]:
+        return self.x1 - self.x0, self.y1 - self.y0
+
+    @property
+    def area(self) -> int:
+        return (self.x1 - self.x0) * (self.y1 - self.y0)
+
+    def of(self, image: np.ndarray) -> np.ndarray:
+        return image[self.y0 : self.y1, self.x0 : self.x1]
+
+    def grown(self, margin: int, within: "Window") -> "Window":
+        return Window(
+            max(self.x0 - margin, within.x0),
+            max(self.y0 - margin, within.y0),
+            min(self.x1 + margin, within.x1),
+            min(self.y1 + margin, within.y1),
+        )
+
+    def part(self, cells: "Window", grid_wh: tuple[int, int]) -> "Window":
+        """Where `cells` lie, of a grid laid over this window; rounded outwards."""
+        (width, height), (columns, rows) = self.size_wh, grid_wh
+        return Window(
+            self.x0 + cells.x0 * width // columns,
+            self.y0 + cells.y0 * height // rows,
+            self.x0 - (-cells.x1 * width // columns),
+            self.y0 - (-cells.y1 * height // rows),
+        )
+
+
+def network_side(side: float) -> int:
+    return max(1, round(side / SIDE_STEP)) * SIDE_STEP
+
+
+def network_size(size_wh: tuple[int, int], zoom: float) -> tuple[int, int]:
+    return network_side(size_wh[0] * zoom), network_side(size_wh[1] * zoom)
+
+
+def resized(image: np.ndarray, size_wh: tuple[int, int]) -> np.ndarray:
+    """Averaged when it shrinks, so that fine texture doesn't alias; interpolated when it grows."""
+    height, width = image.shape[:2]
+    if (width, height) == size_wh:
+        return image
+    shrinks = size_wh[0] * size_wh[1] < width * height
+    return cv2.resize(image, size_wh, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)

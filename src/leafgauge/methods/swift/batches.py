@@ -1,0 +1,83 @@
+"""Training batches: single leaves, leaves on other backgrounds, sheets of small leaves, and no leaf."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+import torch
+
+from leafgauge.core.classes import Classes
+from leafgauge.labels.sample import Sample
+from leafgauge.methods.augment import log_uniform, random_linear, random_view, relit, warped
+from leafgauge.methods.base import Batch
+from leafgauge.methods.swift.backdrops import random_backdrop
+
+_ZOOMS = (0.75, 1.35)
+_EMPTY_SHARE, _SHEET_SHARE, _REPLACED_SHARE = 0.03, 0.08, 0.2
+
+
+class SwiftBatches:
+    def __init__(self, samples: Sequence[Sample], classes: Classes, batch_size: int, side: int) -> None:
+        self._samples, self._has_leaf = samples, classes.has_leaf
+        self._batch_size, self._side = batch_size, side
+        self._scenes = [sample.photo for sample in samples if not sample.class_map.any()]
+
+    def __call__(self, rng: np.random.Generator) -> Batch:
+        examples, detailed = zip(*(self._example(rng) for _ in range(self._batch_size)), strict=True)
+        return {
+            "photos": torch.from_numpy(np.stack([example.photo for example in examples])),
+            "class_maps": torch.from_numpy(np.stack([example.class_map for example in examples])),
+            "detailed": torch.tensor(detailed),
+        }
+
+    def _example(self, rng: np.random.Generator) -> tuple[Sample, bool]:
+        """An example, and whether its lesions are large enough to learn from."""
+        side, kind = self._side, rng.random() if self._has_leaf else 1.0
+        if kind < _EMPTY_SHARE:
+            return Sample(random_backdrop(side, rng, self._scenes), np.zeros((side, side), np.uint8)), True
+        is_sheet = kind < _EMPTY_SHARE + _SHEET_SHARE
+        example = self._sheet(rng) if is_sheet else random_view(self._any(rng), (side, side), rng, _ZOOMS)
+        photo = relit(example.photo, rng) if rng.random() < 0.8 else example.photo
+        if self._has_leaf and rng.random() < (0.6 if is_sheet else _REPLACED_SHARE):
+            photo = _pasted(photo, example.class_map > 0, random_backdrop(side, rng, self._scenes), rng)
+        return Sample(photo, example.class_map), not is_sheet
+
+    def _any(self, rng: np.random.Generator) -> Sample:
+        return self._samples[rng.integers(len(self._samples))]
+
+    def _sheet(self, rng: np.random.Generator) -> Sample:
+        """A grid of small leaves, as the search for leaves meets them on a reduced scan."""
+        count = rng.integers(2, 6)
+        cell = -(-self._side // count)
+        photo = np.zeros((count * cell, count * cell, 3), np.uint8)
+        class_map = np.zeros(photo.shape[:2], np.uint8)
+        fill = log_uniform(rng, 0.6, 1.1)
+        for row, column in np.ndindex(count, count):
+            small = _reduced(self._any(rng), fill * cell * rng.uniform(0.8, 1.1))
+            centre = (np.array(small.class_map.shape[::-1]) - 1) / 2
+            turn = random_linear(rng, 1.0, any_angle=rng.random() < 0.3)
+            placed = warped(small, (cell, cell), turn, centre, np.full(2, (cell - 1) / 2))
+            place = np.s_[row * cell : (row + 1) * cell, column * cell : (column + 1) * cell]
+            photo[place], class_map[place] = placed.photo, placed.class_map
+        return Sample(photo[: self._side, : self._side].copy(), class_map[: self._side, : self._side].copy())
+
+
+def _reduced(sample: Sample, long_side: float) -> Sample:
+    height, width = sample.class_map.shape
+    zoom = long_side / max(height, width)
+    size = max(1, round(width * zoom)), max(1, round(height * zoom))
+    # Sampling to twice the size, then averaging, is near a full average at a fraction of its cost.
+    doubled = cv2.resize(sample.photo, (2 * size[0], 2 * size[1]))
+    return Sample(
+        cv2.resize(doubled, size, interpolation=cv2.INTER_AREA),
+        cv2.resize(sample.class_map, size, interpolation=cv2.INTER_NEAREST_EXACT),
+    )
+
+
+def _pasted(
+    photo: np.ndarray, leaf: np.ndarray, backdrop: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    cover = leaf.astype(np.float32)
+    if rng.random() < 0.6:
+        cover = cv2.GaussianBlur(cover, (3, 3), 0.7)
+    return cv2.blendLinear(photo, backdrop, cover, 1 - cover)
