@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -69,7 +70,7 @@ def _names(found: list[tuple[Path | None, str]]) -> list[str]:
     if len({(base, on_disk(name)) for base, name in found}) == len({on_disk(name) for _, name in found}):
         return [name for _, name in found]
     folders = {base: base.parts[1:] for base, _ in found if base}
-    shared = len(os.path.commonprefix(list(folders.values())))
+    shared = len(list(takewhile(lambda level: len(set(level)) == 1, zip(*folders.values(), strict=False))))
     return ["/".join([*folders[base][shared:], name]) if base else name for base, name in found]
 
 
@@ -85,9 +86,7 @@ def _written_by_us(folder: Path, names: Collection[str]) -> set[str]:
 class _Search:
     def __init__(self, out: Path | None) -> None:
         self._out = out.resolve() if out else None
-        self._own_output: set[str] = set()
-        if self._out and self._out.is_dir():
-            self._own_output = _written_by_us(self._out, [path.name for path in self._out.iterdir()])
+        self._own_output = _written_by_us(out, [f"{MARKER_PREFIX}measure"]) if out else set()
         self._seen_folders: set[Path] = set()
         # By folder and name, not by target: links that the user made to one photo are photos each.
         self._seen_files: set[str] = set()

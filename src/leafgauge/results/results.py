@@ -1,0 +1,120 @@
+"""What `leafgauge.measure` returns."""
+
+import base64
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from PIL import Image
+
+from leafgauge.core.classes import Classes
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.measuring.rows import LeafRow, LesionRow, Measurement, PhotoRow
+from leafgauge.photos.source import PhotoSource
+from leafgauge.results.folder import ResultsFolder, mask_name
+from leafgauge.results.overlays import draw_overlay
+from leafgauge.results.overview import Overview
+from leafgauge.results.pages import environment
+from leafgauge.results.pictures import overlay_jpeg
+from leafgauge.results.tables import ROW_TYPES, Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SHOWN_IN_NOTEBOOK = 12
+
+
+class Results:
+    """A row for each photo, by position or by name, and the leaves, lesions and pictures behind them.
+
+    With an output folder only the photos' rows are held, and the rest is read from the folder on request.
+    """
+
+    def __init__(self, sources: Sequence[PhotoSource], classes: Classes, out: Path | None) -> None:
+        self.classes = classes
+        self.out = out
+        self.photos: list[PhotoRow] = []
+        self.overview = Overview(classes)
+        self._sources = sources
+        self._positions: dict[str, int] = {}
+        self._folder = ResultsFolder(out.absolute()) if out else None
+        self._held: list[tuple[Measurement, bytes]] = []
+
+    def add(self, measured: Measurement, mask_png: bytes) -> None:
+        """Take the next photo, in the order of the sources."""
+        self.photos.append(measured.photo)
+        self.overview.add(measured)
+        if self._folder is None:
+            self._held.append((measured, mask_png))
+
+    def __len__(self) -> int:
+        return len(self.photos)
+
+    def __iter__(self) -> Iterator[PhotoRow]:
+        return iter(self.photos)
+
+    def __getitem__(self, photo: int | str) -> PhotoRow:
+        return self.photos[self._position(photo)]
+
+    @property
+    def leaves(self) -> list[LeafRow]:
+        return list(self._rows("leaves"))
+
+    @property
+    def lesions(self) -> list[LesionRow]:
+        return list(self._rows("lesions"))
+
+    def to_pandas(self, table: Literal["photos", "leaves", "lesions"] = "photos") -> "pd.DataFrame":
+        """With the columns of the CSV file of that name."""
+        if table not in ROW_TYPES:
+            raise LeafgaugeError(f"There is no table {table!r}. Choose from {', '.join(ROW_TYPES)}.")
+        return Table(table, self.classes).frame(self._rows(table))
+
+    def mask(self, photo: int | str = 0) -> np.ndarray:
+        """The (H, W) uint8 indices into `classes.names` that were counted."""
+        row = self[photo]
+        if row.status == "error":
+            raise LeafgaugeError(f"{row.photo} was not measured. {row.message}")
+        if self._folder:
+            png = (self._folder.path / mask_name(row.photo)).read_bytes()
+        else:
+            png = self._held[self._position(photo)][1]
+        return np.array(Image.open(io.BytesIO(png)))
+
+    def overlay(self, photo: int | str = 0) -> Image.Image:
+        """The photo with its outlines, which a notebook displays. The photo is read again for it."""
+        return Image.fromarray(self._drawn(photo))
+
+    def __repr__(self) -> str:
+        return "\n".join(self.overview.lines())
+
+    def _repr_html_(self) -> str:
+        shown = []
+        for position, row in enumerate(self.photos[:_SHOWN_IN_NOTEBOOK]):
+            jpeg = b""
+            with suppress(LeafgaugeError, OSError):  # it failed, or has been moved since
+                jpeg = overlay_jpeg(self._drawn(position, long_side=480))
+            shown.append((row, base64.b64encode(jpeg).decode()))
+        page = environment().get_template("notebook.html")
+        return page.render(lines=self.overview.lines(), shown=shown, more=len(self) - len(shown))
+
+    def _drawn(self, photo: int | str, long_side: int | None = None) -> np.ndarray:
+        class_map = self.mask(photo)
+        pixels = self._sources[self._position(photo)].read()
+        return draw_overlay(pixels, class_map, self.classes, long_side=long_side)
+
+    def _position(self, photo: int | str) -> int:
+        if not isinstance(photo, str):
+            return photo
+        self._positions = self._positions or {row.photo: index for index, row in enumerate(self.photos)}
+        return self._positions[photo]
+
+    def _rows(self, table: str) -> Iterator[Any]:
+        if table == "photos":
+            return iter(self.photos)
+        if self._folder:
+            return Table(table, self.classes).read(self._folder.table_path(table))
+        return (row for measured, _ in self._held for row in getattr(measured, table))
