@@ -1,0 +1,1 @@
+"""The networks that DS-DETR is compared with."""

@@ -1,0 +1,46 @@
+"""Hungarian matching of queries to targets, per photo and per decoder layer."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from scipy.optimize import linear_sum_assignment
+from torch import Tensor
+
+from leafgauge.methods.ds_detr.boxes import box_errors
+
+
+class Pairs(NamedTuple):
+    """Four (layers, pairs) index tensors, in the order of the targets, which count through the batch."""
+
+    layer: Tensor
+    photo: Tensor
+    query: Tensor
+    target: Tensor
+
+    def of(self, outputs: Tensor) -> Tensor:
+        """(layers, B, N, ...) to (layers, pairs, ...)."""
+        _, photos, queries = outputs.shape[:3]
+        rows = (self.layer * photos + self.photo) * queries + self.query
+        return outputs.flatten(0, 2).index_select(0, rows.flatten()).unflatten(0, rows.shape)
+
+
+@torch.no_grad()
+def match(logits: Tensor, boxes: Tensor, labels: Sequence[Tensor], true_boxes: Sequence[Tensor]) -> Pairs:
+    """cost(i, j) = -p_i(class_j) + 5 * |b_i - b_j| - 2 * GIoU(b_i, b_j), up to a constant.
+
+    `logits` is (layers, B, N, classes + 1) and `boxes` (layers, B, N, 4); the targets come per photo.
+    """
+    l1, overlap = box_errors(boxes[..., None, :], torch.cat(list(true_boxes)))
+    cost = l1 + overlap - logits.softmax(-1)[..., torch.cat(list(labels))]  # (layers, B, N, T)
+    costs = np.nan_to_num(cost.cpu().numpy())  # the step's one transfer; a NaN is left for the loss to show
+    ends = np.cumsum([len(each) for each in labels])
+    found = []
+    for layer, layer_costs in enumerate(costs):
+        for photo, end in enumerate(ends):
+            start = end - len(labels[photo])
+            targets, queries = linear_sum_assignment(layer_costs[photo, :, start:end].T)
+            found.append(np.stack(np.broadcast_arrays(layer, photo, queries, start + targets)))
+    indices = torch.from_numpy(np.concatenate(found, axis=1)).to(logits.device, torch.int64)
+    return Pairs(*indices.view(4, len(costs), indices.shape[1] // len(costs)))

@@ -1,0 +1,92 @@
+"""DS-DETR as the training loop sees it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from leafgauge.core.classes import LEAF, Classes
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.labels.sample import Sample
+from leafgauge.methods.base import Batch, BatchMaker, Method, Plan
+from leafgauge.methods.checkpoints import load_exactly, with_rows_by_name
+from leafgauge.methods.ds_detr.batches import Batches
+from leafgauge.methods.ds_detr.losses import detection_losses, mask_losses
+from leafgauge.methods.ds_detr.mask_priors import pixel_loss
+from leafgauge.methods.ds_detr.network import Network
+from leafgauge.methods.ds_detr.presets import DsDetrSettings
+from leafgauge.methods.ds_detr.weights import SWITCHED_PARTS, fitted_queries, load_start
+from leafgauge.methods.instance_targets import instance_targets
+from leafgauge.methods.instance_training import adamw_plan
+from leafgauge.methods.instance_views import Views
+
+
+class DsDetr(Method):
+    output = "instances"
+    settings_type = DsDetrSettings
+
+    def __init__(self, classes: Classes, settings: DsDetrSettings) -> None:
+        super().__init__(classes, settings)
+        if settings.queries < (needed := len(classes.names) - LEAF):
+            raise LeafgaugeError(f"{settings.queries} queries can't hold {needed} classes. Set more queries.")
+        self.network = Network(classes, settings)
+
+    @property
+    def max_instances(self) -> int:
+        return self.settings.queries
+
+    def load_published(self, init: Path | None) -> str:
+        return load_start(self.network.detector, init)
+
+    def load_trained(self, tensors: dict[str, Tensor], classes: Classes | None) -> str:
+        if (queries := "network.detector.queries") in tensors:
+            tensors = tensors | {queries: fitted_queries(tensors[queries], self.settings.queries)}
+        optional = (*SWITCHED_PARTS, "pixel_prior")
+        if classes is None:
+            return load_exactly(self, tensors, "the pre-training", (*optional, "class_head", "mask_head"))
+        old, new = classes.names, self.classes.names
+        tensors = with_rows_by_name(tensors, self, "network.pixel_prior.classifier", old, new)
+        old, new = ((*names[LEAF:], names[0]) for names in (old, new))  # "no object" comes last
+        tensors = with_rows_by_name(tensors, self, "network.detector.class_head", old, new)
+        return load_exactly(self, tensors, "the trained model", optional)
+
+    def batch_maker(self, samples: Sequence[Sample]) -> BatchMaker:
+        settings = self.settings
+        return Batches(
+            Views(samples, settings.batch_size, settings.augmentation, settings.copy_paste), settings
+        )
+
+    def data_notes(self, samples: Sequence[Sample]) -> list[str]:
+        queries = self.settings.queries
+        counts = sorted(len(instance_targets(sample)) for sample in samples)
+        merging = "the smallest are joined to their nearest neighbour of the same class"
+        if crowded := sum(count > queries for count in counts):
+            return [
+                f"{crowded} of {len(counts)} training photos have more leaves and lesions (up to {counts[-1]}) "
+                f"than the {queries} queries. There {merging}: no lesion area is lost, but counts of "
+                "lesions can be too low. Raise `queries`, or use the swift method."
+            ]
+        if self.settings.copy_paste and 2 * max(counts, default=0) > queries:
+            return [f"Copy-paste can make more instances than the {queries} queries. Then {merging}."]
+        return []
+
+    def losses(self, batch: Batch) -> dict[str, Tensor]:
+        found = self.network.detector(batch["photos"], batch.get("sizes_wh"))
+        terms, pairs = detection_losses(found.logits, found.boxes, batch["labels"], batch["boxes"])
+        pixels = self.network.pixels(found)
+        if pixels is not None:
+            terms["pixels"] = pixel_loss(pixels, batch["class_maps"])
+        masked = batch["masked"]
+        if len(masked) == 0:
+            return terms | dict.fromkeys(["mask_focal", "mask_dice"], found.logits.new_zeros(()))
+        # No photo has more targets than queries, so pair number t is that of target t.
+        photo, query = pairs.photo[-1, masked], pairs.query[-1, masked]
+        logits = self.network.masks(found, pixels, photo, query, torch.cat(batch["labels"])[masked] + LEAF)
+        return terms | mask_losses(logits, batch["masks"])
+
+    def plan(self) -> Plan:
+        return adamw_plan(self, self.settings, self.settings.rate_of)
+
+    def graph(self) -> nn.Module:
+        return self.network

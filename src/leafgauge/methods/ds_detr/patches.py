@@ -1,0 +1,77 @@
+"""UP-DETR's batches: photos, and patches cut from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import torch
+from torchvision.transforms.v2 import functional as colour
+
+from leafgauge.labels.sample import Sample
+from leafgauge.methods.base import Batch
+from leafgauge.methods.ds_detr.batches import relative_boxes
+from leafgauge.methods.ds_detr.presets import DsDetrSettings
+from leafgauge.methods.instance_views import Views, photo_batch, resized, size_wh
+
+MARGIN_PX = 8
+_QUERY_DROP = 0.1
+
+
+def cut_patches(
+    photo: np.ndarray, count: int, rng: np.random.Generator
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    """(count, 4) boxes in pixels, with sides from 8 to the photo's less 8, and what each holds."""
+    photo_wh = np.array(photo.shape[1::-1])
+    sizes = rng.integers(MARGIN_PX, photo_wh - MARGIN_PX, (count, 2), endpoint=True)
+    corners = rng.integers(0, photo_wh - sizes, endpoint=True)
+    boxes_xyxy = np.hstack([corners, corners + sizes])
+    return boxes_xyxy, [photo[y0:y1, x0:x1] for x0, y0, x1, y1 in boxes_xyxy]
+
+
+def disguised(patch: np.ndarray, side_px: int, rng: np.random.Generator) -> np.ndarray:
+    """Resized, with other colours and sharpness, but never flipped: that would move the answer."""
+    patch = cv2.resize(patch, (side_px, side_px), interpolation=cv2.INTER_AREA)
+    if rng.random() < 0.8:
+        planes = torch.from_numpy(patch).permute(2, 0, 1)
+        for adjust in (colour.adjust_brightness, colour.adjust_contrast, colour.adjust_saturation):
+            planes = adjust(planes, rng.uniform(0.6, 1.4))
+        hsv = cv2.cvtColor(planes.permute(1, 2, 0).contiguous().numpy(), cv2.COLOR_RGB2HSV_FULL)
+        hsv[..., 0] += np.uint8(round(256 * rng.uniform(-0.1, 0.1)) % 256)  # hue wraps round, as uint8 does
+        patch = cv2.cvtColor(hsv, cv2.COLOR_HSV2RGB_FULL)
+    if rng.random() < 0.2:
+        patch = cv2.cvtColor(cv2.cvtColor(patch, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+    if rng.random() < 0.5:
+        patch = cv2.GaussianBlur(patch, (0, 0), rng.uniform(0.1, 2) * side_px / 128)
+    return patch
+
+
+@dataclass(frozen=True)
+class PatchBatches:
+    """Beside the photos: `patches` (B, m, side, side, 3), their `boxes`, and each query's `keep` and row."""
+
+    photos: Sequence[np.ndarray]
+    settings: DsDetrSettings
+
+    def __call__(self, rng: np.random.Generator) -> Batch:
+        settings = self.settings
+        views = self._views(rng)
+        cuts = [cut_patches(view.photo, settings.patches, rng) for view in views]
+        patches = [[disguised(patch, settings.patch_px, rng) for patch in each] for _, each in cuts]
+        rows = rng.permutation(settings.queries) if settings.query_shuffle else np.arange(settings.queries)
+        return {
+            **photo_batch(views),
+            "patches": torch.from_numpy(np.array(patches)),
+            "boxes": [relative_boxes(cut[0], size_wh(view)) for cut, view in zip(cuts, views, strict=True)],
+            "keep": torch.from_numpy(rng.random((len(views), settings.queries)) >= _QUERY_DROP),
+            "query_rows": torch.from_numpy(rows),
+        }
+
+    def _views(self, rng: np.random.Generator) -> list[Sample]:
+        count = self.settings.batch_size
+        photos = [self.photos[index] for index in rng.integers(len(self.photos), size=count)]
+        samples = [Sample(photo, np.zeros(photo.shape[:2], np.uint8)) for photo in photos]
+        if self.settings.augmentation != "paper":
+            return Views(samples, count, self.settings.augmentation).of(samples, rng)
+        turned = [Views([sample], 1, "turns")(rng)[0] for sample in samples]
+        return [resized(view, rng.choice(np.arange(320, 481, 16)), 600) for view in turned]

@@ -1,0 +1,88 @@
+"""DS-DETR's switches, sizes and presets."""
+
+from typing import Any, ClassVar, Self
+
+from pydantic import Field, model_validator
+
+from leafgauge.methods.instance_training import PAPER, TINY, InstanceSettings
+
+
+class DsDetrSettings(InstanceSettings):
+    presets: ClassVar[dict[str, dict[str, Any]]] = {
+        "paper": PAPER
+        | {
+            "neutral_start": False,
+            "box_prior": False,
+            "pixel_prior": False,
+            "masks_per_step": None,
+            "finest_stride": 16,
+            "dropout": 0.1,
+            "switch_rate": 1e-4,
+            "patch_px": 128,
+            "pretrain_epochs": 300,
+        },
+        "tiny": TINY
+        | {
+            "width": 64,
+            "heads": 4,
+            "hidden": 128,
+            "encoder_layers": 1,
+            "decoder_layers": 2,
+            "queries": 10,
+            "rate": 1e-3,
+            "switch_rate": 1e-3,
+            "patches": 5,
+            "patch_px": 32,
+        },
+    }
+
+    # The paper's improvements (the fourth, pre-training, is `train --from`), and its future work.
+    copy_paste: bool = True
+    smca: bool = True
+    irpe: bool = True
+    multi_scale: bool = False
+
+    # Our aids to short runs. The paper preset has none of them.
+    neutral_start: bool = True  # a switch changes nothing until it is trained
+    box_prior: bool = True
+    pixel_prior: bool = True
+    masks_per_step: int | None = Field(48, ge=1)  # bounds memory; None trains every target's mask
+
+    width: int = Field(256, ge=32, multiple_of=16)
+    heads: int = Field(8, ge=1)
+    hidden: int = Field(2048, ge=1)
+    encoder_layers: int = Field(6, ge=1)
+    decoder_layers: int = Field(6, ge=1)
+    queries: int = Field(100, ge=1)
+    finest_stride: int = 8  # of the three levels of `multi_scale`
+    dropout: float = Field(0.0, ge=0, lt=1)
+
+    rate: float = Field(1e-4, gt=0)  # transformer and box head
+    switch_rate: float = Field(3e-4, gt=0)  # SMCA, iRPE and multi-scale
+
+    patches: int = Field(10, ge=1)  # per photo, in pre-training
+    patch_px: int = Field(64, ge=32)
+    query_shuffle: bool = False
+    pretrain_epochs: float = Field(5, gt=0)
+
+    @model_validator(mode="after")
+    def _sizes_fit(self) -> Self:
+        if self.width % self.heads:
+            raise ValueError("width must be a multiple of heads")
+        if self.finest_stride not in (8, 16):
+            raise ValueError("finest_stride must be 8 or 16")
+        return self
+
+    @property
+    def strides(self) -> tuple[int, ...]:
+        return tuple(self.finest_stride * 2**level for level in range(3)) if self.multi_scale else (32,)
+
+    def rate_of(self, parameter_name: str) -> float:
+        path = set(parameter_name.split("."))
+        if "backbone" in path:
+            return self.backbone_rate
+        if "gate" in path and self.neutral_start:
+            return 30 * self.switch_rate  # one number that has to travel from 0 to about 1
+        if path & {"smca", "irpe", "multi_scale"}:
+            return self.switch_rate
+        return self.rate if "detector" in path and "class_head" not in path else self.new_rate
