@@ -7,7 +7,7 @@ from pathlib import Path
 from leafgauge.batch.job import PhotoJob
 from leafgauge.batch.options import checked_options
 from leafgauge.batch.record import run_record
-from leafgauge.batch.workers import map_photos
+from leafgauge.batch.workers import map_photos, split_cores
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.inference.catalog import bundled_models
 from leafgauge.inference.model import Model, load_model
@@ -46,10 +46,10 @@ def measure(
         raise LeafgaugeError(
             f"Choose a model with --model: {', '.join([*bundled_models(), 'or a model folder'])}."
         )
-    model = load_model(model)
     out = None if out is None else Path(out).expanduser()
     inputs = as_list(paths)
     sources = find_photos(inputs, skip=out)
+    model = load_model(model, threads=split_cores(len(sources), workers)[1])
 
     folder = ResultsFolder(out) if out else None
     if folder:

@@ -21,19 +21,24 @@ R = TypeVar("R")
 _QUEUED_PER_WORKER = 4  # enough that one slow photo doesn't leave the other workers idle
 
 
+def split_cores(photos: int, cores: int | None = None) -> tuple[int, int]:
+    """How many workers to run, and how many threads to give each.
+
+    A photo for each core is quicker than sharing one photo's inference, unless photos are fewer than cores.
+    """
+    cores = min(cores or cv2.getNumberOfCPUs(), cv2.getNumberOfCPUs())
+    workers = max(1, min(cores, photos))
+    return workers, cores // workers
+
+
 def map_photos(
     work: Callable[["Model", T], R], items: Sequence[T], model: "Model", *, workers: int | None = None
 ) -> Generator[R, None, None]:
-    """`work(model, item)` for each item, in order, with only a few results waiting at any time.
-
-    `workers` is the number of cores to use. Each gets a photo of its own, which is quicker than
-    sharing one photo's inference among them, unless there are fewer photos than cores.
-    """
-    cores = min(workers or cv2.getNumberOfCPUs(), 4 * cv2.getNumberOfCPUs())
-    workers = max(1, min(cores, len(items)))
-    model = model.with_threads(cores // workers)
+    """`work(model, item)` for each item, in order, with only a few results waiting at any time."""
+    workers, threads = split_cores(len(items), workers)
+    model = model.with_threads(threads)
     opencv_threads = cv2.getNumThreads()
-    cv2.setNumThreads(cores // workers)
+    cv2.setNumThreads(threads)
     pool = ThreadPoolExecutor(workers, thread_name_prefix="leafgauge")
     pending: deque[Future[R]] = deque()
     try:

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from leafgauge.cli.demo import demo
+from leafgauge.cli.evaluate import evaluate
 from leafgauge.cli.measure import measure
 from leafgauge.core.version import __version__
 
@@ -17,6 +18,7 @@ app = typer.Typer(
 )
 app.command()(demo)
 app.command()(measure)
+app.command()(evaluate)
 
 
 def _show_version(asked: bool) -> None:

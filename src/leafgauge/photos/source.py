@@ -1,5 +1,6 @@
 """A named photo that has not been decoded yet."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,9 @@ from PIL import Image
 
 from leafgauge.core.errors import PhotoError
 from leafgauge.photos.decode import from_array, from_image, read_photo
+
+# PIL images decode on first use, and two threads given the same one would garble it.
+_PIL_LOCK = threading.Lock()
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -27,6 +31,7 @@ class PhotoSource:
         try:
             if isinstance(self.content, np.ndarray):
                 return from_array(self.content)
-            return from_image(self.content, reserve)
+            with _PIL_LOCK:
+                return from_image(self.content, reserve)
         except PhotoError as error:
             raise PhotoError(f"Can't read {self.name}: {error}.") from None

@@ -81,7 +81,7 @@ class Table:
 
         frame = pd.DataFrame([self._values(row) for row in rows], columns=self.columns)
         return frame.astype(
-            {column: "float64" for column in self._class_columns.values()}
+            dict.fromkeys(self._class_columns.values(), "float64")
             | {
                 column: dtype
                 for column, kind in self._types.items()

@@ -1,0 +1,152 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+from painted import painted_leaf, read_rows, save_photo, snapshot
+from PIL import Image
+
+import leafgauge
+from leafgauge import LeafgaugeError
+
+
+@pytest.fixture
+def photos(tmp_path):
+    save_photo(tmp_path / "photos/a.png", painted_leaf(80))
+    save_photo(tmp_path / "photos/plot/b.png", painted_leaf(32, lesion_class=3))
+    return tmp_path / "photos"
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+def test_the_results_folder(photos, out, colour_model):
+    save_photo(photos / "table.png", np.full((256, 256, 3), 255, np.uint8))
+    (photos / "z.jpg").write_bytes((photos / "a.png").read_bytes()[:200])
+    leafgauge.measure(photos, model=colour_model, out=out, dpi=254)
+
+    a, b, table, cut = rows = read_rows(out / "photos.csv")
+    assert ",".join(a) == (
+        "photo,status,message,width,height,leaves,leaf_px,lesion_px,severity_pct,cover_pct,"
+        "disease,grade,flags,early_blight_pct,late_blight_pct"
+    )
+    assert [(row["photo"], row["status"], row["disease"], row["grade"]) for row in rows] == [
+        ("a.png", "ok", "early_blight", "severe"),
+        ("plot/b.png", "ok", "late_blight", "mild"),
+        ("table.png", "no_leaf", "", ""),
+        ("z.jpg", "error", "", ""),
+    ]
+    assert "cut short" in cut["message"]
+    assert table["severity_pct"] == cut["severity_pct"] == table["early_blight_pct"] == ""
+    for row, leaf, severity in zip((a, b), read_rows(out / "leaves.csv"), (25, 4), strict=True):
+        mask = Image.open(out / "masks" / f"{row['photo']}.png")
+        counted = 100 * (np.array(mask) > 1).sum() / (np.array(mask) > 0).sum()
+        assert (mask.mode, mask.size) == ("P", (256, 256))
+        assert row["severity_pct"] == leaf["severity_pct"] == f"{counted:.3f}"
+        assert counted == pytest.approx(severity, abs=1)
+        assert float(leaf["leaf_mm2"]) == pytest.approx(int(leaf["leaf_px"]) / 100)
+        assert Image.open(out / "overlays" / f"{row['photo']}.jpg").size == (512, 512)
+    assert [lesion["area_px"] for lesion in read_rows(out / "lesions.csv")] == [
+        a["lesion_px"],
+        b["lesion_px"],
+    ]
+    run = json.loads((out / "run.json").read_text())
+    assert run["model"]["hash"] == leafgauge.load_model(colour_model).hash
+    assert (run["classes"]["1"], run["finished"]) == ("leaf", True)
+    assert run["photos"] == {"ok": 2, "no_leaf": 1, "error": 1}
+    assert run["smallest_lesion_mm2"] == pytest.approx(run["smallest_lesion_px"] / 100)
+
+
+def test_paths_arrays_and_images_give_the_same_numbers(photos, colour_model):
+    image = Image.open(photos / "a.png")
+    results = leafgauge.measure([photos / "a.png", painted_leaf(80), image, image, np.ones(3)], colour_model)
+    assert [row.photo for row in results] == ["a.png", "photo-2", "photo-3", "photo-4", "photo-5"]
+    assert results.to_pandas().lesion_px.tolist()[:4] == [(results.mask("photo-2") == 2).sum()] * 4
+    assert results[-1].status == "error"
+    assert results.overlay(2).size == (512, 512)
+    assert results._repr_html_().count("<img") == 4
+    assert len(leafgauge.measure(np.stack([painted_leaf()] * 3), colour_model).leaves) == 3
+
+
+@pytest.mark.parametrize("table", ["photos", "leaves", "lesions"])
+def test_frames_are_the_same_with_and_without_a_folder(photos, out, colour_model, table):
+    from pandas.testing import assert_frame_equal
+
+    held = leafgauge.measure(photos, colour_model).to_pandas(table)
+    assert_frame_equal(held, leafgauge.measure(photos, colour_model, out=out).to_pandas(table), atol=1e-3)
+    assert list(held.columns) == list(read_rows(out / f"{table}.csv")[0])
+
+
+def test_a_rerun_leaves_nothing_stale_and_keeps_the_users_files(photos, out, colour_model, tmp_path):
+    leafgauge.measure(photos, colour_model, out=out)
+    (out / "masks/mine.png").write_bytes(b"mine")
+    shutil.rmtree(photos / "plot")
+    leafgauge.measure(photos, colour_model, out=out, overlays=False)
+    leafgauge.measure(photos, colour_model, out=tmp_path / "fresh", overlays=False, workers=1)
+    assert snapshot(out) == snapshot(tmp_path / "fresh") | {"masks/mine.png": b"mine"}
+    assert not (out / "overlays").exists()
+
+
+@pytest.mark.parametrize("below", [".", "out"])
+def test_results_within_the_input_are_not_measured(photos, out, colour_model, below):
+    originals = snapshot(photos)
+    for folder in (photos / below, photos / below, out):
+        assert [row.photo for row in leafgauge.measure(photos, colour_model, out=folder)] == [
+            "a.png",
+            "plot/b.png",
+        ]
+    assert originals.items() <= snapshot(photos).items()
+
+
+def test_other_work_is_refused_until_overwriting_is_asked_for(photos, out, colour_model, tmp_path):
+    other = shutil.copytree(colour_model, tmp_path / "other")
+    config = json.loads((other / "config.json").read_text())
+    config["classes"]["2"] = "rust"
+    (other / "config.json").write_text(json.dumps(config))
+    leafgauge.measure(photos, colour_model, out=out)
+    before = snapshot(out)
+    for paths, model, overwrite, problem in (
+        (photos, other, False, "another model"),
+        (photos / "plot", colour_model, False, "other photos"),
+        ([photos, tmp_path / "missing"], colour_model, True, "does not exist"),
+        (out / "overlays", colour_model, True, "No photos"),
+    ):
+        with pytest.raises(LeafgaugeError, match=problem):
+            leafgauge.measure(paths, model, out=out, overwrite=overwrite)
+        assert snapshot(out) == before
+    assert leafgauge.measure(photos / "a.png", other, out=out, overwrite=True)[0].disease == "rust"
+    assert list(snapshot(out / "masks")) == ["a.png.png"]
+
+
+@pytest.mark.parametrize("name", ["photos.csv", "run.json", "report.html", "masks/a.png.png", "masks/x.png"])
+def test_a_file_of_the_users_is_not_overwritten_even_on_request(photos, out, colour_model, name):
+    theirs = save_photo(out / name).read_bytes()
+    with pytest.raises(LeafgaugeError, match="not written by this command"):
+        leafgauge.measure(photos, colour_model, out=out, overwrite=True)
+    assert snapshot(out) == {name: theirs}
+
+
+def test_an_interrupted_run_shows_no_tables_and_can_be_repeated(photos, out, colour_model):
+    def interrupt(done, total):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        leafgauge.measure(photos, colour_model, out=out, progress=interrupt)
+    assert not json.loads((out / "run.json").read_text())["finished"]
+    assert not (out / "photos.csv").exists()
+    assert len(leafgauge.measure(photos, colour_model, out=out)) == len(read_rows(out / "photos.csv")) == 2
+
+
+def test_a_name_too_long_for_its_mask_fails_alone(photos, out, colour_model):
+    save_photo(photos / f"{'z' * 250}.png")
+    assert [row.status for row in leafgauge.measure(photos, colour_model, out=out)] == ["ok", "ok", "error"]
+
+
+@pytest.mark.parametrize("option", ["dpi", "severe_at", "workers"])
+@pytest.mark.parametrize("value", [0, -1, float("nan"), float("inf"), "5"])
+def test_senseless_options_are_refused(photos, out, colour_model, option, value):
+    with pytest.raises(LeafgaugeError, match=option.replace("_", "-")):
+        leafgauge.measure(photos, colour_model, out=out, **{option: value})
+    assert not out.exists()
