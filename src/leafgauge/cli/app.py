@@ -7,6 +7,8 @@ import typer
 from leafgauge.cli.demo import demo
 from leafgauge.cli.evaluate import evaluate
 from leafgauge.cli.measure import measure
+from leafgauge.cli.models import models
+from leafgauge.cli.train import train
 from leafgauge.core.version import __version__
 
 app = typer.Typer(
@@ -17,7 +19,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(demo)
+app.command()(models)
 app.command()(measure)
+app.command()(train)
 app.command()(evaluate)
 
 

@@ -14,8 +14,8 @@ CLASS_FILE = "classes.json"
 MAX_CLASSES = 256  # class maps are 8-bit
 MAX_VALUE = 65535
 
-_EXAMPLE = '{"0": "background", "1": "leaf", "2": "rust"}'
-_BACKGROUNDS = {"background": "background", "unlabelled": "unlabelled", "unlabeled": "unlabelled"}
+EXAMPLE = '{"0": "background", "1": "leaf", "2": "rust"}'
+BACKGROUNDS = {"background": "background", "unlabelled": "unlabelled", "unlabeled": "unlabelled"}
 # As a disease, each would share a `<class>_pct` column or a diagnosis with something else.
 _RESERVED = {"severity", "cover", "plant", "plant_cover", "healthy", "no_leaf"}
 
@@ -47,13 +47,13 @@ def read_legend(path: Path) -> Legend:
     if isinstance(content, list):
         content = tuple(enumerate(content))
     if not isinstance(content, tuple):
-        raise LeafgaugeError(f"{path} should name each value in the masks, as in {_EXAMPLE}.")
+        raise LeafgaugeError(f"{path} should name each value in the masks, as in {EXAMPLE}.")
     return legend_of(content, path)
 
 
 def legend_of(pairs: tuple[tuple[Any, Any], ...], path: Path) -> Legend:
     names = _names_by_value(pairs, path)
-    backgrounds = [value for value, name in names.items() if class_key(name) in _BACKGROUNDS]
+    backgrounds = [value for value, name in names.items() if class_key(name) in BACKGROUNDS]
     leaves = [value for value, name in names.items() if class_key(name) == "leaf"]
     diseases = sorted(names.keys() - {*backgrounds, *leaves})
     if len(backgrounds) > 1:
@@ -64,12 +64,12 @@ def legend_of(pairs: tuple[tuple[Any, Any], ...], path: Path) -> Legend:
             "Name it 'background', or 'unlabelled' if leaves are not marked."
         )
     if not diseases:
-        raise LeafgaugeError(f"{path} names no kind of lesion. Add one, as in {_EXAMPLE}.")
+        raise LeafgaugeError(f"{path} names no kind of lesion. Add one, as in {EXAMPLE}.")
     if 1 + len(leaves) + len(diseases) > MAX_CLASSES:
         raise LeafgaugeError(f"{path} has {len(names)} classes; the most is {MAX_CLASSES}.")
 
     unnamed = "background" if leaves else "unlabelled"
-    background = _BACKGROUNDS[class_key(names[backgrounds[0]])] if backgrounds else unnamed
+    background = BACKGROUNDS[class_key(names[backgrounds[0]])] if backgrounds else unnamed
     ordered = (background, *["leaf"] * len(leaves), *(names[value] for value in diseases))
     return Legend(Classes(ordered), (*(backgrounds or [0]), *leaves, *diseases), path)
 
@@ -81,7 +81,7 @@ def _names_by_value(pairs: tuple[tuple[Any, Any], ...], path: Path) -> dict[int,
         value, name = (second, first) if type(second) is int else (first, second)  # {"leaf": 1} is common
         if not (isinstance(name, str) and re.fullmatch(r"\s*[0-9]{1,5}\s*", str(value))):
             raise LeafgaugeError(
-                f"{path}: entry {first!r} should pair a whole number with a name, as in {_EXAMPLE}."
+                f"{path}: entry {first!r} should pair a whole number with a name, as in {EXAMPLE}."
             )
         value, name, key = int(value), " ".join(name.split()), class_key(name)
         if value > MAX_VALUE:

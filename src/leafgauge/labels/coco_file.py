@@ -1,18 +1,16 @@
 """COCO json: a set's own instance labels, or another tool's results."""
 
-import math
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from pycocotools import mask as coco_mask
-
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.folders import MARKER_PREFIX, claimed_paths
 from leafgauge.labels.class_file import CLASS_FILE, read_json
 from leafgauge.labels.pairing import PhotoIndex
-from leafgauge.labels.shapes import Shape, check_canvas, cropped_shape
+from leafgauge.labels.segmentations import coco_shape
+from leafgauge.labels.shapes import Shape, check_canvas
 
 
 @dataclass(frozen=True)
@@ -35,10 +33,7 @@ class CocoOutlines:
 
     def shapes(self, name: str, photo_wh: tuple[int, int]) -> list[Shape]:
         check_canvas(self.path, self.stated_wh, name, photo_wh)
-        return [
-            cropped_shape(label, decoded(outline, self.path, name, photo_wh))
-            for label, outline in self.outlines
-        ]
+        return [coco_shape(label, outline, self.path, name, photo_wh) for label, outline in self.outlines]
 
 
 def is_coco(content: Any) -> bool:
@@ -65,8 +60,9 @@ def coco_ids(content: dict[str, Any], path: Path) -> CocoIds:
 def read_coco_labels(folder: Path, photos: PhotoIndex) -> tuple[CocoIds | None, dict[str, CocoOutlines]]:
     """The COCO labels that lie in `folder`, if any, by photo name."""
     found = {}
+    passed_over = {CLASS_FILE} | claimed_paths(folder / f"{MARKER_PREFIX}evaluate")
     for path in sorted(folder.iterdir()):
-        if path.suffix.lower() == ".json" and path.name.lower() != CLASS_FILE and path.name[0] != ".":
+        if path.suffix.lower() == ".json" and path.name.lower() not in passed_over and path.name[0] != ".":
             content = read_json(path)
             # Scores mark a tool's results, which must never be taken for the truth.
             if is_coco(content) and not any(_has_score(item) for item in content["annotations"]):
@@ -98,30 +94,3 @@ def read_coco_labels(folder: Path, photos: PhotoIndex) -> tuple[CocoIds | None, 
 
 def _has_score(annotation: Any) -> bool:
     return isinstance(annotation, dict) and "score" in annotation
-
-
-def decoded(segmentation: Any, path: Path, name: str, photo_wh: tuple[int, int]) -> np.ndarray:
-    """Polygons or run lengths, compressed or not, as an (H, W) plane of 0 and 1."""
-    width, height = photo_wh
-    try:
-        if isinstance(segmentation, list):
-            # pycocotools would take four numbers for a box, and allocates by the length of each edge.
-            polygons = [[float(number) for number in part] for part in segmentation if len(part) >= 6]
-            reach = 4 * max(photo_wh)
-            if not all(math.fabs(number) <= reach for part in polygons for number in part):
-                raise ValueError("a point lies far outside the photo")
-            if not polygons:
-                return np.zeros((height, width), np.uint8)
-            return coco_mask.decode(coco_mask.merge(coco_mask.frPyObjects(polygons, height, width)))
-        stated_height, stated_width = segmentation["size"]
-        check_canvas(path, (stated_width, stated_height), name, photo_wh)
-        runs = {"size": [height, width], "counts": segmentation["counts"]}
-        if isinstance(runs["counts"], list):
-            if sum(runs["counts"]) != width * height:
-                raise ValueError("its runs don't add up to the photo")
-            runs = coco_mask.frPyObjects(runs, height, width)
-        return coco_mask.decode(runs)
-    except (KeyError, OverflowError, TypeError, ValueError) as error:
-        raise LeafgaugeError(
-            f"{path}: a segmentation of {name} is neither COCO polygons nor RLE ({error})."
-        ) from None

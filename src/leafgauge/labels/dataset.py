@@ -66,7 +66,7 @@ def read_dataset(path: str | Path, *, skip_train: bool = False) -> Dataset:
 
     `skip_train` leaves the training photos unread where there is a val/.
     """
-    path = Path(path)
+    path = Path(path).expanduser()
     train_folders, val_folders = find_splits(path)
     val, val_ids = _read_split(val_folders)
     train, train_ids = _read_split(None if val and skip_train else train_folders)

@@ -60,7 +60,7 @@ def _disease_under(shape: Shape, class_map: np.ndarray, classes: Classes) -> int
 
 
 def _numbered(pixels: np.ndarray, shapes: Sequence[Shape]) -> np.ndarray:
-    """A number for every one of `pixels`: that of its shape, else the nearest in its region, else a new one."""
+    """A number for each of `pixels`: its shape's, else the nearest in its region, else a new one."""
     _, regions, boxes, _ = cv2.connectedComponentsWithStats(pixels.astype(np.uint8), connectivity=8)
     if not shapes:
         return regions

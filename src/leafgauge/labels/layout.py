@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.labels.class_file import CLASS_FILE
+from leafgauge.labels.class_file import CLASS_FILE, EXAMPLE
 from leafgauge.labels.pairing import child
 from leafgauge.labels.splitting import GROUPS_FILE
 
@@ -51,7 +51,7 @@ def _split(folder: Path, parent: Path) -> SplitFolders:
     if class_file is None:
         raise LeafgaugeError(
             f"There is no {CLASS_FILE} in {folder} or the folder above it. "
-            'Write one that names the values in the masks, as in {"0": "background", "1": "leaf", "2": "rust"}.'
+            f"Write one that names the values in the masks, as in {EXAMPLE}."
         )
     groups_file = child(folder, GROUPS_FILE)
     return SplitFolders(images, masks, class_file, child(folder, "labelme"), groups_file)

@@ -22,10 +22,12 @@ class Shape:
     window: tuple[slice, slice]  # where it lies in the photo
 
 
-def cropped_shape(label: str, plane: np.ndarray) -> Shape:
+def cropped_shape(label: str, plane: np.ndarray, origin_xy: tuple[int, int] = (0, 0)) -> Shape:
+    """`plane` is a part of the photo that starts at `origin_xy`."""
     x, y, width, height = cv2.boundingRect(np.ascontiguousarray(plane, np.uint8))
-    window = np.s_[y : y + height, x : x + width]
-    return Shape(label, plane[window].astype(bool), window)
+    left, top = origin_xy[0] + x, origin_xy[1] + y
+    mask = plane[y : y + height, x : x + width].astype(bool)
+    return Shape(label, mask, np.s_[top : top + height, left : left + width])
 
 
 def check_canvas(path: Path, stated_wh: tuple[Any, Any], name: str, photo_wh: tuple[int, int]) -> None:
@@ -49,25 +51,42 @@ class LabelMeFile:
             for number, shape in enumerate(content["shapes"]):
                 group = shape.get("group_id")
                 groups[str(shape["label"]), group, number if group is None else None].append(shape)
-            return [cropped_shape(key[0], _drawn(parts, photo_wh)) for key, parts in groups.items()]
+            return [_drawn(key[0], parts, photo_wh) for key, parts in groups.items()]
         except (AttributeError, KeyError, OSError, OverflowError, TypeError, ValueError) as error:
             raise LeafgaugeError(f"{self.path} is not a LabelMe file ({error!r}). Save it again.") from None
 
 
-def _drawn(parts: list[dict[str, Any]], photo_wh: tuple[int, int]) -> np.ndarray:
-    canvas = Image.new("L", photo_wh)
+def _drawn(label: str, parts: list[dict[str, Any]], photo_wh: tuple[int, int]) -> Shape:
+    """On a canvas of the shape's own size, since a large photo may have hundreds."""
+    outlines = [_points(part) for part in parts]
+    corners = np.clip(np.concatenate(outlines), 0, photo_wh).astype(int)
+    origin = corners.min(axis=0, initial=max(photo_wh))
+    size = np.maximum(np.minimum(corners.max(axis=0, initial=0) + 2, photo_wh) - origin, 1)
+    canvas = Image.new("L", size.tolist())
     pen = ImageDraw.Draw(canvas)
-    for part in parts:
-        points = np.array(part["points"], float).reshape(-1, 2)
-        kind = part.get("shape_type")
+    for part, outline in zip(parts, outlines, strict=True):
+        points, kind = (outline - origin).ravel().tolist(), part.get("shape_type")
         if kind == "circle":
-            centre, rim = points
-            pen.circle(centre.tolist(), float(np.linalg.norm(rim - centre)), fill=1)
+            pen.ellipse(points, fill=1)
         elif kind == "rectangle":
-            pen.rectangle([*points.min(axis=0), *points.max(axis=0)], fill=1)
+            pen.rectangle(points, fill=1)
         elif kind == "mask":
             patch = Image.open(io.BytesIO(base64.b64decode(part["mask"]))).convert("L")
-            canvas.paste(1, (int(points[0, 0]), int(points[0, 1])), patch.point([0] + [255] * 255))
-        elif len(points) >= 3 and kind != "points":  # a line strip is a polygon that was left open
-            pen.polygon(points.ravel().tolist(), fill=1)
-    return np.asarray(canvas)
+            canvas.paste(1, (int(points[0]), int(points[1])), patch.point([0] + [255] * 255))
+        elif len(outline) >= 3 and kind != "points":  # a line strip is a polygon that was left open
+            pen.polygon(points, fill=1)
+    x, y = origin.tolist()
+    return cropped_shape(label, np.asarray(canvas)[: photo_wh[1] - y, : photo_wh[0] - x], (x, y))
+
+
+def _points(part: dict[str, Any]) -> np.ndarray:
+    """A polygon's corners, or the top left and bottom right of any other shape."""
+    points = np.array(part["points"], float).reshape(-1, 2)
+    if not np.isfinite(points).all():
+        raise ValueError("a point is not a number")
+    if part.get("shape_type") == "circle":
+        centre, rim = points
+        return centre + np.linalg.norm(rim - centre) * np.array([[-1], [1]])
+    if part.get("shape_type") in ("rectangle", "mask"):
+        return np.array([points.min(axis=0), points.max(axis=0)])
+    return points

@@ -28,7 +28,8 @@ def validation_names(photos: dict[str, Path], groups_file: Path | None, seed: in
     for group in groups:
         if abs(len(chosen) + len(group) - wanted) < abs(len(chosen) - wanted):
             chosen.update(group)
-    return chosen or set(min(groups, key=len))
+    smallest = min(groups, key=len)
+    return chosen or set(smallest)
 
 
 def _copies(photos: dict[str, Path]) -> Iterator[tuple[str, Hashable]]:

@@ -31,6 +31,9 @@ class Reading:
         cover_pct = 100 * summary.lesion_px / class_map.size
         return cls(summary.severity_pct, cover_pct, summary.disease or HEALTHY, summary.grade)
 
+    def amount_pct(self, by_severity: bool) -> float | None:
+        return self.severity_pct if by_severity else self.cover_pct
+
     @property
     def grade(self) -> str | None:
         return self.level if self.level in (None, HEALTHY, NO_LEAF) else f"{self.level} {self.disease}"

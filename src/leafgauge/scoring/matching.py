@@ -25,6 +25,12 @@ class ClassMatch:
         respelt = {self.predicted.names[b]: self.labelled.names[a] for a, b in self.predicted_ids.items()}
         return {name: respelt.get(name, name) for name in self.predicted.names}
 
+    @cached_property
+    def diseases(self) -> list[str]:
+        """Those of the labels, then those that only the predictions have."""
+        predicted = (self.shared_names[name] for name in self.predicted.diseases)
+        return list(dict.fromkeys([*self.labelled.diseases, *predicted]))
+
     @property
     def leaf_gap(self) -> str | None:
         """Why nothing that needs the leaf's area can be scored, or None if it can."""

@@ -101,7 +101,7 @@ class Scorecard:
             "level_accuracy": (accuracy([(a.level, b.level) for a, b in pairs]), leaf_gap, "no photos"),
         }
         values = {key: None if gap else value for key, (value, gap, _) in figures.items()}
-        diseases = self._diseases()
+        diseases = self.match.diseases
         return values | {
             "photos": len(self.photos),
             "missed_leaves": sum(a != NO_LEAF == b for a, b in disease_pairs),
@@ -113,10 +113,6 @@ class Scorecard:
             "disease_confusion": confusion(disease_pairs, diseases),
             "grade_confusion": None if leaf_gap else confusion(grade_pairs, grades_of(diseases)),
         }
-
-    def _diseases(self) -> list[str]:
-        predicted = (self.match.shared_names[name] for name in self.match.predicted.diseases)
-        return list(dict.fromkeys([*self.match.labelled.diseases, *predicted]))
 
     def _name_gap(self, diagnoses: set[str]) -> str | None:
         """A model can't be marked on a name that it has no way of giving."""

@@ -1,0 +1,123 @@
+"""Scoring a model, or saved predictions, on labelled photos."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.files import write_json
+from leafgauge.core.folders import claim_folder
+from leafgauge.core.prediction import Prediction
+from leafgauge.core.version import __version__
+from leafgauge.evaluation.coco_ids import GROUND_TRUTH_FILE, with_ids
+from leafgauge.evaluation.coco_results import CocoResults
+from leafgauge.evaluation.mask_folder import MaskFolder
+from leafgauge.evaluation.report import write_report
+from leafgauge.evaluation.result import Evaluation
+from leafgauge.evaluation.sources import ModelSource, SavedSource, Source
+from leafgauge.inference.model import Model, load_model
+from leafgauge.labels.dataset import Dataset, read_dataset
+from leafgauge.labels.labelled_photo import LabelledPhoto
+from leafgauge.measuring.regions import region_instances
+from leafgauge.measuring.summary import SEVERE_AT
+from leafgauge.photos.names import as_text
+from leafgauge.scoring.coco import InstanceScorecard, PhotoInstances
+from leafgauge.scoring.scorecard import PhotoScore, Scorecard
+
+FORMAT = 1
+METRICS_FILE = "metrics.json"
+REPORT_FILE = "report.html"
+TABLE_FILE = "scores.csv"
+MIN_SCORE = 0.5
+
+
+def evaluate(
+    data: str | Path | Dataset,
+    *,
+    model: str | Path | Model | None = None,
+    predictions: str | Path | None = None,
+    out: str | Path | None = None,
+    severe_at: float = SEVERE_AT,
+    min_score: float | None = None,
+    coco_ids: str | Path | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Evaluation:
+    """Score `model`, or another tool's `predictions`, on the val/ of `data`, or on all of it without one.
+
+    `predictions` is a COCO json or a folder of masks. For the former, `min_score` (0.5) is the score from
+    which an instance counts towards severity, and `coco_ids` the COCO file that its ids refer to.
+    Files are written only if `out` is given. `progress` is called with (done, total).
+    """
+    if (model is None) == (predictions is None):
+        raise LeafgaugeError("Give either --model or --predictions: what should be scored?")
+    if not 0 < severe_at <= 100:
+        raise LeafgaugeError(f"--severe-at is a percentage above 0 and up to 100, not {severe_at}.")
+    dataset = data if isinstance(data, Dataset) else read_dataset(data, skip_train=True)
+    source = _source(dataset, model, predictions, min_score, coco_ids)
+    folder = None if out is None else Path(out).expanduser()
+    if folder:
+        claim_folder(folder, "evaluate", [METRICS_FILE, REPORT_FILE, TABLE_FILE, GROUND_TRUTH_FILE])
+
+    maps, instances = _scorecards(dataset, source, severe_at, progress)
+    parts = [maps.metrics(), instances.metrics(), source.facts(dataset.scored)]
+    details = {key: value for part in parts for key, value in part.items()} | {
+        "missing": {key: reason for part in parts for key, reason in part["missing"].items()},
+        "data": as_text(dataset.path.resolve().name),
+        "split": "val" if dataset.val else "all",
+        "instance_source": dataset.instance_source,
+        "severe_at": severe_at,
+        "format": FORMAT,
+        "version": __version__,
+    }
+    figures_first = sorted(details.items(), key=lambda entry: isinstance(entry[1], dict))
+    result = Evaluation(dict(figures_first), maps.photos)
+    if folder:
+        write_report(folder / REPORT_FILE, result, maps.match, source, dataset.scored)
+        result.write_table(folder / TABLE_FILE)
+        write_json(folder / GROUND_TRUTH_FILE, with_ids(instances.ground_truth(), dataset))
+        write_json(folder / METRICS_FILE, result.metrics)
+    return result
+
+
+def _source(
+    dataset: Dataset,
+    model: str | Path | Model | None,
+    predictions: str | Path | None,
+    min_score: float | None,
+    coco_ids: str | Path | None,
+) -> Source:
+    path = Path(predictions or "").expanduser()
+    if model is None and not path.exists():
+        raise LeafgaugeError(f"{path} does not exist. Give a COCO json or a folder of masks.")
+    if model is not None or path.is_dir():
+        if min_score is not None or coco_ids is not None:
+            raise LeafgaugeError("--min-score and --coco-ids apply only to COCO results. Leave them out.")
+        return (
+            SavedSource(path, MaskFolder(path, dataset)) if model is None else ModelSource(load_model(model))
+        )
+    min_score = MIN_SCORE if min_score is None else min_score
+    if not 0 <= min_score <= 1:
+        raise LeafgaugeError(f"--min-score is a number from 0 to 1, not {min_score}.")
+    return SavedSource(path, CocoResults(path, dataset, min_score, Path(coco_ids) if coco_ids else None))
+
+
+def _scorecards(
+    dataset: Dataset, source: Source, severe_at: float, progress: Callable[[int, int], None] | None
+) -> tuple[Scorecard, InstanceScorecard]:
+    maps = Scorecard(dataset.classes, severe_at, predicted_classes=source.classes)
+    instances = InstanceScorecard(dataset.classes, predicted_classes=source.classes)
+
+    def score(
+        photo: LabelledPhoto, pixels: np.ndarray, found: Prediction
+    ) -> tuple[PhotoScore, PhotoInstances]:
+        sample = photo.labelled(pixels, instances=True)
+        candidates = region_instances(found, source.classes) if found.candidates is None else found.candidates
+        return maps.score(photo.name, sample.class_map, found.class_map), instances.encode(sample, candidates)
+
+    for photo_score, photo_instances in source.each(dataset.scored, score, candidates=True):
+        maps.photos.append(photo_score)
+        instances.photos.append(photo_instances)
+        if progress:
+            progress(len(maps.photos), len(dataset.scored))
+    return maps, instances

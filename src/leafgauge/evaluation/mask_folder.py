@@ -1,0 +1,46 @@
+"""A folder of masks as predictions: another tool's, or the results of `measure`."""
+
+from pathlib import Path
+
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.prediction import Prediction
+from leafgauge.labels.class_file import CLASS_FILE, Legend, legend_of, read_json, read_legend
+from leafgauge.labels.dataset import Dataset, masks_of
+from leafgauge.labels.labelled_photo import LabelledPhoto
+from leafgauge.labels.masks import check_fit, read_mask
+from leafgauge.labels.pairing import PhotoIndex, child
+
+
+class MaskFolder:
+    def __init__(self, path: Path, dataset: Dataset) -> None:
+        folder = child(path, "masks") or path
+        self._legend = _own_legend(folder) or dataset.legend
+        self.classes = self._legend.classes
+        self.note = f"masks with the classes of {self._legend.path}"
+        photos = {photo.name: photo.photo_path for photo in dataset.scored}
+        self._masks, _ = masks_of(photos, PhotoIndex(list(photos)), _below_prefix(folder, dataset.scored[0]))
+        for photo in dataset.scored:
+            check_fit(self._masks[photo.name], photo.photo_path, photo.size_wh)
+
+    def prediction(self, photo: LabelledPhoto) -> Prediction:
+        return Prediction(read_mask(self._masks[photo.name], self._legend))
+
+
+def _own_legend(folder: Path) -> Legend | None:
+    places = [folder, folder.resolve().parent] if folder.resolve().name.lower() == "masks" else [folder]
+    for place in places:
+        if run_file := child(place, "run.json"):
+            run = read_json(run_file)
+            if not (isinstance(run, dict) and isinstance(run.get("classes"), dict)):
+                raise LeafgaugeError(f"{run_file} lists no classes. Put a {CLASS_FILE} in {folder}.")
+            return legend_of(tuple(run["classes"].items()), run_file)
+        if class_file := child(place, CLASS_FILE):
+            return read_legend(class_file)
+    return None
+
+
+def _below_prefix(folder: Path, photo: LabelledPhoto) -> Path:
+    """`measure` on a whole set, rather than on its images/, puts the masks below val/images/."""
+    images = photo.photo_path.parents[photo.name.count("/")].resolve()
+    nested = (folder / images.parent.name / images.name, folder / images.name)
+    return next((place for place in nested if (place / f"{photo.name}.png").is_file()), folder)

@@ -1,0 +1,66 @@
+"""`report.html` of an evaluation: one file, with its pictures inside."""
+
+import base64
+import io
+from collections.abc import Sequence
+from pathlib import Path
+
+from leafgauge.core.classes import Classes
+from leafgauge.evaluation.result import Evaluation
+from leafgauge.evaluation.sources import Source
+from leafgauge.evaluation.worst import pictures, worst_amounts, worst_diagnoses
+from leafgauge.labels.labelled_photo import LabelledPhoto
+from leafgauge.results.colours import legend
+from leafgauge.results.pages import write_page
+from leafgauge.scoring.matching import ClassMatch
+from leafgauge.scoring.scorecard import PhotoScore
+
+
+def write_report(
+    path: Path, result: Evaluation, match: ClassMatch, source: Source, photos: Sequence[LabelledPhoto]
+) -> None:
+    by_severity = match.leaf_gap is None
+    amounts = worst_amounts(result.photos, by_severity=by_severity)
+    diagnoses = worst_diagnoses(result.photos, by_name=result.metrics["disease_accuracy"] is not None)
+    shown = {photo.name for photo in (*amounts, *diagnoses)}
+    leaf = ("leaf",) if match.labelled.has_leaf or match.predicted.has_leaf else ()
+    write_page(
+        path,
+        "evaluation.html",
+        package="leafgauge.evaluation",
+        result=result,
+        metrics=result.metrics,
+        by_severity=by_severity,
+        scatter=_scatter(result.photos, by_severity),
+        worst_amounts=amounts,
+        worst_diagnoses=diagnoses,
+        pictures=pictures([photo for photo in photos if photo.name in shown], source, match),
+        legend=legend(Classes(("background", *leaf, *match.diseases))),
+    )
+
+
+def _scatter(photos: Sequence[PhotoScore], by_severity: bool) -> str:
+    """Predicted against labelled amounts as a data URL. No text of the user's enters the plot."""
+    from matplotlib.figure import Figure
+
+    pairs = [
+        (photo.truth.amount_pct(by_severity), photo.predicted.amount_pct(by_severity)) for photo in photos
+    ]
+    points = [(x, y) for x, y in pairs if x is not None and y is not None]
+    missed = [x for x, y in pairs if x is not None and y is None]
+    top = 1.05 * max([1.0, *missed, *map(max, points)])
+    figure = Figure(figsize=(4.8, 4.8), layout="constrained")
+    axes = figure.subplots()
+    axes.axline((0, 0), slope=1, color="#9aa89f", linewidth=1, zorder=1)
+    axes.scatter([x for x, _ in points], [y for _, y in points], 18, "#27744a", alpha=0.6, linewidths=0)
+    if missed:
+        # Below the axis' zero, where they can't be read as healthy.
+        axes.scatter(missed, [-0.04 * top] * len(missed), 28, "#a3400f", marker="x", label="no leaf found")
+        axes.legend(loc="upper left", frameon=False)
+    amount = "severity, % of leaf" if by_severity else "cover, % of photo"
+    limits = (-(0.07 if missed else 0.02) * top, top)
+    axes.set(xlim=limits, ylim=limits, xlabel=f"Labelled {amount}", ylabel=f"Predicted {amount}", aspect=1)
+    axes.spines[["top", "right"]].set_visible(False)
+    png = io.BytesIO()
+    figure.savefig(png, format="png", dpi=200)
+    return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()

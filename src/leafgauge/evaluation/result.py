@@ -1,0 +1,98 @@
+"""What `evaluate` returns, and its forms as a table and as text."""
+
+import csv
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from leafgauge.core.files import replacing
+from leafgauge.core.spreadsheets import escape_cell
+from leafgauge.scoring.overlap import overlap_scores
+from leafgauge.scoring.scorecard import PhotoScore
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# The figures that the terminal and the report lead with: title and format.
+LEADING = {
+    "lesion_iou": ("Lesion IoU", "{:.3f}"),
+    "lesion_f1": ("Lesion F1", "{:.3f}"),
+    "leaf_iou": ("Whole-leaf IoU", "{:.3f}"),
+    "severity_ccc": ("Severity CCC", "{:.3f}"),
+    "severity_mae": ("Severity error, points", "{:.2f}"),
+    "severity_bias": ("Severity bias, points", "{:+.2f}"),
+    "disease_accuracy": ("Disease accuracy", "{:.3f}"),
+    "grade_accuracy": ("Grade accuracy", "{:.3f}"),
+    "grade_mean_accuracy": ("Mean over grades", "{:.3f}"),
+    "box_ap": ("Box AP", "{:.3f}"),
+    "mask_ap": ("Mask AP", "{:.3f}"),
+    "parameters": ("Parameters", "{:,}"),
+    "seconds_per_photo": ("Seconds per photo", "{:.3g}"),
+}
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    metrics: dict[str, Any] = field(repr=False)  # the content of metrics.json
+    photos: list[PhotoScore] = field(repr=False)
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """A row for each photo, as in scores.csv."""
+        import pandas as pd
+
+        return pd.DataFrame([_row(photo) for photo in self.photos])
+
+    def write_table(self, path: Path) -> None:
+        rows = [_row(photo) for photo in self.photos]
+        with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(rows[0])
+            writer.writerows(map(_cell, row.values()) for row in rows)
+
+    def figures(self) -> list[tuple[str, str | None, str | None]]:
+        """Each leading figure's title, and either its value as text or the reason that it has none."""
+        values, reasons = self.metrics, self.metrics["missing"]
+        return [
+            (title, None if values[key] is None else form.format(values[key]), reasons.get(key))
+            for key, (title, form) in LEADING.items()
+        ]
+
+    def warning(self) -> str | None:
+        if not (missed := self.metrics["missed_leaves"]):
+            return None
+        return (
+            f"No leaf was found in {missed:,} of {len(self.photos):,} photos. They count as wrong in every "
+            "overlap and accuracy, and have no severity to compare."
+        )
+
+    def lines(self) -> list[str]:
+        title = f"{self.metrics['source']['name']} on {len(self.photos):,} photos of {self.metrics['data']}"
+        figures = [f"  {name:<24}{value or f'missing: {reason}'}" for name, value, reason in self.figures()]
+        return [title, *figures, *filter(None, [self.warning()])]
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines())
+
+
+def _row(photo: PhotoScore) -> dict[str, Any]:
+    truth, predicted = photo.truth, photo.predicted
+    lesion = overlap_scores(*photo.lesion)
+    return {
+        "photo": photo.name,
+        "labelled_severity_pct": truth.severity_pct,
+        "predicted_severity_pct": predicted.severity_pct,
+        "labelled_cover_pct": truth.cover_pct,
+        "predicted_cover_pct": predicted.cover_pct,
+        "labelled_disease": truth.disease,
+        "predicted_disease": predicted.disease,
+        "labelled_grade": truth.level,
+        "predicted_grade": predicted.level,
+        **{f"lesion_{name}": value for name, value in lesion.items()},
+        "leaf_iou": overlap_scores(*photo.whole_leaf)["iou"] if photo.whole_leaf else None,
+    }
+
+
+def _cell(value: str | float | None) -> str:
+    if value is None:
+        return ""
+    return escape_cell(value) if isinstance(value, str) else f"{value:.3f}"
