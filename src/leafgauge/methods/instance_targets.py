@@ -1,5 +1,6 @@
 """The leaves and lesions of a labelled photo, as the instance methods learn them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,6 +42,22 @@ def instance_targets(sample: Sample, limit: int | None = None) -> InstanceTarget
     renumbered[present] = np.arange(len(present)) + 1
     targets = _boxed(class_of[present], renumbered[planes])
     return targets if limit is None or len(targets) <= limit else _merged(targets, areas[present], limit)
+
+
+def crowding_notes(samples: Sequence[Sample], limit: int, setting: str, *, pasting: bool) -> list[str]:
+    """Tell the user where instances will be merged. `setting` is the name under which `limit` is set."""
+    counts = [len(instance_targets(sample)) for sample in samples]
+    most = max(counts, default=0)
+    merging = "the smallest are joined to their nearest neighbour of the same class"
+    if most > limit:
+        return [
+            f"{sum(count > limit for count in counts)} of {len(counts)} training photos have more leaves "
+            f"and lesions (up to {most}) than the {limit} {setting}. There {merging}: no lesion area is "
+            f"lost in training, but counts of lesions can be too low. Raise `{setting}`, or use swift."
+        ]
+    if pasting and 2 * most > limit:
+        return [f"Copy-paste can make more instances than the {limit} {setting}. Then {merging}."]
+    return []
 
 
 def _boxed(classes: np.ndarray, planes: np.ndarray) -> InstanceTargets:

@@ -1,14 +1,15 @@
 """The settings and the optimiser that the instance methods share, so that they compare fairly."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Literal, Self
 
 import torch
 from pydantic import Field
 from torch import nn
 
+from leafgauge.labels.sample import Sample
 from leafgauge.methods.base import Plan, Settings
-from leafgauge.methods.instance_views import Augmentation
+from leafgauge.methods.instance_views import Augmentation, Views
 from leafgauge.methods.resnet import ResNetName
 
 _WARM_UP = 0.03
@@ -40,6 +41,9 @@ class InstanceSettings(Settings):
     @classmethod
     def resolve(cls, given: dict[str, Any]) -> Self:
         return cls(**cls.presets.get(str(given.get("preset")), {}) | given)
+
+    def views(self, samples: Sequence[Sample]) -> Views:
+        return Views(samples, self.batch_size, self.augmentation, self.copy_paste)
 
 
 def ramp(spent: float) -> float:

@@ -17,9 +17,8 @@ from leafgauge.methods.ds_detr.mask_priors import pixel_loss
 from leafgauge.methods.ds_detr.network import Network
 from leafgauge.methods.ds_detr.presets import DsDetrSettings
 from leafgauge.methods.ds_detr.weights import SWITCHED_PARTS, fitted_queries, load_start
-from leafgauge.methods.instance_targets import instance_targets
+from leafgauge.methods.instance_targets import crowding_notes
 from leafgauge.methods.instance_training import adamw_plan
-from leafgauge.methods.instance_views import Views
 
 
 class DsDetr(Method):
@@ -52,28 +51,15 @@ class DsDetr(Method):
         return load_exactly(self, tensors, "the trained model", optional)
 
     def batch_maker(self, samples: Sequence[Sample]) -> BatchMaker:
-        settings = self.settings
-        return Batches(
-            Views(samples, settings.batch_size, settings.augmentation, settings.copy_paste), settings
-        )
+        return Batches(self.settings.views(samples), self.settings)
 
     def data_notes(self, samples: Sequence[Sample]) -> list[str]:
-        queries = self.settings.queries
-        counts = sorted(len(instance_targets(sample)) for sample in samples)
-        merging = "the smallest are joined to their nearest neighbour of the same class"
-        if crowded := sum(count > queries for count in counts):
-            return [
-                f"{crowded} of {len(counts)} training photos have more leaves and lesions (up to {counts[-1]}) "
-                f"than the {queries} queries. There {merging}: no lesion area is lost, but counts of "
-                "lesions can be too low. Raise `queries`, or use the swift method."
-            ]
-        if self.settings.copy_paste and 2 * max(counts, default=0) > queries:
-            return [f"Copy-paste can make more instances than the {queries} queries. Then {merging}."]
-        return []
+        return crowding_notes(samples, self.settings.queries, "queries", pasting=self.settings.copy_paste)
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         found = self.network.detector(batch["photos"], batch.get("sizes_wh"))
         terms, pairs = detection_losses(found.logits, found.boxes, batch["labels"], batch["boxes"])
+        terms["class"] = self.settings.class_weight * terms["class"]
         pixels = self.network.pixels(found)
         if pixels is not None:
             terms["pixels"] = pixel_loss(pixels, batch["class_maps"])

@@ -14,6 +14,7 @@ class DsDetrSettings(InstanceSettings):
             "neutral_start": False,
             "box_prior": False,
             "pixel_prior": False,
+            "class_weight": 1.0,
             "masks_per_step": None,
             "finest_stride": 16,
             "dropout": 0.1,
@@ -29,7 +30,8 @@ class DsDetrSettings(InstanceSettings):
             "encoder_layers": 1,
             "decoder_layers": 2,
             "queries": 10,
-            "rate": 1e-3,
+            "backbone_rate": 3e-4,
+            "rate": 7e-4,
             "switch_rate": 1e-3,
             "patches": 5,
             "patch_px": 32,
@@ -46,6 +48,7 @@ class DsDetrSettings(InstanceSettings):
     neutral_start: bool = True  # a switch changes nothing until it is trained
     box_prior: bool = True
     pixel_prior: bool = True
+    class_weight: float = Field(2.0, gt=0)  # of the class loss: scores are the slowest thing to learn
     masks_per_step: int | None = Field(48, ge=1)  # bounds memory; None trains every target's mask
 
     width: int = Field(256, ge=32, multiple_of=16)

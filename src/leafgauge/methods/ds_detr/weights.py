@@ -7,12 +7,10 @@ import torch
 from torch import Tensor
 
 from leafgauge.methods.checkpoints import (
-    COCO_DETR,
     COCO_DETR_BACKBONE,
     Tensors,
-    fetch,
     load_exactly,
-    read_tensors,
+    starting_weights,
     under,
 )
 from leafgauge.methods.ds_detr.detector import Detector
@@ -44,13 +42,9 @@ _RENAMES = [
 
 def load_start(detector: Detector, init: Path | None) -> str:
     settings = detector.settings
-    if init is not None:
-        source, published = init.name, read_tensors(init)
-    elif settings.pretrained:
-        source = COCO_DETR if settings.start == "coco" else f"timm/{settings.backbone}.a1_in1k"
-        published = fetch(source)
-    else:
+    if init is None and not settings.pretrained:
         return "random weights"
+    source, published = starting_weights(init, settings.start, settings.backbone)
     if not under(COCO_DETR_BACKBONE, published):
         return detector.backbone.load_published(published, source)
     tensors = coco_tensors(detector, published, source)
