@@ -1,5 +1,6 @@
 import json
 import shutil
+import sys
 
 import numpy as np
 import pytest
@@ -150,3 +151,13 @@ def test_senseless_options_are_refused(photos, out, colour_model, option, value)
     with pytest.raises(LeafgaugeError, match=option.replace("_", "-")):
         leafgauge.measure(photos, colour_model, out=out, **{option: value})
     assert not out.exists()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="folders can't be locked")
+def test_two_runs_do_not_share_a_folder(photos, out, colour_model):
+    def start_another(done, total):
+        with pytest.raises(LeafgaugeError, match="Another run"):
+            leafgauge.measure(photos / "a.png", colour_model, out=out, overwrite=True)
+
+    leafgauge.measure(photos, colour_model, out=out, progress=start_another)
+    assert len(snapshot(out / "masks")) == 2

@@ -1,17 +1,18 @@
 """Measuring photos: what the command and the Python interface both run."""
 
 from collections.abc import Callable, Iterable
-from contextlib import closing, nullcontext
+from contextlib import closing
 from pathlib import Path
 
 from leafgauge.batch.job import PhotoJob
 from leafgauge.batch.options import checked_options
-from leafgauge.batch.record import run_record
+from leafgauge.batch.record import finished_record, run_record
 from leafgauge.batch.workers import map_photos, split_cores
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.folders import sole_writer
 from leafgauge.inference.catalog import bundled_models
 from leafgauge.inference.model import Model, load_model
-from leafgauge.measuring.shape import area_mm2
+from leafgauge.measuring.rows import Measurement
 from leafgauge.measuring.summary import SEVERE_AT
 from leafgauge.photos.find import PhotoInput, as_list, find_photos
 from leafgauge.results.folder import REPORT_FILE, ResultsFolder
@@ -51,37 +52,30 @@ def measure(
     sources = find_photos(inputs, skip=out)
     model = load_model(model, threads=split_cores(len(sources), workers)[1])
 
-    folder = ResultsFolder(out) if out else None
-    if folder:
-        run = run_record(model, options, inputs)
-        folder.start(run, [source.name for source in sources], overwrite=overwrite)
-
     results = Results(sources, model.classes, out)
-    coarsest = 0.0  # the smallest lesion that every photo of the run could show
-    with (
-        folder.tables(model.classes) if folder else nullcontext() as append_rows,
-        closing(map_photos(PhotoJob(options, folder), sources, model, workers=workers)) as outcomes,
-    ):
-        for measured, mask_png, smallest_lesion_px in outcomes:
-            results.add(measured, mask_png)
-            if append_rows:
-                append_rows(measured)
-            if smallest_lesion_px is not None:
-                coarsest = max(coarsest, smallest_lesion_px)
-            if progress:
-                progress(len(results), len(sources))
+    folder = ResultsFolder(out) if out else None
 
-    if folder:
+    def measure_all(keep_rows: Callable[[Measurement], None] | None = None) -> float | None:
+        """Returns the smallest lesion, in pixels, that every measured photo could show."""
+        coarsest = 0.0
+        with closing(map_photos(PhotoJob(options, folder), sources, model, workers=workers)) as outcomes:
+            for measured, mask_png, smallest_lesion_px in outcomes:
+                results.add(measured, mask_png)
+                coarsest = max(coarsest, smallest_lesion_px or 0.0)
+                if keep_rows:
+                    keep_rows(measured)
+                if progress:
+                    progress(len(results), len(sources))
+        return float(coarsest) or None
+
+    if folder is None:
+        measure_all()
+        return results
+    run = run_record(model, options, inputs)
+    with sole_writer(folder.path):
+        folder.start(run, [source.name for source in sources], overwrite=overwrite)
+        with folder.tables(model.classes) as append_rows:
+            smallest_lesion_px = measure_all(append_rows)
         write_report(folder.path / REPORT_FILE, run, model.classes, results, results.overview)
-        folder.write_run(
-            run
-            | {
-                "finished": True,
-                "photos": {
-                    status: results.overview.statuses[status] for status in ("ok", "no_leaf", "error")
-                },
-                "smallest_lesion_px": float(coarsest) if coarsest else None,
-                "smallest_lesion_mm2": area_mm2(float(coarsest), options.dpi) if coarsest else None,
-            }
-        )
+        folder.write_run(finished_record(run, results.overview, smallest_lesion_px))
     return results

@@ -12,8 +12,10 @@ from PIL import Image
 
 from leafgauge.batch.options import Options
 from leafgauge.core.version import __version__
+from leafgauge.measuring.shape import area_mm2
 from leafgauge.photos.names import as_text
 from leafgauge.results.folder import FORMAT
+from leafgauge.results.overview import Overview
 
 if TYPE_CHECKING:
     from leafgauge.inference.model import Model
@@ -32,6 +34,17 @@ def run_record(
         # A digest, so that published results don't give away where the photos were kept.
         "inputs": hashlib.sha256(b"".join(sorted({_digest(item) for item in inputs}))).hexdigest(),
         "finished": False,
+    }
+
+
+def finished_record(
+    run: dict[str, Any], overview: Overview, smallest_lesion_px: float | None
+) -> dict[str, Any]:
+    return run | {
+        "finished": True,
+        "photos": {status: overview.statuses[status] for status in ("ok", "no_leaf", "error")},
+        "smallest_lesion_px": smallest_lesion_px,
+        "smallest_lesion_mm2": smallest_lesion_px and area_mm2(smallest_lesion_px, run["options"]["dpi"]),
     }
 
 

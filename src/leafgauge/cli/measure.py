@@ -16,7 +16,7 @@ _FAILURES_SHOWN = 5
 def measure(
     paths: Annotated[
         list[Path],
-        typer.Argument(metavar="PATH...", readable=False, help="Photos, or folders to search through."),
+        typer.Argument(metavar="PATH", readable=False, help="Photos, or folders to search through."),
     ],
     out: Annotated[Path, typer.Option("--out", "-o", help="Folder for the results.")],
     model: Annotated[

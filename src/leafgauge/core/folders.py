@@ -2,8 +2,9 @@
 
 import json
 import os
-from collections.abc import Collection
-from contextlib import suppress
+import sys
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePath
 
 from leafgauge.core.errors import LeafgaugeError
@@ -22,8 +23,7 @@ def claim_folder(folder: Path, marker: str, owned: Collection[str], *, clear: bo
 
     `clear` deletes the files that earlier runs listed, and their listed subfolders once these are empty.
     """
-    if os.path.lexists(folder) and not folder.is_dir():
-        raise LeafgaugeError(f"{folder} is a file, not a folder. Choose another output folder.")
+    _make_folder(folder)
     record = folder / f"{MARKER_PREFIX}{marker}"
     earlier = claimed_paths(record)
     for name in owned:
@@ -32,11 +32,34 @@ def claim_folder(folder: Path, marker: str, owned: Collection[str], *, clear: bo
                 f"{folder / name} exists and was not written by this command. "
                 "Move it, or choose another output folder."
             )
-    folder.mkdir(parents=True, exist_ok=True)
     if clear:
         _delete(folder, earlier)
         earlier = {name for name in earlier if os.path.lexists(f"{folder}/{name}")}
     write_json(record, sorted(earlier.union(owned)))
+
+
+@contextmanager
+def sole_writer(folder: Path) -> Iterator[None]:
+    """Refuse a folder that another run is writing to. The lock ends with the process, however that ends."""
+    _make_folder(folder)
+    if sys.platform == "win32":  # can't lock a folder
+        yield
+        return
+    import fcntl
+
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise LeafgaugeError(
+                f"Another run is writing to {folder}. Wait, or choose another folder."
+            ) from None
+        except OSError:
+            pass  # some network drives have no locks
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def claimed_paths(record: Path) -> set[str]:
@@ -46,6 +69,12 @@ def claimed_paths(record: Path) -> set[str]:
         return {name for name in names if not PurePath(name).anchor and ".." not in PurePath(name).parts}
     except (OSError, ValueError, TypeError):
         return set()
+
+
+def _make_folder(folder: Path) -> None:
+    if os.path.lexists(folder) and not folder.is_dir():
+        raise LeafgaugeError(f"{folder} is a file, not a folder. Choose another output folder.")
+    folder.mkdir(parents=True, exist_ok=True)
 
 
 def _delete(folder: Path, names: set[str]) -> None:

@@ -27,7 +27,7 @@ def draw_overlay(
     size_wh = (max(1, round(width * zoom)), max(1, round(height * zoom)))
     overlay = cv2.resize(photo, size_wh, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR)
     colours = class_colours(classes)
-    thickness = 1 if long_side < 1000 else 2
+    thickness = 1 if long_side < 400 else 2 if long_side < 1200 else 3
 
     def outline(outlines: Sequence[np.ndarray], colour: Colour) -> None:
         # Traced at full size and then scaled, so that a lesion below one overlay pixel still shows.
@@ -48,7 +48,7 @@ def draw_overlay(
 
 def _write_number(overlay: np.ndarray, number: int, leaf: Region, zoom: float) -> None:
     """On a tag above the leaf's highest point, where it hides no lesion."""
-    font, scale = cv2.FONT_HERSHEY_SIMPLEX, max(0.55, max(overlay.shape) / 1600)
+    font, scale = cv2.FONT_HERSHEY_SIMPLEX, max(0.65, max(overlay.shape) / 1600)
     (text_width, text_height), _ = cv2.getTextSize(str(number), font, scale, 1)
     pad = round(6 * scale)
     width, height = text_width + 2 * pad, text_height + 2 * pad

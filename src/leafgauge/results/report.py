@@ -26,7 +26,7 @@ class Histogram:
 
 def histogram(percents: np.ndarray) -> Histogram:
     """Over the smallest round range that holds every value, so that a mild trial is not one bar."""
-    top = next((top for top in (2, 5, 10, 20, 40, 60) if percents.max() < top), 100)
+    top = next((top for top in (2, 5, 10, 20, 50) if percents.max() < top), 100)
     counts = np.histogram(percents, _BINS, (0, top))[0].tolist()
     quarter = math.ceil(max(counts) / 4)
     unit = 10 ** (len(str(quarter)) - 1)
