@@ -14,6 +14,16 @@ GRAPH_FILE = "model.onnx"
 WEIGHTS_FILE = "weights.safetensors"
 CARD_FILE = "README.md"
 
+FIGURES = {
+    "lesion_iou": "lesion IoU",
+    "lesion_f1": "lesion F1",
+    "leaf_iou": "leaf IoU",
+    "severity_ccc": "severity CCC",
+    "severity_mae": "severity error (points)",
+    "disease_accuracy": "disease accuracy",
+    "grade_accuracy": "grade accuracy",
+}
+
 
 class Scale(BaseModel):
     """The sizes the network was trained at, in its own pixels."""
@@ -49,6 +59,16 @@ class ModelConfig(BaseModel):
     @property
     def class_table(self) -> Classes:
         return Classes(tuple(name for _, name in sorted(self.classes.items())))
+
+    @property
+    def figures(self) -> dict[str, float]:
+        return {
+            label: value for key, label in FIGURES.items() if (value := self.accuracy.get(key)) is not None
+        }
+
+    @property
+    def accuracy_line(self) -> str:
+        return ", ".join(f"{label} {value:.3f}" for label, value in self.figures.items())
 
 
 class _Version(BaseModel):

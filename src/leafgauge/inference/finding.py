@@ -37,6 +37,12 @@ def mean_width(mask: np.ndarray) -> float:
     return np.count_nonzero(mask) / length
 
 
+def labelled_leaf_width(class_map: np.ndarray) -> float | None:
+    """Of the largest leaf, or None without one."""
+    largest = max(blobs(class_map > 0), key=lambda blob: blob[2], default=None)
+    return None if largest is None else mean_width(largest[1])
+
+
 def find_leaves(view: View) -> list[FoundLeaf]:
     evidence = view.evidence
     rows, columns = evidence.leaf.shape

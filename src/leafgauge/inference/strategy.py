@@ -24,9 +24,9 @@ def predict(viewer: Viewer) -> Prediction:
         canvas.paint_lesions(overview)
         return _prediction(viewer, canvas, [overview], overview.evidence.candidates)
 
-    narrow, usual, wide = config.scale.leaf_width_px
+    narrow, usual, _ = widths = config.scale.leaf_width_px
     leaves = find_leaves(overview)
-    if len(leaves) == 1 and narrow <= leaves[0].width_px * overview.zoom <= wide:
+    if len(leaves) == 1 and _near_trained_scale(leaves[0], overview, widths):
         canvas.paint_leaf(overview, leaves[0])
         return _prediction(viewer, canvas, [overview], overview.evidence.candidates)
 
@@ -40,6 +40,13 @@ def predict(viewer: Viewer) -> Prediction:
     if not views:
         return _prediction(viewer, canvas, [], overview.evidence.candidates)
     return _prediction(viewer, canvas, views, candidates)
+
+
+def _near_trained_scale(leaf: FoundLeaf, view: View, widths: tuple[float, float, float]) -> bool:
+    """A narrow leaf passes only if it fills the frame as narrow training leaves did: else it is far away."""
+    narrow, usual, wide = widths
+    fills_frame = max(leaf.box.size_wh) >= 0.6 * max(view.window.size_wh)
+    return (narrow if fills_frame else max(narrow, 0.75 * usual)) <= leaf.width_px * view.zoom <= wide
 
 
 def _search_closer(viewer: Viewer, view: View, leaves: list[FoundLeaf], narrow: float) -> list[FoundLeaf]:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import torch
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 from torch import Tensor, nn
 
 from leafgauge.core.classes import Classes
@@ -25,10 +25,12 @@ class Settings(BaseModel):
     """A method's options. They are stored with the model, and `train --set NAME=VALUE` changes them."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
+    # Those that shape the network, and so carry over from the model that `--from` names.
+    network_fields: ClassVar[tuple[str, ...]] = ()
 
-    batch_size: int = 8
-    # Long side at which photos are shown to the network. None keeps their own size, up to a limit.
-    size: int | None = None
+    batch_size: int = Field(8, ge=1)
+    # Long side at which photos are shown to the network. None chooses it from the leaves' width.
+    size: int | None = Field(None, ge=32, le=4096)
 
     @classmethod
     def resolve(cls, given: dict[str, Any]) -> Self:

@@ -7,12 +7,13 @@ import numpy as np
 import torch
 
 from leafgauge.core.classes import Classes
+from leafgauge.inference.finding import labelled_leaf_width
 from leafgauge.labels.sample import Sample
 from leafgauge.methods.augment import log_uniform, random_linear, random_view, relit, warped
 from leafgauge.methods.base import Batch
 from leafgauge.methods.swift.backdrops import random_backdrop
 
-_ZOOMS = (0.75, 1.35)
+_ZOOM_SPREAD = 1.3
 _EMPTY_SHARE, _SHEET_SHARE, _REPLACED_SHARE = 0.03, 0.08, 0.2
 
 
@@ -21,6 +22,9 @@ class SwiftBatches:
         self._samples, self._has_leaf = samples, classes.has_leaf
         self._batch_size, self._side = batch_size, side
         self._scenes = [sample.photo for sample in samples if not sample.class_map.any()]
+        widths = [labelled_leaf_width(sample.class_map) if self._has_leaf else None for sample in samples]
+        usual = float(np.median([width for width in widths if width] or [1]))
+        self._zooms_to_usual = [min(usual / (width or usual), 3.0) for width in widths]
 
     def __call__(self, rng: np.random.Generator) -> Batch:
         examples, detailed = zip(*(self._example(rng) for _ in range(self._batch_size)), strict=True)
@@ -36,14 +40,18 @@ class SwiftBatches:
         if kind < _EMPTY_SHARE:
             return Sample(random_backdrop(side, rng, self._scenes), np.zeros((side, side), np.uint8)), True
         is_sheet = kind < _EMPTY_SHARE + _SHEET_SHARE
-        example = self._sheet(rng) if is_sheet else random_view(self._any(rng), (side, side), rng, _ZOOMS)
+        example = self._sheet(rng) if is_sheet else self._single(rng)
         photo = relit(example.photo, rng) if rng.random() < 0.8 else example.photo
         if self._has_leaf and rng.random() < (0.6 if is_sheet else _REPLACED_SHARE):
             photo = _pasted(photo, example.class_map > 0, random_backdrop(side, rng, self._scenes), rng)
         return Sample(photo, example.class_map), not is_sheet
 
-    def _any(self, rng: np.random.Generator) -> Sample:
-        return self._samples[rng.integers(len(self._samples))]
+    def _single(self, rng: np.random.Generator) -> Sample:
+        """Measuring shows a leaf either as framed or brought to the usual width, so training does too."""
+        index = rng.integers(len(self._samples))
+        zoom = self._zooms_to_usual[index] ** np.clip(rng.uniform(-1, 1.5), 0, 1)
+        zooms = zoom / _ZOOM_SPREAD, zoom * _ZOOM_SPREAD
+        return random_view(self._samples[index], (self._side, self._side), rng, zooms)
 
     def _sheet(self, rng: np.random.Generator) -> Sample:
         """A grid of small leaves, as the search for leaves meets them on a reduced scan."""
@@ -53,7 +61,8 @@ class SwiftBatches:
         class_map = np.zeros(photo.shape[:2], np.uint8)
         fill = log_uniform(rng, 0.6, 1.1)
         for row, column in np.ndindex(count, count):
-            small = _reduced(self._any(rng), fill * cell * rng.uniform(0.8, 1.1))
+            sample = self._samples[rng.integers(len(self._samples))]
+            small = _reduced(sample, fill * cell * rng.uniform(0.8, 1.1))
             centre = (np.array(small.class_map.shape[::-1]) - 1) / 2
             turn = random_linear(rng, 1.0, any_angle=rng.random() < 0.3)
             placed = warped(small, (cell, cell), turn, centre, np.full(2, (cell - 1) / 2))

@@ -19,6 +19,8 @@ _WARM_UP = 0.04
 
 
 class SwiftSettings(Settings):
+    network_fields = ("encoder", "width")
+
     encoder: str = "mobilenetv4_conv_small.e2400_r224_in1k"  # a timm name
     pretrained: bool = True
     width: int = Field(32, ge=8)

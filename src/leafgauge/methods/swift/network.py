@@ -1,5 +1,6 @@
 """A timm encoder, a narrow top-down decoder, and a half-resolution step for small spots."""
 
+import logging
 from pathlib import Path
 
 import timm
@@ -7,6 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from leafgauge.methods.base import normalised
+
+logging.getLogger("timm").setLevel(logging.ERROR)  # it warns that the ImageNet classifier goes unused
 
 _STRIDES = (4, 8, 16, 32)
 _DETAIL_CHANNELS = 16

@@ -1,0 +1,22 @@
+"""leafgauge models"""
+
+from leafgauge.cli.terminal import say
+
+
+def models() -> None:
+    """List the bundled models, with their classes, accuracy and limits."""
+    from leafgauge.inference.catalog import bundled_models
+    from leafgauge.inference.config import CARD_FILE, read_config
+
+    for name, folder in bundled_models().items():
+        config = read_config(folder)
+        lines = {
+            "crop": config.crop,
+            "classes": ", ".join(config.class_table.names[1:]),
+            "accuracy": config.accuracy_line,
+            "limits": config.limits,
+            "card": folder / CARD_FILE,
+        }
+        say(name)
+        for label, text in lines.items():
+            say(f"  {label:<9} {text}")

@@ -1,0 +1,57 @@
+"""leafgauge train"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from leafgauge.cli import training_options as options
+from leafgauge.cli.terminal import say
+
+
+def train(
+    data: Annotated[Path, typer.Argument(help="Labelled photos: images/, masks/ and classes.json.")],
+    out: Annotated[Path, typer.Option("-o", "--out", help="The model folder to write.")],
+    method: Annotated[
+        str | None, typer.Option(help="swift (the default), ds-detr or mask-rcnn; with --from, that model's.")
+    ] = None,
+    start_from: Annotated[
+        str | None, typer.Option("--from", help="A model to fine-tune, or a folder that pretrain wrote.")
+    ] = None,
+    minutes: options.Minutes = None,
+    steps: options.Steps = None,
+    seed: options.Seed = 0,
+    preset: options.Preset = None,
+    copy_paste: Annotated[bool | None, typer.Option(help="ds-detr: copy-paste augmentation.")] = None,
+    smca: Annotated[bool | None, typer.Option(help="ds-detr: Gaussian prior on cross-attention.")] = None,
+    irpe: Annotated[bool | None, typer.Option(help="ds-detr: relative position in the encoder.")] = None,
+    multi_scale: Annotated[bool | None, typer.Option(help="ds-detr: features at three scales.")] = None,
+    assignments: options.Assignments = None,
+    init: options.Init = None,
+    teacher: Annotated[str | None, typer.Option(help="swift: a larger swift model to learn from.")] = None,
+    about: Annotated[Path | None, typer.Option(help="TOML with the card's crop, data and limits.")] = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Train a model on your labelled photos. Repeat the command to resume it."""
+    import leafgauge
+
+    settings = options.settings(
+        assignments, preset=preset, copy_paste=copy_paste, smca=smca, irpe=irpe, multi_scale=multi_scale
+    )
+    model = leafgauge.train(
+        data,
+        out,
+        method=method,
+        start_from=start_from,
+        minutes=minutes,
+        steps=steps,
+        seed=seed,
+        settings=settings,
+        init=init,
+        teacher=teacher,
+        about=about,
+        overwrite=overwrite,
+        say=say,
+    )
+    say(f"On the validation photos: {model.config.accuracy_line}.")
+    say(f"The model is in {out}; its README.md has the details.")

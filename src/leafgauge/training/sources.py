@@ -1,0 +1,89 @@
+"""Where a run's settings and first weights come from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from leafgauge.core.classes import Classes
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.inference.catalog import model_folder
+from leafgauge.inference.config import CONFIG_FILE, FORMAT, WEIGHTS_FILE, first_problem, read_config
+from leafgauge.methods.base import Method, Settings
+from leafgauge.training.tensors import Tensors, load_tensors
+
+S = TypeVar("S", bound=Settings)
+
+
+class PretrainedConfig(BaseModel):
+    """The `config.json` of a folder that `pretrain` wrote."""
+
+    format: int = FORMAT
+    method: str
+    kind: str
+    settings: dict[str, Any] = {}
+
+
+@dataclass(frozen=True)
+class Source:
+    """A model, or a pre-trained folder, to start from."""
+
+    folder: Path
+    method: str
+    settings: dict[str, Any]
+    classes: Classes | None  # None if only pre-trained
+
+    def tensors(self) -> Tensors:
+        return load_tensors(self.folder / WEIGHTS_FILE)[0]
+
+
+def read_source(name: str | Path) -> Source:
+    folder = model_folder(name)
+    try:
+        header = PretrainedConfig.model_validate_json((folder / CONFIG_FILE).read_bytes())
+    except (OSError, ValidationError):
+        header = None  # read_config says what is wrong
+    if header and header.kind == "pretrained" and header.format <= FORMAT:
+        return Source(folder, header.method, header.settings, None)
+    config = read_config(folder)
+    return Source(folder, config.method, config.settings, config.class_table)
+
+
+def resolve_settings(settings_type: type[S], given: dict[str, Any], source: Source | None = None) -> S:
+    """The user's choices, over the source's network, over the defaults."""
+    known = settings_type.model_fields
+    if unknown := [name for name in given if name not in known]:
+        raise LeafgaugeError(f"This method has no setting '{unknown[0]}'. It has {', '.join(sorted(known))}.")
+    inherited = {name: value for name, value in (source.settings if source else {}).items() if name in known}
+    kept = {name: value for name, value in inherited.items() if name in settings_type.network_fields}
+    try:
+        return settings_type.resolve(kept | given)
+    except ValidationError as error:
+        raise LeafgaugeError(f"Bad setting {first_problem(error)}.") from None
+
+
+def first_weights(network: Method, source: Source | None, init: str | Path | None) -> str:
+    """Load them, and say what they are."""
+    if source is None:
+        return published_weights(network.load_published, init)
+    if init:
+        raise LeafgaugeError("--from and --init both give the first weights. Keep one.")
+    return f"'{source.folder.resolve().name}': {network.load_trained(source.tensors(), source.classes)}"
+
+
+def published_weights(load: Callable[[Path | None], str], init: str | Path | None) -> str:
+    if init and not Path(init).is_file():
+        raise LeafgaugeError(f"--init {init} is not a file.")
+    try:
+        return load(Path(init) if init else None)
+    except LeafgaugeError:
+        raise
+    except Exception as error:  # the hub, timm and torch each raise their own
+        reason = str(error).strip().partition("\n")[0]
+        if init:
+            raise LeafgaugeError(f"{init} holds no weights for this network: {reason}") from None
+        raise LeafgaugeError(
+            f"Could not download the starting weights. Go online once, or use --from or --init. ({reason})"
+        ) from None

@@ -1,0 +1,37 @@
+"""Weights on disk, as safetensors."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.files import replacing
+
+Tensors = dict[str, Tensor]
+
+
+def save_tensors(path: Path, tensors: Tensors, notes: Any = None) -> None:
+    own = {name: tensor.detach().to("cpu", copy=True).contiguous() for name, tensor in tensors.items()}
+    with replacing(path) as partial:
+        # Through bytes, since the library's own writer makes files that only their owner can read.
+        partial.write_bytes(safetensors.torch.save(own, {"notes": json.dumps(notes)}))
+
+
+def load_tensors(path: Path) -> tuple[Tensors, Any]:
+    """The tensors, with floats in single precision, and the notes saved with them."""
+    try:
+        with safetensors.safe_open(path, "pt") as file:
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            notes = json.loads((file.metadata() or {}).get("notes", "null"))
+    except (OSError, safetensors.SafetensorError) as error:
+        raise LeafgaugeError(f"Could not read the weights {path}: {error}.") from None
+    return {name: t.float() if t.is_floating_point() else t for name, t in tensors.items()}, notes
+
+
+def halved(tensors: Tensors) -> Tensors:
+    """Matrices and kernels in half precision. Vectors are few, and variances can leave its range."""
+    return {name: t.half() if t.dtype == torch.float32 and t.ndim > 1 else t for name, t in tensors.items()}
