@@ -43,7 +43,13 @@ def assert_perfect(metrics):
 
 
 @pytest.mark.parametrize(
-    "content", [perfect(), perfect("a", "b.png", "leaf", "early_blight"), whole_file(perfect(2, 1, 0, 1))]
+    "content",
+    [
+        perfect(),
+        perfect(1.0, "2", "1", 2.0),
+        perfect("a", "b.png", "leaf", "early_blight"),
+        whole_file(perfect(2, 1, 0, 1)),
+    ],
 )
 def test_ways_to_name_photos_and_classes(data, content):
     assert_perfect(scored(data, content))

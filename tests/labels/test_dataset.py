@@ -174,7 +174,8 @@ def test_no_labels(one):
 @pytest.mark.parametrize("seed", range(8))
 def test_own_split_keeps_copies_and_groups_together(tmp_path, seed):
     write_set(tmp_path, {f"p{n}": leaf_map(n // 2) for n in range(20)})  # p0 is p1, p2 is p3, ...
-    (tmp_path / "groups.csv").write_text("Name,Group\r\np1,x\r\np2.png,x\r\n", encoding="utf-8-sig")
+    table = "Name,Group\r\np1,leaf 1\r\np2.png,Leaf\u00a01\r\n".replace(",", ",;\t"[seed % 3])
+    (tmp_path / "groups.csv").write_text(table, encoding="utf-8-sig")
     train, val = map(names, read_dataset(tmp_path).split(seed))
     assert (len(val), len({*train, *val})) == (4, 20)
     for together in ([0, 1, 2, 3], *([n, n + 1] for n in range(4, 20, 2))):

@@ -18,7 +18,7 @@ from leafgauge.labels.dataset import Dataset
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.labels.pairing import PhotoIndex, first_of
 from leafgauge.labels.segmentations import coco_shape
-from leafgauge.labels.shapes import check_canvas
+from leafgauge.labels.shapes import check_canvas, number_text
 
 
 class CocoResults:
@@ -81,8 +81,8 @@ class CocoResults:
 
     def _photo_of(self, image_id: Any) -> str | None:
         """None for an image that has an id but is not among the scored photos."""
-        if str(image_id) in self._ids.file_names:
-            return self._index.find(self._ids.file_names[str(image_id)])
+        if number_text(image_id) in self._ids.file_names:
+            return self._index.find(self._ids.file_names[number_text(image_id)])
         if isinstance(image_id, str) and (name := self._index.find(image_id)):
             return name
         raise LeafgaugeError(
@@ -91,7 +91,7 @@ class CocoResults:
         )
 
     def _class_of(self, category_id: Any) -> str:
-        name = self._ids.categories.get(str(category_id))
+        name = self._ids.categories.get(number_text(category_id))
         if name is None and isinstance(category_id, str) and not category_id.isdigit():
             name = category_id
         if name is None or class_key(name) in BACKGROUNDS:

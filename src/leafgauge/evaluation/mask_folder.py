@@ -16,7 +16,8 @@ class MaskFolder:
         folder = child(path, "masks") or path
         self._legend = _own_legend(folder) or dataset.legend
         self.classes = self._legend.classes
-        self.note = f"masks with the classes of {self._legend.path}"
+        meanings = zip(self._legend.values, self.classes.names, strict=True)
+        self.note = "masks in which " + ", ".join(f"{value} is {name}" for value, name in meanings)
         photos = {photo.name: photo.photo_path for photo in dataset.scored}
         self._masks, _ = masks_of(photos, PhotoIndex(list(photos)), _below_prefix(folder, dataset.scored[0]))
         for photo in dataset.scored:

@@ -56,7 +56,7 @@ def _scatter(photos: Sequence[PhotoScore], by_severity: bool) -> str:
     if missed:
         # Below the axis' zero, where they can't be read as healthy.
         axes.scatter(missed, [-0.04 * top] * len(missed), 28, "#a3400f", marker="x", label="no leaf found")
-        axes.legend(loc="upper left", frameon=False)
+        figure.legend(loc="outside upper right")
     amount = "severity, % of leaf" if by_severity else "cover, % of photo"
     limits = (-(0.07 if missed else 0.02) * top, top)
     axes.set(xlim=limits, ylim=limits, xlabel=f"Labelled {amount}", ylabel=f"Predicted {amount}", aspect=1)

@@ -15,6 +15,7 @@ from leafgauge.evaluation.mask_folder import MaskFolder
 from leafgauge.inference.model import Model
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.measuring.summary import summarise
+from leafgauge.photos.names import as_text
 
 R = TypeVar("R")
 Use = Callable[[LabelledPhoto, np.ndarray, Prediction], R]  # given the photo's pixels and its prediction
@@ -45,7 +46,11 @@ class ModelSource:
             "parameters": parameters,
             "seconds_per_photo": self._seconds_per_photo(photos),
             "missing": {} if parameters else {"parameters": "the model's config.json doesn't give them"},
-            "source": {"name": self._model.name, "hash": self._model.hash, "note": self._model.config.method},
+            "source": {
+                "name": as_text(self._model.name),
+                "hash": self._model.hash,
+                "note": f"method {self._model.config.method}",
+            },
         }
 
     def _seconds_per_photo(self, photos: Sequence[LabelledPhoto]) -> float:
@@ -76,7 +81,11 @@ class SavedSource:
         unknown = ("parameters", "seconds_per_photo")
         return dict.fromkeys(unknown) | {
             "missing": dict.fromkeys(unknown, "the predictions were made elsewhere"),
-            "source": {"name": self._path.resolve().name, "hash": None, "note": self._saved.note},
+            "source": {
+                "name": as_text(self._path.resolve().name),
+                "hash": None,
+                "note": as_text(self._saved.note),
+            },
         }
 
 

@@ -10,7 +10,7 @@ from leafgauge.core.folders import MARKER_PREFIX, claimed_paths
 from leafgauge.labels.class_file import CLASS_FILE, read_json
 from leafgauge.labels.pairing import PhotoIndex
 from leafgauge.labels.segmentations import coco_shape
-from leafgauge.labels.shapes import Shape, check_canvas
+from leafgauge.labels.shapes import Shape, check_canvas, number_text
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,10 @@ def is_coco(content: Any) -> bool:
 
 def coco_ids(content: dict[str, Any], path: Path) -> CocoIds:
     try:
-        images = {str(image["id"]): image for image in content["images"]}
-        categories = {str(category["id"]): str(category["name"]) for category in content["categories"]}
+        images = {number_text(image["id"]): image for image in content["images"]}
+        categories = {
+            number_text(category["id"]): str(category["name"]) for category in content["categories"]
+        }
         file_names = {key: str(image["file_name"]) for key, image in images.items()}
     except (KeyError, TypeError):
         raise LeafgaugeError(
@@ -78,8 +80,8 @@ def read_coco_labels(folder: Path, photos: PhotoIndex) -> tuple[CocoIds | None, 
     try:
         for item in content["annotations"]:
             if item.get("segmentation") and not item.get("iscrowd"):
-                label = ids.categories[str(item["category_id"])]
-                outlines[str(item["image_id"])].append((label, item["segmentation"]))
+                label = ids.categories[number_text(item["category_id"])]
+                outlines[number_text(item["image_id"])].append((label, item["segmentation"]))
     except (AttributeError, KeyError):
         raise LeafgaugeError(f"{path}: an annotation lacks an image_id or a listed category_id.") from None
     names_by_id = {key: name for key, text in ids.file_names.items() if (name := photos.find(text))}

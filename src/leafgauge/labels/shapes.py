@@ -30,9 +30,14 @@ def cropped_shape(label: str, plane: np.ndarray, origin_xy: tuple[int, int] = (0
     return Shape(label, mask, np.s_[top : top + height, left : left + width])
 
 
+def number_text(value: Any) -> str:
+    """One form for an id or a size, which tools write as 7, 7.0 or "7"."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
 def check_canvas(path: Path, stated_wh: tuple[Any, Any], name: str, photo_wh: tuple[int, int]) -> None:
     """Outlines drawn on another size of the photo would land in the wrong place."""
-    if all(stated_wh) and stated_wh != photo_wh:
+    if all(stated_wh) and tuple(map(number_text, stated_wh)) != tuple(map(str, photo_wh)):
         raise LeafgaugeError(
             f"{path} outlines {name} at {stated_wh[0]} x {stated_wh[1]} px, but the photo is "
             f"{photo_wh[0]} x {photo_wh[1]} px. Export the outlines at the photo's size."

@@ -8,6 +8,7 @@ from collections.abc import Hashable, Iterator
 from pathlib import Path
 
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.labels.class_file import class_key
 from leafgauge.labels.pairing import PhotoIndex, first_of, name_key
 
 GROUPS_FILE = "groups.csv"
@@ -43,25 +44,27 @@ def _copies(photos: dict[str, Path]) -> Iterator[tuple[str, Hashable]]:
 def _listed_groups(path: Path | None, names: list[str]) -> list[tuple[str, Hashable]]:
     if path is None:
         return []
-    try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            rows = [row for row in csv.reader(file, strict=True, skipinitialspace=True) if any(row)]
-    except (UnicodeDecodeError, csv.Error) as error:
-        raise LeafgaugeError(f"{path} can't be read ({error}). Save it as CSV UTF-8.") from None
-    header = [name_key(cell) for cell in rows[0]] if rows else []
-    if header.count("name") != 1 or header.count("group") != 1:
-        raise LeafgaugeError(
-            f"{path} should start with the columns 'name' and 'group', separated by a comma, "
-            f"but starts with {','.join(header)[:60]!r}."
-        )
     index = PhotoIndex(names)
-    records = [dict(zip(header, row, strict=False)) for row in rows[1:]]
+    records = _records(path)
     found = [(index.find(record.get("name", "")), record) for record in records]
     strangers = [repr(record.get("name", "")) for name, record in found if name is None]
     # Either alone is ordinary. Both together mean misspelt names, whose groups would be torn apart.
     if strangers and set(names) - {name for name, _ in found}:
         raise LeafgaugeError(f"{path} lists {first_of(strangers)}, which is no photo here. Correct the name.")
-    return [(name, group) for name, record in found if name and (group := name_key(record.get("group", "")))]
+    return [(name, group) for name, record in found if name and (group := class_key(record.get("group", "")))]
+
+
+def _records(path: Path) -> list[dict[str, str]]:
+    try:
+        for delimiter in ",;\t":  # spreadsheets choose by locale; the right one shows both columns
+            with path.open(encoding="utf-8-sig", newline="") as file:
+                rows = filter(any, csv.reader(file, delimiter=delimiter, skipinitialspace=True))
+                header = [name_key(cell) for cell in next(rows, [])]
+                if header.count("name") == header.count("group") == 1:
+                    return [dict(zip(header, row, strict=False)) for row in rows]
+    except (UnicodeDecodeError, csv.Error) as error:
+        raise LeafgaugeError(f"{path} can't be read ({error}). Save it as CSV UTF-8.") from None
+    raise LeafgaugeError(f"{path} should have the columns 'name' and 'group', once each, in its first row.")
 
 
 def _joined(names: list[str], ties: list[tuple[str, Hashable]]) -> list[list[str]]:
