@@ -42,7 +42,7 @@ class Views:
         return views
 
     def _any(self, rng: np.random.Generator) -> Sample:
-        return self.samples[rng.integers(len(self.samples))]
+        return self.samples[int(rng.integers(len(self.samples)))]
 
     def _view(self, sample: Sample, canvas_wh: np.ndarray, rng: np.random.Generator) -> Sample:
         if self.augmentation == "paper":

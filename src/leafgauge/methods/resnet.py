@@ -35,10 +35,9 @@ class ResNet(nn.Module):
     def __init__(self, name: ResNetName, frozen_stages: int, width: int = 64) -> None:
         super().__init__()
         widths = tuple(width * 2**stage for stage in range(4))
-        self.body: Any = timm.create_model(
-            name, features_only=True, out_indices=(1, 2, 3, 4), channels=widths
-        )
-        self.channels: list[int] = self.body.feature_info.channels()
+        body: Any = timm.create_model(name, features_only=True, out_indices=(1, 2, 3, 4), channels=widths)
+        self.body = body
+        self.channels: list[int] = body.feature_info.channels()
         self._norm_of: dict[str, str] = {}
         for path, parent in list(self.body.named_modules()):
             for (conv_name, conv), (norm_name, norm) in pairwise(list(parent.named_children())):
@@ -48,7 +47,7 @@ class ResNet(nn.Module):
                     prefix = f"{path}." if path else ""
                     self._norm_of[prefix + conv_name] = prefix + norm_name
         for stage in ["conv1", "layer1", "layer2", "layer3", "layer4"][:frozen_stages]:
-            self.body[stage].requires_grad_(False)
+            body[stage].requires_grad_(False)
 
     def forward(self, images: Tensor) -> list[Tensor]:
         return self.body(images)
