@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from labelled_sets import leaf_map
 from pycocotools import mask as coco_mask
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.prediction import Instance
@@ -74,3 +76,31 @@ def test_run_lengths_of_a_crop_are_those_of_the_whole_photo(seed):
     expected = coco_mask.encode(np.asfortranarray(canvas[2:6, 2:7]))["counts"].decode()
     instance = replace(block(1, 0, 0, 1, 1), mask=mask, origin_xy=(x, y))
     assert annotation(instance, 1, (4, 5))["segmentation"]["counts"] == expected
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("kind", "iou_type"), [("box", "bbox"), ("mask", "segm")])
+def test_crowded_photos_score_as_in_plain_pycocotools(seed, kind, iou_type):
+    rng = np.random.default_rng(seed)
+    card = InstanceScorecard(CLASSES)
+    for _ in range(2):
+        class_map = np.zeros((80, 80), np.uint8)
+        found = []
+        for x, y in np.ndindex(6, 6):
+            class_map[12 * y : 12 * y + 9, 12 * x : 12 * x + 9] = 2
+            for left, top, width in rng.integers(0, 4, (rng.integers(7), 3)).tolist():
+                x0, y0 = 12 * x + left, 12 * y + top // 2
+                found.append(block(2, x0, y0, x0 + 7 + width, y0 + 9, rng.choice([0.3, 0.6, 0.9])))
+        card.add(sample_of(class_map), found)
+    truth = COCO()
+    truth.dataset = card.ground_truth()
+    truth.createIndex()
+    results = [item | {"image_id": n} for n, photo in enumerate(card.photos, 1) for item in photo.predicted]
+    peer = COCOeval(truth, truth.loadRes(results), iou_type)
+    peer.params.catIds = [2]
+    peer.evaluate()
+    peer.accumulate()
+    peer.summarize()
+    ours = card.metrics()["instances"]["classes"]["early"]
+    figures = [ours[f"{kind}_{name}"] for name in ("ap", "ap50", "ap75", "recall")]
+    assert figures == pytest.approx(peer.stats[[0, 1, 2, 8]].tolist())

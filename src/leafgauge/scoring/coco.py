@@ -15,6 +15,7 @@ from leafgauge.core.classes import Classes
 from leafgauge.core.prediction import Instance
 from leafgauge.labels.sample import Sample
 from leafgauge.scoring.annotations import Annotation, annotation, labelled_instances
+from leafgauge.scoring.crowded import independent_parts
 from leafgauge.scoring.matching import ClassMatch, unknown
 
 _KINDS = {"box": "bbox", "mask": "segm"}
@@ -22,6 +23,8 @@ _FIGURES = ("ap", "ap50", "ap75", "recall")
 _SIZES = ("small", "medium", "large")  # COCOeval's area ranges 1 to 3; 0 is every size
 HEADLINE = tuple(f"{kind}_{figure}" for kind in _KINDS for figure in _FIGURES)
 COCO_MAX_DETECTIONS = 100
+
+_Curves = tuple[np.ndarray, np.ndarray]  # precision by (IoU, recall step, size); recall by (IoU, size)
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ class InstanceScorecard:
 
     def ground_truth(self) -> dict[str, Any]:
         """The labels as the content of a COCO file, but for the photos' file names."""
-        return self._as_coco([photo.labelled for photo in self.photos])
+        return self._as_coco([(photo.shape_hw, photo.labelled) for photo in self.photos])
 
     def metrics(self) -> dict[str, Any]:
         """The headline figures, `missing` with the reason for any that is None, and `instances` in detail."""
@@ -72,11 +75,13 @@ class InstanceScorecard:
         # A mean over some of the classes would pass for the mean over all.
         gap = unknown(lacking) if lacking else None if counts else "no leaf or lesion is labelled"
         limit = self._max_detections()
-        curves = {kind: self._curves(iou_type, scored, limit) for kind, iou_type in _KINDS.items() if scored}
+        curves = {
+            kind: {index: self._curves(iou_type, index, limit) for index in scored}
+            for kind, iou_type in _KINDS.items()
+        }
 
         def figures(categories: list[int]) -> dict[str, Any]:
-            positions = [scored.index(index) for index in categories if index in scored]
-            by_size = [_figures(curves, positions, size) for size in range(1 + len(_SIZES))]
+            by_size = [_figures(curves, categories, size) for size in range(1 + len(_SIZES))]
             return by_size[0] | {"sizes": dict(zip(_SIZES, by_size[1:], strict=True))}
 
         def reason(index: int) -> str | None:
@@ -92,7 +97,8 @@ class InstanceScorecard:
                 "labelled": counts.total(),
                 "sizes": overall["sizes"],
                 "classes": {
-                    names[index]: figures([index]) | {"labelled": counts[index], "missing": reason(index)}
+                    names[index]: figures([index] if index in scored else [])
+                    | {"labelled": counts[index], "missing": reason(index)}
                     for index in range(1, len(names))
                 },
             },
@@ -107,27 +113,46 @@ class InstanceScorecard:
         most = max((count for photo in counts for count in photo.values()), default=0)
         return COCO_MAX_DETECTIONS if most <= COCO_MAX_DETECTIONS else 2 * most
 
-    def _curves(self, iou_type: str, categories: list[int], limit: int) -> tuple[np.ndarray, np.ndarray]:
-        """Precision by (IoU, recall step, category, size), and recall by (IoU, category, size)."""
-        detections = self._as_coco([photo.predicted for photo in self.photos])
-        if iou_type == "bbox":  # as COCO.loadRes sizes box results
-            for item in detections["annotations"]:
-                item["area"] = item["bbox"][2] * item["bbox"][3]
+    def _curves(self, iou_type: str, category: int, limit: int) -> _Curves:
+        labelled, predicted = [], []
+        for photo, detections in zip(self.photos, self._ranked(category, limit), strict=True):
+            if iou_type == "bbox":  # as COCO.loadRes sizes box results
+                detections = [item | {"area": item["bbox"][2] * item["bbox"][3]} for item in detections]
+            labels = [item for item in photo.labelled if item["category_id"] == category]
+            for some_labels, some_detections in independent_parts(labels, detections, iou_type):
+                labelled.append((photo.shape_hw, some_labels))
+                predicted.append((photo.shape_hw, some_detections))
         with contextlib.redirect_stdout(io.StringIO()):  # pycocotools prints its progress
-            evaluator = COCOeval(_indexed(self.ground_truth()), _indexed(detections), iou_type)
-            evaluator.params.catIds = categories
+            evaluator = COCOeval(
+                _indexed(self._as_coco(labelled)), _indexed(self._as_coco(predicted)), iou_type
+            )
+            evaluator.params.catIds = [category]
             evaluator.params.maxDets = [limit]
             evaluator.evaluate()
             evaluator.accumulate()
-        return evaluator.eval["precision"][..., 0], evaluator.eval["recall"][..., 0]
+        return evaluator.eval["precision"][:, :, 0, :, 0], evaluator.eval["recall"][:, 0, :, 0]
 
-    def _as_coco(self, by_photo: list[list[Annotation]]) -> dict[str, Any]:
-        placed = ((number, item) for number, items in enumerate(by_photo, 1) for item in items)
+    def _ranked(self, category: int, limit: int) -> list[list[Annotation]]:
+        """Each photo's best detections, scored by rank so that ties keep their order if it is parted."""
+        found = [
+            (number, item)
+            for number, photo in enumerate(self.photos)
+            for item in photo.predicted
+            if item["category_id"] == category
+        ]
+        by_photo: list[list[Annotation]] = [[] for _ in self.photos]
+        for rank, (number, item) in enumerate(sorted(found, key=lambda entry: -entry[1]["score"])):
+            by_photo[number].append(item | {"score": -rank})
+        return [detections[:limit] for detections in by_photo]
+
+    def _as_coco(self, images: list[tuple[tuple[int, ...], list[Annotation]]]) -> dict[str, Any]:
+        """From each image's height and width, and its annotations."""
+        placed = ((number, item) for number, (_, items) in enumerate(images, 1) for item in items)
         return {
             "info": {},
             "images": [
-                {"id": number, "width": photo.shape_hw[1], "height": photo.shape_hw[0]}
-                for number, photo in enumerate(self.photos, 1)
+                {"id": number, "width": width, "height": height}
+                for number, ((height, width), _) in enumerate(images, 1)
             ],
             "categories": [{"id": i, "name": name} for i, name in enumerate(self.match.labelled.names) if i],
             # Ids start at 1: COCOeval takes a match with id 0 for no match.
@@ -142,13 +167,13 @@ def _indexed(content: dict[str, Any]) -> COCO:
     return coco
 
 
-def _figures(
-    curves: dict[str, tuple[np.ndarray, np.ndarray]], categories: list[int], size: int
-) -> dict[str, Any]:
+def _figures(curves: dict[str, dict[int, _Curves]], categories: list[int], size: int) -> dict[str, Any]:
     figures = dict.fromkeys(HEADLINE)
-    for kind, (precision, recall) in curves.items():
-        by_iou = precision[..., size][..., categories]  # IoU 0.50, 0.55, ... 0.95
-        parts = (by_iou, by_iou[0], by_iou[5], recall[..., size][..., categories])
+    for kind in _KINDS if categories else ():
+        precision, recall = (
+            np.stack([curves[kind][i][part][..., size] for i in categories]) for part in (0, 1)
+        )
+        parts = (precision, precision[:, 0], precision[:, 5], recall)  # IoU runs 0.50, 0.55, ... 0.95
         for figure, values in zip(_FIGURES, parts, strict=True):
             known = values[values >= 0]  # COCOeval writes -1 where nothing is labelled
             figures[f"{kind}_{figure}"] = float(known.mean()) if known.size else None
