@@ -4,10 +4,12 @@ from typing import Annotated
 
 import typer
 
+from leafgauge.cli.ablate import ablate
 from leafgauge.cli.demo import demo
 from leafgauge.cli.evaluate import evaluate
 from leafgauge.cli.measure import measure
 from leafgauge.cli.models import models
+from leafgauge.cli.pretrain import pretrain
 from leafgauge.cli.train import train
 from leafgauge.core.version import __version__
 
@@ -22,7 +24,9 @@ app.command()(demo)
 app.command()(models)
 app.command()(measure)
 app.command()(train)
+app.command()(pretrain)
 app.command()(evaluate)
+app.command()(ablate)
 
 
 def _show_version(asked: bool) -> None:

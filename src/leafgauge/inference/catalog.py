@@ -23,7 +23,7 @@ def model_folder(model: str | Path) -> Path:
     if model and Path(model).expanduser().is_dir():
         return Path(model).expanduser()
     raise LeafgaugeError(
-        f"Unknown model '{model}'. Give a bundled one ({', '.join(bundled)}), a model folder or hf:OWNER/REPO."
+        f"Unknown model '{model}'. Give {', '.join(bundled)}, a model folder or hf:OWNER/REPO."
     )
 
 

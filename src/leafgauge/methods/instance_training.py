@@ -19,6 +19,7 @@ class InstanceSettings(Settings):
     """The defaults are the laptop preset; `presets` holds what the others change."""
 
     presets: ClassVar[dict[str, dict[str, Any]]]
+    network_fields: ClassVar[tuple[str, ...]] = ("preset", "backbone", "backbone_width")
 
     preset: Literal["laptop", "paper", "tiny"] = "laptop"
     batch_size: int = Field(4, ge=1)

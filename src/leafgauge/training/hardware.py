@@ -44,3 +44,7 @@ class Hardware:
         processor = f"{torch.get_num_threads()} {platform.machine()} cores"
         name = torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else processor
         return f"{name}, {'bf16' if self.bf16 else 'float32'}"
+
+
+def limit_threads(threads: int) -> None:
+    torch.set_num_threads(threads)

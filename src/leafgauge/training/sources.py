@@ -11,7 +11,9 @@ from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.inference.catalog import model_folder
 from leafgauge.inference.config import CONFIG_FILE, FORMAT, WEIGHTS_FILE, first_problem, read_config
+from leafgauge.labels.dataset import Dataset
 from leafgauge.methods.base import Method, Settings
+from leafgauge.methods.registry import method_type
 from leafgauge.training.tensors import Tensors, load_tensors
 
 S = TypeVar("S", bound=Settings)
@@ -62,6 +64,23 @@ def resolve_settings(settings_type: type[S], given: dict[str, Any], source: Sour
         return settings_type.resolve(kept | given)
     except ValidationError as error:
         raise LeafgaugeError(f"Bad setting {first_problem(error)}.") from None
+
+
+def method_settings(method: str, given: dict[str, Any], source: Source | None = None) -> Settings:
+    settings_type = method_type(method).settings_type
+    if source and source.method != method:
+        raise LeafgaugeError(
+            f"{source.folder} is for --method {source.method}, so {method} can't start from it."
+        )
+    return resolve_settings(settings_type, given, source)
+
+
+def check_classes(method: str, dataset: Dataset) -> None:
+    if method_type(method).output == "instances" and not dataset.classes.has_leaf:
+        raise LeafgaugeError(
+            f"{method} needs a 'leaf' class to grade by, and {dataset.path} has none. "
+            "Mark the leaves, or use --method swift."
+        )
 
 
 def first_weights(network: Method, source: Source | None, init: str | Path | None) -> str:

@@ -21,7 +21,7 @@ from leafgauge.scoring.scorecard import Scorecard
 # The usual value comes first, and wins unless another is clearly better.
 _CHOICES = {
     "maps": ("lesion", (0.5, 0.4, 0.6)),
-    "instances": ("score", (0.5, 0.15, 0.3, 0.7, 0.85)),
+    "instances": ("score", (0.5, 0.08, 0.15, 0.3, 0.7, 0.85)),
 }
 _CLEAR_GAIN = 0.002
 

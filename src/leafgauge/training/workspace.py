@@ -2,13 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import write_json
-from leafgauge.core.folders import claim_folder
+from leafgauge.core.folders import claim_folder, sole_writer
 from leafgauge.inference.config import CONFIG_FILE
 from leafgauge.training.checkpoint import CHECKPOINT_FILE
 
@@ -40,14 +41,16 @@ def check_workspace(folder: Path, request: dict[str, Any], *, overwrite: bool) -
     return False
 
 
-def open_workspace(folder: Path, request: dict[str, Any], outputs: Collection[str], *, resumes: bool) -> None:
-    """An earlier model stays whole until the new one is trained."""
-    claim_folder(folder, "train", [*outputs, CHECKPOINT_FILE, _REQUEST_FILE])
-    if not resumes:
-        (folder / CHECKPOINT_FILE).unlink(missing_ok=True)
-        write_json(folder / _REQUEST_FILE, request)
-
-
-def close_workspace(folder: Path) -> None:
-    (folder / CHECKPOINT_FILE).unlink(missing_ok=True)
-    (folder / _REQUEST_FILE).unlink()
+@contextmanager
+def workspace(
+    folder: Path, request: dict[str, Any], outputs: Collection[str], *, resumes: bool
+) -> Iterator[None]:
+    """Hold `folder` for a run. The checkpoint goes only once the run has written all its `outputs`."""
+    with sole_writer(folder):
+        claim_folder(folder, "train", [*outputs, CHECKPOINT_FILE, _REQUEST_FILE])
+        if not resumes:
+            (folder / CHECKPOINT_FILE).unlink(missing_ok=True)
+            write_json(folder / _REQUEST_FILE, request)
+        yield
+        (folder / CHECKPOINT_FILE).unlink()
+        (folder / _REQUEST_FILE).unlink()

@@ -22,6 +22,7 @@ _OUTSIDE_LOGIT = -10.0
 
 
 class MaskRcnnSettings(InstanceSettings):
+    network_fields = (*InstanceSettings.network_fields, "width", "smallest_anchor_px")
     presets: ClassVar[dict[str, dict[str, Any]]] = {
         "paper": PAPER | {"width": 256, "smallest_anchor_px": 32, "proposals": 1000, "regions": 512},
         "tiny": TINY | {"width": 16, "proposals": 30, "regions": 24, "detections": 10},

@@ -1,0 +1,115 @@
+"""Training sets for the bundled models: the public labelled sets, with model-labelled photos added."""
+
+import json
+import zlib
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from PIL import Image
+
+from leafgauge.inference.finding import blobs
+from leafgauge.labels.dataset import read_dataset
+from leafgauge.methods.swift.method import Swift, SwiftSettings
+from leafgauge.photos.decode import read_photo
+from leafgauge.training.hardware import Hardware
+from leafgauge.training.sources import read_source
+
+# Folder below unlabelled/ -> the class of all its lesions. "leaf" has none; "background" has no leaf.
+UNLABELLED = {
+    "tomato": {
+        "tomato__late_blight": "late_blight",
+        "tomato__early_blight": "early_blight",
+        "tomato__bacterial_spot": "bacterial_spot",
+        "tomato__healthy": "leaf",
+        "no_leaf": "background",
+    },
+    "potato": {"potato__healthy": "leaf", "no_leaf": "background"},
+    "coffee": {"no_leaf": "background"},
+}
+# How often each labelled photo is listed, so that people's labels stay about half of what is seen or more.
+REPEATS = {"tomato": 3, "potato": 1, "coffee": 4}
+MIN_LESION_SHARE = 0.01
+
+
+def is_held_out(photo):
+    """A sixth of the unlabelled photos are never trained on, so that they can check the diagnosis."""
+    return zlib.crc32(photo.name.encode()) % 6 == 0
+
+
+def link_labelled(source, target, split, prefix=""):
+    for kind in ("images", "masks"):
+        (target / split / kind).mkdir(parents=True, exist_ok=True)
+        for file in (source / split / kind).iterdir():
+            link = target / split / kind / f"{prefix}{file.name}"
+            link.unlink(missing_ok=True)
+            link.symlink_to(file.resolve())
+
+
+def teacher_set(data, target):
+    """Tomato with potato, whose classes are tomato's first four and which has far more late blight."""
+    for crop, repeats in (("tomato", 2), ("potato", 1)):
+        link_labelled(data / crop, target, "val", crop)
+        for repeat in range(repeats):
+            link_labelled(data / crop, target, "train", f"{crop}{repeat}")
+    (target / "classes.json").write_bytes((data / "tomato" / "classes.json").read_bytes())
+    return target
+
+
+def student_set(data, crop, target, teacher_folder):
+    link_labelled(data / crop, target, "val")
+    for repeat in range(REPEATS[crop]):
+        link_labelled(data / crop, target, "train", f"{repeat}-")
+    classes = read_dataset(data / crop).classes
+    (target / "classes.json").write_text(json.dumps(classes.as_json()))
+    teacher = Teacher(teacher_folder) if teacher_folder else None
+    for folder, name in UNLABELLED[crop].items():
+        for photo in sorted((data / "unlabelled" / folder).iterdir()):
+            mask = None if is_held_out(photo) else model_labels(photo, classes.names.index(name), teacher)
+            if mask is not None:
+                link = target / "train" / "images" / f"{folder}-{photo.name}"
+                link.unlink(missing_ok=True)
+                link.symlink_to(photo.resolve())
+                Image.fromarray(mask).save(target / "train" / "masks" / f"{link.stem}.png")
+    return target
+
+
+def model_labels(path, class_id, teacher):
+    """The teacher says where, and the photo's folder says what. None where the two can't be reconciled."""
+    photo = read_photo(path)
+    mask = np.zeros(photo.shape[:2], np.uint8)
+    if class_id == 0:
+        return mask
+    leaf, lesion = teacher.probabilities(photo)
+    largest = max(blobs(leaf > 0.5), key=lambda blob: blob[2], default=None)
+    if largest is None:
+        return None
+    box, region, area = largest
+    box.of(mask)[region] = 1
+    if class_id == 1:
+        return mask
+    for threshold in (0.5, 0.3, 0.15):  # the leaf is known to be diseased, so faint evidence counts
+        spots = (lesion > threshold) & (mask > 0)
+        if spots.sum() >= MIN_LESION_SHARE * area:
+            mask[spots] = class_id
+            return mask
+    return None
+
+
+class Teacher:
+    def __init__(self, folder: Path):
+        source, self.hardware = read_source(folder), Hardware.best()
+        self.method = Swift(source.classes, SwiftSettings(**source.settings)).eval()
+        self.method.load_trained(source.tensors(), source.classes)
+        self.hardware.adopt(self.method)
+
+    def probabilities(self, photo):
+        """Of leaf and of lesion, averaged over four mirror images."""
+        flips = ((), (0,), (1,), (0, 1))
+        square = self.hardware.moved(torch.from_numpy(cv2.resize(photo, (256, 256))))
+        with torch.no_grad(), self.hardware.autocast():
+            tissue, _ = self.method.network(torch.stack([square.flip(axes) for axes in flips]))
+        views = [one.float().permute(1, 2, 0).flip(axes) for one, axes in zip(tissue, flips, strict=True)]
+        mean = torch.stack(views).sigmoid().mean(0).cpu().numpy()
+        return cv2.resize(np.ascontiguousarray(mean), photo.shape[1::-1]).transpose(2, 0, 1)

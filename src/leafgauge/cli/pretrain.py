@@ -1,0 +1,37 @@
+"""leafgauge pretrain"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from leafgauge.cli import training_options as options
+from leafgauge.cli.terminal import say
+
+
+def pretrain(
+    photos: Annotated[list[Path], typer.Argument(help="Folders of unlabelled photos.")],
+    out: Annotated[Path, typer.Option("-o", "--out", help="The folder to write.")],
+    minutes: options.Minutes = None,
+    steps: options.Steps = None,
+    seed: options.Seed = 0,
+    preset: options.Preset = None,
+    assignments: options.Assignments = None,
+    init: options.Init = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Pre-train DS-DETR on unlabelled photos (UP-DETR). Repeat the command to resume it."""
+    import leafgauge
+
+    leafgauge.pretrain(
+        photos,
+        out,
+        minutes=minutes,
+        steps=steps,
+        seed=seed,
+        settings=options.settings(assignments, preset=preset),
+        init=init,
+        overwrite=overwrite,
+        say=say,
+    )
+    say(f"Done. Next: leafgauge train DATA -o MODEL --method ds-detr --from {out}")

@@ -1,0 +1,79 @@
+"""The ablation's table and plot."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import pandas
+from matplotlib.figure import Figure
+
+from leafgauge.core.files import replacing, write_text
+from leafgauge.evaluation.evaluate import METRICS_FILE
+from leafgauge.studies.ablation_rows import PRETRAINING, ROWS, SCORES, WITHOUT_AND_WITH_PRETRAINING, Row
+from leafgauge.training.curves import HISTORY_FILE
+
+REPORT_FILES = _MARKDOWN, _CSV, _PLOT = "ablation.md", "ablation.csv", "ablation.png"
+
+_COCO = ("ap", "ap50", "ap75", "recall")
+# Heading -> the figures in its cells.
+_COLUMNS = {
+    "steps": ["steps"],
+    "box AP / AP50 / AP75 / recall": [f"box_{name}" for name in _COCO],
+    "mask AP / AP50 / AP75 / recall": [f"mask_{name}" for name in _COCO],
+    "lesion IoU": ["lesion_iou"],
+    "grade / mean of grades": ["grade_accuracy", "grade_mean_accuracy"],
+    "parameters": ["parameters"],
+    "s/photo": ["seconds_per_photo"],
+}
+
+
+def write_report(study: Path) -> str:
+    rows = {row.label: _figures(study, row) for row in ROWS}
+    table = pandas.DataFrame.from_dict(rows, orient="index")
+    # A label that starts with + would be a formula to a spreadsheet.
+    table.index = pandas.Index([row.folder for row in ROWS], name="row")
+    write_text(study / _CSV, table.to_csv(lineterminator="\n"))
+    lines = [["model", *_COLUMNS], ["---"] * (1 + len(_COLUMNS))]
+    for label, figures in rows.items():
+        lines.append(
+            [label, *(" / ".join(_text(figures[key]) for key in keys) for keys in _COLUMNS.values())]
+        )
+    markdown = "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+    write_text(study / _MARKDOWN, markdown)
+    _plot(study)
+    return markdown
+
+
+def _figures(study: Path, row: Row) -> dict[str, Any]:
+    metrics = json.loads((study / row.folder / SCORES / METRICS_FILE).read_bytes())
+    metrics["steps"] = int(_history(study, row.folder)["step"].max())
+    return {key: metrics[key] for keys in _COLUMNS.values() for key in keys}
+
+
+def _history(study: Path, folder: str) -> pandas.DataFrame:
+    return pandas.read_csv(study / folder / HISTORY_FILE)
+
+
+def _text(value: float | None) -> str:
+    if value is None:
+        return "missing"
+    return f"{value:,}" if isinstance(value, int) else f"{value:.3f}"
+
+
+def _plot(study: Path) -> None:
+    figure = Figure(figsize=(10.5, 3.2), layout="constrained")
+    loss, *precision = figure.subplots(1, 3)
+    history = _history(study, PRETRAINING)
+    loss.plot(history["step"], history["loss"], color="0.3")
+    loss.set(title="Pre-training loss")
+    for axes, kind in zip(precision, ("box", "mask"), strict=True):
+        for row, label in zip(WITHOUT_AND_WITH_PRETRAINING, ("without", "with"), strict=True):
+            points = _history(study, row.folder).dropna(subset=f"{kind}_ap")
+            axes.plot(points["step"], points[f"{kind}_ap"], marker="o", label=f"{label} pre-training")
+        axes.set(title=f"Validation {kind} AP")
+        axes.legend(loc="lower right")
+    for axes in figure.axes:
+        axes.set(xlabel="step", xlim=(0, None), ylim=(0, None))
+        axes.grid(alpha=0.3)
+    with replacing(study / _PLOT) as partial:
+        figure.savefig(partial, format="png", dpi=100)

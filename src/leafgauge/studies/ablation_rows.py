@@ -1,0 +1,40 @@
+"""The rows of the ablation, in the paper's order."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from leafgauge.methods.registry import method_type
+
+SWITCHES = ("copy_paste", "smca", "irpe", "multi_scale")
+PRETRAINING, SCORES = "pretraining", "scores"  # folders: of the study, and within a row's
+_SHARED_WITH_SWIFT = ("batch_size", "pretrained")
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str
+    folder: str
+    method: str = "ds-detr"
+    switches_on: int = 0  # the first so many of SWITCHES
+    pretrained: bool = False
+
+    def settings(self, given: dict[str, Any]) -> dict[str, Any]:
+        if self.method == "ds-detr":
+            return given | {name: index < self.switches_on for index, name in enumerate(SWITCHES)}
+        # A baseline takes only the settings that mean the same to it.
+        own = method_type(self.method).settings_type.model_fields
+        shared = _SHARED_WITH_SWIFT if self.method == "swift" else own.keys() - {"width"}
+        return {name: value for name, value in given.items() if name in shared}
+
+
+ROWS = (
+    Row("DETR", "detr"),
+    Row("+ copy-paste", "copy-paste", switches_on=1),
+    Row("+ pre-training", "pretrained", switches_on=1, pretrained=True),
+    Row("+ SMCA", "smca", switches_on=2, pretrained=True),
+    Row("+ iRPE (DS-DETR)", "irpe", switches_on=3, pretrained=True),
+    Row("+ multi-scale", "multi-scale", switches_on=4, pretrained=True),
+    Row("Mask R-CNN", "mask-rcnn", "mask-rcnn"),
+    Row("swift", "swift", "swift"),
+)
+WITHOUT_AND_WITH_PRETRAINING = ROWS[1:3]
