@@ -33,14 +33,13 @@ def warped(
         edge = np.concatenate([photo[0, ::8], photo[-1, ::8], photo[::8, 0], photo[::8, -1]])
         fill_rgb = tuple(np.median(edge, axis=0).tolist())
 
-    def labels(plane: np.ndarray) -> np.ndarray:
-        return cv2.warpAffine(plane, matrix, size_wh, flags=cv2.INTER_NEAREST)
-
-    return Sample(
-        cv2.warpAffine(photo, matrix, size_wh, flags=cv2.INTER_LINEAR, borderValue=fill_rgb),
-        labels(sample.class_map),
-        None if sample.instance_ids is None else labels(sample.instance_ids),
-    )
+    photo = cv2.warpAffine(photo, matrix, size_wh, flags=cv2.INTER_LINEAR, borderValue=fill_rgb)
+    if sample.instance_ids is None:
+        return Sample(photo, cv2.warpAffine(sample.class_map, matrix, size_wh, flags=cv2.INTER_NEAREST))
+    # In one call, since OpenCV may round differently for each type and number of channels.
+    planes = np.dstack([sample.class_map, sample.instance_ids])
+    planes = cv2.warpAffine(planes, matrix, size_wh, flags=cv2.INTER_NEAREST)
+    return Sample(photo, planes[..., 0].astype(np.uint8), np.ascontiguousarray(planes[..., 1:]))
 
 
 def random_linear(rng: np.random.Generator, zoom: float, *, any_angle: bool) -> np.ndarray:
