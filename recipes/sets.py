@@ -11,7 +11,8 @@ from PIL import Image
 
 from leafgauge.inference.finding import blobs
 from leafgauge.labels.dataset import read_dataset
-from leafgauge.methods.swift.method import Swift, SwiftSettings
+from leafgauge.methods.swift.method import Swift
+from leafgauge.methods.swift.settings import SwiftSettings
 from leafgauge.photos.decode import read_photo
 from leafgauge.training.hardware import Hardware
 from leafgauge.training.sources import read_source

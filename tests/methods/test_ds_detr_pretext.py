@@ -63,7 +63,9 @@ def test_the_backbone_stays_and_the_rest_transfers():
 
     method, tensors = tiny(DsDetr), task.transferable()
     account = method.load_trained(tensors, None)
-    assert account.endswith("new: class_head, irpe, mask_head, pixel_prior, smca, summary_norm")
+    assert account.endswith(
+        "new: class_head, disease_prior, irpe, mask_head, pixel_prior, smca, summary_norm"
+    )
     assert all(torch.equal(method.state_dict()[name], value) for name, value in tensors.items())
 
 

@@ -11,6 +11,8 @@ from leafgauge.inference.windows import Window, resized
 
 # The network's "healthy" overrules the lesion pixels only while they are this few.
 _MAX_OVERRULED_PCT = 3.0
+# On a leaf that the network is sure is diseased, but where no lesion is clear, fainter ones count.
+_MAX_DOUBT, _FAINT_LOGITS = 0.1, (1.0, 2.0, 3.0)
 
 
 class Canvas:
@@ -20,6 +22,7 @@ class Canvas:
         self.class_map = np.zeros(shape[:2], np.uint8)
         self.confidence = np.zeros(shape[:2], np.uint8)
         self._thresholds = config.thresholds
+        self._judges_whole_leaves = config.output == "maps"
         self._first_disease = config.class_table.first_disease
 
     def smallest_lesion_px(self, view: View) -> float:
@@ -50,28 +53,42 @@ class Canvas:
             taken = box.of(class_map) > 0
             if np.count_nonzero(taken & leaf) > 0.5 * area:  # found twice, in pieces
                 continue
-            classes = self._leaf_classes(view, box, box.of(lesion) & leaf, area)
+            classes = self._leaf_classes(view, box, leaf, box.of(lesion) & leaf)
             fresh = (leaf & ~taken).view(np.uint8)
             cv2.copyTo(classes, fresh, box.of(class_map))
             cv2.copyTo(box.of(_confidence(view)), fresh, box.of(confidence))
             painted = True
         return painted
 
-    def _leaf_classes(self, view: View, box: Window, lesion: np.ndarray, leaf_px: int) -> np.ndarray:
+    def _leaf_classes(self, view: View, box: Window, leaf: np.ndarray, lesion: np.ndarray) -> np.ndarray:
         """Class indices over `box`, valid on the leaf."""
-        classes = np.full(lesion.shape, LEAF, np.uint8)
+        classes = np.full(leaf.shape, LEAF, np.uint8)
+        leaf_px = np.count_nonzero(leaf)
+        least_px = max(1.0, self._thresholds.min_severity_pct / 100 * leaf_px)
         lesion = self._without_specks(lesion, view)
-        severity_pct = 100 * np.count_nonzero(lesion) / leaf_px
-        if severity_pct == 0 or severity_pct < self._thresholds.min_severity_pct:
+        if np.count_nonzero(lesion) < least_px and self._is_surely_diseased(view, box, leaf):
+            for allowance in _FAINT_LOGITS:
+                faint = _above_zero(view.evidence.lesion + allowance, view.window)
+                lesion = self._without_specks(box.of(faint) & leaf, view)
+                if np.count_nonzero(lesion) >= least_px:
+                    break
+        lesion_px = np.count_nonzero(lesion)
+        if lesion_px < least_px:
             return classes
         votes = _votes(view, box, lesion)
-        if votes[0] > votes[1:].sum() and severity_pct < _MAX_OVERRULED_PCT:
+        if votes[0] > votes[1:].sum() and 100 * lesion_px / leaf_px < _MAX_OVERRULED_PCT:
             return classes
         if self._thresholds.one_disease_per_leaf:
             classes[lesion] = self._first_disease + votes[1:].argmax()
         else:
             np.copyto(classes, self._disease_by_pixel(view, box), where=lesion)
         return classes
+
+    def _is_surely_diseased(self, view: View, box: Window, leaf: np.ndarray) -> bool:
+        if not self._judges_whole_leaves:
+            return False
+        votes = _votes(view, box, leaf)
+        return votes[0] < _MAX_DOUBT * votes.sum()
 
     def _without_specks(self, lesion: np.ndarray, view: View) -> np.ndarray:
         smallest = self.smallest_lesion_px(view)
@@ -95,10 +112,10 @@ def _confidence(view: View) -> np.ndarray:
     return resized(cv2.convertScaleAbs(view.evidence.confidence, alpha=255), view.window.size_wh)
 
 
-def _votes(view: View, box: Window, lesion: np.ndarray) -> np.ndarray:
-    """Support for "healthy" and each disease, summed over the lesion pixels."""
+def _votes(view: View, box: Window, voters: np.ndarray) -> np.ndarray:
+    """Support for "healthy" and each disease, summed over the pixels of the mask `voters`."""
     diagnosis = view.evidence.diagnosis
     placed = np.zeros(view.window.size_wh[::-1], np.uint8)
-    box.of(placed)[:] = lesion.view(np.uint8) * 255
+    box.of(placed)[:] = voters.view(np.uint8) * 255
     weights = resized(placed, diagnosis.shape[:0:-1])
     return np.einsum("chw,hw->c", diagnosis, weights.astype(np.float32))

@@ -50,15 +50,16 @@ def random_linear(rng: np.random.Generator, zoom: float, *, any_angle: bool) -> 
 
 
 def random_view(
-    sample: Sample, size_wh: tuple[int, int], rng: np.random.Generator, zooms: tuple[float, float]
+    sample: Sample, side: int, rng: np.random.Generator, zoom: float, near_xy: np.ndarray | None = None
 ) -> Sample:
-    """A turned, mirrored and zoomed window on the photo, anywhere that the photo fills it."""
-    zoom = log_uniform(rng, *zooms)
+    """A turned and mirrored square of the photo: anywhere that the photo fills it, or around `near_xy`."""
     linear = random_linear(rng, zoom, any_angle=rng.random() < 0.5)
-    photo_wh, canvas_wh = np.array(sample.photo.shape[1::-1]), np.array(size_wh)
-    slack = np.maximum((photo_wh - canvas_wh / zoom) / 2, 0.05 * photo_wh)
-    centre = (photo_wh - 1) / 2 + rng.uniform(-slack, slack)
-    return warped(sample, size_wh, linear, centre, (canvas_wh - 1) / 2)
+    photo_wh = np.array(sample.photo.shape[1::-1])
+    slack = np.maximum((photo_wh - side / zoom) / 2, 0.05 * photo_wh)
+    shift = rng.uniform(-slack, slack)
+    if near_xy is not None:
+        shift = np.clip(near_xy - photo_wh / 2 + rng.uniform(-0.3, 0.3, 2) * side / zoom, -slack, slack)
+    return warped(sample, (side, side), linear, (photo_wh - 1) / 2 + shift, np.full(2, (side - 1) / 2))
 
 
 def relit(photo: np.ndarray, rng: np.random.Generator, strength: float = 1.0) -> np.ndarray:

@@ -15,7 +15,8 @@ from leafgauge.inference.model import Model, load_model
 from leafgauge.labels.dataset import read_dataset
 from leafgauge.methods.base import Method
 from leafgauge.methods.registry import method_type
-from leafgauge.methods.swift.method import Swift, SwiftSettings
+from leafgauge.methods.swift.method import Swift
+from leafgauge.methods.swift.settings import SwiftSettings
 from leafgauge.training.budget import Budget
 from leafgauge.training.card import read_about
 from leafgauge.training.curves import write_curves
@@ -137,5 +138,5 @@ def _fit_checks_into(budget: Budget, validation: Validation, val_photos: int) ->
         return _MAX_CHECKS
     seconds = validation.estimate_seconds()
     export_seconds = 3 + validation.config.parameters / 1.5e6
-    budget.reserve_seconds = seconds * (1 + 0.4 * val_photos / len(validation.samples)) + export_seconds
+    budget.reserve_seconds = seconds * (1 + 0.6 * val_photos / len(validation.samples)) + export_seconds
     return max(2, min(_MAX_CHECKS, int(_CHECKING_SHARE * 60 * budget.minutes / seconds)))

@@ -20,10 +20,11 @@ from leafgauge.scoring.scorecard import Scorecard
 
 # The usual value comes first, and wins unless another is clearly better.
 _CHOICES = {
-    "maps": ("lesion", (0.5, 0.4, 0.6)),
+    "maps": ("lesion", (0.5, 0.3, 0.4, 0.6)),
     "instances": ("score", (0.5, 0.08, 0.15, 0.3, 0.7, 0.85)),
 }
 _CLEAR_GAIN = 0.002
+_SECONDS_PER_PX = 4e-8
 
 
 @dataclass(frozen=True)
@@ -69,12 +70,15 @@ class Validation:
         return {"score": scores[best], "metrics": metrics, "thresholds": choices[best].model_dump()}
 
     def estimate_seconds(self) -> float:
-        """From the network's time on a few photos, with as much again for all that follows it."""
+        """From the network's time on a few photos, and a guess for all that follows it."""
         self.runner(self.samples[0].photo, 0.5)
-        few, started = self.samples[:4], time.monotonic()
-        for sample in few:
+        times = []
+        for sample in self.samples[:5]:
+            started = time.monotonic()
             self.runner(sample.photo, 0.5)
-        return 2 * (time.monotonic() - started) / len(few) * len(self.samples)
+            times.append(time.monotonic() - started)
+        after_network = _SECONDS_PER_PX * self.config.scale.photo_px * len(_CHOICES[self.config.output][1])
+        return (1.3 * float(np.median(times)) + after_network) * len(self.samples)
 
 
 def _score(headline: dict[str, Any]) -> float:

@@ -12,6 +12,7 @@ from leafgauge.labels.sample import Sample
 from leafgauge.methods.base import Batch, BatchMaker, Method, Plan
 from leafgauge.methods.checkpoints import load_exactly, with_rows_by_name
 from leafgauge.methods.ds_detr.batches import Batches
+from leafgauge.methods.ds_detr.disease_prior import disease_loss
 from leafgauge.methods.ds_detr.losses import detection_losses, mask_losses
 from leafgauge.methods.ds_detr.mask_priors import pixel_loss
 from leafgauge.methods.ds_detr.network import Network
@@ -41,11 +42,13 @@ class DsDetr(Method):
     def load_trained(self, tensors: dict[str, Tensor], classes: Classes | None) -> str:
         if (queries := "network.detector.queries") in tensors:
             tensors = tensors | {queries: fitted_queries(tensors[queries], self.settings.queries)}
-        optional = (*SWITCHED_PARTS, "pixel_prior")
+        optional = (*SWITCHED_PARTS, "pixel_prior", "disease_prior")
         if classes is None:
             return load_exactly(self, tensors, "the pre-training", (*optional, "class_head", "mask_head"))
         old, new = classes.names, self.classes.names
         tensors = with_rows_by_name(tensors, self, "network.pixel_prior.classifier", old, new)
+        old_verdicts, verdicts = old[LEAF:], new[LEAF:]  # "leaf" stands for healthy
+        tensors = with_rows_by_name(tensors, self, "network.disease_prior.classifier", old_verdicts, verdicts)
         old, new = ((*names[LEAF:], names[0]) for names in (old, new))  # "no object" comes last
         tensors = with_rows_by_name(tensors, self, "network.detector.class_head", old, new)
         return load_exactly(self, tensors, "the trained model", optional)
@@ -58,8 +61,11 @@ class DsDetr(Method):
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         found = self.network.detector(batch["photos"], batch.get("sizes_wh"))
-        terms, pairs = detection_losses(found.logits, found.boxes, batch["labels"], batch["boxes"])
+        class_logits, verdict = self.network.class_logits(found)
+        terms, pairs = detection_losses(class_logits, found.boxes, batch["labels"], batch["boxes"])
         terms["class"] = self.settings.class_weight * terms["class"]
+        if verdict is not None:
+            terms["disease"] = disease_loss(verdict, batch["class_maps"])
         pixels = self.network.pixels(found)
         if pixels is not None:
             terms["pixels"] = pixel_loss(pixels, batch["class_maps"])

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from leafgauge.core.classes import LEAF, Classes
 from leafgauge.methods.ds_detr.boxes import corners
 from leafgauge.methods.ds_detr.detector import Detections, Detector
+from leafgauge.methods.ds_detr.disease_prior import DiseasePrior, with_disease_prior
 from leafgauge.methods.ds_detr.mask_head import MaskHead
 from leafgauge.methods.ds_detr.mask_priors import PixelPrior, box_prior, pixel_prior
 from leafgauge.methods.ds_detr.presets import DsDetrSettings
@@ -18,9 +19,19 @@ class Network(nn.Module):
         channels = self.detector.backbone.channels
         self.mask_head = MaskHead(settings, channels)
         self.box_prior = settings.box_prior
+        self.disease_prior = (
+            DiseasePrior(len(classes.diseases), channels[-1]) if settings.disease_prior else None
+        )
         self.pixel_prior = None
         if settings.pixel_prior:
             self.pixel_prior = PixelPrior(len(classes.names), max(16, settings.width * 3 // 16), channels)
+
+    def class_logits(self, found: Detections) -> tuple[Tensor, Tensor | None]:
+        """The detector's, with the disease prior if there is one, and that prior's verdict."""
+        if self.disease_prior is None:
+            return found.logits, None
+        verdict = self.disease_prior(found.stages[-1])
+        return with_disease_prior(found.logits, verdict), verdict
 
     def pixels(self, found: Detections) -> Tensor | None:
         return self.pixel_prior(found.stages) if self.pixel_prior else None
@@ -40,7 +51,7 @@ class Network(nn.Module):
     def forward(self, photo: Tensor, min_score: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """The `instances` contract of docs/formats.md. A query's score is its best real class; no NMS."""
         found = self.detector(photo)
-        scores, labels = found.logits[-1, 0].softmax(-1)[:, :-1].max(-1)
+        scores, labels = self.class_logits(found)[0][-1, 0].softmax(-1)[:, :-1].max(-1)
         # The best query always goes through, as ONNX's GroupNorm can't take an empty batch.
         kept = torch.nonzero(scores >= torch.minimum(min_score, scores.max()))[:, 0]
         classes = labels[kept] + LEAF

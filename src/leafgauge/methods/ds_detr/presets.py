@@ -10,7 +10,16 @@ from leafgauge.methods.instance_training import PAPER, TINY, InstanceSettings
 class DsDetrSettings(InstanceSettings):
     network_fields = (
         *InstanceSettings.network_fields,
-        *("smca", "irpe", "multi_scale", "finest_stride", "neutral_start", "box_prior", "pixel_prior"),
+        *(
+            "smca",
+            "irpe",
+            "multi_scale",
+            "finest_stride",
+            "neutral_start",
+            "box_prior",
+            "pixel_prior",
+            "disease_prior",
+        ),
         *("width", "heads", "hidden", "encoder_layers", "decoder_layers", "queries"),
     )
     presets: ClassVar[dict[str, dict[str, Any]]] = {
@@ -19,6 +28,7 @@ class DsDetrSettings(InstanceSettings):
             "neutral_start": False,
             "box_prior": False,
             "pixel_prior": False,
+            "disease_prior": False,
             "class_weight": 1.0,
             "masks_per_step": None,
             "finest_stride": 16,
@@ -53,6 +63,7 @@ class DsDetrSettings(InstanceSettings):
     neutral_start: bool = True  # a switch changes nothing until it is trained
     box_prior: bool = True
     pixel_prior: bool = True
+    disease_prior: bool = True
     class_weight: float = Field(2.0, gt=0)  # of the class loss: scores are the slowest thing to learn
     masks_per_step: int | None = Field(48, ge=1)  # bounds memory; None trains every target's mask
 

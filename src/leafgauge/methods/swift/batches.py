@@ -12,15 +12,22 @@ from leafgauge.labels.sample import Sample
 from leafgauge.methods.augment import log_uniform, random_linear, random_view, relit, warped
 from leafgauge.methods.base import Batch
 from leafgauge.methods.swift.backdrops import random_backdrop
+from leafgauge.methods.swift.settings import SwiftSettings
 
 _ZOOM_SPREAD = 1.3
+_LESION_CENTRED_SHARE = 0.6  # of the crops of a large photo, most of which would else show no lesion
 _EMPTY_SHARE, _SHEET_SHARE, _REPLACED_SHARE = 0.03, 0.08, 0.2
 
 
 class SwiftBatches:
-    def __init__(self, samples: Sequence[Sample], classes: Classes, batch_size: int, side: int) -> None:
+    def __init__(self, samples: Sequence[Sample], classes: Classes, settings: SwiftSettings) -> None:
         self._samples, self._has_leaf = samples, classes.has_leaf
-        self._batch_size, self._side = batch_size, side
+        self._first_disease = classes.first_disease
+        self._batch_size, self._side, self._strength = (
+            settings.batch_size,
+            settings.crop,
+            settings.augmentation,
+        )
         self._scenes = [sample.photo for sample in samples if not sample.class_map.any()]
         widths = [labelled_leaf_width(sample.class_map) if self._has_leaf else None for sample in samples]
         usual = float(np.median([width for width in widths if width] or [1]))
@@ -41,17 +48,21 @@ class SwiftBatches:
             return Sample(random_backdrop(side, rng, self._scenes), np.zeros((side, side), np.uint8)), True
         is_sheet = kind < _EMPTY_SHARE + _SHEET_SHARE
         example = self._sheet(rng) if is_sheet else self._single(rng)
-        photo = relit(example.photo, rng) if rng.random() < 0.8 else example.photo
-        if self._has_leaf and rng.random() < (0.6 if is_sheet else _REPLACED_SHARE):
+        photo = relit(example.photo, rng, self._strength) if rng.random() < 0.8 else example.photo
+        if self._has_leaf and rng.random() < (0.6 if is_sheet else _REPLACED_SHARE * self._strength):
             photo = _pasted(photo, example.class_map > 0, random_backdrop(side, rng, self._scenes), rng)
         return Sample(photo, example.class_map), not is_sheet
 
     def _single(self, rng: np.random.Generator) -> Sample:
         """Measuring shows a leaf either as framed or brought to the usual width, so training does too."""
         index = rng.integers(len(self._samples))
+        sample, near_xy = self._samples[index], None
         zoom = self._zooms_to_usual[index] ** np.clip(rng.uniform(-1, 1.5), 0, 1)
-        zooms = zoom / _ZOOM_SPREAD, zoom * _ZOOM_SPREAD
-        return random_view(self._samples[index], (self._side, self._side), rng, zooms)
+        zoom *= log_uniform(rng, 1 / _ZOOM_SPREAD, _ZOOM_SPREAD) ** self._strength
+        if sample.class_map.size > 2 * self._side**2 and rng.random() < _LESION_CENTRED_SHARE:
+            lesion_yx = np.argwhere(sample.class_map[::4, ::4] >= self._first_disease)
+            near_xy = 4 * lesion_yx[rng.integers(len(lesion_yx)), ::-1] if len(lesion_yx) else None
+        return random_view(sample, self._side, rng, zoom, near_xy)
 
     def _sheet(self, rng: np.random.Generator) -> Sample:
         """A grid of small leaves, as the search for leaves meets them on a reduced scan."""

@@ -4,30 +4,18 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import torch
-from pydantic import Field
 from torch import Tensor, nn
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.labels.sample import Sample
-from leafgauge.methods.base import Batch, BatchMaker, Method, Plan, Settings
+from leafgauge.methods.base import Batch, BatchMaker, Method, Plan
 from leafgauge.methods.swift.batches import SwiftBatches
 from leafgauge.methods.swift.losses import swift_losses
 from leafgauge.methods.swift.network import SwiftNetwork, make_encoder
+from leafgauge.methods.swift.settings import SwiftSettings
 
 _WARM_UP = 0.04
-
-
-class SwiftSettings(Settings):
-    network_fields = ("encoder", "width")
-
-    encoder: str = "mobilenetv4_conv_small.e2400_r224_in1k"  # a timm name
-    pretrained: bool = True
-    width: int = Field(32, ge=8)
-    crop: int = Field(192, ge=64, multiple_of=32)
-    learning_rate: float = Field(2e-3, gt=0)
-    encoder_rate_share: float = Field(0.5, ge=0)
-    weight_decay: float = Field(0.05, ge=0)
 
 
 class Swift(Method):
@@ -74,7 +62,7 @@ class Swift(Method):
         self._teachers = [teacher.network.eval()]
 
     def batch_maker(self, samples: Sequence[Sample]) -> BatchMaker:
-        return SwiftBatches(samples, self.classes, self.settings.batch_size, self.settings.crop)
+        return SwiftBatches(samples, self.classes, self.settings)
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         with torch.no_grad():
