@@ -1,7 +1,6 @@
 from pathlib import Path
 
 import pytest
-
 from colour_graph import write_colour_model
 
 

@@ -1,7 +1,7 @@
 """A model folder's `config.json`."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -13,6 +13,9 @@ CONFIG_FILE = "config.json"
 GRAPH_FILE = "model.onnx"
 WEIGHTS_FILE = "weights.safetensors"
 CARD_FILE = "README.md"
+PRETRAINED = "pretrained"  # the kind of a folder that `pretrain` wrote
+
+_Shape = TypeVar("_Shape", bound=BaseModel)
 
 FIGURES = {
     "lesion_iou": "lesion IoU",
@@ -71,19 +74,34 @@ class ModelConfig(BaseModel):
         return ", ".join(f"{label} {value:.3f}" for label, value in self.figures.items())
 
 
-class _Version(BaseModel):
-    format: int
+class FolderHeader(BaseModel):
+    """What the config of a model and that of a pre-trained folder have in common."""
+
+    format: int = FORMAT
+    method: str
+    kind: str
+    settings: dict[str, Any] = {}
+
+
+def read_header(folder: Path) -> FolderHeader:
+    header = _parsed(FolderHeader, folder)
+    if header.format > FORMAT:
+        raise LeafgaugeError(f"{folder} was made by a newer leafgauge. Upgrade leafgauge to use it.")
+    return header
 
 
 def read_config(folder: Path) -> ModelConfig:
+    if read_header(folder).kind == PRETRAINED:
+        raise LeafgaugeError(f"{folder} is only pre-trained. Give it to `leafgauge train --from` first.")
+    return _parsed(ModelConfig, folder)
+
+
+def _parsed(shape: type[_Shape], folder: Path) -> _Shape:
     path = folder / CONFIG_FILE
     if not path.is_file():
         raise LeafgaugeError(f"{folder} is not a model folder: it has no {CONFIG_FILE}.")
-    content = path.read_bytes()
     try:
-        if _Version.model_validate_json(content).format > FORMAT:
-            raise LeafgaugeError(f"{folder} was made by a newer leafgauge. Upgrade leafgauge to use it.")
-        return ModelConfig.model_validate_json(content)
+        return shape.model_validate_json(path.read_text(encoding="utf-8-sig", errors="replace"))
     except ValidationError as error:
         raise LeafgaugeError(f"{path} is not a leafgauge model's config: {first_problem(error)}.") from None
 

@@ -9,6 +9,7 @@ import numpy as np
 from leafgauge.inference.evidence import sigmoid
 from leafgauge.inference.views import View
 from leafgauge.inference.windows import Window
+from leafgauge.measuring.regions import find_regions
 
 MIN_LEAF_SHARE = 0.04  # of the largest leaf; less is a crumb or a torn-off stalk
 _MIN_LEAF_PX = 250  # in the network's pixels
@@ -24,10 +25,10 @@ class FoundLeaf:
 
 def blobs(mask: np.ndarray) -> Iterator[tuple[Window, np.ndarray, int]]:
     """Each 8-connected region of a boolean mask: its box, its mask within that box, and its area."""
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=8)
-    for label, (x, y, width, height, area) in zip(range(1, count), stats[1:].tolist(), strict=True):
-        box = Window(x, y, x + width, y + height)
-        yield box, box.of(labels) == label, area
+    for region in find_regions(mask):
+        filled = region.mask()
+        box = Window(region.x, region.y, region.x + region.width, region.y + region.height)
+        yield box, filled.view(bool), cv2.countNonZero(filled)
 
 
 def mean_width(mask: np.ndarray) -> float:

@@ -8,6 +8,7 @@ from leafgauge.inference.config import ModelConfig
 from leafgauge.inference.finding import MIN_LEAF_SHARE, FoundLeaf, blobs
 from leafgauge.inference.views import View
 from leafgauge.inference.windows import Window, resized
+from leafgauge.measuring.regions import find_regions
 
 # The network's "healthy" overrules the lesion pixels only while they are this few.
 _MAX_OVERRULED_PCT = 3.0
@@ -79,10 +80,8 @@ class Canvas:
         if votes[0] > votes[1:].sum() and 100 * lesion_px / leaf_px < _MAX_OVERRULED_PCT:
             return classes
         if self._thresholds.one_disease_per_leaf:
-            classes[lesion] = self._first_disease + votes[1:].argmax()
-        else:
-            np.copyto(classes, self._disease_by_pixel(view, box), where=lesion)
-        return classes
+            return classes + lesion.view(np.uint8) * np.uint8(self._first_disease + votes[1:].argmax() - LEAF)
+        return cv2.copyTo(self._disease_by_pixel(view, box), lesion.view(np.uint8), classes)
 
     def _is_surely_diseased(self, view: View, box: Window, leaf: np.ndarray) -> bool:
         if not self._judges_whole_leaves:
@@ -92,9 +91,12 @@ class Canvas:
 
     def _without_specks(self, lesion: np.ndarray, view: View) -> np.ndarray:
         smallest = self.smallest_lesion_px(view)
-        for box, speck, area in blobs(lesion):
-            if area < smallest:
-                box.of(lesion)[speck] = False
+        for region in find_regions(lesion):
+            if (
+                max(region.width, region.height) < smallest
+                and cv2.countNonZero(speck := region.mask()) < smallest
+            ):
+                region.crop(lesion)[speck.view(bool)] = False
         return lesion
 
     def _disease_by_pixel(self, view: View, box: Window) -> np.ndarray:

@@ -13,6 +13,7 @@ MAX_LEAVES = 1000
 _MAX_CLOSER_LOOKS = 2  # each doubles the zoom of the search for leaves
 _BLURRY_ZOOM = 2.5  # enlarged more than this, a leaf has far less detail than the training photos
 _MAX_ZOOM = 6.0
+_MAX_FRAMES = 150  # bounds the work on one leaf, in training photos; a slanted cereal leaf needs 100
 _MARGIN = 0.3  # around a leaf, in leaf widths
 
 
@@ -33,7 +34,8 @@ def predict(viewer: Viewer) -> Prediction:
     views, candidates = [], []
     for leaf in _search_closer(viewer, overview, leaves, narrow):
         window = leaf.box.grown(round(_MARGIN * leaf.width_px), whole)
-        view = viewer.look(window, min(usual / leaf.width_px, _MAX_ZOOM))
+        affordable = math.sqrt(_MAX_FRAMES * config.scale.photo_px / window.area)
+        view = viewer.look(window, min(usual / leaf.width_px, _MAX_ZOOM, affordable))
         if canvas.paint_leaf(view, leaf):
             views.append(view)
             candidates += [one for one in view.evidence.candidates if _centred_in(one, leaf.box)]

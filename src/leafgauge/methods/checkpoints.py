@@ -1,4 +1,4 @@
-"""Fetching and loading the instance methods' weights, with an account of every tensor."""
+"""Fetching and loading weights, with an account of every tensor."""
 
 import pickle
 from collections.abc import Sequence

@@ -22,7 +22,7 @@ class InstanceSettings(Settings):
     network_fields: ClassVar[tuple[str, ...]] = ("preset", "backbone", "backbone_width")
 
     preset: Literal["laptop", "paper", "tiny"] = "laptop"
-    batch_size: int = Field(4, ge=1)
+    batch_size: int = Field(2, ge=1)
     augmentation: Augmentation = "turns"
     copy_paste: bool = False
 
@@ -72,6 +72,7 @@ def adamw_plan(network: nn.Module, settings: InstanceSettings, rate_of: Callable
 
 
 TINY: dict[str, Any] = {
+    "batch_size": 4,
     "augmentation": "flips",
     "copy_paste": False,
     "pretrained": False,
@@ -83,6 +84,7 @@ TINY: dict[str, Any] = {
 }
 PAPER: dict[str, Any] = {
     "size": 800,
+    "batch_size": 4,
     "augmentation": "paper",
     "start": "imagenet",
     "frozen_stages": 2,

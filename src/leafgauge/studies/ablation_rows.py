@@ -24,7 +24,9 @@ class Row:
         # A baseline takes only the settings that mean the same to it.
         own = method_type(self.method).settings_type.model_fields
         shared = _SHARED_WITH_SWIFT if self.method == "swift" else own.keys() - {"width"}
-        return {name: value for name, value in given.items() if name in shared}
+        taken = {name: value for name, value in given.items() if name in shared}
+        # The bundled model has seen more than the other rows' start has.
+        return taken | ({"start": "imagenet", "augmentation": 1.0} if self.method == "swift" else {})
 
 
 ROWS = (

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -20,6 +21,7 @@ from leafgauge.training.budget import Budget
 from leafgauge.training.checkpoint import CHECKPOINT_FILE, Record, RunState, cloned, copy_into
 from leafgauge.training.hardware import Hardware
 
+_MIN_DEFAULT_STEPS = 600  # a few photos need more passes than many do
 _LOSS_POINTS = 100  # rows of losses in the history
 _MIN_SAVE_INTERVAL = 10.0  # seconds
 _MAX_SAVING_SHARE = 0.02  # of the time
@@ -51,7 +53,7 @@ class Run:
 def fit(
     task: Task,
     make_batch: BatchMaker,
-    photos: int,
+    steps_per_epoch: float,
     run: Run,
     validate: Validate | None = None,
     checks: int = 8,
@@ -60,7 +62,7 @@ def fit(
     plan, budget = task.plan(), run.budget
     rates = [group["lr"] for group in plan.optimizer.param_groups]
     if budget.minutes is None and budget.steps is None:
-        budget.steps = math.ceil(plan.epochs * photos / len(make_batch(np.random.default_rng(0))["photos"]))
+        budget.steps = max(_MIN_DEFAULT_STEPS, math.ceil(plan.epochs * steps_per_epoch))
     state = RunState(task.state_dict(), plan.optimizer, budget)
     if plan.average_weights:
         state.average = cloned({name: t for name, t in state.weights.items() if t.is_floating_point()})
@@ -161,14 +163,16 @@ def _single_threaded(worker: int) -> None:
 
 def _batches(make_batch: BatchMaker, run: Run, first_step: int) -> Iterator[Batch]:
     # OpenCV's own threads would fight the network's, and don't survive a fork.
-    threads = cv2.getNumThreads()
+    threads, workers = cv2.getNumThreads(), run.hardware.loader_workers
     cv2.setNumThreads(0)
     try:
         yield from DataLoader(
             _BatchesByStep(make_batch, run.seed),
             batch_size=None,
             sampler=itertools.count(first_step),
-            num_workers=run.hardware.loader_workers,
+            num_workers=workers,
+            # A spawned worker would import torch again and be sent its own copy of every photo.
+            multiprocessing_context="fork" if workers and sys.platform == "linux" else None,
             worker_init_fn=_single_threaded,
             pin_memory=run.hardware.device.type == "cuda",
             generator=torch.Generator(),  # or the loader would draw from the generator that dropout uses

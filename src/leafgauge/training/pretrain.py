@@ -12,7 +12,7 @@ import torch
 
 from leafgauge.core.errors import LeafgaugeError, PhotoError
 from leafgauge.core.files import write_json
-from leafgauge.inference.config import CONFIG_FILE, WEIGHTS_FILE
+from leafgauge.inference.config import CONFIG_FILE, PRETRAINED, WEIGHTS_FILE, FolderHeader
 from leafgauge.inference.windows import network_size, resized
 from leafgauge.methods.ds_detr.pretext import UpDetr
 from leafgauge.photos.find import PhotoSource, find_photos
@@ -20,7 +20,7 @@ from leafgauge.training.budget import Budget
 from leafgauge.training.curves import CURVES_FILE, HISTORY_FILE, write_curves
 from leafgauge.training.hardware import Hardware
 from leafgauge.training.loop import Run, fit
-from leafgauge.training.sources import PretrainedConfig, published_weights, resolve_settings
+from leafgauge.training.sources import published_weights, resolve_settings
 from leafgauge.training.tensors import halved, save_tensors
 from leafgauge.training.workspace import check_workspace, files_digest, workspace
 
@@ -65,12 +65,10 @@ def pretrain(
     run.hardware.adopt(task)
     make_batch = task.batch_maker(held)
     with workspace(out, request, (CONFIG_FILE, WEIGHTS_FILE, HISTORY_FILE, CURVES_FILE), resumes=resumes):
-        record = fit(task, make_batch, len(held), run)
+        record = fit(task, make_batch, len(held) / chosen.batch_size, run)
         save_tensors(out / WEIGHTS_FILE, halved(task.transferable()))
         write_curves(out, record.history)
-        config = PretrainedConfig(
-            method="ds-detr", kind="pretrained", settings=chosen.model_dump(mode="json")
-        )
+        config = FolderHeader(method="ds-detr", kind=PRETRAINED, settings=chosen.model_dump(mode="json"))
         write_json(out / CONFIG_FILE, config.model_dump(mode="json"))
     return out
 

@@ -5,27 +5,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.inference.catalog import model_folder
-from leafgauge.inference.config import CONFIG_FILE, FORMAT, WEIGHTS_FILE, first_problem, read_config
+from leafgauge.inference.config import PRETRAINED, WEIGHTS_FILE, first_problem, read_config, read_header
 from leafgauge.labels.dataset import Dataset
 from leafgauge.methods.base import Method, Settings
 from leafgauge.methods.registry import method_type
 from leafgauge.training.tensors import Tensors, load_tensors
 
 S = TypeVar("S", bound=Settings)
-
-
-class PretrainedConfig(BaseModel):
-    """The `config.json` of a folder that `pretrain` wrote."""
-
-    format: int = FORMAT
-    method: str
-    kind: str
-    settings: dict[str, Any] = {}
 
 
 @dataclass(frozen=True)
@@ -43,14 +34,9 @@ class Source:
 
 def read_source(name: str | Path) -> Source:
     folder = model_folder(name)
-    try:
-        header = PretrainedConfig.model_validate_json((folder / CONFIG_FILE).read_bytes())
-    except (OSError, ValidationError):
-        header = None  # read_config says what is wrong
-    if header and header.kind == "pretrained" and header.format <= FORMAT:
-        return Source(folder, header.method, header.settings, None)
-    config = read_config(folder)
-    return Source(folder, config.method, config.settings, config.class_table)
+    header = read_header(folder)
+    classes = None if header.kind == PRETRAINED else read_config(folder).class_table
+    return Source(folder, header.method, header.settings, classes)
 
 
 def resolve_settings(settings_type: type[S], given: dict[str, Any], source: Source | None = None) -> S:

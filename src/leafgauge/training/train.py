@@ -106,8 +106,9 @@ def train(
 
     validation = Validation(LiveRunner(network.eval().graph(), network.output), config, val_samples, with_ap)
     checks = _fit_checks_into(budget, validation, len(val_photos))
+    steps_per_epoch = len(train_photos) / chosen.batch_size
     with workspace(out, request, MODEL_FILES, resumes=resumes):
-        record = fit(network, network.batch_maker(loaded.samples), len(train_photos), run, validation, checks)
+        record = fit(network, network.batch_maker(loaded.samples), steps_per_epoch, run, validation, checks)
         assert record.best is not None
         say("Exporting, and scoring the exported model.")
         config.thresholds = Thresholds(**record.best["thresholds"])

@@ -82,8 +82,8 @@ class Validation:
 
 
 def _score(headline: dict[str, Any]) -> float:
-    """IoU counts most, being the steadiest on a small set."""
-    weights = {"lesion_iou": 0.6, "severity_ccc": 0.2, "grade_accuracy": 0.2}
+    """The overlaps count most, being the steadiest on a small set."""
+    weights = {"lesion_iou": 0.6, "leaf_iou": 0.6, "severity_ccc": 0.2, "grade_accuracy": 0.2}
     return sum(weight * (headline[name] or 0.0) for name, weight in weights.items())
 
 

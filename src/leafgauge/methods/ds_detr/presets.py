@@ -25,6 +25,9 @@ class DsDetrSettings(InstanceSettings):
     presets: ClassVar[dict[str, dict[str, Any]]] = {
         "paper": PAPER
         | {
+            "copy_paste": True,
+            "smca": True,
+            "irpe": True,
             "neutral_start": False,
             "box_prior": False,
             "pixel_prior": False,
@@ -39,6 +42,8 @@ class DsDetrSettings(InstanceSettings):
         },
         "tiny": TINY
         | {
+            "smca": True,
+            "irpe": True,
             "width": 64,
             "heads": 4,
             "hidden": 128,
@@ -54,9 +59,10 @@ class DsDetrSettings(InstanceSettings):
     }
 
     # The paper's improvements (the fourth, pre-training, is `train --from`), and its future work.
-    copy_paste: bool = True
-    smca: bool = True
-    irpe: bool = True
+    # In short runs from COCO weights none measured better than plain DETR; docs/ablation.md has the figures.
+    copy_paste: bool = False
+    smca: bool = False
+    irpe: bool = False
     multi_scale: bool = False
 
     # Our aids to short runs. The paper preset has none of them.

@@ -4,18 +4,23 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import torch
+from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.inference.catalog import model_folder
+from leafgauge.inference.config import WEIGHTS_FILE, read_config
 from leafgauge.labels.sample import Sample
 from leafgauge.methods.base import Batch, BatchMaker, Method, Plan
+from leafgauge.methods.checkpoints import load_exactly, with_rows_by_name
 from leafgauge.methods.swift.batches import SwiftBatches
 from leafgauge.methods.swift.losses import swift_losses
 from leafgauge.methods.swift.network import SwiftNetwork, make_encoder
 from leafgauge.methods.swift.settings import SwiftSettings
 
 _WARM_UP = 0.04
+_BUNDLED_START = "tomato"  # it has seen the most kinds of lesion
 
 
 class Swift(Method):
@@ -32,30 +37,27 @@ class Swift(Method):
         self._teachers: list[SwiftNetwork] = []  # in a list, so that its weights aren't taken for ours
 
     def load_published(self, init: Path | None) -> str:
-        name = self.settings.encoder
-        if init is None and not self.settings.pretrained:
+        settings = self.settings
+        if init is None and not settings.pretrained:
             return "random weights"
-        published = make_encoder(name, pretrained=True, file=init)
+        if init is None and settings.start == "bundled":
+            folder = model_folder(_BUNDLED_START)
+            config = read_config(folder)
+            if all(config.settings[name] == getattr(settings, name) for name in settings.network_fields):
+                account = self.load_trained(load_file(folder / WEIGHTS_FILE), config.class_table)
+                return f"the bundled '{_BUNDLED_START}': {account}"
+        published = make_encoder(settings.encoder, pretrained=True, file=init)
         self.network.encoder.load_state_dict(published.state_dict())
-        return f"the encoder in {init.name}" if init else f"timm's ImageNet encoder {name}"
+        return f"the encoder in {init.name}" if init else f"timm's ImageNet encoder {settings.encoder}"
 
     def load_trained(self, tensors: dict[str, Tensor], classes: Classes | None) -> str:
         if classes is None:
-            raise LeafgaugeError("Pre-trained folders are for --method ds-detr.")
-        own, tensors = self.state_dict(), dict(tensors)
-        known = [name for name in self.classes.diseases if name in classes.diseases]
-        new_rows = [0] + [1 + self.classes.diseases.index(name) for name in known]
-        old_rows = [0] + [1 + classes.diseases.index(name) for name in known]
-        try:
-            for key in (key for key in own if key.startswith("network.diagnosis")):
-                rows = own[key].clone()
-                rows[new_rows] = tensors[key][old_rows].to(rows)
-                tensors[key] = rows
-            self.load_state_dict(tensors)
-        except (KeyError, RuntimeError):
-            raise LeafgaugeError("The model to start from has another encoder or width.") from None
-        new = [name for name in self.classes.diseases if name not in known]
-        return f"all {len(own)} tensors" + (f", with new outputs for {', '.join(new)}" if new else "")
+            raise LeafgaugeError("Only ds-detr can start from a pre-training. Use --method ds-detr.")
+        old, new = (("", *each.diseases) for each in (classes, self.classes))  # the first row is "healthy"
+        for layer in ("network.diagnosis32", "network.diagnosis8"):
+            tensors = with_rows_by_name(tensors, self, layer, old, new)
+        unknown = ", ".join(name for name in new if name not in old)
+        return load_exactly(self, tensors, "the trained model") + (f"; new: {unknown}" if unknown else "")
 
     def learn_from(self, teacher: "Swift") -> None:
         """Blend a larger network's lesion probabilities into the labels."""

@@ -1,0 +1,69 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+import leafgauge
+from leafgauge import LeafgaugeError
+
+
+@pytest.fixture
+def copy(colour_model, tmp_path):
+    return shutil.copytree(colour_model, tmp_path / "copy")
+
+
+def edit_config(folder, **changes):
+    path = folder / "config.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+def test_an_unknown_model_lists_the_known_ones():
+    with pytest.raises(LeafgaugeError, match=r"Unknown model 'tomatoe'.*coffee, potato, tomato"):
+        leafgauge.load_model("tomatoe")
+
+
+def test_a_bundled_name_is_read_in_any_letter_case():
+    assert leafgauge.load_model("Potato").classes.diseases == ("early_blight", "late_blight")
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda folder: (folder / "config.json").unlink(), "no config.json"),
+        (lambda folder: (folder / "config.json").write_text("{"), "not a leafgauge model's config"),
+        (lambda folder: (folder / "model.onnx").unlink(), "no model.onnx"),
+        (lambda folder: (folder / "model.onnx").write_bytes(b"\x08half"), "is damaged"),
+        (lambda folder: edit_config(folder, format=2), "newer leafgauge"),
+        (lambda folder: edit_config(folder, thresholds={"lesion": 7}), "thresholds: lesion"),
+        (lambda folder: edit_config(folder, kind="pretrained"), "only pre-trained"),
+    ],
+)
+def test_a_damaged_folder_gets_one_line(copy, damage, message):
+    damage(copy)
+    with pytest.raises(LeafgaugeError, match=message) as raised:
+        leafgauge.load_model(copy)
+    assert "\n" not in str(raised.value)
+
+
+def test_the_hash_follows_what_changes_results_and_nothing_else(colour_model, copy):
+    edit_config(copy, crop="bean")
+    assert leafgauge.load_model(copy).hash == leafgauge.load_model(colour_model).hash
+    edit_config(copy, thresholds={"lesion": 0.3})
+    assert leafgauge.load_model(copy).hash != leafgauge.load_model(colour_model).hash
+
+
+def test_a_hub_model_is_the_folder_that_the_hub_gives(colour_model, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.snapshot_download", lambda repository, **_: str(colour_model))
+    model = leafgauge.load_model("hf:owner/repo")
+    assert (model.name, model.folder) == ("hf:owner/repo", colour_model)
+
+
+def test_measuring_loads_no_torch_and_switches_telemetry_off():
+    program = (
+        "import os, sys; os.environ.pop('ORT_DISABLE_TELEMETRY', None); import leafgauge, numpy;"
+        "leafgauge.measure(numpy.zeros((64, 64, 3), 'uint8'), 'tomato');"
+        "print('torch' in sys.modules, os.environ['ORT_DISABLE_TELEMETRY'])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["False", "1"]
