@@ -1,0 +1,80 @@
+"""The whole `leafgauge measure` command against a ResNet-18 U-Net in PyTorch, on the same cores.
+
+    pip install ".[bench]"
+    python benchmarks/measure_speed.py [--photos FOLDER] [--count 3000] [--long-side 256]
+
+Without --photos it draws its own leaves. Run it on an otherwise idle Linux or macOS machine.
+"""
+
+import argparse
+import itertools
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from timing import run
+
+from leafgauge.photos.drawn import draw_leaf
+from leafgauge.photos.find import find_photos
+
+LEAFGAUGE = [sys.executable, "-m", "leafgauge"]
+DISTINCT_DRAWINGS = 60
+
+
+def originals(folder):
+    if folder:
+        sources = find_photos(folder)
+        return (sources[index].read() for index in np.random.default_rng(0).permutation(len(sources)))
+    rng, diseases = np.random.default_rng(0), itertools.cycle(["early_blight", "late_blight", None])
+    return (draw_leaf(rng, disease=next(diseases))[0] for _ in range(DISTINCT_DRAWINGS))
+
+
+def write_photos(folder, photos, count, long_side):
+    folder.mkdir()
+    for number, photo in zip(range(count), itertools.cycle(photos), strict=False):
+        image = Image.fromarray(photo)
+        size = [round(side * long_side / max(image.size)) for side in image.size]
+        image.resize(size).save(folder / f"{number:05}.jpg", quality=90)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--photos", type=Path, help="repeated or cut down to --count")
+    parser.add_argument("--count", type=int, default=3000)
+    parser.add_argument("--long-side", type=int, default=256)
+    parser.add_argument("--model", default="tomato")
+    parser.add_argument("--peer-seconds", type=float, default=20, help="the peer's rate is steady by then")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as temporary:
+        work = Path(temporary)
+        photos = work / "photos"
+        write_photos(photos, originals(options.photos), options.count, options.long_side)
+        measure = [*LEAFGAUGE, "measure", "--model", options.model]
+
+        peer = run([sys.executable, Path(__file__).with_name("unet_peer.py"), photos, options.peer_seconds])
+        peer_rate = float(peer.output)
+        print(f"{options.count} photos of {options.long_side} px")
+        print(f"{'U-Net, start-up left out':<32}{peer_rate:9.3f} photos/s{'':9}{peer.peak_mb:6.0f} MB")
+        in_python = f"import leafgauge, sys; leafgauge.measure(sys.argv[1], {options.model!r}).to_pandas()"
+        ours = {
+            "measure --no-overlays": [*measure, photos, "-o", work / "plain", "--no-overlays"],
+            "measure": [*measure, photos, "-o", work / "full"],
+            "leafgauge.measure() in Python": [sys.executable, "-c", in_python, photos],
+        }
+        for label, command in ours.items():
+            timed = run(command)
+            rate = options.count / timed.seconds
+            print(f"{label:<32}{rate:9.3f} photos/s{rate / peer_rate:8.1f}x{timed.peak_mb:6.0f} MB")
+        starts = {
+            "--help": [*LEAFGAUGE, "--help"],
+            "one photo, from a cold start": [*measure, photos / "00000.jpg", "-o", work / "one"],
+        }
+        for label, command in starts.items():
+            print(f"{label:<32}{statistics.median(run(command).seconds for _ in range(5)):9.2f} s")
+
+
+if __name__ == "__main__":
+    main()
