@@ -4,10 +4,15 @@ import numpy as np
 import pytest
 from colour_graph import CLASSES
 
+from leafgauge.core.classes import Classes
+from leafgauge.core.prediction import Instance
+from leafgauge.inference.candidates import stitched_candidates
 from leafgauge.inference.config import ModelConfig, Scale, Thresholds
 from leafgauge.inference.strategy import predict
 from leafgauge.inference.views import Viewer
+from leafgauge.inference.windows import Window
 from leafgauge.measuring.photo import measure_photo
+from leafgauge.measuring.summary import summarise
 
 SIDE = 64
 LEAF = (1, 0.9, (7, 20, 57, 40))  # class, score, box: 1000 px
@@ -80,7 +85,9 @@ def test_severity_is_bounded_and_unchanged_by_duplicates_or_upscaling(seed):
     severity = with_instances([LEAF, *spots])[0].photo.severity_pct
     assert 10 <= severity <= 100
     assert with_instances([LEAF, LEAF, *spots, spots[0]])[0].photo.severity_pct == severity
-    # Enlarged outlines are smooth, so corners lose a few pixels.
+    enlarged = with_instances([LEAF, *spots])[1].class_map.repeat(3, 0).repeat(3, 1)
+    assert summarise(enlarged, Classes(tuple(CLASSES.values()))).severity_pct == severity
+    # In a larger photo the outlines are drawn smooth, so corners lose a few pixels.
     assert with_instances([LEAF, *spots], zoom=4)[0].photo.severity_pct == pytest.approx(severity, abs=0.15)
 
 
@@ -118,3 +125,39 @@ def test_the_diagnosis_settles_doubtful_spots(spot, lesion_logit, healthy, lesio
     diagnosis = np.float32([healthy, 1 - healthy, 0])[:, None, None] * np.ones((8, 8), np.float32)
     outputs = {"tissue": np.stack([logits(LEAF[2]), logits(spot, lesion_logit)]), "diagnosis": diagnosis}
     assert measured(lambda photo, min_score: outputs, "maps")[0].photo.lesion_px == lesion_px
+
+
+def test_the_second_look_adds_lesions_and_leaves_the_leaf_whole():
+    def runner(photo, min_score):
+        is_whole = len(photo) == SIDE
+        masks = [logits(LEAF[2]), logits((10, 22, 20, 32))] if is_whole else [logits((0, 0, 0, 0))]
+        count = len(masks)
+        return {
+            "scores": np.float32([0.9] * count),
+            "classes": np.array([1, 2][:count]),
+            "masks": np.stack(masks),
+        }
+
+    row = measured(runner, "instances", max_instances=2)[0].photo
+    assert row.leaf_px == pytest.approx(1000, abs=25)
+    assert "too_many_lesions" not in row.flags
+
+
+def test_tiles_give_each_lesion_once_and_a_leaf_in_one_piece():
+    def instance(class_id, x0, x1, score):
+        return Instance(class_id, np.ones((10, x1 - x0), bool), (x0, 0), (x0, 0, x1, 10), score)
+
+    by_tile = {
+        Window(0, 0, 60, 10): [instance(1, 0, 60, 0.8), instance(2, 42, 46, 0.6), instance(2, 54, 58, 0.5)],
+        Window(40, 0, 100, 10): [
+            instance(1, 40, 100, 0.9),
+            instance(2, 42, 46, 0.4),
+            instance(2, 54, 58, 0.7),
+        ],
+    }
+    found = stitched_candidates(by_tile, np.ones((5, 50), np.float32), Window(0, 0, 100, 10))
+    assert [(one.box_xyxy[::2], one.score) for one in found] == [
+        ((42, 46), 0.6),
+        ((54, 58), 0.7),
+        ((0, 100), 0.9),
+    ]

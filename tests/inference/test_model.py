@@ -67,3 +67,13 @@ def test_measuring_loads_no_torch_and_switches_telemetry_off():
         "print('torch' in sys.modules, os.environ['ORT_DISABLE_TELEMETRY'])"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["False", "1"]
+
+
+def test_a_folder_with_a_bundled_name_is_never_passed_over(colour_model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "tomato").mkdir()  # photos, say
+    shutil.copytree(colour_model, tmp_path / "potato")
+    assert leafgauge.load_model("tomato").config.method == "swift"
+    assert leafgauge.load_model("./potato").config.method == "colours"
+    with pytest.raises(LeafgaugeError, match=r"Write \./potato"):
+        leafgauge.load_model("potato")

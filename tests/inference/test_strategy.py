@@ -97,3 +97,21 @@ def test_tiles_cover_everything_and_stay_inside(seed):
         assert tile.of(covered).shape == (min(side, height), min(side, width))
         tile.of(covered)[:] = True
     assert covered.all()
+
+
+def test_a_small_leaf_beside_a_large_one_is_measured_and_a_crumb_is_flagged(colour_model):
+    photo = np.full((2400, 2400, 3), 255, np.uint8)
+    photo[200:2200, 200:1300] = GREEN
+    photo[1000:1256, 1800:2056] = leaf_photo()  # under 1 % of the large leaf
+    results = leafgauge.measure(photo, colour_model)
+    assert [leaf.severity_pct for leaf in results.leaves] == pytest.approx([0, 4], abs=0.2)
+    assert not results[0].flags
+    small = leaf_photo()
+    small[5:20, 5:20] = GREEN
+    assert "pieces_left_out" in leafgauge.measure(small, colour_model)[0].flags
+
+
+def test_a_lone_scrap_at_the_edge_is_no_leaf(colour_model):
+    photo = np.full((256, 256, 3), 255, np.uint8)
+    photo[:30, 100:140] = BROWN
+    assert leafgauge.measure(photo, colour_model)[0].status == "no_leaf"

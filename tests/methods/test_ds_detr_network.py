@@ -4,8 +4,10 @@ import pytest
 import torch
 from instance_helpers import PLAIN, drawn_leaf, noise_photos, shaken, tiny, train_for
 
+from leafgauge.methods.ds_detr.decoder import DecoderLayer
 from leafgauge.methods.ds_detr.encoder import EncoderLayer
 from leafgauge.methods.ds_detr.irpe import RelativePosition, buckets, piecewise_index
+from leafgauge.methods.ds_detr.layers import start_at
 from leafgauge.methods.ds_detr.mask_priors import box_prior
 from leafgauge.methods.ds_detr.method import DsDetr
 from leafgauge.methods.ds_detr.multi_scale import LevelMixer
@@ -134,3 +136,13 @@ def test_a_zero_table_gives_plain_attention():
     with_table = layer(tokens, position, None, buckets(cells(2, 3)))
     layer.irpe = None
     torch.testing.assert_close(with_table, layer(tokens, position, None))
+
+
+def test_zero_scales_give_plain_attention():
+    plain, with_prior = (DecoderLayer(DsDetrSettings(width=32, heads=2, smca=on)) for on in (False, True))
+    with_prior.load_state_dict(plain.state_dict(), strict=False)
+    grid = grid_of(torch.zeros(1, 32, 4, 6), 32, torch.tensor([[192, 128]]), padded=False)
+    inputs = *torch.randn(2, 1, 5, 32), [(torch.randn(1, 24, 32), grid)], torch.randn(1, 5, 2), None
+    for scale, same in ((0, True), (1, False)):
+        start_at(with_prior.smca.scales["32"], scale)
+        assert torch.allclose(with_prior(*inputs), plain(*inputs), atol=1e-5) == same

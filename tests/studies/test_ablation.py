@@ -38,7 +38,7 @@ def test_one_command_trains_every_row_and_tabulates_its_scores(data, tmp_path):
         out,
     ]
     command += ["--preset", "tiny", "--set", "pretrained=false", "--steps", "2", "--jobs", "2"]
-    assert "| + multi-scale | 2 |" in subprocess.check_output(command, text=True)
+    assert "| + multi-scale | 2 / " in subprocess.check_output(command, text=True)
     with (out / "ablation.csv").open(encoding="utf-8") as file:
         table = {row["row"]: row for row in csv.DictReader(file)}
     assert list(table) == [row.folder for row in ROWS]
@@ -48,6 +48,11 @@ def test_one_command_trains_every_row_and_tabulates_its_scores(data, tmp_path):
         )
     parameters = [int(row["parameters"]) for row in table.values()]
     assert parameters[0] == parameters[2] < parameters[3] < parameters[4] < parameters[5]
+
+    write_drawn_set(data / "val", 4, size=64, seed=7)
+    again = subprocess.run(command, capture_output=True, text=True)
+    assert again.returncode == 2
+    assert "other data or options" in again.stderr
 
 
 def test_a_bad_setting_is_refused_before_any_row_trains(data, tmp_path):

@@ -14,6 +14,7 @@ from safetensors.torch import load_file
 
 import leafgauge
 from leafgauge import LeafgaugeError
+from leafgauge.labels.dataset import read_dataset
 from leafgauge.methods.swift.method import Swift
 from leafgauge.methods.swift.settings import SwiftSettings
 from leafgauge.training.export import export_graph
@@ -49,6 +50,7 @@ def test_the_model_folder_is_whole_and_holds_no_checkpoint(swift):
         "model.onnx",
         "weights.safetensors",
         "README.md",
+        "trained_on.txt",
         "history.csv",
         "curves.png",
     }
@@ -163,7 +165,31 @@ def test_labels_that_can_teach_nothing_are_refused(drawn, tmp_path):
     healthy = write_set(tmp_path / "healthy", {str(n): np.roll(leaf_map(), n) for n in range(6)})
     with pytest.raises(LeafgaugeError, match="No training mask marks a lesion"):
         leafgauge.train(healthy, tmp_path / "out", steps=1, say=quiet)
+    spots = write_drawn_set(tmp_path / "spots", 6, relabel=(0, 0, 2, 3))
+    with pytest.raises(LeafgaugeError, match="no training mask marks one"):
+        leafgauge.train(spots, tmp_path / "out", steps=1, say=quiet)
     leafless = shutil.copytree(drawn, tmp_path / "leafless")
     save(leafless / "classes.json", {"0": "unlabelled", "1": "a", "2": "b", "3": "c"})
     with pytest.raises(LeafgaugeError, match="needs a 'leaf' class"):
         leafgauge.train(leafless, tmp_path / "out", method="ds-detr", steps=1, say=quiet)
+
+
+def test_evaluate_says_when_it_scores_training_photos(swift, drawn):
+    result = leafgauge.evaluate(drawn, model=swift)
+    assert result.metrics["trained_on_photos"] == len(read_dataset(drawn).split(0)[0])
+    assert "overstate" in str(result)
+
+
+def test_a_model_outlives_a_failed_attempt_to_replace_it(swift, drawn, tmp_path, monkeypatch):
+    folder = shutil.copytree(swift.folder, tmp_path / "model")
+    again = {"start_from": folder, "steps": 1, "settings": SMALL, "overwrite": True, "say": quiet}
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr("leafgauge.training.packaging.card_text", lambda *_: 1 / 0)
+        leafgauge.train(drawn, folder, **again)
+    assert leafgauge.load_model(folder).hash == swift.hash
+    assert leafgauge.train(drawn, folder, **again).hash != swift.hash
+
+
+def test_a_model_is_not_written_among_the_photos(drawn):
+    with pytest.raises(LeafgaugeError, match="among the labelled files"):
+        leafgauge.train(drawn, drawn / "images" / "model", steps=1, say=quiet)

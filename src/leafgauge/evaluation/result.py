@@ -58,12 +58,18 @@ class Evaluation:
         ]
 
     def warning(self) -> str | None:
-        if not (missed := self.metrics["missed_leaves"]):
-            return None
-        return (
-            f"No leaf was found in {missed:,} of {len(self.photos):,} photos. They count as wrong in every "
-            "overlap and accuracy, and have no severity to compare."
-        )
+        warnings, total = [], len(self.photos)
+        if seen := self.metrics["trained_on_photos"]:
+            warnings.append(
+                f"The model was trained on {seen:,} of these {total:,} photos, so these figures overstate "
+                "how it does on new ones. Its card has figures for photos that it was not trained on."
+            )
+        if missed := self.metrics["missed_leaves"]:
+            warnings.append(
+                f"No leaf was found in {missed:,} of {total:,} photos. They count as wrong in every "
+                "overlap and accuracy, and have no severity to compare."
+            )
+        return " ".join(warnings) or None
 
     def lines(self) -> list[str]:
         title = f"{self.metrics['source']['name']} on {len(self.photos):,} photos of {self.metrics['data']}"

@@ -9,9 +9,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from leafgauge.batch.workers import PixelBudget, map_photos
+from leafgauge.core.files import file_digest
 from leafgauge.core.prediction import Prediction
 from leafgauge.evaluation.coco_results import CocoResults
 from leafgauge.evaluation.mask_folder import MaskFolder
+from leafgauge.inference.config import TRAINED_ON_FILE
 from leafgauge.inference.model import Model
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.measuring.summary import summarise
@@ -41,17 +43,29 @@ class ModelSource:
         return map_photos(work, photos, self._model)
 
     def facts(self, photos: Sequence[LabelledPhoto]) -> dict[str, Any]:
-        parameters = self._model.config.parameters or None
-        return {
-            "parameters": parameters,
+        known = {
+            "parameters": self._model.config.parameters or None,
+            "trained_on_photos": self._trained_on(photos),
+        }
+        return known | {
             "seconds_per_photo": self._seconds_per_photo(photos),
-            "missing": {} if parameters else {"parameters": "the model's config.json doesn't give them"},
+            "missing": {
+                key: "the model's folder doesn't say" for key, value in known.items() if value is None
+            },
             "source": {
                 "name": as_text(self._model.name),
                 "hash": self._model.hash,
                 "note": f"method {self._model.config.method}",
             },
         }
+
+    def _trained_on(self, photos: Sequence[LabelledPhoto]) -> int | None:
+        """How many of the photos the model learned from, if its folder says."""
+        listing = self._model.folder / TRAINED_ON_FILE
+        if not listing.is_file():
+            return None
+        digests = set(listing.read_text(encoding="ascii", errors="replace").split())
+        return sum(file_digest(photo.photo_path) in digests for photo in photos)
 
     def _seconds_per_photo(self, photos: Sequence[LabelledPhoto]) -> float:
         """A pass of its own, as in `measure`: the scoring pass also reads labels and keeps candidates."""
@@ -78,7 +92,7 @@ class SavedSource:
         return (use(photo, photo.photo(), self._saved.prediction(photo)) for photo in photos)
 
     def facts(self, photos: Sequence[LabelledPhoto]) -> dict[str, Any]:
-        unknown = ("parameters", "seconds_per_photo")
+        unknown = ("parameters", "trained_on_photos", "seconds_per_photo")
         return dict.fromkeys(unknown) | {
             "missing": dict.fromkeys(unknown, "the predictions were made elsewhere"),
             "source": {

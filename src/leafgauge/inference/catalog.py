@@ -13,10 +13,15 @@ def bundled_models() -> dict[str, Path]:
 
 
 def model_folder(model: str | Path) -> Path:
-    """A bundled name wins over a folder of that name, which `./NAME` or a Path reaches."""
+    """A Path is always a folder; text may also be a bundled name or `hf:OWNER/REPO`."""
     bundled = bundled_models()
     if isinstance(model, str):
         if model.lower() in bundled:
+            if (Path(model) / CONFIG_FILE).is_file() and not Path(model).samefile(bundled[model.lower()]):
+                raise LeafgaugeError(
+                    f"'{model}' is both a bundled model and a model folder here. Write ./{model} for the "
+                    f"folder, or {bundled[model.lower()]} for the bundled one."
+                )
             return bundled[model.lower()]
         if model.startswith("hf:"):
             return _downloaded(model.removeprefix("hf:"))

@@ -13,6 +13,7 @@ CONFIG_FILE = "config.json"
 GRAPH_FILE = "model.onnx"
 WEIGHTS_FILE = "weights.safetensors"
 CARD_FILE = "README.md"
+TRAINED_ON_FILE = "trained_on.txt"
 PRETRAINED = "pretrained"  # the kind of a folder that `pretrain` wrote
 
 _Shape = TypeVar("_Shape", bound=BaseModel)
@@ -37,10 +38,10 @@ class Scale(BaseModel):
 
 
 class Thresholds(BaseModel):
-    lesion: float = Field(0.5, gt=0, lt=1)  # probability from which a pixel is lesion
-    score: float = Field(0.5, gt=0, lt=1)  # score from which an instance is kept
-    min_lesion_px: int = Field(8, ge=1)  # in the network's pixels
-    min_severity_pct: float = Field(0.0, ge=0)  # less than this on a whole leaf is a stray speck
+    lesion: float = Field(default=0.5, gt=0, lt=1)  # probability from which a pixel is lesion
+    score: float = Field(default=0.5, gt=0, lt=1)  # score from which an instance is kept
+    min_lesion_px: int = Field(default=8, ge=1)  # in the network's pixels
+    min_severity_pct: float = Field(default=0.0, ge=0)  # less than this on a whole leaf is a stray speck
     one_disease_per_leaf: bool = False
 
 

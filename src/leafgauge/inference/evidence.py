@@ -7,6 +7,7 @@ import numpy as np
 
 from leafgauge.core.classes import LEAF
 from leafgauge.core.prediction import Instance
+from leafgauge.inference.candidates import read_candidates
 from leafgauge.inference.config import ModelConfig
 from leafgauge.inference.runtime import Outputs
 from leafgauge.inference.windows import Window
@@ -58,18 +59,5 @@ def read_evidence(outputs: Outputs, config: ModelConfig, frame: Window | None = 
         support = diagnosis[1 + class_id - classes.first_disease]
         np.maximum(support, reach * sigmoid(mask), out=support)
     crowded = config.max_instances is not None and len(kept) >= _CROWDED_SHARE * config.max_instances
-    candidates = [] if frame is None else _candidates(outputs, frame)
+    candidates = [] if frame is None else read_candidates(outputs, frame)
     return Evidence(leaf, lesion, confidence, diagnosis, candidates, crowded)
-
-
-def _candidates(outputs: Outputs, frame: Window) -> list[Instance]:
-    found = []
-    corner, extent = np.tile(frame[:2], 2), np.tile(frame.size_wh, 2)
-    columns = (outputs[name] for name in ("scores", "classes", "boxes", "masks"))
-    for score, class_id, box, logits in zip(*columns, strict=True):
-        mask = (cv2.resize(logits, frame.size_wh) > 0).view(np.uint8)
-        x, y, width, height = cv2.boundingRect(mask)
-        tight = mask[y : y + max(height, 1), x : x + max(width, 1)].astype(bool)
-        box_xyxy = tuple((corner + box * extent).tolist())
-        found.append(Instance(int(class_id), tight, (frame.x0 + x, frame.y0 + y), box_xyxy, float(score)))
-    return found

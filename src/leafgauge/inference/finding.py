@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -11,9 +12,11 @@ from leafgauge.inference.views import View
 from leafgauge.inference.windows import Window
 from leafgauge.measuring.regions import find_regions
 
-MIN_LEAF_SHARE = 0.04  # of the largest leaf; less is a crumb or a torn-off stalk
-_MIN_LEAF_PX = 250  # in the network's pixels
+MIN_LEAF_SHARE = 0.04  # of the largest leaf; less is a crumb or a torn-off stalk, unless clearly a leaf
+_CLEAR_CERTAINTY, _CLEAR_WIDTH_PX = 0.9, 40  # the width is in the photo's pixels
 _MIN_CERTAINTY = 0.6
+_MIN_LEAF_PX, _MIN_PIECE_PX = 250, 30  # in the network's pixels
+_MIN_PIECE_SHARE = 0.004  # of the largest leaf; less is not worth a closer look or a flag
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,18 @@ class FoundLeaf:
     box: Window  # in the photo
     mask: np.ndarray  # boolean; covers the box coarsely
     width_px: float  # in the photo's pixels
+
+
+class Search(NamedTuple):
+    leaves: list[FoundLeaf]
+    has_pieces: bool  # something leaf-like was too small or too doubtful to count
+
+
+class _Region(NamedTuple):
+    box: Window
+    mask: np.ndarray
+    area_px: float  # in the photo's pixels
+    certainty: float
 
 
 def blobs(mask: np.ndarray) -> Iterator[tuple[Window, np.ndarray, int]]:
@@ -44,24 +59,46 @@ def labelled_leaf_width(class_map: np.ndarray) -> float | None:
     return None if largest is None else mean_width(largest[1])
 
 
-def find_leaves(view: View) -> list[FoundLeaf]:
+def find_leaves(view: View) -> Search:
     evidence = view.evidence
-    rows, columns = evidence.leaf.shape
-    cell_px = view.window.area / (rows * columns)
+    grid_wh = evidence.leaf.shape[::-1]
+    cell_px = view.window.area / evidence.leaf.size
     regions = [
-        (box, mask, area)
+        _Region(box, mask, area * cell_px, _certainty(box.of(evidence.leaf)[mask]))
         for box, mask, area in blobs((evidence.leaf > 0) | (evidence.lesion > 0))
-        if area * cell_px * view.zoom**2 >= _MIN_LEAF_PX and _is_leaf(box.of(evidence.leaf)[mask])
+        if area * cell_px * view.zoom**2 >= _MIN_PIECE_PX
     ]
-    largest = max((area for _, _, area in regions), default=0)
-    return [
-        FoundLeaf(view.window.part(box, (columns, rows)), mask, mean_width(mask) * cell_px**0.5)
-        for box, mask, area in regions
-        if area >= MIN_LEAF_SHARE * largest
-    ]
+    regions = [region for region in regions if region.certainty >= _MIN_CERTAINTY]
+    largest_px = max((region.area_px for region in regions), default=0)
+
+    def is_at_edge(box: Window) -> bool:
+        return 0 in box[:2] or box.x1 == grid_wh[0] or box.y1 == grid_wh[1]
+
+    smallest_px = _MIN_LEAF_PX / view.zoom**2
+    if all(is_at_edge(region.box) for region in regions if region.area_px >= smallest_px):
+        # Scraps at the edge, with nothing else in view, are parts of something that the photo doesn't show.
+        smallest_px = max(smallest_px, MIN_LEAF_SHARE * view.window.area)
+    leaves, has_pieces = [], False
+    for box, mask, area_px, certainty in regions:
+        width_px = mean_width(mask) * cell_px**0.5
+        is_clear = certainty >= _CLEAR_CERTAINTY and width_px >= _CLEAR_WIDTH_PX and not is_at_edge(box)
+        if area_px >= smallest_px and (is_clear or area_px >= MIN_LEAF_SHARE * largest_px):
+            leaves.append(FoundLeaf(view.window.part(box, grid_wh), mask, width_px))
+        else:
+            has_pieces |= area_px >= _MIN_PIECE_SHARE * largest_px
+    return Search(leaves, has_pieces)
 
 
-def _is_leaf(leaf_logits: np.ndarray) -> bool:
-    """Lesions that touch no leaf, and faint guesses, are not leaves."""
+def lies_on(leaf: FoundLeaf, other: FoundLeaf) -> bool:
+    """Whether a good part of `leaf` is tissue of `other`."""
+    cells_xy = np.argwhere(leaf.mask)[:, ::-1] + 0.5
+    photo_xy = cells_xy / leaf.mask.shape[::-1] * leaf.box.size_wh + leaf.box[:2]
+    x, y = np.floor((photo_xy - other.box[:2]) / other.box.size_wh * other.mask.shape[::-1]).astype(int).T
+    inside = (x >= 0) & (y >= 0) & (x < other.mask.shape[1]) & (y < other.mask.shape[0])
+    return int(other.mask[y[inside], x[inside]].sum()) >= 0.25 * len(cells_xy)
+
+
+def _certainty(leaf_logits: np.ndarray) -> float:
+    """0 for lesions that touch no leaf."""
     on_leaf = leaf_logits[leaf_logits > 0]
-    return on_leaf.size > 0 and float(sigmoid(on_leaf).mean()) >= _MIN_CERTAINTY
+    return float(sigmoid(on_leaf).mean()) if on_leaf.size else 0.0

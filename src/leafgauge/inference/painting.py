@@ -44,7 +44,7 @@ class Canvas:
         x, y = view.window[:2]
         place = Window(found.box.x0 - x, found.box.y0 - y, found.box.x1 - x, found.box.y1 - y)
         cv2.resize(found.mask.view(np.uint8), place.size_wh, place.of(expected))
-        expected_px = np.count_nonzero(expected)
+        expected_px = cv2.countNonZero(expected)
         class_map, confidence = view.window.of(self.class_map), view.window.of(self.confidence)
         painted = False
         for box, leaf, area in blobs(tissue):

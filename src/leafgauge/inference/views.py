@@ -1,11 +1,12 @@
 """Showing a window of the photo to the network, in tiles if it is large."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
+from leafgauge.inference.candidates import stitched_candidates
 from leafgauge.inference.config import ModelConfig
 from leafgauge.inference.evidence import Evidence, read_evidence
 from leafgauge.inference.runtime import Runner
@@ -33,8 +34,11 @@ class Viewer:
         # An instance model has learned where things lie in a frame of its trained size.
         reach = 1.6 if self.config.output == "instances" else 2.5
         evidence = self._tiled(image, window, network_side(reach * math.sqrt(self.config.scale.photo_px)))
-        if evidence.crowded:  # every tile has the full number of instances to itself
-            evidence = self._tiled(image, window, network_side(0.6 * max(image.shape[:2])))
+        if evidence.crowded:
+            # Every tile has the full number of instances to itself. The leaf is best seen whole.
+            closer = self._tiled(image, window, network_side(0.6 * max(image.shape[:2])))
+            leaf = cv2.resize(evidence.leaf, closer.leaf.shape[::-1])
+            evidence = replace(closer, leaf=leaf, candidates=evidence.candidates)
         return View(window, zoom, evidence)
 
     def _once(self, image: np.ndarray, frame: Window) -> Evidence:
@@ -48,19 +52,27 @@ class Viewer:
         diseases = len(self.config.class_table.diseases)
         total = np.zeros((4 + diseases, height // _STITCH_STRIDE, width // _STITCH_STRIDE), np.float32)
         weight = np.zeros(total.shape[1:], np.float32)
-        candidates, crowded = [], False
+        candidates, crowded = {}, False
         for tile in tiles(width, height, side):
-            seen = self._once(tile.of(image), window.part(tile, (width, height)))
+            frame = window.part(tile, (width, height))
+            seen = self._once(tile.of(image), frame)
             cells = Window(*(edge // _STITCH_STRIDE for edge in tile))
             taper = np.outer(*(_taper(length) for length in reversed(cells.size_wh)))
             planes = (seen.leaf, seen.lesion, seen.confidence, *seen.diagnosis)
             for stitched, plane in zip(total, planes, strict=True):
                 cells.of(stitched)[:] += taper * cv2.resize(plane, cells.size_wh)
             cells.of(weight)[:] += taper
-            candidates += seen.candidates
+            candidates[frame] = seen.candidates
             crowded |= seen.crowded
         total /= weight
-        return Evidence(total[0], total[1], total[2], total[3:], candidates, crowded)
+        return Evidence(
+            total[0],
+            total[1],
+            total[2],
+            total[3:],
+            stitched_candidates(candidates, total[0], window),
+            crowded,
+        )
 
 
 def tiles(width: int, height: int, side: int) -> list[Window]:

@@ -33,9 +33,12 @@ class LabelledPhoto:
     def photo(self) -> np.ndarray:
         return _decoded(self.photo_path)
 
+    def class_map(self) -> np.ndarray:
+        return read_mask(self.mask_path, self.legend)
+
     def labelled(self, photo: np.ndarray, instances: bool = False) -> Sample:
         """`load`, for a photo that has been decoded already."""
-        class_map = read_mask(self.mask_path, self.legend)
+        class_map = self.class_map()
         if class_map.shape != photo.shape[:2]:  # the header didn't tell the whole story
             check_fit(self.mask_path, self.photo_path, (photo.shape[1], photo.shape[0]))
         if not instances:

@@ -1,13 +1,13 @@
 """Setting photos aside for validation, without letting a copy of one stay in training."""
 
 import csv
-import hashlib
 import random
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from pathlib import Path
 
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.files import file_digest
 from leafgauge.labels.class_file import class_key
 from leafgauge.labels.pairing import PhotoIndex, first_of, name_key
 
@@ -38,7 +38,7 @@ def _copies(photos: dict[str, Path]) -> Iterator[tuple[str, Hashable]]:
     uses = Counter(sizes.values())
     for name, path in photos.items():
         if uses[sizes[name]] > 1:  # a file of a size all its own needn't be read
-            yield name, hashlib.sha256(path.read_bytes()).digest()
+            yield name, file_digest(path)
 
 
 def _listed_groups(path: Path | None, names: list[str]) -> list[tuple[str, Hashable]]:

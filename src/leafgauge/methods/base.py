@@ -25,8 +25,9 @@ class Settings(BaseModel):
     """A method's options. They are stored with the model, and `train --set NAME=VALUE` changes them."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
-    # Those that shape the network, and so carry over from the model that `--from` names.
+    # What carries over from the folder that `--from` names: the network's sizes, and its optional parts.
     network_fields: ClassVar[tuple[str, ...]] = ()
+    switch_fields: ClassVar[tuple[str, ...]] = ()
 
     batch_size: int = Field(8, ge=1)
     # Long side at which photos are shown to the network. None chooses it from the leaves' width.

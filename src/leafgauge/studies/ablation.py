@@ -4,7 +4,7 @@ import json
 import multiprocessing
 import os
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from leafgauge.studies.ablation_rows import PRETRAINING, ROWS, SCORES, SWITCHES,
 from leafgauge.training.budget import Budget
 from leafgauge.training.hardware import limit_threads
 from leafgauge.training.sources import check_classes, method_settings
+from leafgauge.training.workspace import dataset_digest, files_digest
 
 _REQUEST_FILE = "ablation.json"
 
@@ -45,7 +46,14 @@ class Ablation:
         context = multiprocessing.get_context("spawn")
         with ProcessPoolExecutor(jobs, context, max_tasks_per_child=1) as pool:
             pool.submit(self._pretrain, say).result()
-            for future in [pool.submit(self._row, row, threads, say) for row in ROWS]:
+            running: set[Future[None]] = set()
+            for row in ROWS:  # handed over one by one, so that an error or Ctrl-C starts no further row
+                if len(running) == jobs:
+                    done, running = wait(running, return_when=FIRST_COMPLETED)
+                    for future in done:
+                        future.result()
+                running.add(pool.submit(self._row, row, threads, say))
+            for future in running:
                 future.result()
         return write_report(self.out)
 
@@ -61,13 +69,19 @@ class Ablation:
         check_classes("ds-detr", dataset)
         if not dataset.train or not dataset.val:
             raise LeafgaugeError(f"The ablation needs train/ and val/ below {self.data}.")
-        find_photos(self.unlabelled, skip=self.out)
-        request, saved = json.loads(json.dumps(asdict(self), default=_absolute)), self.out / _REQUEST_FILE
-        claim_folder(
-            self.out, "ablate", [_REQUEST_FILE, *REPORT_FILES, PRETRAINING, *(r.folder for r in ROWS)]
-        )
-        if saved.exists() and json.loads(saved.read_bytes()) != request:
-            raise LeafgaugeError(f"{self.out} holds an ablation with other options. Choose another folder.")
+        unlabelled = (source.path for source in find_photos(self.unlabelled, skip=self.out))
+        request = asdict(self) | {
+            "data": dataset_digest(dataset),
+            "unlabelled": files_digest(path for path in unlabelled if path),
+            "out": None,
+        }
+        runs, saved = [PRETRAINING, *(row.folder for row in ROWS)], self.out / _REQUEST_FILE
+        claim_folder(self.out, "ablate", [_REQUEST_FILE, *REPORT_FILES, *runs])
+        has_begun = saved.exists() and any((self.out / run).exists() for run in runs)
+        if has_begun and json.loads(saved.read_bytes()) != request:
+            raise LeafgaugeError(
+                f"{self.out} holds an ablation with other data or options. Choose another folder."
+            )
         write_json(saved, request)
 
     def _pretrain(self, say: Callable[[str], None]) -> None:
@@ -101,7 +115,3 @@ class Ablation:
             )
         if not (folder / SCORES / METRICS_FILE).exists():
             leafgauge.evaluate(self.data, model=folder, out=folder / SCORES)
-
-
-def _absolute(path: Path) -> str:
-    return str(path.resolve())

@@ -17,7 +17,7 @@ REPORT_FILES = _MARKDOWN, _CSV, _PLOT = "ablation.md", "ablation.csv", "ablation
 _COCO = ("ap", "ap50", "ap75", "recall")
 # Heading -> the figures in its cells.
 _COLUMNS = {
-    "steps": ["steps"],
+    "steps run / kept": ["steps", "kept_step"],
     "box AP / AP50 / AP75 / recall": [f"box_{name}" for name in _COCO],
     "mask AP / AP50 / AP75 / recall": [f"mask_{name}" for name in _COCO],
     "lesion IoU": ["lesion_iou"],
@@ -46,7 +46,9 @@ def write_report(study: Path) -> str:
 
 def _figures(study: Path, row: Row) -> dict[str, Any]:
     metrics = json.loads((study / row.folder / SCORES / METRICS_FILE).read_bytes())
-    metrics["steps"] = int(_history(study, row.folder)["step"].max())
+    history = _history(study, row.folder)
+    metrics["steps"] = int(history["step"].max())
+    metrics["kept_step"] = int(history.dropna(subset="kept")["step"].max())
     return {key: metrics[key] for keys in _COLUMNS.values() for key in keys}
 
 

@@ -7,7 +7,7 @@ from leafgauge.methods.registry import method_type
 
 SWITCHES = ("copy_paste", "smca", "irpe", "multi_scale")
 PRETRAINING, SCORES = "pretraining", "scores"  # folders: of the study, and within a row's
-_SHARED_WITH_SWIFT = ("batch_size", "pretrained")
+_SHARED_WITH_SWIFT = ("batch_size", "pretrained", "size")
 
 
 @dataclass(frozen=True)

@@ -97,6 +97,9 @@ def fit(
             started = time.monotonic()
             state.save(run.checkpoint)
             next_save = started + max(_MIN_SAVE_INTERVAL, (time.monotonic() - started) / _MAX_SAVING_SHARE)
+    for row in record.history:
+        if record.best and row["step"] == record.best["step"]:
+            row["kept"] = True
     task.load_state_dict(state.best or state.weights | state.average)
     task.eval()
     return record

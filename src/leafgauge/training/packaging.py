@@ -1,5 +1,6 @@
 """Writing a trained network as a model folder."""
 
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -7,38 +8,56 @@ from typing import Any
 import torch
 
 from leafgauge.batch.workers import map_photos
-from leafgauge.core.files import write_json, write_text
-from leafgauge.inference.config import CARD_FILE, CONFIG_FILE, GRAPH_FILE, WEIGHTS_FILE, ModelConfig
+from leafgauge.core.files import file_digest, write_json, write_text
+from leafgauge.inference.config import (
+    CARD_FILE,
+    CONFIG_FILE,
+    GRAPH_FILE,
+    TRAINED_ON_FILE,
+    WEIGHTS_FILE,
+    ModelConfig,
+)
 from leafgauge.inference.model import Model
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.methods.base import Method
 from leafgauge.scoring.scorecard import PhotoScore, Scorecard
 from leafgauge.training.card import About, card_text
-from leafgauge.training.curves import CURVES_FILE, HISTORY_FILE
-from leafgauge.training.data import photo_at_area
+from leafgauge.training.curves import CURVES_FILE, HISTORY_FILE, write_curves
 from leafgauge.training.export import export_graph
+from leafgauge.training.framing import photo_at_area
 from leafgauge.training.tensors import halved, save_tensors
 
-MODEL_FILES = (CONFIG_FILE, GRAPH_FILE, WEIGHTS_FILE, CARD_FILE, HISTORY_FILE, CURVES_FILE)
+MODEL_FILES = (HISTORY_FILE, CURVES_FILE, CARD_FILE, TRAINED_ON_FILE, WEIGHTS_FILE, GRAPH_FILE, CONFIG_FILE)
 
 
 def write_model(
     folder: Path,
     network: Method,
     config: ModelConfig,
-    val_photos: Sequence[LabelledPhoto],
+    split: tuple[Sequence[LabelledPhoto], Sequence[LabelledPhoto]],
     about: About,
     facts: dict[str, Any],
 ) -> None:
-    # The config goes first and comes back last, so a mix of old and new files never passes for a model.
-    (folder / CONFIG_FILE).unlink(missing_ok=True)
-    examples = [photo_at_area(one.load().photo, config.scale.photo_px) for one in val_photos[:3]]
-    difference = export_graph(network, config, examples, folder / GRAPH_FILE)
-    save_tensors(folder / WEIGHTS_FILE, halved(network.state_dict()))
-    config.accuracy = _accuracy(Model(folder.name, folder, config), val_photos)
-    facts = facts | {"export_difference": difference, "val_photos": len(val_photos)}
-    write_text(folder / CARD_FILE, card_text(folder.resolve().name, config, about, facts))
-    write_json(folder / CONFIG_FILE, config.model_dump(mode="json"))
+    """The files are made aside and then moved in, so that an earlier model outlives any failure."""
+    train_photos, val_photos = split
+    with tempfile.TemporaryDirectory(prefix=".staged-", dir=folder) as temporary:
+        staged = Path(temporary)
+        examples = [photo_at_area(photo.photo(), config.scale.photo_px) for photo in val_photos[:3]]
+        difference = export_graph(network, config, examples, staged / GRAPH_FILE)
+        save_tensors(staged / WEIGHTS_FILE, halved(network.state_dict()))
+        config.accuracy = _accuracy(Model(folder.name, staged, config), val_photos)
+        digests = sorted({file_digest(photo.photo_path) for photo in train_photos})
+        write_text(staged / TRAINED_ON_FILE, "".join(f"{digest}\n" for digest in digests))
+        counts = {
+            "train_photos": len(digests),
+            "val_photos": len(val_photos),
+            "export_difference": difference,
+        }
+        write_text(staged / CARD_FILE, card_text(folder.resolve().name, config, about, facts | counts))
+        write_curves(staged, facts["record"].history)
+        write_json(staged / CONFIG_FILE, config.model_dump(mode="json"))
+        for name in MODEL_FILES:
+            (staged / name).replace(folder / name)
 
 
 def _accuracy(model: Model, photos: Sequence[LabelledPhoto]) -> dict[str, float | None]:

@@ -44,8 +44,12 @@ def resolve_settings(settings_type: type[S], given: dict[str, Any], source: Sour
     known = settings_type.model_fields
     if unknown := [name for name in given if name not in known]:
         raise LeafgaugeError(f"This method has no setting '{unknown[0]}'. It has {', '.join(sorted(known))}.")
-    inherited = {name: value for name, value in (source.settings if source else {}).items() if name in known}
-    kept = {name: value for name, value in inherited.items() if name in settings_type.network_fields}
+    inherited = source.settings if source else {}
+    fields = settings_type.network_fields
+    # Pre-training has no use for the switches, and a preset that the user names sets them anew.
+    if source and source.classes and given.get("preset", inherited.get("preset")) == inherited.get("preset"):
+        fields += settings_type.switch_fields
+    kept = {name: value for name, value in inherited.items() if name in fields}
     try:
         return settings_type.resolve(kept | given)
     except ValidationError as error:

@@ -19,14 +19,13 @@ from leafgauge.methods.swift.method import Swift
 from leafgauge.methods.swift.settings import SwiftSettings
 from leafgauge.training.budget import Budget
 from leafgauge.training.card import read_about
-from leafgauge.training.curves import write_curves
-from leafgauge.training.data import at_area, load_training_data
+from leafgauge.training.data import load_training_data, split_for_training
 from leafgauge.training.hardware import Hardware
 from leafgauge.training.loop import Run, fit
 from leafgauge.training.packaging import MODEL_FILES, write_model
 from leafgauge.training.sources import Source, check_classes, first_weights, method_settings, read_source
 from leafgauge.training.validation import LiveRunner, Validation
-from leafgauge.training.workspace import check_workspace, files_digest, workspace
+from leafgauge.training.workspace import check_apart, check_workspace, dataset_digest, workspace
 
 _MAX_CHECKED_PHOTOS = 300  # during training; the card's figures use every validation photo
 _MAX_CHECKS = 8
@@ -62,15 +61,13 @@ def train(
     described = read_about(Path(about) if about else None)
     dataset, network_type = read_dataset(Path(data).expanduser()), method_type(method)
     check_classes(method, dataset)
+    check_apart(out, dataset)
     classes, by_instance = dataset.classes, network_type.output == "instances"
-    train_photos, val_photos = dataset.split(seed)
-    photos = train_photos + val_photos
-    files = [path for photo in photos for path in (photo.photo_path, photo.mask_path)]
-    files += {photo.outlines.path for photo in photos if photo.outlines}
+    train_photos, val_photos = split_for_training(dataset, seed)
     request = {
         "method": method,
         "settings": chosen.model_dump(),
-        "data": [files_digest(files), classes.names],
+        "data": dataset_digest(dataset),
         "budget": [minutes, steps],
         "seed": seed,
         "weights": [str(path or "") for path in (start_from, init, teacher)],
@@ -81,7 +78,7 @@ def train(
     loaded = load_training_data(train_photos, classes, chosen.size, instances=by_instance)
     checked = val_photos[:: -(-len(val_photos) // _MAX_CHECKED_PHOTOS)]
     with_ap = track_ap and by_instance
-    val_samples = [at_area(photo.load(with_ap), loaded.scale.photo_px) for photo in checked]
+    val_samples = [loaded.framing.applied(photo.load(with_ap)) for photo in checked]
     torch.manual_seed(seed)
     network = network_type(classes, chosen)
     start = first_weights(network, source, init)
@@ -112,15 +109,8 @@ def train(
         assert record.best is not None
         say("Exporting, and scoring the exported model.")
         config.thresholds = Thresholds(**record.best["thresholds"])
-        facts = {
-            "train_photos": len({photo.photo_path.resolve() for photo in train_photos}),
-            "data_notes": notes,
-            "start": start,
-            "record": record,
-            "run": run,
-        }
-        write_curves(out, record.history)
-        write_model(out, network, config, val_photos, described, facts)
+        facts = {"data_notes": notes, "start": start, "record": record, "run": run}
+        write_model(out, network, config, (train_photos, val_photos), described, facts)
     return load_model(out)
 
 

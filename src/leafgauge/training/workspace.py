@@ -11,6 +11,7 @@ from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import write_json
 from leafgauge.core.folders import claim_folder, sole_writer
 from leafgauge.inference.config import CONFIG_FILE
+from leafgauge.labels.dataset import Dataset
 from leafgauge.training.checkpoint import CHECKPOINT_FILE
 
 _REQUEST_FILE = "checkpoint.json"
@@ -20,6 +21,24 @@ def files_digest(paths: Iterable[Path]) -> str:
     """Changes with the files' names or sizes, and not when their folder moves."""
     listing = sorted((path.name, path.stat().st_size) for path in paths)
     return hashlib.sha256(json.dumps(listing).encode()).hexdigest()
+
+
+def dataset_digest(dataset: Dataset) -> str:
+    photos = [*dataset.train, *dataset.val]
+    files = [path for photo in photos for path in (photo.photo_path, photo.mask_path)]
+    outlines = {photo.outlines.path for photo in photos if photo.outlines}
+    return f"{files_digest([*files, *outlines])} {len(dataset.val)} {dataset.classes.names}"
+
+
+def check_apart(folder: Path, dataset: Dataset) -> None:
+    """A model's own pictures must never be taken for labelled photos or masks."""
+    for photo in (*dataset.train[:1], *dataset.val[:1]):
+        depth = photo.name.count("/")
+        for inputs in (photo.photo_path.parents[depth], photo.mask_path.parents[depth]):
+            if folder.resolve().is_relative_to(inputs.resolve()):
+                raise LeafgaugeError(
+                    f"{folder} lies among the labelled files in {inputs}. Choose another folder."
+                )
 
 
 def check_workspace(folder: Path, request: dict[str, Any], *, overwrite: bool) -> bool:

@@ -10,17 +10,11 @@ from leafgauge.methods.instance_training import PAPER, TINY, InstanceSettings
 class DsDetrSettings(InstanceSettings):
     network_fields = (
         *InstanceSettings.network_fields,
-        *(
-            "smca",
-            "irpe",
-            "multi_scale",
-            "finest_stride",
-            "neutral_start",
-            "box_prior",
-            "pixel_prior",
-            "disease_prior",
-        ),
         *("width", "heads", "hidden", "encoder_layers", "decoder_layers", "queries"),
+    )
+    switch_fields = (
+        *("smca", "irpe", "multi_scale", "finest_stride"),
+        *("neutral_start", "box_prior", "pixel_prior", "disease_prior"),
     )
     presets: ClassVar[dict[str, dict[str, Any]]] = {
         "paper": PAPER

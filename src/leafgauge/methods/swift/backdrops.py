@@ -36,7 +36,7 @@ def _add_clutter(backdrop: np.ndarray, rng: np.random.Generator) -> None:
 def random_backdrop(side: int, rng: np.random.Generator, scenes: Sequence[np.ndarray]) -> np.ndarray:
     """A square without a leaf: one of `scenes`, or a plain surface with uneven light and grain."""
     if scenes and rng.random() < 0.3:
-        return cv2.resize(scenes[rng.integers(len(scenes))], (side, side))
+        return cv2.resize(scenes[int(rng.integers(len(scenes)))], (side, side))
     light = _colour(rng) + rng.normal(0, rng.choice([0, 6, 18]), (3, 3, 1))
     backdrop = cv2.resize(np.clip(light, 0, 255).astype(np.uint8), (side, side))
     if rng.random() < 0.5:

@@ -62,7 +62,7 @@ class SwiftBatches:
 
     def _single(self, rng: np.random.Generator, side: int) -> Sample:
         """Measuring shows a leaf either as framed or brought to the usual width, so training does too."""
-        index = rng.integers(len(self._samples))
+        index = int(rng.integers(len(self._samples)))
         sample, near_xy = self._samples[index], None
         zoom = self._zooms_to_usual[index] ** np.clip(rng.uniform(-1, 1.5), 0, 1)
         zoom *= log_uniform(rng, 1 / _ZOOM_SPREAD, _ZOOM_SPREAD) ** self._strength
@@ -73,13 +73,13 @@ class SwiftBatches:
 
     def _sheet(self, rng: np.random.Generator, side: int) -> Sample:
         """A grid of small leaves, as the search for leaves meets them on a reduced scan."""
-        count = rng.integers(2, 6)
+        count = int(rng.integers(2, 6))
         cell = -(-side // count)
         photo = np.zeros((count * cell, count * cell, 3), np.uint8)
         class_map = np.zeros(photo.shape[:2], np.uint8)
         fill = log_uniform(rng, 0.6, 1.1)
         for row, column in np.ndindex(count, count):
-            sample = self._samples[rng.integers(len(self._samples))]
+            sample = self._samples[int(rng.integers(len(self._samples)))]
             small = _reduced(sample, fill * cell * rng.uniform(0.8, 1.1))
             centre = (np.array(small.class_map.shape[::-1]) - 1) / 2
             turn = random_linear(rng, 1.0, any_angle=rng.random() < 0.3)
@@ -104,7 +104,7 @@ def _reduced(sample: Sample, long_side: float) -> Sample:
 def _pasted(
     photo: np.ndarray, leaf: np.ndarray, backdrop: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    cover = leaf.astype(np.float32)
+    cover: np.ndarray = leaf.astype(np.float32)
     if rng.random() < 0.6:
         cover = cv2.GaussianBlur(cover, (3, 3), 0.7)
     return cv2.blendLinear(photo, backdrop, cover, 1 - cover)

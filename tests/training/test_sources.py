@@ -1,0 +1,25 @@
+from pathlib import Path
+
+import pytest
+
+from leafgauge.core.classes import Classes
+from leafgauge.training.sources import Source, method_settings
+
+TRAINED = Classes(("background", "leaf", "rust"))
+
+
+@pytest.mark.parametrize(
+    ("classes", "given", "smca", "multi_scale", "box_prior"),
+    [
+        (TRAINED, {}, False, True, True),
+        (TRAINED, {"smca": True}, True, True, True),
+        (TRAINED, {"preset": "paper"}, True, False, False),
+        (None, {}, False, False, True),
+        (None, {"preset": "paper"}, True, False, False),
+    ],
+)
+def test_what_carries_over_from_a_model_or_a_pretraining(classes, given, smca, multi_scale, box_prior):
+    saved = method_settings("ds-detr", {"multi_scale": True, "queries": 30, "rate": 1.0}).model_dump()
+    settings = method_settings("ds-detr", given, Source(Path(), "ds-detr", saved, classes))
+    assert (settings.smca, settings.multi_scale, settings.box_prior) == (smca, multi_scale, box_prior)
+    assert (settings.queries, settings.rate) == (30, 1e-4)
