@@ -16,7 +16,7 @@ SAMPLES_FOLDER = "samples"
 
 _LESION_COUNTS: dict[Disease | None, tuple[int, ...]] = {
     None: (0, 0, 0),
-    "early_blight": (3, 6, 10, 16),
+    "early_blight": (4, 6, 10, 16),
     "late_blight": (1, 1, 2, 3),
 }
 
