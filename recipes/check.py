@@ -51,10 +51,8 @@ def scales(data, crop, model):
         cell = leaves["y"] // cells[0].shape[0] * SHEET_COLUMNS + leaves["x"] // cells[0].shape[1]
         gaps += list(np.abs(leaves["severity_pct"] - alone[first + cell.astype(int)]))
         found.append(len(leaves))
-    print(
-        f"  {count} cut out on a white sheet: {np.mean(gaps):.2f} points apart on average, {max(gaps):.0f} at most"
-    )
-    print(f"  {sum(found)} leaves found of {count * len(found)}")
+    print(f"  cut out, {count} to a white sheet: {sum(found)} of {count * len(found)} leaves found,")
+    print(f"    {np.mean(gaps):.2f} points apart on average and {max(gaps):.0f} at most")
 
 
 def on_white(sample):

@@ -18,6 +18,7 @@ from leafgauge.labels.dataset import read_dataset
 from leafgauge.methods.swift.method import Swift
 from leafgauge.methods.swift.settings import SwiftSettings
 from leafgauge.training.export import export_graph
+from leafgauge.training.hardware import Hardware
 
 SMALL = {"crop": 96, "batch_size": 4}
 
@@ -193,3 +194,10 @@ def test_a_model_outlives_a_failed_attempt_to_replace_it(swift, drawn, tmp_path,
 def test_a_model_is_not_written_among_the_photos(drawn):
     with pytest.raises(LeafgaugeError, match="among the labelled files"):
         leafgauge.train(drawn, drawn / "images" / "model", steps=1, say=quiet)
+
+
+def test_swift_trains_in_bf16_too(drawn, tmp_path, monkeypatch):
+    monkeypatch.setattr(Hardware, "best", lambda: Hardware(torch.device("cpu"), bf16=True))
+    model = leafgauge.train(drawn, tmp_path, steps=2, settings=SMALL, teacher="tomato", say=quiet)
+    assert "bf16" in (tmp_path / "README.md").read_text()
+    assert model.config.accuracy["leaf_iou"] > 0.85

@@ -1,6 +1,6 @@
 """Writing a trained network as a model folder."""
 
-import tempfile
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -27,7 +27,9 @@ from leafgauge.training.export import export_graph
 from leafgauge.training.framing import photo_at_area
 from leafgauge.training.tensors import halved, save_tensors
 
-MODEL_FILES = (HISTORY_FILE, CURVES_FILE, CARD_FILE, TRAINED_ON_FILE, WEIGHTS_FILE, GRAPH_FILE, CONFIG_FILE)
+_FILES = (HISTORY_FILE, CURVES_FILE, CARD_FILE, TRAINED_ON_FILE, WEIGHTS_FILE, GRAPH_FILE, CONFIG_FILE)
+_STAGING = ".staged"
+MODEL_OUTPUTS = (*_FILES, _STAGING)
 
 
 def write_model(
@@ -40,24 +42,26 @@ def write_model(
 ) -> None:
     """The files are made aside and then moved in, so that an earlier model outlives any failure."""
     train_photos, val_photos = split
-    with tempfile.TemporaryDirectory(prefix=".staged-", dir=folder) as temporary:
-        staged = Path(temporary)
-        examples = [photo_at_area(photo.photo(), config.scale.photo_px) for photo in val_photos[:3]]
-        difference = export_graph(network, config, examples, staged / GRAPH_FILE)
-        save_tensors(staged / WEIGHTS_FILE, halved(network.state_dict()))
-        config.accuracy = _accuracy(Model(folder.name, staged, config), val_photos)
-        digests = sorted({file_digest(photo.photo_path) for photo in train_photos})
-        write_text(staged / TRAINED_ON_FILE, "".join(f"{digest}\n" for digest in digests))
-        counts = {
-            "train_photos": len(digests),
-            "val_photos": len(val_photos),
-            "export_difference": difference,
-        }
-        write_text(staged / CARD_FILE, card_text(folder.resolve().name, config, about, facts | counts))
-        write_curves(staged, facts["record"].history)
-        write_json(staged / CONFIG_FILE, config.model_dump(mode="json"))
-        for name in MODEL_FILES:
-            (staged / name).replace(folder / name)
+    staged = folder / _STAGING
+    shutil.rmtree(staged, ignore_errors=True)  # a killed run may have left it
+    staged.mkdir()
+    examples = [photo_at_area(photo.photo(), config.scale.photo_px) for photo in val_photos[:3]]
+    difference = export_graph(network, config, examples, staged / GRAPH_FILE)
+    save_tensors(staged / WEIGHTS_FILE, halved(network.state_dict()))
+    config.accuracy = _accuracy(Model(folder.name, staged, config), val_photos)
+    digests = sorted({file_digest(photo.photo_path) for photo in train_photos})
+    write_text(staged / TRAINED_ON_FILE, "".join(f"{digest}\n" for digest in digests))
+    counts = {
+        "train_photos": len(digests),
+        "val_photos": len(val_photos),
+        "export_difference": difference,
+    }
+    write_text(staged / CARD_FILE, card_text(folder.resolve().name, config, about, facts | counts))
+    write_curves(staged, facts["record"].history)
+    write_json(staged / CONFIG_FILE, config.model_dump(mode="json"))
+    for name in _FILES:
+        (staged / name).replace(folder / name)
+    staged.rmdir()
 
 
 def _accuracy(model: Model, photos: Sequence[LabelledPhoto]) -> dict[str, float | None]:

@@ -22,7 +22,7 @@ from leafgauge.training.card import read_about
 from leafgauge.training.data import load_training_data, split_for_training
 from leafgauge.training.hardware import Hardware
 from leafgauge.training.loop import Run, fit
-from leafgauge.training.packaging import MODEL_FILES, write_model
+from leafgauge.training.packaging import MODEL_OUTPUTS, write_model
 from leafgauge.training.sources import Source, check_classes, first_weights, method_settings, read_source
 from leafgauge.training.validation import LiveRunner, Validation
 from leafgauge.training.workspace import check_apart, check_workspace, dataset_digest, workspace
@@ -104,7 +104,7 @@ def train(
     validation = Validation(LiveRunner(network.eval().graph(), network.output), config, val_samples, with_ap)
     checks = _fit_checks_into(budget, validation, len(val_photos))
     steps_per_epoch = len(train_photos) / chosen.batch_size
-    with workspace(out, request, MODEL_FILES, resumes=resumes):
+    with workspace(out, request, MODEL_OUTPUTS, resumes=resumes):
         record = fit(network, network.batch_maker(loaded.samples), steps_per_epoch, run, validation, checks)
         assert record.best is not None
         say("Exporting, and scoring the exported model.")
