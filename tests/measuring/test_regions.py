@@ -46,7 +46,7 @@ def test_leaves_are_numbered_in_reading_order():
 def test_instances_carry_their_place_and_mean_confidence():
     class_map = np.ones((8, 8), np.uint8)
     class_map[0:2, 2:6], class_map[2:4, 4:6] = 2, 3
-    confidence = np.array([[51, 255], [0, 0]], np.uint8)  # a quarter of the photo each
+    confidence = np.array([[51, 255], [0, 0]], np.uint8).repeat(4, 0).repeat(4, 1)
     leaf, rust, spot = region_instances(Prediction(class_map, confidence), CLASSES)
     assert (leaf.class_id, leaf.mask.sum(), leaf.score) == (1, 64, 1)
     assert (rust.class_id, rust.origin_xy, rust.box_xyxy, rust.score) == (2, (2, 0), (2, 0, 6, 2), 0.6)

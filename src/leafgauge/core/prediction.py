@@ -21,8 +21,7 @@ class Prediction:
     """A cleaned class map, the size of the photo: exactly what gets counted and saved."""
 
     class_map: np.ndarray  # (H, W) uint8 indices into `Classes.names`
-    # uint8, 255 = certain; how sure the model is of each lesion pixel. It covers the whole photo,
-    # but may be smaller than it.
+    # (H, W) uint8: how sure the model is of each lesion pixel, 255 being certain.
     confidence: np.ndarray | None = None
     # Every candidate of an instance model, with the doubtful ones; filled only on request, for AP.
     candidates: tuple[Instance, ...] | None = None

@@ -76,20 +76,7 @@ def lesion_score(prediction: Prediction, lesion: Region, mask: np.ndarray) -> fl
     confidence = prediction.confidence
     if confidence is None:
         return None
-    if confidence.shape == prediction.class_map.shape:
-        return cv2.mean(lesion.crop(confidence), mask)[0] / 255
-    zoom_y, zoom_x = (confidence.shape[axis] / prediction.class_map.shape[axis] for axis in (0, 1))
-    to_confidence = np.array(
-        [[zoom_x, 0, (lesion.x + 0.5) * zoom_x - 0.5], [0, zoom_y, (lesion.y + 0.5) * zoom_y - 0.5]]
-    )
-    under_lesion = cv2.warpAffine(
-        confidence,
-        to_confidence,
-        (lesion.width, lesion.height),
-        flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP,
-        borderMode=cv2.BORDER_REPLICATE,
-    )
-    return cv2.mean(under_lesion, mask)[0] / 255
+    return cv2.mean(lesion.crop(confidence), mask)[0] / 255
 
 
 def region_instances(prediction: Prediction, classes: Classes) -> list[Instance]:

@@ -6,8 +6,9 @@ from typing import Any
 
 import torch
 
+from leafgauge.methods.checkpoints import Tensors
 from leafgauge.training.budget import Budget
-from leafgauge.training.tensors import Tensors, load_tensors, save_tensors
+from leafgauge.training.tensors import load_tensors, save_tensors
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
 

@@ -13,8 +13,9 @@ from leafgauge.inference.catalog import model_folder
 from leafgauge.inference.config import PRETRAINED, WEIGHTS_FILE, first_problem, read_config, read_header
 from leafgauge.labels.dataset import Dataset
 from leafgauge.methods.base import Method, Settings
+from leafgauge.methods.checkpoints import Tensors
 from leafgauge.methods.registry import method_type
-from leafgauge.training.tensors import Tensors, load_tensors
+from leafgauge.training.tensors import load_tensors
 
 S = TypeVar("S", bound=Settings)
 

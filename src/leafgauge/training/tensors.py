@@ -6,12 +6,10 @@ from typing import Any
 
 import safetensors.torch
 import torch
-from torch import Tensor
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import replacing
-
-Tensors = dict[str, Tensor]
+from leafgauge.methods.checkpoints import Tensors
 
 
 def save_tensors(path: Path, tensors: Tensors, notes: Any = None) -> None:
