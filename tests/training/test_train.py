@@ -201,3 +201,9 @@ def test_swift_trains_in_bf16_too(drawn, tmp_path, monkeypatch):
     model = leafgauge.train(drawn, tmp_path, steps=2, settings=SMALL, teacher="tomato", say=quiet)
     assert "bf16" in (tmp_path / "README.md").read_text()
     assert model.config.accuracy["leaf_iou"] > 0.85
+
+
+def test_the_default_start_ignores_a_model_folder_named_tomato(swift, tmp_path, monkeypatch):
+    shutil.copytree(swift.folder, tmp_path / "tomato")
+    monkeypatch.chdir(tmp_path)
+    assert Swift(swift.classes, SwiftSettings()).load_published(None).startswith("the bundled 'tomato'")

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.inference.catalog import model_folder
+from leafgauge.inference.catalog import bundled_models
 from leafgauge.inference.config import WEIGHTS_FILE, read_config
 from leafgauge.labels.sample import Sample
 from leafgauge.methods.base import Batch, BatchMaker, Method, Plan
@@ -41,7 +41,7 @@ class Swift(Method):
         if init is None and not settings.pretrained:
             return "random weights"
         if init is None and settings.start == "bundled":
-            folder = model_folder(_BUNDLED_START)
+            folder = bundled_models()[_BUNDLED_START]
             config = read_config(folder)
             if all(config.settings[name] == getattr(settings, name) for name in settings.network_fields):
                 account = self.load_trained(load_file(folder / WEIGHTS_FILE), config.class_table)
