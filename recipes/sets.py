@@ -11,11 +11,9 @@ from PIL import Image
 
 from leafgauge.inference.finding import blobs
 from leafgauge.labels.dataset import read_dataset
-from leafgauge.methods.swift.method import Swift
-from leafgauge.methods.swift.settings import SwiftSettings
 from leafgauge.photos.decode import read_photo
 from leafgauge.training.hardware import Hardware
-from leafgauge.training.sources import read_source
+from leafgauge.training.teacher import load_teacher
 
 # Folder below unlabelled/ -> the class of all its lesions. "leaf" has none; "background" has no leaf.
 UNLABELLED = {
@@ -100,10 +98,8 @@ def model_labels(path, class_id, teacher):
 
 class Teacher:
     def __init__(self, folder: Path):
-        source, self.hardware = read_source(folder), Hardware.best()
-        self.method = Swift(source.classes, SwiftSettings(**source.settings)).eval()
-        self.method.load_trained(source.tensors(), source.classes)
-        self.hardware.adopt(self.method)
+        self.hardware = Hardware.best()
+        self.method = load_teacher(folder, self.hardware)
 
     def probabilities(self, photo):
         """Of leaf and of lesion, averaged over four mirror images."""

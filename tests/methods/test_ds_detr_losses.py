@@ -4,8 +4,9 @@ from itertools import permutations
 import pytest
 import torch
 
+from leafgauge.methods.dice import dice
 from leafgauge.methods.ds_detr.boxes import centred, corners, giou
-from leafgauge.methods.ds_detr.losses import detection_losses, dice, focal, reconstruction
+from leafgauge.methods.ds_detr.losses import detection_losses, focal, reconstruction
 from leafgauge.methods.ds_detr.matching import match
 
 

@@ -19,8 +19,12 @@ def checked_options(dpi: float | None, severe_at: float, overlays: bool, workers
     # Each test is written so that nan fails it.
     if dpi is not None and not (isinstance(dpi, Real) and _DPI_RANGE[0] <= dpi <= _DPI_RANGE[1]):
         raise LeafgaugeError(f"--dpi is {dpi!r}. Give the scanner's dots per inch, such as 300.")
-    if not (isinstance(severe_at, Real) and 0 < severe_at <= 100):
-        raise LeafgaugeError(f"--severe-at is {severe_at!r}. Give a percentage above 0 and up to 100.")
+    check_severe_at(severe_at)
     if workers is not None and not (isinstance(workers, Integral) and workers >= 1):
         raise LeafgaugeError(f"--workers is {workers!r}. Give a whole number of cores, 1 or more.")
     return Options(None if dpi is None else float(dpi), float(severe_at), bool(overlays))
+
+
+def check_severe_at(severe_at: float) -> None:
+    if not (isinstance(severe_at, Real) and 0 < severe_at <= 100):
+        raise LeafgaugeError(f"--severe-at is {severe_at!r}. Give a percentage above 0 and up to 100.")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from leafgauge.batch.options import check_severe_at
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import write_json
 from leafgauge.core.folders import claim_folder
@@ -51,8 +52,7 @@ def evaluate(
     """
     if (model is None) == (predictions is None):
         raise LeafgaugeError("Give either --model or --predictions: what should be scored?")
-    if not 0 < severe_at <= 100:
-        raise LeafgaugeError(f"--severe-at is a percentage above 0 and up to 100, not {severe_at}.")
+    check_severe_at(severe_at)
     dataset = data if isinstance(data, Dataset) else read_dataset(data, skip_train=True)
     source = _source(dataset, model, predictions, min_score, coco_ids)
     folder = None if out is None else Path(out).expanduser()

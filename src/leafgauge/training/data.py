@@ -48,7 +48,7 @@ def load_training_data(
     widths = [width for sample in samples if (width := labelled_leaf_width(sample.class_map))]
     narrow, usual, wide = np.percentile(widths, [2, 50, 98]).tolist()
     severities = [summary.severity_pct for summary in summaries if summary.severity_pct]
-    present = (sum(index >= classes.first_disease for index in _classes_in(s.class_map)) for s in samples)
+    present = (sum(area > 0 for area in summary.class_px.values()) for summary in summaries)
     thresholds = Thresholds(
         # Well under what the labellers ever called diseased.
         min_severity_pct=round(min(_MAX_SPECK_PCT, float(np.percentile(severities, 1)) / 2), 3),

@@ -13,17 +13,16 @@ from leafgauge.inference.config import (
 )
 from leafgauge.inference.model import Model, load_model
 from leafgauge.labels.dataset import read_dataset
-from leafgauge.methods.base import Method
 from leafgauge.methods.registry import method_type
 from leafgauge.methods.swift.method import Swift
-from leafgauge.methods.swift.settings import SwiftSettings
 from leafgauge.training.budget import Budget
 from leafgauge.training.card import read_about
 from leafgauge.training.data import load_training_data, split_for_training
 from leafgauge.training.hardware import Hardware
 from leafgauge.training.loop import Run, fit
 from leafgauge.training.packaging import MODEL_OUTPUTS, write_model
-from leafgauge.training.sources import Source, check_classes, first_weights, method_settings, read_source
+from leafgauge.training.sources import check_classes, first_weights, method_settings, read_source
+from leafgauge.training.teacher import ONLY_SWIFT, load_teacher
 from leafgauge.training.validation import LiveRunner, Validation
 from leafgauge.training.workspace import check_apart, check_workspace, dataset_digest, workspace
 
@@ -84,7 +83,9 @@ def train(
     start = first_weights(network, source, init)
     run.hardware.adopt(network)
     if teacher:
-        _add_teacher(network, read_source(teacher), run.hardware)
+        if not isinstance(network, Swift):
+            raise LeafgaugeError(ONLY_SWIFT)
+        network.learn_from(load_teacher(teacher, run.hardware))
     notes = [f"Instances: {dataset.instance_source}."] * by_instance + network.data_notes(loaded.samples)
     for line in (*notes, f"Starting from {start}.", f"Training {method} on {run.hardware}."):
         say(line)
@@ -112,15 +113,6 @@ def train(
         facts = {"data_notes": notes, "start": start, "record": record, "run": run}
         write_model(out, network, config, (train_photos, val_photos), described, facts)
     return load_model(out)
-
-
-def _add_teacher(student: Method, source: Source, hardware: Hardware) -> None:
-    if not isinstance(student, Swift) or source.method != "swift" or source.classes is None:
-        raise LeafgaugeError("--teacher takes a swift model, and teaches only swift.")
-    teacher = Swift(source.classes, SwiftSettings(**source.settings))
-    teacher.load_trained(source.tensors(), source.classes)
-    hardware.adopt(teacher)
-    student.learn_from(teacher)
 
 
 def _fit_checks_into(budget: Budget, validation: Validation, val_photos: int) -> int:

@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.nn import functional as F
 from torchvision.ops import sigmoid_focal_loss
 
+from leafgauge.methods.dice import dice
 from leafgauge.methods.ds_detr.boxes import box_errors
 from leafgauge.methods.ds_detr.matching import Pairs, match
 
@@ -44,12 +45,6 @@ def mask_losses(logits: Tensor, masks: Tensor) -> dict[str, Tensor]:
 def focal(logits: Tensor, masks: Tensor) -> Tensor:
     """The pixel mean of alpha_t (1 - p_t)^2 (-ln p_t)."""
     return sigmoid_focal_loss(logits, masks, alpha=0.25, gamma=2, reduction="mean")
-
-
-def dice(probabilities: Tensor, masks: Tensor) -> Tensor:
-    """1 - (2 sum(p y) + 1) / (sum(p) + sum(y) + 1), averaged over the first axis."""
-    p, y = probabilities.flatten(1), masks.flatten(1)
-    return (1 - (2 * (p * y).sum(1) + 1) / (p.sum(1) + y.sum(1) + 1)).mean()
 
 
 def reconstruction(rebuilt: Tensor, features: Tensor) -> Tensor:

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from leafgauge.core.classes import LEAF
-from leafgauge.methods.ds_detr.losses import dice
+from leafgauge.methods.dice import dice
 from leafgauge.methods.ds_detr.mask_head import conv, conv_block
 
 _FIRST_DISEASE = LEAF + 1

@@ -5,6 +5,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from leafgauge.core.classes import Classes
+from leafgauge.methods.dice import dice
 
 _TEACHER_SHARE = 0.5
 
@@ -33,7 +34,8 @@ def swift_losses(
     crossentropy = functional.binary_cross_entropy_with_logits(lesion_logits, target, reduction="none")
     terms = {
         "lesion": 2 * (crossentropy * counts).mean(),
-        "dice": _dice(lesion_logits.sigmoid() * counts, lesion * counts),
+        # Pooled over the batch, as the reported IoU is pooled over photos.
+        "dice": dice((lesion_logits.sigmoid() * counts)[None], (lesion * counts)[None]),
         "diagnosis": 0.3 * _diagnosis_loss(diagnosis.float(), diseases * counts[:, None], leaf * counts),
     }
     if classes.has_leaf:
@@ -43,11 +45,6 @@ def swift_losses(
 
 def _shares(masks: Tensor, stride: int) -> Tensor:
     return functional.avg_pool2d(masks.float(), stride)
-
-
-def _dice(probability: Tensor, target: Tensor) -> Tensor:
-    """Pooled over the batch, as the reported IoU is pooled over photos."""
-    return 1 - (2 * (probability * target).sum() + 1) / (probability.sum() + target.sum() + 1)
 
 
 def _diagnosis_loss(logits: Tensor, diseases: Tensor, leaf: Tensor) -> Tensor:
