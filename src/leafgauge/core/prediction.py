@@ -17,6 +17,23 @@ class Instance:
 
 
 @dataclass(frozen=True)
+class LeafFlag:
+    """A flag for the one leaf that covers the pixel `x, y`."""
+
+    flag: str
+    x: int
+    y: int
+
+
+@dataclass(frozen=True)
+class TileVerdicts:
+    """What a two-stage model's classifier said of a grid of squares, laid from the photo's top left."""
+
+    side_px: float  # in photo pixels
+    has_lesion: np.ndarray  # (rows, columns) boolean
+
+
+@dataclass(frozen=True)
 class Prediction:
     """A cleaned class map, the size of the photo: exactly what gets counted and saved."""
 
@@ -25,5 +42,9 @@ class Prediction:
     confidence: np.ndarray | None = None
     # Every candidate of an instance model, with the doubtful ones; filled only on request, for AP.
     candidates: tuple[Instance, ...] | None = None
-    flags: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()  # for the photo and all its leaves
+    leaf_flags: tuple[LeafFlag, ...] = ()
+    doubt: float | None = None  # from 0 to 1; ranks photos for review
+    zoom: float | None = None  # a canopy model's working scale: network pixels to one photo pixel
+    tiles: TileVerdicts | None = None
     smallest_lesion_px: float = 1.0  # in photo pixels: anything smaller was not looked for

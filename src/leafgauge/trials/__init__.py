@@ -1,0 +1,1 @@
+"""From severities to a trial's answer: plots, progress curves, agreement and diagrams."""
