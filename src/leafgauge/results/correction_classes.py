@@ -1,0 +1,61 @@
+"""Carrying a correction between the classes it is kept in and those of whichever model is in use."""
+
+import cv2
+import numpy as np
+
+from leafgauge.core.classes import BACKGROUND, LEAF, Classes
+from leafgauge.core.errors import LeafgaugeError, PhotoError
+from leafgauge.labels.class_file import class_key
+
+
+def extended(kept: Classes, classes: Classes) -> Classes:
+    """`kept`, followed by the diseases of `classes` that it lacks."""
+    if kept.has_leaf != classes.has_leaf:
+        raise LeafgaugeError(
+            f"The corrections in this folder mark {'leaves' if kept.has_leaf else 'no leaves'}, unlike this "
+            "model, and one labelled set can't hold both kinds. Measure into another folder to correct these."
+        )
+    known = _indices(kept)
+    return Classes((*kept.names, *(name for name in classes.diseases if class_key(name) not in known)))
+
+
+def from_stored(
+    stored: np.ndarray, kept: Classes, classes: Classes, predicted: np.ndarray | None = None
+) -> np.ndarray:
+    """A lesion stays a lesion. If `classes` lacks its name, it becomes the disease most predicted."""
+    if kept == classes:
+        return stored
+    stand_in = classes.first_disease
+    if predicted is not None:
+        areas = cv2.calcHist([predicted], [0], None, [256], [0, 256]).ravel()
+        stand_in += int(areas[stand_in:].argmax())
+    class_map = _translated(stored, kept, classes, stand_in)
+    if classes.has_leaf and not kept.has_leaf:
+        if predicted is None:
+            raise PhotoError("Its correction marks no leaves, which this model needs. Use a canopy model.")
+        class_map[(class_map == BACKGROUND) & (predicted != BACKGROUND)] = LEAF
+    return class_map
+
+
+def to_stored(
+    class_map: np.ndarray, classes: Classes, kept: Classes, earlier: np.ndarray | None
+) -> np.ndarray:
+    """Pixels that were not repainted keep their `earlier` class, even one that `classes` lacks."""
+    if kept == classes:
+        return class_map
+    stored = _translated(class_map, classes, kept, kept.first_disease)
+    if earlier is None:
+        return stored
+    return np.where(from_stored(earlier, kept, classes) == class_map, earlier, stored)
+
+
+def _indices(classes: Classes) -> dict[str, int]:
+    return {class_key(name): index for index, name in enumerate(classes.diseases, classes.first_disease)}
+
+
+def _translated(class_map: np.ndarray, source: Classes, target: Classes, stand_in: int) -> np.ndarray:
+    table, indices = np.zeros(256, np.uint8), _indices(target)
+    table[LEAF] = LEAF if target.has_leaf else BACKGROUND
+    for key, index in _indices(source).items():
+        table[index] = indices.get(key, stand_in)
+    return cv2.LUT(class_map, table)

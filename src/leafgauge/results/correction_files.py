@@ -1,0 +1,82 @@
+"""Where a reviewed photo's copy and mask lie in `corrections/`."""
+
+import io
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.results.correction_record import Likeness, State
+
+_STAGED = ".staged"
+_EXCLUDED = ".excluded"
+_SUFFIXES = (".png", ".jpg")
+_LOSSLESS_PX = 4_000_000
+_JPEG_SIDE_PX = 65_500
+# What a reader of labelled sets would pass over as hidden, or take for a split.
+_SPECIAL_START = re.compile(r"(?<![^/])(?=\.)|^(?=(?:train|training|val|valid|validation|test)/)", re.I)
+
+
+@dataclass(frozen=True)
+class PhotoCopy:
+    """A photo's upright pixels as a file, with none of its metadata, and so without its GPS position."""
+
+    content: bytes
+    suffix: str
+    likeness: Likeness
+
+    @classmethod
+    def of(cls, photo: np.ndarray) -> "PhotoCopy":
+        image, buffer = Image.fromarray(photo), io.BytesIO()
+        is_lossless = image.width * image.height <= _LOSSLESS_PX or max(image.size) > _JPEG_SIDE_PX
+        if is_lossless:
+            image.save(buffer, "PNG", compress_level=1)
+        else:
+            image.save(buffer, "JPEG", quality=97, subsampling=0)
+        return cls(buffer.getvalue(), ".png" if is_lossless else ".jpg", Likeness.of(photo))
+
+
+class CorrectionFiles:
+    def __init__(self, folder: Path, name: str) -> None:
+        self._folder = folder
+        self._name = name
+        self._stem = _SPECIAL_START.sub("_", name).lstrip("/")
+
+    def staged_mask(self, state: State) -> Path:
+        return self._folder / _STAGED / f"{state.revision}-mask.png"
+
+    def staged_photo(self, state: State, suffix: str) -> Path:
+        return self._folder / _STAGED / f"{state.revision}-photo{suffix}"
+
+    def find_mask(self, state: State) -> Path:
+        return self._first([self.staged_mask(state), *self._places("masks", ".png")])
+
+    def find_photo(self, state: State) -> Path:
+        staged = [self.staged_photo(state, suffix) for suffix in _SUFFIXES]
+        return self._first([*staged, *self._places("images", *_SUFFIXES)])
+
+    def settle(self, state: State | None) -> None:
+        """Move the files to where `state` has them, and delete the others. Harmless to repeat."""
+        kept = set()
+        if state and state.mask:
+            home = self._folder / _EXCLUDED if state.review == "excluded" else self._folder
+            for kind, path in (("images", self.find_photo(state)), ("masks", self.find_mask(state))):
+                place = home / kind / f"{self._stem}{path.suffix}"
+                place.parent.mkdir(parents=True, exist_ok=True)
+                kept.add(path.replace(place))
+        for path in {*self._places("masks", ".png"), *self._places("images", *_SUFFIXES)} - kept:
+            path.unlink(missing_ok=True)
+
+    def _places(self, kind: str, *suffixes: str) -> list[Path]:
+        homes = (self._folder, self._folder / _EXCLUDED)
+        return [home / kind / f"{self._stem}{suffix}" for home in homes for suffix in suffixes]
+
+    def _first(self, paths: list[Path]) -> Path:
+        if found := next((path for path in paths if path.exists()), None):
+            return found
+        raise LeafgaugeError(
+            f"The correction of {self._name} has lost a file in {self._folder}. Restore it from a backup."
+        )

@@ -1,0 +1,102 @@
+"""`corrections/review.json`: the state of each reviewed photo."""
+
+import base64
+import json
+import os
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal
+
+import cv2
+import numpy as np
+from pydantic import TypeAdapter
+
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.files import replacing
+
+FORMAT = 1
+RECORD_FILE = "review.json"
+
+_CELLS = 6
+_SAMPLES = 192  # along a side
+_TOLERANCE = 3  # grey levels, for a photo that was saved again
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """Enough of a photo to tell it from another that later comes under its name."""
+
+    width: int
+    height: int
+    colours: str  # the mean RGB of each cell of a grid, in base64
+
+    @classmethod
+    def of(cls, photo: np.ndarray) -> "Likeness":
+        samples = cv2.resize(photo, (_SAMPLES, _SAMPLES), interpolation=cv2.INTER_NEAREST)
+        cells = cv2.resize(samples, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA)
+        return cls(photo.shape[1], photo.shape[0], base64.b64encode(cells.tobytes()).decode())
+
+    def resembles(self, other: "Likeness") -> bool:
+        ours, theirs = (np.frombuffer(base64.b64decode(one.colours), np.uint8) for one in (self, other))
+        is_alike = cv2.absdiff(ours, theirs).max() <= _TOLERANCE
+        return (self.width, self.height) == (other.width, other.height) and bool(is_alike)
+
+
+@dataclass(frozen=True)
+class State:
+    review: Literal["accepted", "corrected", "excluded"]
+    revision: int  # another after every change
+    mask: Literal["model-labelled", "corrected"] | None = None  # None if excluded without one
+    likeness: Likeness | None = None
+
+    def fits(self, photo: np.ndarray) -> bool:
+        """False if the mask was made for another photo of this name."""
+        return self.likeness is None or self.likeness.resembles(Likeness.of(photo))
+
+
+@dataclass(frozen=True)
+class Record:
+    format: int = FORMAT
+    classes: tuple[str, ...] = ()  # by their value in the masks; the list only grows
+    changed: str | None = None  # the one photo whose files may not be in place yet
+    photos: dict[str, State] = field(default_factory=dict)
+
+
+_ADAPTER = TypeAdapter(Record)
+
+
+def read_record(folder: Path) -> Record:
+    path = folder / RECORD_FILE
+    try:
+        status = path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return Record()
+    return _parsed(path, (status.st_ino, status.st_mtime_ns, status.st_size))
+
+
+@lru_cache(maxsize=2)
+def _parsed(path: Path, _stamp: tuple[int, ...]) -> Record:
+    try:
+        content = json.loads(path.read_bytes())
+        if content["format"] > FORMAT:
+            raise LeafgaugeError(
+                f"{path} has format {content['format']}, from a newer leafgauge; this one reads {FORMAT}. "
+                "Upgrade leafgauge."
+            )
+        return _ADAPTER.validate_python(content)
+    except (ValueError, KeyError, TypeError):
+        raise LeafgaugeError(f"{path} is damaged. Restore it from a backup.") from None
+
+
+def write_record(folder: Path, record: Record) -> None:
+    write_durably(folder / RECORD_FILE, _ADAPTER.dump_json(record, indent=1) + b"\n")
+    _parsed.cache_clear()  # a disk's clock may be too coarse to show the change
+
+
+def write_durably(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as partial, partial.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())

@@ -1,0 +1,165 @@
+"""`corrections/` in a results folder: what a person accepted, corrected or excluded.
+
+The folder is a labelled set in the masks format. Its `review.json` decides what counts: a change is
+staged, then recorded there, then moved into place, so a kill leaves the old state or the new one.
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from filelock import FileLock
+from PIL import Image
+
+from leafgauge.core.classes import Classes
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.files import write_json
+from leafgauge.core.folders import claim_folder
+from leafgauge.labels.class_file import CLASS_FILE
+from leafgauge.results.correction_classes import extended, from_stored, to_stored
+from leafgauge.results.correction_files import CorrectionFiles, PhotoCopy
+from leafgauge.results.correction_record import (
+    RECORD_FILE,
+    Record,
+    State,
+    read_record,
+    write_durably,
+    write_record,
+)
+from leafgauge.results.pictures import mask_png
+
+__all__ = ["CORRECTIONS", "Corrections", "State"]
+
+CORRECTIONS = "corrections"
+
+
+@dataclass(frozen=True)
+class Corrections:
+    results_folder: Path
+
+    @property
+    def path(self) -> Path:
+        return Path(self.results_folder) / CORRECTIONS
+
+    def states(self) -> dict[str, State]:
+        """Each reviewed photo by name. One whose review was taken back is not listed."""
+        return dict(read_record(self.path).photos)
+
+    def state(self, name: str) -> State | None:
+        return read_record(self.path).photos.get(name)
+
+    def class_map(
+        self, name: str, classes: Classes, predicted: np.ndarray | None = None
+    ) -> np.ndarray | None:
+        """The accepted or corrected mask in these classes, also of a photo that was excluded afterwards.
+
+        `predicted`, the model's own class map, fills in what the correction can't say: the leaves where
+        it marks none, and the kind of a lesion whose class the model lacks. Check `State.fits` first.
+        """
+        record = read_record(self.path)
+        state = record.photos.get(name)
+        if state is None or state.mask is None:
+            return None
+        return from_stored(self._stored(name, state), Classes(record.classes), classes, predicted)
+
+    def photo_path(self, name: str) -> Path:
+        """The copy of an accepted or corrected photo."""
+        return CorrectionFiles(self.path, name).find_photo(read_record(self.path).photos[name])
+
+    def save(
+        self,
+        name: str,
+        class_map: np.ndarray,
+        classes: Classes,
+        photo: np.ndarray | PhotoCopy,
+        review: Literal["accepted", "corrected"] = "corrected",
+    ) -> State:
+        """Keep a mask, with a copy of its upright RGB photo. It is on disk when this returns."""
+        copy = photo if isinstance(photo, PhotoCopy) else PhotoCopy.of(photo)
+        with self._writing() as record:
+            before = record.photos.get(name)
+            has_masks = any(state.mask for state in record.photos.values())
+            kept = extended(Classes(record.classes), classes) if has_masks else classes
+            is_same_photo = (
+                before is not None and before.mask is not None and before.likeness == copy.likeness
+            )
+            earlier = self._stored(name, before) if before and is_same_photo and kept != classes else None
+            state = State(
+                review,
+                _next_revision(before),
+                "model-labelled" if review == "accepted" else "corrected",
+                copy.likeness,
+            )
+            files = CorrectionFiles(self.path, name)
+            write_durably(
+                files.staged_mask(state), mask_png(to_stored(class_map, classes, kept, earlier), kept)
+            )
+            if not is_same_photo:
+                write_durably(files.staged_photo(state, copy.suffix), copy.content)
+            self._commit(Record(classes=kept.names, photos=record.photos), name, state)
+            return state
+
+    def exclude(self, name: str, excluded: bool = True) -> State | None:
+        """Take a photo out of the results and the labelled set, or put it back. Its mask is kept."""
+        with self._writing() as record:
+            before = record.photos.get(name)
+            state: State | None = None
+            if excluded:
+                state = replace(before or State("excluded", 0), review="excluded")
+            elif before and before.mask:
+                state = replace(before, review="corrected" if before.mask == "corrected" else "accepted")
+            state = state and replace(state, revision=_next_revision(before))
+            self._commit(record, name, state)
+            return state
+
+    def clear(self, name: str) -> None:
+        """Take back a photo's review, and delete its mask."""
+        with self._writing() as record:
+            self._commit(record, name, None)
+
+    def recover(self) -> None:
+        """Finish a change that a kill cut short, so that the labelled set is whole."""
+        if (self.path / RECORD_FILE).exists():
+            with self._writing():
+                pass
+
+    def _stored(self, name: str, state: State) -> np.ndarray:
+        path = CorrectionFiles(self.path, name).find_mask(state)
+        try:
+            with Image.open(path) as image:
+                return np.array(image)
+        except (OSError, SyntaxError) as error:
+            raise LeafgaugeError(f"{path} can't be read ({error}). Restore it from a backup.") from None
+
+    @contextmanager
+    def _writing(self) -> Iterator[Record]:
+        """Yield the record to one writer at a time, with the last change in place."""
+        if not (self.path / RECORD_FILE).exists():
+            claim_folder(self.path, "review", [RECORD_FILE, CLASS_FILE, "images", "masks"])
+        with FileLock(self.path / ".lock"):
+            record = read_record(self.path)
+            self._settle(record)
+            yield record
+
+    def _settle(self, record: Record) -> None:
+        if record.classes:
+            write_json(self.path / CLASS_FILE, Classes(record.classes).as_json())
+        if record.changed is not None:
+            CorrectionFiles(self.path, record.changed).settle(record.photos.get(record.changed))
+
+    def _commit(self, record: Record, name: str, state: State | None) -> None:
+        photos = {other: known for other, known in record.photos.items() if other != name}
+        if state:
+            photos[name] = state
+        record = Record(classes=record.classes, photos=photos, changed=name)
+        write_record(self.path, record)
+        self._settle(record)
+
+
+def _next_revision(before: State | None) -> int:
+    """From the clock, so that no number comes twice, even after a review was taken back."""
+    return max(time.time_ns() // 1000, before.revision + 1 if before else 0)
