@@ -8,10 +8,12 @@ import numpy as np
 from leafgauge.core.classes import Classes
 from leafgauge.core.prediction import Prediction
 from leafgauge.measuring.colour import is_greyscale, mean_colour, plant_px
+from leafgauge.measuring.options import MeasuringOptions
 from leafgauge.measuring.regions import Region, find_leaves, find_lesions, lesion_score
 from leafgauge.measuring.rows import LeafRow, LesionRow, Measurement, PhotoRow
 from leafgauge.measuring.shape import area_mm2, centroid, shape_of
 from leafgauge.measuring.summary import SEVERE_AT, Summary, summarise
+from leafgauge.photos.decode import Photo
 
 CUT_BY_EDGE = "cut_by_edge"
 GREYSCALE = "greyscale"
@@ -20,15 +22,28 @@ GREYSCALE = "greyscale"
 _CUT_LENGTH = 0.15
 
 
+def counted(photo: Photo, prediction: Prediction, options: MeasuringOptions) -> Prediction:
+    return (
+        prediction
+        if photo.opaque is None
+        else replace(prediction, class_map=prediction.class_map * photo.opaque)
+    )
+
+
 def measure_photo(
     name: str,
-    photo: np.ndarray,
+    photo: Photo | np.ndarray,
     prediction: Prediction,
     classes: Classes,
+    options: MeasuringOptions | None = None,
     *,
     dpi: float | None = None,
     severe_at: float = SEVERE_AT,
 ) -> Measurement:
+    if options:
+        dpi, severe_at = options.dpi, options.severe_at
+    if isinstance(photo, Photo):
+        photo = photo.pixels
     class_map = prediction.class_map
     flags = (*prediction.flags, *([GREYSCALE] if is_greyscale(photo) else []))
     whole = summarise(class_map, classes, severe_at)

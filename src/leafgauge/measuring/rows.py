@@ -5,12 +5,15 @@ from typing import Literal
 
 from leafgauge.measuring.summary import Grade
 
+# Where millimetres come from: one of the three options, or the resolution that a scanner stored.
+ScaleSource = Literal["dpi", "px_per_mm", "marker", "scanner"]
+
 
 @dataclass(frozen=True, slots=True)
 class PhotoRow:
     photo: str
     status: Literal["ok", "no_leaf", "error"]
-    message: str | None = None
+    message: str | None = None  # why there are no numbers, or in an `ok` row why none in millimetres
     width: int | None = None
     height: int | None = None
     leaves: int | None = None
@@ -24,6 +27,19 @@ class PhotoRow:
     class_pct: dict[str, float] = field(default_factory=dict)
     plant_pct: float | None = None  # these two only from a model without a leaf class
     plant_cover_pct: float | None = None
+    hole_px: int | None = None  # background enclosed by the leaves; no part of `leaf_px`
+    leaf_mm2: float | None = None  # of all leaves together
+    lesion_mm2: float | None = None
+    px_per_mm: float | None = None  # with a marker sheet, at the sheet's centre
+    scale_source: ScaleSource | None = None
+    scale_class: int | None = (
+        None  # of `severity_pct` on the --scale; from a canopy model, of `plant_cover_pct`
+    )
+    code: str | None = None  # with --codes: every different code in the photo, separated by ";"
+    taken: str | None = None  # the day on which the camera says it took the photo, as 2026-05-04
+    zoom: float | None = None  # a canopy model's working scale: network pixels to one photo pixel
+    doubt: float | None = None  # the model's, from 0 to 1; ranks photos for review
+    review: str = ""  # "accepted", "corrected" or "excluded", once somebody has looked
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +57,11 @@ class LeafRow:
     x: float
     y: float
     class_pct: dict[str, float]
+    hole_px: int | None = None  # background enclosed by this leaf; no part of `leaf_px`
+    lesion_mm2: float | None = None
+    scale_class: int | None = None  # of `severity_pct` on the --scale
+    code: str | None = None  # the photo's only code, or of several the one that is clearly nearest
+    review: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +86,11 @@ class LesionRow:
     blue: float
     hue_deg: float | None
     score: float | None
+    # The lengths above in millimetres; with a marker sheet, corrected for perspective.
+    diameter_mm: float | None = None
+    major_axis_mm: float | None = None
+    minor_axis_mm: float | None = None
+    perimeter_mm: float | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
@@ -32,6 +33,15 @@ _TO_UPRIGHT = {
 _STRIP_PX = 1 << 18
 _TOO_LARGE = f"it has over {MAX_PIXELS // 10**6} million pixels. Scan it at a lower resolution, or in parts"
 _DAMAGED = "the file is cut short or damaged ({}). Copy it again from the camera or scanner"
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    pixels: np.ndarray  # (H, W, 3) uint8 sRGB, upright
+    stored_dpi: float | None = None  # only where the file shows it to be a real scale
+    taken: str | None = None  # ISO date
+    opaque: np.ndarray | None = None  # (H, W) boolean; None if nothing is transparent
+    unproven_dpi: float | None = None  # a stored value that may be a scanner's or an editor's default
 
 
 def read_photo(path: Path | str, reserve: Callable[[int], None] | None = None) -> np.ndarray:
