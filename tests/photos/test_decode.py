@@ -1,14 +1,18 @@
 import base64
 import io
+import pickle
+import struct
+import zlib
 
 import cv2
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image, ImageCms, ImageOps
 
 from leafgauge.core.errors import PhotoError
-from leafgauge.photos import decode
-from leafgauge.photos.decode import from_array, read_photo
+from leafgauge.photos.decode import from_array, open_photo, read_photo
+from leafgauge.photos.find import find_photos
 
 NOISE = np.random.default_rng(0).integers(0, 256, (48, 64, 3), np.uint8)
 
@@ -19,10 +23,16 @@ def test_lossless_formats_give_their_pixels(tmp_path, name):
     assert np.array_equal(read_photo(tmp_path / name), NOISE)
 
 
-def test_a_photo_of_several_strips_is_joined_exactly(tmp_path):
-    large = np.tile(NOISE, (15, 13, 1))
-    Image.fromarray(large).save(tmp_path / "a.bmp")
-    assert np.array_equal(read_photo(tmp_path / "a.bmp"), large)
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_photo_of_several_strips_is_joined_exactly(tmp_path, orientation):
+    large = np.random.default_rng(0).integers(0, 256, (500, 700, 4), np.uint8)
+    large[..., 3] = 255 * (large[..., 3] > 50)
+    stored = Image.fromarray(large)
+    stored.getexif()[274] = orientation
+    stored.save(tmp_path / "a.png", exif=stored.getexif(), compress_level=0)
+    upright, photo = np.asarray(ImageOps.exif_transpose(stored)), open_photo(tmp_path / "a.png")
+    assert np.array_equal(photo.opaque, upright[..., 3] > 0)
+    assert np.array_equal(photo.pixels, np.where(photo.opaque[..., None], upright[..., :3], 255))
 
 
 @pytest.mark.parametrize("suffix", ["png", "tif", "jpg", "webp"])
@@ -38,11 +48,60 @@ def test_exif_rotation_is_applied_once(tmp_path, suffix, orientation):
 
 
 @pytest.mark.parametrize("suffix", ["png", "tif"])
-def test_sixteen_bits_are_scaled_and_not_clipped(tmp_path, suffix):
-    cv2.imwrite(tmp_path / f"rgb.{suffix}", NOISE[..., ::-1].astype(np.uint16) * 257)
-    cv2.imwrite(tmp_path / f"grey.{suffix}", NOISE[..., 0].astype(np.uint16) * 257)
+@pytest.mark.parametrize("factor", [257, 64, 16, 4, 1])
+def test_sixteen_bit_files_are_scaled_by_the_bits_that_they_use(tmp_path, suffix, factor):
+    cv2.imwrite(tmp_path / f"rgb.{suffix}", NOISE[..., ::-1].astype(np.uint16) * factor)
+    cv2.imwrite(tmp_path / f"grey.{suffix}", NOISE[..., 0].astype(np.uint16) * factor)
     assert np.array_equal(read_photo(tmp_path / f"rgb.{suffix}"), NOISE)
     assert np.array_equal(read_photo(tmp_path / f"grey.{suffix}"), NOISE[..., [0, 0, 0]])
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("factor", [257, 16])
+@pytest.mark.parametrize("layout", [{}, {"byteorder": ">", "compression": "zlib"}, {"tile": (16, 16)}])
+def test_deep_tiffs_are_upright(tmp_path, orientation, factor, layout):
+    turn = [(274, "H", 1, orientation)]
+    tifffile.imwrite(tmp_path / "a.tif", NOISE.astype(np.uint16) * factor, extratags=turn, **layout)
+    expected = Image.fromarray(NOISE)
+    expected.getexif()[274] = orientation
+    assert np.array_equal(read_photo(tmp_path / "a.tif"), ImageOps.exif_transpose(expected))
+
+
+@pytest.mark.parametrize("layout", [{}, {"byteorder": ">"}, {"compression": "zlib"}])
+def test_deep_tiffs_stored_a_colour_at_a_time_are_right_or_refused(tmp_path, layout):
+    planes = NOISE.transpose(2, 0, 1).astype(np.uint16)
+    for name, values in (("16.tif", planes * 256 + 7), ("12.tif", planes * 16)):
+        tifffile.imwrite(tmp_path / name, values, photometric="rgb", planarconfig="separate", **layout)
+    assert np.array_equal(read_photo(tmp_path / "16.tif"), NOISE)
+    with pytest.raises(PhotoError, match="separate planes"):
+        read_photo(tmp_path / "12.tif")
+
+
+def test_each_page_of_a_tiff_is_a_photo_and_a_preview_is_not(tmp_path):
+    pages = [NOISE, NOISE[::-1, :40], NOISE[:, ::-1]]
+    with tifffile.TiffWriter(tmp_path / "scan.TIF") as tiff:
+        tiff.write(NOISE[:8, :8], subfiletype=1)
+        tiff.write(pages[0])
+        tiff.write(pages[1], compression="zlib")
+        tiff.write(NOISE[:8, :8], subfiletype=1)
+        tiff.write(pages[2].astype(np.uint16) * 16)
+    sources = pickle.loads(pickle.dumps(find_photos(tmp_path)))
+    assert [(source.name, source.page) for source in sources] == [(f"scan.TIF#{n}", n) for n in (1, 2, 3)]
+    for source, page in zip(sources, pages, strict=True):
+        assert np.array_equal(source.read(), page)
+    with pytest.raises(PhotoError, match="no page 4"):
+        open_photo(tmp_path / "scan.TIF", page=4)
+
+
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
+@pytest.mark.parametrize("side", [21_000, 100_000])
+def test_too_many_pixels_are_refused_from_the_header(tmp_path, side):
+    Image.new("RGB", (1, 1)).save(path := tmp_path / "a.png")
+    png = path.read_bytes()
+    header = b"IHDR" + struct.pack(">II", side, side) + png[24:29]
+    path.write_bytes(png[:12] + header + struct.pack(">I", zlib.crc32(header)) + png[33:])
+    with pytest.raises(PhotoError, match=r"over 400 million pixels.*--max-pixels"):
+        open_photo(path, reserve=pytest.fail)
 
 
 @pytest.mark.parametrize(
@@ -97,14 +156,13 @@ def test_an_unfinished_copy_filled_with_zeros_is_cut_short(tmp_path):
         read_photo(path)
 
 
-def test_other_unusable_files_name_their_cause(tmp_path, monkeypatch):
+def test_other_unusable_files_name_their_cause(tmp_path):
     image = Image.fromarray(NOISE)
     (tmp_path / "empty.jpg").touch()
     (tmp_path / "text.jpg").write_text("field notes")
     image.save(tmp_path / "pages.tif", save_all=True, append_images=[image])
     image.convert("F").save(tmp_path / "float.tif")
     image.resize((100, 100)).save(tmp_path / "huge.png")
-    monkeypatch.setattr(decode, "MAX_PIXELS", 9_999)
     causes = {
         "empty.jpg": "is empty",
         "text.jpg": "not a JPEG",
@@ -115,13 +173,13 @@ def test_other_unusable_files_name_their_cause(tmp_path, monkeypatch):
     }
     for name, cause in causes.items():
         with pytest.raises(PhotoError, match=cause):
-            read_photo(tmp_path / name)
+            open_photo(tmp_path / name, max_pixels=9_999)
 
 
 def test_arrays_of_each_usual_kind_give_the_same_photo():
     opaque = np.dstack([NOISE, np.full((48, 64), 255, np.uint8)])
-    for array in (NOISE, NOISE.astype(np.uint16) * 257, NOISE / 255, opaque):
-        assert np.array_equal(from_array(array), NOISE)
+    for array in (NOISE, NOISE.astype(np.uint16) * 257, NOISE.astype(np.uint16) * 16, NOISE / 255, opaque):
+        assert np.array_equal(from_array(array).pixels, NOISE)
 
 
 @pytest.mark.parametrize(

@@ -1,38 +1,23 @@
 """Any photo to one form: upright, 8-bit sRGB, (H, W, 3). Nothing past here thinks of formats."""
 
-import io
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO
 
 import numpy as np
-from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile
 
 from leafgauge.core.errors import PhotoError
+from leafgauge.photos.metadata import day_taken, orientation, read_tags, resolution
+from leafgauge.photos.opening import MAX_PIXELS, check_size, decoding, open_image
+from leafgauge.photos.pixels import eight_bits, upright_rgb
 
-if TYPE_CHECKING:
-    from PIL.ImageCms import ImageCmsTransform
+__all__ = ["MAX_PIXELS", "Photo", "from_array", "from_image", "open_photo", "read_photo"]
 
-MAX_PIXELS = 400_000_000  # an A4 sheet at 1200 dpi has 139 million, an A3 sheet 278 million
-if Image.MAX_IMAGE_PIXELS is not None:  # Pillow's own limit would refuse such scans
-    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+_PLANES = ExifTags.Base.PlanarConfiguration
 
-_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "AVIF")
-_TO_UPRIGHT = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
-_STRIP_PX = 1 << 18
-_TOO_LARGE = f"it has over {MAX_PIXELS // 10**6} million pixels. Scan it at a lower resolution, or in parts"
-_DAMAGED = "the file is cut short or damaged ({}). Copy it again from the camera or scanner"
+Reserve = Callable[[int], None] | None  # is told the pixel count before any is decoded
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,128 +26,111 @@ class Photo:
     stored_dpi: float | None = None  # only where the file shows it to be a real scale
     taken: str | None = None  # ISO date
     opaque: np.ndarray | None = None  # (H, W) boolean; None if nothing is transparent
-    unproven_dpi: float | None = None  # a stored value that may be a scanner's or an editor's default
+    unproven_dpi: float | None = None  # a stored value that may be a scanner's, or an editor's default
 
 
-def read_photo(path: Path | str, reserve: Callable[[int], None] | None = None) -> np.ndarray:
-    """The photo as a viewer displays it. `reserve` is told the pixel count before any is decoded."""
+def open_photo(
+    path: Path | str, reserve: Reserve = None, *, page: int | None = None, max_pixels: int = MAX_PIXELS
+) -> Photo:
+    """The photo as a viewer displays it. `page` counts from 1, and only a TIFF of several needs it."""
     path = Path(path)
     try:
         if path.is_fifo():  # opening it would wait for ever
             raise PhotoError("it is not a regular file")
         with path.open("rb") as file:
-            return from_image(_open(file), reserve)
+            return _from_file(file, open_image(file, page, max_pixels), reserve)
     except (PhotoError, OSError) as error:
-        raise PhotoError(f"Can't read {path.name}: {getattr(error, 'strerror', None) or error}.") from None
+        name = f"page {page} of {path.name}" if page else path.name
+        raise PhotoError(f"Can't read {name}: {getattr(error, 'strerror', None) or error}.") from None
 
 
-def from_image(image: Image.Image, reserve: Callable[[int], None] | None = None) -> np.ndarray:
-    """The same for a PIL image, which is left as it is."""
-    pixels = image.width * image.height
-    if not 0 < pixels <= MAX_PIXELS:
-        raise PhotoError(_TOO_LARGE if pixels else "it has no pixels")
-    if image.mode in ("I", "F"):
-        raise PhotoError("it holds 32-bit numbers, not colours. Save it with 8 or 16 bits a channel")
-    if reserve:
-        reserve(pixels)
-    try:
-        image.load()
-    except MemoryError:
-        raise
-    except Exception as error:  # each decoder has its own kinds
-        raise PhotoError(_DAMAGED.format(str(error).strip())) from None
-    to_srgb = _srgb_transform(image.info.get("icc_profile"), "CMYK" if image.mode == "CMYK" else "RGB")
-    if (turn := _TO_UPRIGHT.get(_orientation(image))) is not None:
-        image = image.transpose(turn)
-    # In strips, since each conversion of a whole scan would cost another copy of it.
-    photo = np.empty((image.height, image.width, 3), np.uint8)
-    rows = max(1, _STRIP_PX // image.width)
-    for top in range(0, image.height, rows):
-        box = (0, top, image.width, min(top + rows, image.height))
-        photo[top : top + rows] = _rgb(image if rows >= image.height else image.crop(box), to_srgb)
-    return photo
+def read_photo(path: Path | str, reserve: Reserve = None) -> np.ndarray:
+    return open_photo(path, reserve).pixels
 
 
-def from_array(array: np.ndarray) -> np.ndarray:
-    """The same for grey, RGB or RGBA values: uint8, uint16, or floats from 0 to 1."""
+def from_image(image: Image.Image, reserve: Reserve = None, max_pixels: int = MAX_PIXELS) -> Photo:
+    """The image is left as it is. Its dpi is not used, since Pillow keeps that through a resize."""
+    check_size(image.width * image.height, max_pixels)
+    _load(image, reserve)
+    pixels, opaque = upright_rgb(image, orientation(image), image.info.get("icc_profile"))
+    return Photo(pixels, taken=day_taken(read_tags(image)), opaque=opaque)
+
+
+def from_array(array: np.ndarray, max_pixels: int = MAX_PIXELS) -> Photo:
+    """From grey, RGB or RGBA values: uint8, uint16, or floats from 0 to 1."""
     if array.size == 0 or array.ndim < 2 or array.shape[2:] not in ((), (1,), (3,), (4,)):
         raise PhotoError(f"an array of shape {array.shape} is no photo. Give (height, width, 3) RGB")
-    if array.shape[0] * array.shape[1] > MAX_PIXELS:
-        raise PhotoError(_TOO_LARGE)
+    check_size(array.shape[0] * array.shape[1], max_pixels)
     if array.dtype == np.uint16:
-        array = (array >> 8).astype(np.uint8)
+        array = eight_bits(array)
     elif array.dtype.kind == "f" and array.min() >= 0 and array.max() <= 1:
         array = np.rint(array * 255).astype(np.uint8)
     elif array.dtype != np.uint8:
         found = f"{array.dtype} values from {array.min()} to {array.max()}"
         raise PhotoError(f"the array has {found}. Give uint8, uint16, or floats from 0 to 1")
     if array.shape[2:] == (3,):
-        return np.ascontiguousarray(array)
-    return from_image(Image.fromarray(array[..., 0] if array.shape[2:] == (1,) else array))
+        return Photo(np.ascontiguousarray(array))
+    return from_image(Image.fromarray(array[..., 0] if array.shape[2:] == (1,) else array), None, max_pixels)
 
 
-def _open(file: IO[bytes]) -> ImageFile.ImageFile:
-    start = file.read(12)
-    if not start:
-        raise PhotoError("the file is empty. Copy it again from the camera or scanner")
-    formats: tuple[str, ...] = _FORMATS
-    if start[4:8] == b"ftyp":
-        import pi_heif
-
-        pi_heif.register_heif_opener()
-        formats = ("AVIF", "HEIF") if start[8:11] == b"avi" else ("HEIF", "AVIF")
-    try:
-        image = Image.open(file, formats=formats)
-        # A decoder takes the zeros that fill an unfinished copy for picture, so look for the end mark.
-        if image.format == "JPEG" and file.read().rfind(b"\xff\xd9") < 0:
-            raise PhotoError(_DAMAGED.format("it is truncated before the end of the picture"))
-        if image.format == "TIFF" and _has_more_pages(image):
-            raise PhotoError("it is a TIFF of several pages. Save each page as a file of its own")
-    except (PhotoError, MemoryError):
-        raise
-    except Image.DecompressionBombError:
-        raise PhotoError(_TOO_LARGE) from None
-    except UnidentifiedImageError:
-        raise PhotoError("it is cut short, or not a JPEG, PNG, TIFF, HEIC, WebP, AVIF, BMP or GIF") from None
-    except Exception as error:
-        raise PhotoError(_DAMAGED.format(str(error).strip())) from None
-    return image
+def _load(image: Image.Image, reserve: Reserve) -> None:
+    if image.mode in ("I", "F"):
+        raise PhotoError("it holds 32-bit numbers, not colours. Save it with 8 or 16 bits a channel")
+    if reserve:
+        reserve(image.width * image.height)
+    with decoding():
+        image.load()
 
 
-def _has_more_pages(tiff: ImageFile.ImageFile) -> bool:
-    for page in range(1, getattr(tiff, "n_frames", 1)):
-        tiff.seek(page)
-        if not tiff.getexif().get(ExifTags.Base.NewSubfileType, 0) & 0b101:  # not a preview or a mask
-            return True
-    tiff.seek(0)
-    return False
+def _from_file(file: IO[bytes], image: ImageFile.ImageFile, reserve: Reserve) -> Photo:
+    has_deep_colour = _has_deep_colour(image)
+    is_planar = has_deep_colour and image.format == "TIFF" and image.getexif().get(_PLANES) == 2
+    if is_planar:
+        _unpack_planes_as_16_bits(image)
+    _load(image, reserve)
+    tags, turn, profile = read_tags(image), orientation(image), image.info.get("icc_profile")
+    stored_dpi, unproven_dpi = resolution(image, tags)
+    if has_deep_colour and _brightest(image) < 64:  # 14 bits or fewer, of which Pillow kept the top few
+        if is_planar:  # OpenCV would garble it
+            raise PhotoError("it holds under 16 bits in separate planes. Save it with interleaved colours")
+        frame = image.tell()
+        image.im = Image.new("1", (1, 1)).im  # frees its pixels; `close` would close the file too
+        pixels, opaque = upright_rgb(_all_bits(file, frame), turn, profile)
+    else:
+        pixels, opaque = upright_rgb(image, turn, profile)
+    return Photo(pixels, stored_dpi, day_taken(tags), opaque, unproven_dpi)
 
 
-def _orientation(image: Image.Image) -> int:
-    with suppress(Exception):  # viewers show a photo with broken EXIF as it is stored
-        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
-    return 1
+def _has_deep_colour(image: ImageFile.ImageFile) -> bool:
+    """Whether it stores 16 bits a colour, of which Pillow reads the high byte. Known only before loading."""
+    if image.mode not in ("RGB", "RGBA"):
+        return False
+    if image.format == "TIFF":
+        return 16 in np.ravel(image.getexif().get(ExifTags.Base.BitsPerSample, 8))
+    return image.format == "PNG" and any(";16" in str(tile.args) for tile in image.tile)
 
 
-@lru_cache(maxsize=8)
-def _srgb_transform(icc_profile: bytes | None, mode: str) -> "ImageCmsTransform | None":
-    """None where the values are sRGB already, or the profile is of no use for them."""
-    if not icc_profile:
-        return None
-    from PIL import ImageCms
-
-    with suppress(OSError, TypeError, ImageCms.PyCMSError):
-        profile = ImageCms.ImageCmsProfile(io.BytesIO(icc_profile))
-        if not (profile.profile.profile_description or "").startswith("sRGB"):
-            return ImageCms.buildTransform(profile, ImageCms.createProfile("sRGB"), mode, "RGB")
-    return None
+def _unpack_planes_as_16_bits(tiff: ImageFile.ImageFile) -> None:
+    """Pillow takes uncompressed planes for 8-bit ones, and gives noise."""
+    depth = ";16B" if tiff.getexif().endian == ">" else ";16L"
+    for index, tile in enumerate(tiff.tile):
+        if tile.codec_name == "raw" and isinstance(tile.args, tuple) and len(tile.args[0]) == 1:
+            tiff.tile[index] = tile._replace(args=(tile.args[0] + depth, *tile.args[1:]))
 
 
-def _rgb(image: Image.Image, to_srgb: "ImageCmsTransform | None") -> np.ndarray:
-    if image.mode.startswith("I;16"):  # `convert` would clip these to white
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    if image.mode != "RGB" and not (to_srgb and image.mode == "CMYK"):
-        image = image.convert("RGB")
-    return np.asarray(to_srgb.apply(image) if to_srgb else image)
+def _brightest(image: Image.Image) -> int:
+    return int(np.max(image.getextrema()[:3]))
+
+
+def _all_bits(file: IO[bytes], frame: int) -> Image.Image:
+    import cv2
+
+    stored = np.memmap(file, np.uint8, "r")
+    with decoding():
+        (values,) = cv2.imdecodemulti(stored, cv2.IMREAD_UNCHANGED, range=(frame, frame + 1))[1]
+    del stored
+    narrow = eight_bits(values)
+    del values
+    return Image.fromarray(
+        cv2.cvtColor(narrow, cv2.COLOR_BGRA2RGBA if narrow.shape[2] == 4 else cv2.COLOR_BGR2RGB)
+    )

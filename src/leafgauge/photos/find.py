@@ -1,6 +1,8 @@
 """From what the user gave to a list of named photos."""
 
 import os
+import stat
+import sys
 from collections.abc import Collection, Iterable, Iterator
 from itertools import takewhile
 from pathlib import Path
@@ -11,6 +13,7 @@ from PIL import Image
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.folders import MARKER_PREFIX, claimed_paths
 from leafgauge.photos.names import as_text, made_distinct, natural_order, on_disk
+from leafgauge.photos.opening import page_count
 from leafgauge.photos.source import PhotoSource
 
 __all__ = ["PHOTO_SUFFIXES", "PhotoInput", "PhotoSource", "as_list", "find_photos"]
@@ -61,8 +64,18 @@ def find_photos(paths: PhotoInput | Iterable[PhotoInput], *, skip: Path | None =
             f"No photos in {given}. leafgauge reads JPEG, PNG, TIFF, HEIC, WebP, AVIF, BMP and GIF, "
             "and passes over hidden files and its own results."
         )
-    names = made_distinct([as_text(name) for name in _names([entry[:2] for entry in found])])
-    return [PhotoSource(name, content) for name, (_, _, content) in zip(names, found, strict=True)]
+    pages = [
+        (f"{as_text(name)}#{page}" if page else as_text(name), content, page)
+        for name, (_, _, content) in zip(_names([entry[:2] for entry in found]), found, strict=True)
+        for page in _pages(content)
+    ]
+    names = made_distinct([name for name, _, _ in pages])
+    return [PhotoSource(name, content, page) for name, (_, content, page) in zip(names, pages, strict=True)]
+
+
+def _pages(content: str | np.ndarray | Image.Image) -> Iterable[int | None]:
+    count = page_count(content) if isinstance(content, str) else 1
+    return range(1, count + 1) if count > 1 else [None]
 
 
 def _names(found: list[tuple[Path | None, str]]) -> list[str]:
@@ -81,6 +94,16 @@ def _written_by_us(folder: Path, names: Collection[str]) -> set[str]:
         if name.startswith(MARKER_PREFIX):
             ours |= {path for path in claimed_paths(folder / name) if "/" not in path}
     return ours
+
+
+def _is_hidden(entry: os.DirEntry[str]) -> bool:
+    # Only Windows has these attributes, and there the folder's listing already holds them.
+    if (
+        sys.platform == "win32"
+        and entry.stat(follow_symlinks=False).st_file_attributes & stat.FILE_ATTRIBUTE_HIDDEN
+    ):
+        return True
+    return entry.name.startswith(".")
 
 
 class _Search:
@@ -123,9 +146,9 @@ class _Search:
             return
         passed_over = _SYSTEM_FOLDERS | _written_by_us(folder, entries)
         for name in sorted(entries, key=natural_order):
-            if name.startswith(".") or name in passed_over:
-                continue
             entry = entries[name]
+            if name in passed_over or _is_hidden(entry):
+                continue
             if Path(entry.path).is_dir() if entry.is_symlink() else entry.is_dir():
                 target = Path(entry.path).resolve()
                 # What lies below the root is reached under its own name, and a link upwards is a loop.

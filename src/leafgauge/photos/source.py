@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from leafgauge.core.errors import PhotoError
-from leafgauge.photos.decode import MAX_PIXELS, Photo, from_array, from_image, read_photo
+from leafgauge.photos.decode import MAX_PIXELS, Photo, from_array, from_image, open_photo
 
 # PIL images decode on first use, and two threads given the same one would garble it.
 _PIL_LOCK = threading.Lock()
@@ -26,16 +26,17 @@ class PhotoSource:
         return Path(self.content) if isinstance(self.content, str) else None
 
     def open(self, reserve: Callable[[int], None] | None = None, max_pixels: int = MAX_PIXELS) -> Photo:
-        return Photo(self.read(reserve))
-
-    def read(self, reserve: Callable[[int], None] | None = None) -> np.ndarray:
-        """Upright (H, W, 3) uint8 RGB, or PhotoError."""
+        """Decode it, or raise PhotoError. `reserve` is told the pixel count first."""
         if isinstance(self.content, str):
-            return read_photo(self.content, reserve)
+            return open_photo(self.content, reserve, page=self.page, max_pixels=max_pixels)
         try:
             if isinstance(self.content, np.ndarray):
-                return from_array(self.content)
+                return from_array(self.content, max_pixels)
             with _PIL_LOCK:
-                return from_image(self.content, reserve)
+                return from_image(self.content, reserve, max_pixels)
         except PhotoError as error:
             raise PhotoError(f"Can't read {self.name}: {error}.") from None
+
+    def read(self, reserve: Callable[[int], None] | None = None) -> np.ndarray:
+        """Only the pixels: upright (H, W, 3) uint8 RGB."""
+        return self.open(reserve).pixels

@@ -1,0 +1,109 @@
+"""The three things taken from a photo's tags: which way is up, the day, and a scanner's resolution.
+
+Nothing else leaves this module, so no output can hold a GPS position.
+"""
+
+import math
+import re
+from contextlib import suppress
+from datetime import date
+from typing import Any
+
+from PIL import ExifTags, Image
+
+_Tag = ExifTags.Base
+_CAMERA_TAGS = {_Tag.ExposureTime, _Tag.FNumber, _Tag.FocalLength, _Tag.ISOSpeedRatings, _Tag.LensModel}
+_SCANNED = (1, 2, b"\x01", b"\x02")  # FileSource: from a film or a flatbed scanner
+_SCANNER = re.compile(
+    r"scan|epson|perfection|silverfast|xsane|naps2|(laser|office|desk)jet|pixma|brother|xerox|kyocera"
+    r"|plustek|microtek|mustek|avision|winfolia",
+    re.IGNORECASE,
+)
+# Apps that "scan" with a phone's camera stretch the page to a paper size.
+_PHONE_APP = re.compile(
+    r"camscanner|(adobe|genius|swift|turbo|tiny|photo|clear) ?scan|scanner pro|lens", re.I
+)
+_EDITOR = re.compile(r"adobe|photoshop|lightroom|gimp|paint|affinity|pixelmator|irfan|picasa|magick", re.I)
+
+_LOWEST_DPI = 100  # screens: 72, 96
+_NEVER_A_DEFAULT_DPI = (400, 600, 800, 1200, 1600, 2400, 3200, 4800, 6400, 9600)
+_LIKELY_SCAN_DPI = (150, 200, 300, *_NEVER_A_DEFAULT_DPI)
+# A4, Letter, Legal, A3, Tabloid, and the whole glass of A4 and A3 flatbeds.
+_PAGES_MM = ((210, 297), (215.9, 279.4), (215.9, 355.6), (297, 420), (279.4, 431.8), (216, 297), (310, 437))
+_LARGEST_GLASS_MM = (330, 480)
+
+
+def orientation(image: Image.Image) -> int:
+    """The EXIF number, from 1 to 8."""
+    with suppress(Exception):  # viewers show a photo with broken EXIF as it is stored
+        return int(image.getexif().get(_Tag.Orientation, 1))
+    return 1
+
+
+def read_tags(image: Image.Image) -> dict[int, Any]:
+    tags: dict[int, Any] = {}
+    with suppress(Exception):
+        exif = image.getexif()
+        tags |= exif
+        tags |= exif.get_ifd(ExifTags.IFD.Exif)
+    return tags
+
+
+def day_taken(tags: dict[int, Any]) -> str | None:
+    """Never from DateTime, which editors set to the day of saving."""
+    for tag in (_Tag.DateTimeOriginal, _Tag.DateTimeDigitized):
+        with suppress(ValueError):
+            return date.fromisoformat(re.sub("[:/.]", "-", str(tags.get(tag))[:10])).isoformat()
+    return None
+
+
+def resolution(image: Image.Image, tags: dict[int, Any]) -> tuple[float | None, float | None]:
+    """The stored dpi: first if the file shows that it is a real scale, else second if it may still be one.
+
+    Cameras and editors store a resolution too, and it says nothing about the size of a leaf.
+    """
+    dpi = _stored_dpi(image)
+    if dpi is None or _is_from_camera(tags):
+        return None, None
+    size_mm = sorted(side / dpi * 25.4 for side in image.size)
+    is_page = any(math.dist(size_mm, page) < 1.5 for page in _PAGES_MM)
+    fits_glass = all(side <= glass for side, glass in zip(size_mm, _LARGEST_GLASS_MM, strict=True))
+    is_scan_value = dpi in _LIKELY_SCAN_DPI
+    if _was_edited(image, tags):  # it may have been resampled, or be a photo laid out on a page
+        is_real = False
+    elif _names_scanner(tags):
+        is_real = True
+    else:
+        is_real = (is_page and is_scan_value) or (fits_glass and dpi in _NEVER_A_DEFAULT_DPI)
+    return (dpi, None) if is_real else (None, dpi if is_scan_value and fits_glass else None)
+
+
+def _stored_dpi(image: Image.Image) -> float | None:
+    with suppress(KeyError, TypeError, ValueError):
+        across, down = map(float, image.info["dpi"])
+        if _LOWEST_DPI <= across < 1e5 and math.isclose(across, down, rel_tol=1e-3):
+            # PNG and BMP count whole dots a metre, and some JPEGs whole dots a centimetre.
+            return float(next((dpi for dpi in _LIKELY_SCAN_DPI if abs(dpi - across) < 1.3), round(across, 1)))
+    return None
+
+
+def _text(tags: dict[int, Any], *wanted: int) -> str:
+    return " ".join(str(tags.get(tag, "")) for tag in wanted).strip(" \0")
+
+
+def _names_scanner(tags: dict[int, Any]) -> bool:
+    names = _text(tags, _Tag.Make, _Tag.Model, _Tag.Software)
+    return tags.get(_Tag.FileSource) in _SCANNED or bool(_SCANNER.search(names))
+
+
+def _is_from_camera(tags: dict[int, Any]) -> bool:
+    if tags.keys() & _CAMERA_TAGS or _PHONE_APP.search(_text(tags, _Tag.Software)):
+        return True
+    return bool(_text(tags, _Tag.Make, _Tag.Model)) and not _names_scanner(tags)
+
+
+def _was_edited(image: Image.Image, tags: dict[int, Any]) -> bool:
+    first_size = [tags.get(_Tag.ExifImageWidth), tags.get(_Tag.ExifImageHeight)]
+    is_resized = all(first_size) and first_size not in (list(image.size), list(image.size[::-1]))
+    software = f"{_text(tags, _Tag.Software)} {image.info.get('Software', '')}"
+    return is_resized or bool(_EDITOR.search(software))

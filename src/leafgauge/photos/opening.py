@@ -1,0 +1,108 @@
+"""A photo's file as far as its header: its format, pages and size, and whether it is whole."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import count, islice
+from pathlib import Path
+from typing import IO
+
+from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
+
+from leafgauge.core.errors import PhotoError
+
+MAX_PIXELS = 400_000_000  # an A4 sheet at 1200 dpi has 139 million, an A3 sheet 278 million
+
+_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "AVIF")
+_TIFF_SUFFIXES = (".tif", ".tiff")
+_PREVIEW_OR_MASK = 0b101  # bits of a TIFF frame's NewSubfileType
+_DAMAGED = "the file is cut short or damaged ({}). Copy it again from the camera or scanner"
+
+
+def _lift_pillows_limit(max_pixels: int) -> None:
+    if Image.MAX_IMAGE_PIXELS is not None:
+        Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, max_pixels)
+
+
+_lift_pillows_limit(MAX_PIXELS)  # it would refuse large scans
+
+
+def check_size(pixels: int, max_pixels: int) -> None:
+    if not 0 < pixels <= max_pixels:
+        raise _too_large(max_pixels) if pixels else PhotoError("it has no pixels")
+
+
+def _too_large(max_pixels: int) -> PhotoError:
+    return PhotoError(
+        f"it has over {max_pixels / 1e6:g} million pixels. Use a lower resolution, or raise --max-pixels"
+    )
+
+
+@contextmanager
+def decoding() -> Iterator[None]:
+    """Turns the many errors of the decoders into one."""
+    try:
+        yield
+    except (PhotoError, MemoryError):
+        raise
+    except Exception as error:
+        raise PhotoError(_DAMAGED.format(str(error).strip())) from None
+
+
+def open_image(file: IO[bytes], page: int | None, max_pixels: int) -> ImageFile.ImageFile:
+    """By content, whatever the suffix. No pixel is decoded yet."""
+    start = file.read(12)
+    if not start:
+        raise PhotoError("the file is empty. Copy it again from the camera or scanner")
+    formats: tuple[str, ...] = _FORMATS
+    if start[4:8] == b"ftyp":
+        import pi_heif
+
+        pi_heif.register_heif_opener()
+        formats = ("AVIF", "HEIF") if start[8:11] == b"avi" else ("HEIF", "AVIF")
+    _lift_pillows_limit(max_pixels)
+    with decoding():
+        try:
+            image = Image.open(file, formats=formats)
+        except Image.DecompressionBombError:
+            raise _too_large(max_pixels) from None
+        except UnidentifiedImageError:
+            raise PhotoError(
+                "it is cut short, or not a JPEG, PNG, TIFF, HEIC, WebP, AVIF, BMP or GIF"
+            ) from None
+        if image.format == "TIFF":
+            _turn_to(image, page)
+        check_size(image.width * image.height, max_pixels)
+        # A decoder takes the zeros that fill an unfinished copy for picture, so look for the end mark.
+        if image.format in ("JPEG", "MPO") and file.read().rfind(b"\xff\xd9") < 0:
+            raise PhotoError(_DAMAGED.format("it is truncated before the end of the picture"))
+    return image
+
+
+def page_count(path: str) -> int:
+    """1 for all but a TIFF of several pages. A file that can't be read says why when it is decoded."""
+    if path.lower().endswith(_TIFF_SUFFIXES) and Path(path).is_file():
+        with suppress(Exception), Image.open(path, formats=["TIFF"]) as tiff:
+            return max(1, sum(1 for _ in _page_frames(tiff)))
+    return 1
+
+
+def _page_frames(tiff: Image.Image) -> Iterator[int]:
+    for frame in count():
+        try:
+            tiff.seek(frame)
+        except EOFError:
+            return
+        if not tiff.getexif().get(ExifTags.Base.NewSubfileType, 0) & _PREVIEW_OR_MASK:
+            yield frame
+
+
+def _turn_to(tiff: Image.Image, page: int | None) -> None:
+    frames = list(islice(_page_frames(tiff), page or 2)) or [0]
+    if page is None and len(frames) > 1:
+        raise PhotoError(
+            "it is a TIFF of several pages. To measure each, end its name in .tif; "
+            "for anything else, save each page as a file of its own"
+        )
+    if page and len(frames) < page:
+        raise PhotoError(f"it has no page {page}")
+    tiff.seek(frames[-1])
