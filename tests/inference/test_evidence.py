@@ -28,7 +28,7 @@ def measured(runner, output, zoom=1, candidates=False, **options):
         **options,
     )
     photo = np.zeros((SIDE * zoom, SIDE * zoom, 3), np.uint8)
-    prediction = predict(Viewer(photo, runner, config, candidates))
+    prediction = predict(Viewer(photo, {output: runner}, config, candidates))
     return measure_photo("photo", photo, prediction, config.class_table, dpi=None, severe_at=10), prediction
 
 

@@ -4,12 +4,14 @@ from labelled_sets import leaf_map, write_set
 
 from leafgauge.inference.finding import labelled_leaf_width
 from leafgauge.labels.dataset import read_dataset
-from leafgauge.training.data import load_training_data, split_for_training
+from leafgauge.training.data import describe, split_for_training
+from leafgauge.training.framing import choose_framing
 
 
 def loaded(folder, maps, size=None):
     dataset = read_dataset(write_set(folder, {str(number): one for number, one in enumerate(maps)}))
-    return load_training_data(dataset.train, dataset.classes, size, instances=False)
+    framing = choose_framing(dataset.train, dataset.classes, size)
+    return describe([framing.applied(photo.load()) for photo in dataset.train], dataset.classes, framing)
 
 
 @pytest.mark.parametrize(("zoom", "size", "width"), [(1, None, 100), (8, None, 160), (8, 320, 200)])

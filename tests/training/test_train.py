@@ -17,7 +17,7 @@ from leafgauge import LeafgaugeError
 from leafgauge.labels.dataset import read_dataset
 from leafgauge.methods.swift.method import Swift
 from leafgauge.methods.swift.settings import SwiftSettings
-from leafgauge.training.export import export_graph
+from leafgauge.training.export import export_graphs
 from leafgauge.training.hardware import Hardware
 
 SMALL = {"crop": 96, "batch_size": 4}
@@ -138,14 +138,14 @@ def test_a_graph_that_disagrees_with_its_network_is_not_saved(swift, tmp_path):
     method = Swift(swift.classes, SwiftSettings())
     method.graph = FrozenSize
     with pytest.raises(LeafgaugeError, match="differs from the trained network"):
-        export_graph(method, swift.config, [np.zeros((64, 64, 3), np.uint8)], tmp_path / "model.onnx")
+        export_graphs(method, swift.config, [np.zeros((64, 64, 3), np.uint8)], tmp_path)
     assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"method": "yolo"}, "The methods are swift, ds-detr, mask-rcnn"),
+        ({"method": "yolo"}, "The methods are swift, ds-detr"),
         ({"settings": {"smca": True}}, "no setting 'smca'"),
         ({"settings": {"crop": 100}}, "Bad setting crop"),
         ({"settings": {"encoder": "nonesuch"}}, "can't use the encoder"),

@@ -12,9 +12,10 @@ def models() -> None:
         config = read_config(folder)
         lines = {
             "crop": config.crop,
+            "kind": config.kind,
             "classes": ", ".join(config.class_table.names[1:]),
             "accuracy": config.accuracy_line,
-            "limits": config.limits,
+            "limits": f"{config.caveat} {config.limits}".strip(),
             "card": folder / CARD_FILE,
         }
         say(name)

@@ -10,11 +10,12 @@ from leafgauge.cli.terminal import say
 
 
 def train(
-    data: Annotated[Path, typer.Argument(help="Labelled photos: images/, masks/ and classes.json.")],
+    data: Annotated[Path, typer.Argument(help="Labelled photos: masks, COCO, LabelMe, YOLO or CVAT.")],
     out: Annotated[Path, typer.Option("-o", "--out", help="The model folder to write.")],
     method: Annotated[
-        str | None, typer.Option(help="swift (the default), ds-detr or mask-rcnn; with --from, that model's.")
+        str | None, typer.Option(help="swift (the default, or that of --from), ds-detr, rdm, or a baseline.")
     ] = None,
+    kind: Annotated[str | None, typer.Option(help="leaf or canopy; by default the labels decide.")] = None,
     start_from: Annotated[
         str | None, typer.Option("--from", help="A model to fine-tune, or a folder that pretrain wrote.")
     ] = None,
@@ -26,6 +27,12 @@ def train(
     smca: Annotated[bool | None, typer.Option(help="ds-detr: Gaussian prior on cross-attention.")] = None,
     irpe: Annotated[bool | None, typer.Option(help="ds-detr: relative position in the encoder.")] = None,
     multi_scale: Annotated[bool | None, typer.Option(help="ds-detr: features at three scales.")] = None,
+    segmenter: Annotated[str | None, typer.Option(help="rdm: dcfm, gconet or gconet-plus.")] = None,
+    classifier: Annotated[str | None, typer.Option(help="rdm: a timm name, or catboost.")] = None,
+    augmentation: Annotated[bool | None, typer.Option(help="rdm: the six fixed augmentations.")] = None,
+    balancing: Annotated[
+        bool | None, typer.Option(help="rdm: as many tiles without lesions as with.")
+    ] = None,
     assignments: options.Assignments = None,
     init: options.Init = None,
     teacher: Annotated[str | None, typer.Option(help="swift: a larger swift model to learn from.")] = None,
@@ -36,12 +43,22 @@ def train(
     import leafgauge
 
     settings = options.settings(
-        assignments, preset=preset, copy_paste=copy_paste, smca=smca, irpe=irpe, multi_scale=multi_scale
+        assignments,
+        preset=preset,
+        copy_paste=copy_paste,
+        smca=smca,
+        irpe=irpe,
+        multi_scale=multi_scale,
+        segmenter=segmenter,
+        classifier=classifier,
+        augmentation=augmentation,
+        balancing=balancing,
     )
     model = leafgauge.train(
         data,
         out,
         method=method,
+        kind=kind,
         start_from=start_from,
         minutes=minutes,
         steps=steps,

@@ -11,7 +11,7 @@ from leafgauge.core.errors import LeafgaugeError
 Minutes = Annotated[float | None, typer.Option(help="Wall-clock budget; the schedule fits itself into it.")]
 Steps = Annotated[int | None, typer.Option(help="Budget in steps, which makes a run repeatable.")]
 Seed = Annotated[int, typer.Option(help="Seed of all random choices.")]
-Preset = Annotated[str | None, typer.Option(help="ds-detr: laptop (the default) or paper.")]
+Preset = Annotated[str | None, typer.Option(help="ds-detr and rdm: laptop (the default) or paper.")]
 Assignments = Annotated[
     list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Change a setting; may be repeated.")
 ]

@@ -25,5 +25,10 @@ class Classes:
     def diseases(self) -> tuple[str, ...]:
         return self.names[self.first_disease :]
 
+    @property
+    def without_leaf(self) -> "Classes":
+        """As a canopy model has them: leaf and background are one."""
+        return Classes(("unlabelled", *self.diseases)) if self.has_leaf else self
+
     def as_json(self) -> dict[str, str]:
         return {str(index): name for index, name in enumerate(self.names)}

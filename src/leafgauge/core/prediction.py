@@ -45,6 +45,7 @@ class Prediction:
     flags: tuple[str, ...] = ()  # for the photo and all its leaves
     leaf_flags: tuple[LeafFlag, ...] = ()
     doubt: float | None = None  # from 0 to 1; ranks photos for review
+    strangeness: float | None = None  # how unlike the training photos; about 1 is usual
     zoom: float | None = None  # a canopy model's working scale: network pixels to one photo pixel
     tiles: TileVerdicts | None = None
     smallest_lesion_px: float = 1.0  # in photo pixels: anything smaller was not looked for

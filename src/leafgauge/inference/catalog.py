@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.inference.config import CARD_FILE, CONFIG_FILE, GRAPH_FILE, WEIGHTS_FILE
+from leafgauge.inference.config import CARD_FILE, CLASSIFIER_FILE, CONFIG_FILE, GRAPH_FILE, WEIGHTS_FILE
 
+DEFAULT_MODEL = "general"
 _BUNDLED = Path(__file__).parent.parent / "models"
 
 
@@ -35,7 +36,7 @@ def model_folder(model: str | Path) -> Path:
 def _downloaded(repository: str) -> Path:
     from huggingface_hub import snapshot_download
 
-    files = [CONFIG_FILE, GRAPH_FILE, WEIGHTS_FILE, CARD_FILE]
+    files = [CONFIG_FILE, GRAPH_FILE, CLASSIFIER_FILE, WEIGHTS_FILE, CARD_FILE]
     try:
         return Path(snapshot_download(repository, allow_patterns=files))
     except Exception as error:  # the hub raises its HTTP client's errors as well as its own

@@ -11,10 +11,14 @@ from leafgauge.core.errors import LeafgaugeError
 FORMAT = 1
 CONFIG_FILE = "config.json"
 GRAPH_FILE = "model.onnx"
+CLASSIFIER_FILE = "classifier.onnx"
 WEIGHTS_FILE = "weights.safetensors"
 CARD_FILE = "README.md"
 TRAINED_ON_FILE = "trained_on.txt"
 PRETRAINED = "pretrained"  # the kind of a folder that `pretrain` wrote
+
+Kind = Literal["leaf", "canopy"]
+Output = Literal["maps", "instances", "tiles"]
 
 _Shape = TypeVar("_Shape", bound=BaseModel)
 
@@ -32,9 +36,14 @@ FIGURES = {
 class Scale(BaseModel):
     """The sizes the network was trained at, in its own pixels."""
 
-    photo_px: int = Field(gt=0)  # area of a whole photo
+    photo_px: int = Field(gt=0)  # area of a whole photo; for a canopy model, the least it reduces one to
     # Mean width (area over length) of the narrow, usual and wide leaves. None without a leaf class.
     leaf_width_px: tuple[float, float, float] | None = None
+    fine_leaf_width_px: float | None = None  # a leaf is seen this wide where its photo has the detail
+    # Of a canopy model: the least and the most that a training photo showed, at the working scale.
+    framing_px: tuple[float, float] | None = None
+    lesion_width_px: tuple[float, float] | None = None
+    native: bool = False  # it sees every photo at its own resolution
 
 
 class Thresholds(BaseModel):
@@ -43,13 +52,15 @@ class Thresholds(BaseModel):
     min_lesion_px: int = Field(default=8, ge=1)  # in the network's pixels
     min_severity_pct: float = Field(default=0.0, ge=0)  # less than this on a whole leaf is a stray speck
     one_disease_per_leaf: bool = False
+    unsure: float | None = None  # the doubt, and the strangeness, above which a leaf is flagged
+    unfamiliar: float | None = None
 
 
 class ModelConfig(BaseModel):
     format: int = FORMAT
     method: str
-    kind: Literal["leaf"] = "leaf"
-    output: Literal["maps", "instances"]  # which of the two contracts the graph follows
+    kind: Kind = "leaf"
+    output: Output  # which contract the graphs follow
     classes: dict[int, str]
     scale: Scale
     thresholds: Thresholds = Thresholds()
@@ -59,6 +70,11 @@ class ModelConfig(BaseModel):
     accuracy: dict[str, float | None] = {}  # on the validation photos; see docs/evaluate.md
     crop: str = ""
     limits: str = ""
+    caveat: str = ""  # what every report of its results must say
+    started_from: str = ""
+    training_steps: int | None = None
+    training_minutes: float | None = None
+    gflops: float | None = None  # for 224 x 224 pixels, at two operations a multiply-add
 
     @property
     def class_table(self) -> Classes:

@@ -26,6 +26,7 @@ class Evidence:
     diagnosis: np.ndarray  # (1 + diseases, h, w): support for "healthy", then for each disease
     candidates: list[Instance] = field(default_factory=list)
     crowded: bool = False
+    strangeness: float | None = None
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:
@@ -38,7 +39,10 @@ def read_evidence(outputs: Outputs, config: ModelConfig, frame: Window | None = 
     lesion_cut = float(np.log(odds))
     if config.output == "maps":
         leaf, lesion = outputs["tissue"]
-        return Evidence(leaf, lesion - lesion_cut, sigmoid(lesion), outputs["diagnosis"])
+        strangeness = float(outputs["strangeness"]) if "strangeness" in outputs else None
+        return Evidence(
+            leaf, lesion - lesion_cut, sigmoid(lesion), outputs["diagnosis"], [], False, strangeness
+        )
 
     # DS-DETR's grading takes unions of the kept instances, so no pixel counts twice.
     classes = config.class_table

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from leafgauge.inference.evidence import sigmoid
+from leafgauge.inference.evidence import Evidence, sigmoid
+from leafgauge.inference.touching import separate
 from leafgauge.inference.views import View
 from leafgauge.inference.windows import Window
 from leafgauge.measuring.regions import find_regions
@@ -24,6 +25,13 @@ class FoundLeaf:
     box: Window  # in the photo
     mask: np.ndarray  # boolean; covers the box coarsely
     width_px: float  # in the photo's pixels
+
+    def over(self, window: Window, grid_wh: tuple[int, int]) -> np.ndarray:
+        """Its mask on a grid that is laid over `window`."""
+        cell, own = np.divide(window.size_wh, grid_wh), np.divide(self.box.size_wh, self.mask.shape[::-1])
+        shift = (np.subtract(self.box[:2], window[:2]) + own / 2) / cell - 0.5
+        matrix = np.column_stack([np.diag(own / cell), shift])
+        return cv2.warpAffine(self.mask.view(np.uint8), matrix, grid_wh, flags=cv2.INTER_NEAREST).view(bool)
 
 
 class Search(NamedTuple):
@@ -50,7 +58,7 @@ def mean_width(mask: np.ndarray) -> float:
     """Area over length, which suits lobed, long and curved leaves alike."""
     outlines, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     length = max(cv2.minAreaRect(np.concatenate(outlines))[1]) + 1
-    return np.count_nonzero(mask) / length
+    return float(np.count_nonzero(mask) / length)
 
 
 def labelled_leaf_width(class_map: np.ndarray) -> float | None:
@@ -65,8 +73,7 @@ def find_leaves(view: View) -> Search:
     cell_px = view.window.area / evidence.leaf.size
     regions = [
         _Region(box, mask, area * cell_px, _certainty(box.of(evidence.leaf)[mask]))
-        for box, mask, area in blobs((evidence.leaf > 0) | (evidence.lesion > 0))
-        if area * cell_px * view.zoom**2 >= _MIN_PIECE_PX
+        for box, mask, area in _parts(evidence, _MIN_PIECE_PX / (cell_px * view.zoom**2))
     ]
     regions = [region for region in regions if region.certainty >= _MIN_CERTAINTY]
     largest_px = max((region.area_px for region in regions), default=0)
@@ -89,13 +96,21 @@ def find_leaves(view: View) -> Search:
     return Search(leaves, has_pieces)
 
 
+def _parts(evidence: Evidence, min_cells: float) -> Iterator[tuple[Window, np.ndarray, int]]:
+    tissue = np.maximum(evidence.leaf, evidence.lesion)
+    for box, mask, area in blobs(tissue > 0):
+        if area < min_cells:
+            continue
+        for part in separate(mask, box.of(tissue)):
+            x, y, width, height = cv2.boundingRect(part.view(np.uint8))
+            own = np.ascontiguousarray(part[y : y + height, x : x + width])
+            yield Window(x, y, x + width, y + height).moved(*box[:2]), own, int(np.count_nonzero(own))
+
+
 def lies_on(leaf: FoundLeaf, other: FoundLeaf) -> bool:
     """Whether a good part of `leaf` is tissue of `other`."""
-    cells_xy = np.argwhere(leaf.mask)[:, ::-1] + 0.5
-    photo_xy = cells_xy / leaf.mask.shape[::-1] * leaf.box.size_wh + leaf.box[:2]
-    x, y = np.floor((photo_xy - other.box[:2]) / other.box.size_wh * other.mask.shape[::-1]).astype(int).T
-    inside = (x >= 0) & (y >= 0) & (x < other.mask.shape[1]) & (y < other.mask.shape[0])
-    return int(other.mask[y[inside], x[inside]].sum()) >= 0.25 * len(cells_xy)
+    shared = leaf.mask & other.over(leaf.box, leaf.mask.shape[::-1])
+    return bool(np.count_nonzero(shared) >= 0.25 * np.count_nonzero(leaf.mask))
 
 
 def _certainty(leaf_logits: np.ndarray) -> float:

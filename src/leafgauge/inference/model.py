@@ -1,9 +1,11 @@
 """A model folder, ready to run."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from numbers import Real
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,9 +14,11 @@ from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.prediction import Prediction
 from leafgauge.inference import strategy
 from leafgauge.inference.catalog import model_folder
-from leafgauge.inference.config import GRAPH_FILE, ModelConfig, read_config
-from leafgauge.inference.runtime import OnnxRunner
+from leafgauge.inference.config import ModelConfig, read_config
+from leafgauge.inference.runtime import CONTRACTS, OnnxRunner, Runner, contracts_of
 from leafgauge.inference.views import Viewer
+
+_ZOOM_RANGE = (0.01, 4)
 
 
 @dataclass(frozen=True)
@@ -23,41 +27,72 @@ class Model:
     folder: Path
     config: ModelConfig
     threads: int | None = None  # for each call of `predict`; None is every core
+    device: str | None = None
+    revision: str | None = None  # the commit, of a model from the hub
 
     @property
     def classes(self) -> Classes:
         return self.config.class_table
 
+    @property
+    def graph_files(self) -> dict[str, Path]:
+        return {name: self.folder / CONTRACTS[name].file for name in contracts_of(self.config.output)}
+
     @cached_property
     def hash(self) -> str:
-        """SHA-256 of all that decides a result: the graph, classes, scale and thresholds."""
-        with (self.folder / GRAPH_FILE).open("rb") as graph:
-            digest = hashlib.file_digest(graph, "sha256")
-        digest.update(self.config.model_dump_json(include={"classes", "scale", "thresholds"}).encode())
+        """SHA-256 of all that decides a result: the graphs, classes, scale and thresholds."""
+        digest = hashlib.sha256()
+        for path in self.graph_files.values():
+            with path.open("rb") as graph:
+                hashlib.file_digest(graph, lambda: digest)
+        deciding = {"classes", "scale", "thresholds"}
+        digest.update(self.config.model_dump_json(include=deciding, exclude_unset=True).encode())
         return digest.hexdigest()
 
     @cached_property
-    def runner(self) -> OnnxRunner:
-        return OnnxRunner(self.folder / GRAPH_FILE, self.config.output, self.threads)
+    def runners(self) -> dict[str, Runner]:
+        files = self.graph_files
+        return {name: OnnxRunner(path, name, self.threads, self.device) for name, path in files.items()}
 
     def with_threads(self, threads: int | None) -> "Model":
         """The same model, with its graph loaded, so that a damaged one is noticed here."""
         model = self if threads == self.threads else replace(self, threads=threads)
-        _ = model.runner
+        _ = model.runners
         return model
 
-    def predict(self, photo: np.ndarray, *, candidates: bool = False) -> Prediction:
+    def check_zoom(self, zoom: float | None) -> None:
+        if zoom is None:
+            return
+        if self.config.kind != "canopy":
+            raise LeafgaugeError(f"--zoom is for canopy models; '{self.name}' goes by each leaf's width.")
+        if not (isinstance(zoom, Real) and _ZOOM_RANGE[0] <= zoom <= _ZOOM_RANGE[1]):
+            raise LeafgaugeError(
+                f"--zoom is {zoom!r}. Give {_ZOOM_RANGE[0]} to {_ZOOM_RANGE[1]}; 0.5 halves."
+            )
+
+    def predict(
+        self, photo: np.ndarray, *, candidates: bool = False, zoom: float | None = None
+    ) -> Prediction:
         """`photo` is (H, W, 3) uint8 RGB. Any number of threads may call this at once."""
-        return strategy.predict(Viewer(photo, self.runner, self.config, candidates))
+        self.check_zoom(zoom)
+        return strategy.predict(Viewer(photo, self.runners, self.config, candidates), zoom)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Another process opens the graphs for itself."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
 
-def load_model(model: str | Path | Model, *, threads: int | None = None) -> Model:
-    """Open a bundled model by name, a model folder, or `hf:OWNER/REPO`."""
+def load_model(model: str | Path | Model, *, threads: int | None = None, device: str | None = None) -> Model:
+    """Open a bundled model by name, a model folder, or `hf:OWNER/REPO`. `device` is "cpu" or "cuda"."""
     if isinstance(model, Model):
-        return model if threads is None else model.with_threads(threads)
+        model = model if device in (None, model.device) else replace(model, device=device)
+        return model.with_threads(threads or model.threads)
     folder = model_folder(model)
-    config = read_config(folder)
-    if not (folder / GRAPH_FILE).is_file():
-        raise LeafgaugeError(f"{folder} is not a whole model folder: it has no {GRAPH_FILE}.")
-    name = str(model) if str(model).startswith("hf:") else folder.resolve().name
-    return Model(name, folder, config).with_threads(threads)
+    from_hub = isinstance(model, str) and model.startswith("hf:")
+    name = str(model) if from_hub else folder.resolve().name
+    # The hub's cache names a snapshot's folder after its commit.
+    opened = Model(name, folder, read_config(folder), threads, device, folder.name if from_hub else None)
+    for path in opened.graph_files.values():
+        if not path.is_file():
+            raise LeafgaugeError(f"{folder} is not a whole model folder: it has no {path.name}.")
+    return opened.with_threads(threads)

@@ -14,6 +14,7 @@ from leafgauge.measuring.regions import find_regions
 _MAX_OVERRULED_PCT = 3.0
 # On a leaf that the network is sure is diseased, but where no lesion is clear, fainter ones count.
 _MAX_DOUBT, _FAINT_LOGITS = 0.1, (1.0, 2.0, 3.0)
+_MIN_HOLE_PX = 24  # in the network's pixels
 
 
 class Canvas:
@@ -31,35 +32,42 @@ class Canvas:
 
     def paint_lesions(self, view: View) -> None:
         """For a model that knows no leaves."""
+        if view.evidence.lesion.max() <= 0:
+            return
         lesion = self._without_specks(_above_zero(view.evidence.lesion, view.window), view)
-        diseases = self._disease_by_pixel(view, Window.whole(lesion))
-        np.copyto(view.window.of(self.class_map), diseases, where=lesion)
-        view.window.of(self.confidence)[:] = _confidence(view)
+        cv2.copyTo(self._disease_by_pixel(view, view.window), lesion.view(np.uint8), self.class_map)
+        self.confidence = _confidence(view)
 
-    def paint_leaf(self, view: View, found: FoundLeaf) -> bool:
-        """Paint what `view` shows at the place of `found`, leaving its neighbours out. False if nothing."""
+    def paint_leaf(self, view: View, found: FoundLeaf) -> tuple[int, int] | None:
+        """Paint what `view` shows at the place of `found`. Returns a pixel of it, or None if nothing."""
         lesion = _above_zero(view.evidence.lesion, view.window)
         tissue = _above_zero(view.evidence.leaf, view.window) | lesion
-        expected = np.zeros(tissue.shape, np.uint8)
-        x, y = view.window[:2]
-        place = Window(found.box.x0 - x, found.box.y0 - y, found.box.x1 - x, found.box.y1 - y)
-        cv2.resize(found.mask.view(np.uint8), place.size_wh, place.of(expected))
-        expected_px = cv2.countNonZero(expected)
+        expected = found.over(view.window, view.window.size_wh)
+        expected_px = np.count_nonzero(expected)
         class_map, confidence = view.window.of(self.class_map), view.window.of(self.confidence)
-        painted = False
-        for box, leaf, area in blobs(tissue):
-            shared_px = np.count_nonzero(leaf & box.of(expected).view(bool))
+        # A seam keeps it a region of its own beside the leaves that are there already.
+        taken = cv2.dilate(class_map, np.ones((3, 3), np.uint8)) > 0
+        pixel_xy = None
+        for box, leaf, area in blobs(tissue & ~taken):
+            shared_px = np.count_nonzero(leaf & box.of(expected))
             if area < MIN_LEAF_SHARE * expected_px or shared_px < 0.5 * min(area, expected_px):
                 continue
-            taken = box.of(class_map) > 0
-            if np.count_nonzero(taken & leaf) > 0.5 * area:  # found twice, in pieces
+            if np.count_nonzero(taken & expected) > 0.5 * expected_px:  # found twice, in pieces
                 continue
+            leaf = self._without_pinholes(leaf, view)
             classes = self._leaf_classes(view, box, leaf, box.of(lesion) & leaf)
-            fresh = (leaf & ~taken).view(np.uint8)
-            cv2.copyTo(classes, fresh, box.of(class_map))
-            cv2.copyTo(box.of(_confidence(view)), fresh, box.of(confidence))
-            painted = True
-        return painted
+            cv2.copyTo(classes, leaf.view(np.uint8), box.of(class_map))
+            cv2.copyTo(box.of(_confidence(view)), leaf.view(np.uint8), box.of(confidence))
+            pixel_xy = view.window.x0 + box.x0 + int(leaf[0].argmax()), view.window.y0 + box.y0
+        return pixel_xy
+
+    def _without_pinholes(self, leaf: np.ndarray, view: View) -> np.ndarray:
+        """A gap too small to be seen as a hole is a glint or a doubt."""
+        filled, smallest = leaf.view(np.uint8), _MIN_HOLE_PX / view.zoom**2
+        holes = find_regions(leaf)[0].outlines[1:]
+        for hole in (hole for hole in holes if cv2.contourArea(hole) < smallest):
+            cv2.fillPoly(filled, [hole], (1,))
+        return leaf
 
     def _leaf_classes(self, view: View, box: Window, leaf: np.ndarray, lesion: np.ndarray) -> np.ndarray:
         """Class indices over `box`, valid on the leaf."""
@@ -100,6 +108,8 @@ class Canvas:
         return lesion
 
     def _disease_by_pixel(self, view: View, box: Window) -> np.ndarray:
+        if len(view.evidence.diagnosis) == 2:
+            return np.full(box.size_wh[::-1], self._first_disease, np.uint8)
         strongest = (self._first_disease + view.evidence.diagnosis[1:].argmax(0)).astype(np.uint8)
         return box.of(cv2.resize(strongest, view.window.size_wh, interpolation=cv2.INTER_NEAREST_EXACT))
 

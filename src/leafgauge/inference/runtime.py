@@ -2,32 +2,51 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import onnxruntime
 
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.inference.config import CLASSIFIER_FILE, GRAPH_FILE
 
 SIDE_STEP = 32  # graphs take sides that are multiples of this
 
 Outputs = dict[str, np.ndarray]
-# (photo, min_score) -> the outputs that docs/formats.md lists. Training puts the live network here.
+# (pixels, min_score) -> the outputs that docs/formats.md lists. Training puts the live network here.
 Runner = Callable[[np.ndarray, float], Outputs]
 
-INPUT_NAMES = {"maps": ["photo"], "instances": ["photo", "min_score"]}
-OUTPUT_NAMES = {"maps": ["tissue", "diagnosis"], "instances": ["scores", "classes", "boxes", "masks"]}
+
+class Contract(NamedTuple):
+    file: str
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]  # a graph may leave out the last ones, where docs/formats.md says so
 
 
-def graph_inputs(output: str, photo: np.ndarray, min_score: float) -> dict[str, np.ndarray]:
-    values = (np.ascontiguousarray(photo)[None], np.array(min_score, np.float32))
-    return dict(zip(INPUT_NAMES[output], values, strict=False))
+CONTRACTS = {
+    "maps": Contract(GRAPH_FILE, ("photo",), ("tissue", "diagnosis", "strangeness")),
+    "instances": Contract(GRAPH_FILE, ("photo", "min_score"), ("scores", "classes", "boxes", "masks")),
+    "tile_classes": Contract(CLASSIFIER_FILE, ("tiles",), ("classes",)),
+    "tile_masks": Contract(GRAPH_FILE, ("tiles",), ("masks", "response")),
+}
+_PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
+
+
+def contracts_of(output: str) -> tuple[str, ...]:
+    return ("tile_classes", "tile_masks") if output == "tiles" else (output,)
+
+
+def graph_inputs(contract: str, pixels: np.ndarray, min_score: float) -> dict[str, np.ndarray]:
+    """`pixels` is one photo, or a stack of tiles."""
+    values = (np.ascontiguousarray(pixels).reshape(-1, *pixels.shape[-3:]), np.array(min_score, np.float32))
+    return dict(zip(CONTRACTS[contract].inputs, values, strict=False))
 
 
 class OnnxRunner:
     """One session, which any number of threads may call."""
 
-    def __init__(self, path: Path, output: str, threads: int | None) -> None:
-        self.output = output
+    def __init__(self, path: Path, contract: str, threads: int | None, device: str | None = None) -> None:
+        self.contract = contract
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads or 0
@@ -35,15 +54,26 @@ class OnnxRunner:
         # Idle inference threads would otherwise take cores from decoding and writing.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.enable_mem_pattern = False  # it keeps a plan for every input size it has met
-        wanted = ("CUDAExecutionProvider", "CPUExecutionProvider")
-        providers = [name for name in wanted if name in onnxruntime.get_available_providers()]
+        providers = _providers(device)
         try:
             self._session = onnxruntime.InferenceSession(path, options, providers=providers)
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             reason = str(error).splitlines()[0]
             raise LeafgaugeError(f"{path} is damaged; copy or train the model again ({reason}).") from None
+        if device and _PROVIDERS[device] not in self._session.get_providers():
+            raise LeafgaugeError("ONNX Runtime could not start on the GPU. Check CUDA, or use --device cpu.")
+        self._names = [output.name for output in self._session.get_outputs()]
 
-    def __call__(self, photo: np.ndarray, min_score: float) -> Outputs:
-        names = OUTPUT_NAMES[self.output]
-        values = self._session.run(names, graph_inputs(self.output, photo, min_score))
-        return dict(zip(names, values, strict=True))
+    def __call__(self, pixels: np.ndarray, min_score: float) -> Outputs:
+        values = self._session.run(None, graph_inputs(self.contract, pixels, min_score))
+        return dict(zip(self._names, values, strict=True))
+
+
+def _providers(device: str | None) -> list[str]:
+    """Without a choice, the GPU is used where ONNX Runtime was installed for one."""
+    if device is not None and device not in _PROVIDERS:
+        raise LeafgaugeError(f"--device is {device!r}. Give cpu or cuda.")
+    has_cuda = _PROVIDERS["cuda"] in onnxruntime.get_available_providers()
+    if device == "cuda" and not has_cuda:
+        raise LeafgaugeError("--device cuda needs the package onnxruntime-gpu in place of onnxruntime.")
+    return [_PROVIDERS["cuda"]] * (has_cuda and device != "cpu") + [_PROVIDERS["cpu"]]

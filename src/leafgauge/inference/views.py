@@ -10,9 +10,10 @@ from leafgauge.inference.candidates import stitched_candidates
 from leafgauge.inference.config import ModelConfig
 from leafgauge.inference.evidence import Evidence, read_evidence
 from leafgauge.inference.runtime import Runner
+from leafgauge.inference.tiling import Mosaic, tiles
 from leafgauge.inference.windows import Window, network_side, network_size, resized
 
-_STITCH_STRIDE = 2
+_MAP_TILE, _MAP_OVERLAP = 1024, 64
 
 
 @dataclass(frozen=True)
@@ -25,15 +26,15 @@ class View:
 @dataclass(frozen=True)
 class Viewer:
     photo: np.ndarray
-    runner: Runner
+    runners: dict[str, Runner]  # by contract
     config: ModelConfig
     candidates: bool
 
     def look(self, window: Window, zoom: float) -> View:
         image = resized(window.of(self.photo), network_size(window.size_wh, zoom))
         # An instance model has learned where things lie in a frame of its trained size.
-        reach = 1.6 if self.config.output == "instances" else 2.5
-        evidence = self._tiled(image, window, network_side(reach * math.sqrt(self.config.scale.photo_px)))
+        frame_side = network_side(1.6 * math.sqrt(self.config.scale.photo_px))
+        evidence = self._tiled(image, window, _MAP_TILE if self.config.output == "maps" else frame_side)
         if evidence.crowded:
             # Every tile has the full number of instances to itself. The leaf is best seen whole.
             closer = self._tiled(image, window, network_side(0.6 * max(image.shape[:2])))
@@ -42,52 +43,36 @@ class Viewer:
         return View(window, zoom, evidence)
 
     def _once(self, image: np.ndarray, frame: Window) -> Evidence:
-        outputs = self.runner(image, 0.0 if self.candidates else self.config.thresholds.score)
+        min_score = 0.0 if self.candidates else self.config.thresholds.score
+        outputs = self.runners[self.config.output](image, min_score)
         return read_evidence(outputs, self.config, frame if self.candidates else None)
 
     def _tiled(self, image: np.ndarray, window: Window, side: int) -> Evidence:
         height, width = image.shape[:2]
         if max(height, width) <= side:
             return self._once(image, window)
-        diseases = len(self.config.class_table.diseases)
-        total = np.zeros((4 + diseases, height // _STITCH_STRIDE, width // _STITCH_STRIDE), np.float32)
-        weight = np.zeros(total.shape[1:], np.float32)
-        candidates, crowded = {}, False
-        for tile in tiles(width, height, side):
+        is_maps = self.config.output == "maps"
+        grid = tiles(width, height, side, _MAP_OVERLAP if is_maps else side // 4)
+        tissue = Mosaic(3, grid, 2)
+        diagnosis = Mosaic(1 + len(self.config.class_table.diseases), grid, 8 if is_maps else 2)
+        candidates, crowded, strange, leaf_cells = {}, False, [], []
+        for tile in grid:
             frame = window.part(tile, (width, height))
             seen = self._once(tile.of(image), frame)
-            cells = Window(*(edge // _STITCH_STRIDE for edge in tile))
-            taper = np.outer(*(_taper(length) for length in reversed(cells.size_wh)))
-            planes = (seen.leaf, seen.lesion, seen.confidence, *seen.diagnosis)
-            for stitched, plane in zip(total, planes, strict=True):
-                cells.of(stitched)[:] += taper * cv2.resize(plane, cells.size_wh)
-            cells.of(weight)[:] += taper
+            tissue.add(tile, [seen.leaf, seen.lesion, seen.confidence])
+            diagnosis.add(tile, list(seen.diagnosis))
             candidates[frame] = seen.candidates
             crowded |= seen.crowded
-        total /= weight
+            if seen.strangeness is not None:
+                strange.append(seen.strangeness)
+                leaf_cells.append(1 + np.count_nonzero(seen.leaf > 0) * self.config.class_table.has_leaf)
+        leaf, lesion, confidence = tissue.planes
         return Evidence(
-            total[0],
-            total[1],
-            total[2],
-            total[3:],
-            stitched_candidates(candidates, total[0], window),
+            leaf,
+            lesion,
+            confidence,
+            diagnosis.planes,
+            stitched_candidates(candidates, leaf, window),
             crowded,
+            float(np.average(strange, weights=leaf_cells)) if strange else None,
         )
-
-
-def tiles(width: int, height: int, side: int) -> list[Window]:
-    """Evenly spread squares that cover the image and overlap by at least a quarter."""
-
-    def spans(length: int) -> list[tuple[int, int]]:
-        if length <= side:
-            return [(0, length)]
-        count = 1 + math.ceil((length - side) / (0.75 * side))
-        starts = np.linspace(0, length - side, count) // _STITCH_STRIDE * _STITCH_STRIDE
-        return [(int(start), int(start) + side) for start in starts]
-
-    return [Window(x0, y0, x1, y1) for y0, y1 in spans(height) for x0, x1 in spans(width)]
-
-
-def _taper(length: int) -> np.ndarray:
-    """Near 0 at a tile's edges, where the network saw least, so that tiles leave no seams."""
-    return np.sin(np.linspace(0, np.pi, length + 2, dtype=np.float32)[1:-1]) ** 2

@@ -29,6 +29,12 @@ class Window(NamedTuple):
     def of(self, image: np.ndarray) -> np.ndarray:
         return image[self.y0 : self.y1, self.x0 : self.x1]
 
+    def moved(self, x: int, y: int) -> "Window":
+        return Window(self.x0 + x, self.y0 + y, self.x1 + x, self.y1 + y)
+
+    def meets(self, other: "Window") -> bool:
+        return self.x0 < other.x1 and other.x0 < self.x1 and self.y0 < other.y1 and other.y0 < self.y1
+
     def grown(self, margin: int, within: "Window") -> "Window":
         return Window(
             max(self.x0 - margin, within.x0),
@@ -61,5 +67,8 @@ def resized(image: np.ndarray, size_wh: tuple[int, int]) -> np.ndarray:
     height, width = image.shape[:2]
     if (width, height) == size_wh:
         return image
-    shrinks = size_wh[0] * size_wh[1] < width * height
-    return cv2.resize(image, size_wh, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
+    while width >= 2 * size_wh[0] and height >= 2 * size_wh[1] and width % 2 + height % 2 == 0:
+        width, height = width // 2, height // 2
+        image = cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)  # halving has a fast path
+    shrinks_much = 4 * size_wh[0] * size_wh[1] < width * height
+    return cv2.resize(image, size_wh, interpolation=cv2.INTER_AREA if shrinks_much else cv2.INTER_LINEAR)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from torch import Tensor, nn
 
 from leafgauge.core.classes import Classes
+from leafgauge.inference.config import Kind, Output
 from leafgauge.labels.sample import Sample
 
 # Tensors, or lists and dicts of them. "photos" is (B, H, W, 3) uint8 RGB. The loop moves all to the device.
@@ -32,6 +33,8 @@ class Settings(BaseModel):
     batch_size: int = Field(8, ge=1)
     # Long side at which photos are shown to the network. None chooses it from the leaves' width.
     size: int | None = Field(None, ge=32, le=4096)
+    # Leaves are also learned, and then measured, at up to this width where their photos have the detail.
+    fine_width: int | None = Field(None, ge=32, le=1024)
 
     @classmethod
     def resolve(cls, given: dict[str, Any]) -> Self:
@@ -64,7 +67,9 @@ class Task(nn.Module, ABC):
 class Method(Task):
     """A network that ends as a model folder."""
 
-    output: ClassVar[Literal["maps", "instances"]]
+    output: ClassVar[Output]
+    kinds: ClassVar[tuple[Kind, ...]] = ("leaf",)  # the photos that it can be trained for
+    native_scale: ClassVar[bool] = False  # whether it sees canopy photos at their own resolution
     settings_type: ClassVar[type[Settings]]
 
     def __init__(self, classes: Classes, settings: Any) -> None:
@@ -72,6 +77,7 @@ class Method(Task):
         super().__init__()
         self.classes = classes
         self.settings = settings
+        self.kind: Kind = self.kinds[0]  # training sets it before it asks for batches
 
     @property
     def max_instances(self) -> int | None:
@@ -90,15 +96,40 @@ class Method(Task):
 
     @abstractmethod
     def batch_maker(self, samples: Sequence[Sample]) -> BatchMaker:
-        """`samples` are at the working scale, with `instance_ids` if the output is instances."""
+        """`samples` are at the working scale, with `instance_ids` if the output is instances.
+
+        A canopy set's lie on disk: index them each time, keep none, and read only the part needed.
+        """
+
+    def prepare(self, samples: Sequence[Sample]) -> None:
+        """Fit, into buffers, whatever isn't learned by gradient. It runs before the first step."""
+
+    def finish(self, samples: Sequence[Sample]) -> None:
+        """The same, after the last step."""
+
+    def feedback_due(self, rounds: int, step: int, progress: float) -> bool:
+        """Whether to look for false alarms now, after `rounds` earlier searches."""
+        return False
+
+    def false_alarms(self, samples: Sequence[Sample], rounds: int) -> np.ndarray:
+        """Rows of integers that say where. They go into the checkpoint, and to `batch_maker_after`."""
+        raise NotImplementedError
+
+    def batch_maker_after(self, samples: Sequence[Sample], false_alarms: np.ndarray) -> BatchMaker:
+        """Batches that also show the places which the latest search found."""
+        raise NotImplementedError
 
     def data_notes(self, samples: Sequence[Sample]) -> list[str]:
         """What the user should know about how these labels are used; printed, and put on the card."""
         return []
 
-    @abstractmethod
     def graph(self) -> nn.Module:
         """The module to export, sharing this one's weights. docs/formats.md gives its inputs and outputs."""
+        raise NotImplementedError
+
+    def graphs(self) -> dict[str, nn.Module]:
+        """By contract. A method with several graphs overrides this in place of `graph`."""
+        return {self.output: self.graph()}
 
 
 def normalised(photos: Tensor) -> Tensor:

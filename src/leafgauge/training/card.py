@@ -18,6 +18,7 @@ class About(BaseModel):
 
     crop: str = ""
     limits: str = ""  # one line, which `leafgauge models` shows
+    caveat: str = ""  # one sentence, which every report of its results shows
     data: str = "Its source, credit and licence were not recorded."
     lesion: str = "Whatever the training masks mark as one."
     notes: str = ""

@@ -19,6 +19,7 @@ class Record:
 
     step: int = 0
     validations: int = 0
+    searches: int = 0  # for false alarms
     history: list[dict[str, Any]] = field(default_factory=list)
     best: dict[str, Any] | None = None  # what the best validation reported
 
@@ -30,6 +31,7 @@ class RunState:
     budget: Budget
     average: Tensors = field(default_factory=dict)
     best: Tensors = field(default_factory=dict)
+    feedback: Tensors = field(default_factory=dict)
     record: Record = field(default_factory=Record)
 
     def save(self, path: Path) -> None:
@@ -40,6 +42,7 @@ class RunState:
             if value is not None
         }
         parts = {"weights": self.weights, "average": self.average, "best": self.best, "optimizer": moments}
+        parts["feedback"] = self.feedback
         tensors = {
             f"{part}/{name}": tensor for part, named in parts.items() for name, tensor in named.items()
         }
@@ -53,7 +56,7 @@ class RunState:
 
         copy_into(self.weights, part("weights/"))
         copy_into(self.average, part("average/"))
-        self.best = part("best/")
+        self.best, self.feedback = part("best/"), part("feedback/")
         moments: dict[int, Tensors] = {}
         parameters = [parameter for group in self.optimizer.param_groups for parameter in group["params"]]
         for key, value in part("optimizer/").items():

@@ -1,63 +1,90 @@
 """Labelled photos at the working scale, and what a model should remember about them."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 
 import cv2
 import numpy as np
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.inference.canopy import lesion_width
 from leafgauge.inference.config import Scale, Thresholds
 from leafgauge.inference.finding import labelled_leaf_width
 from leafgauge.labels.dataset import Dataset
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.labels.sample import Sample
 from leafgauge.measuring.summary import summarise
-from leafgauge.training.framing import Framing, choose_framing
+from leafgauge.training.framing import CanopyFraming, Framing
+from leafgauge.training.store import SampleStore
 
 _SPLIT_ATTEMPTS = 12
 _MAX_SPECK_PCT = 0.25
+_MAX_DECODED_PX = 50e6  # at one time
 
 
 @dataclass(frozen=True)
 class TrainingData:
-    samples: list[Sample]
-    framing: Framing
+    samples: Sequence[Sample]
     scale: Scale
     thresholds: Thresholds
 
 
-def load_training_data(
-    photos: Sequence[LabelledPhoto], classes: Classes, size: int | None, *, instances: bool
-) -> TrainingData:
-    framing = choose_framing(photos, classes, size)
+def stored_samples(
+    photos: Sequence[LabelledPhoto], load: Callable[[LabelledPhoto], Sample], folder: Path
+) -> SampleStore:
+    store = SampleStore(folder)
+    at_once = max(1, int(_MAX_DECODED_PX / max(math.prod(photo.size_wh) for photo in photos)))
     with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:
-        samples = list(pool.map(lambda photo: framing.applied(photo.load(instances)), photos))
-    summaries = [summarise(sample.class_map, classes) for sample in samples]
-    if not any(summary.lesion_px for summary in summaries):
-        raise LeafgaugeError("No training mask marks a lesion, so there is nothing to learn.")
-    if not classes.has_leaf:
-        return TrainingData(samples, framing, Scale(photo_px=framing.photo_px), Thresholds())
+        for first in range(0, len(photos), at_once):
+            for sample in pool.map(load, photos[first : first + at_once]):
+                store.append(sample)
+    return store
 
+
+def describe(samples: Sequence[Sample], classes: Classes, framing: Framing | CanopyFraming) -> TrainingData:
+    if not any(sample.class_map.max() >= classes.first_disease for sample in samples):
+        raise LeafgaugeError("No training mask marks a lesion, so there is nothing to learn.")
+    if isinstance(framing, CanopyFraming):
+        areas = [sample.class_map.size for sample in samples]
+        widths = [width for sample in samples if (width := lesion_width(sample.class_map > 0))]
+        ranges = {
+            "framing_px": (float(min(areas)), float(max(areas))),
+            "lesion_width_px": tuple(np.percentile(widths, [2, 98]).round(1).tolist()) if widths else None,
+        }
+        return TrainingData(samples, framing.scale.model_copy(update=ranges), Thresholds())
+    if not classes.has_leaf:
+        return TrainingData(samples, Scale(photo_px=framing.photo_px), Thresholds())
+
+    summaries = [summarise(sample.class_map, classes) for sample in samples]
     if all(summary.leaf_px == summary.lesion_px for summary in summaries):
         raise LeafgaugeError(
             "The classes name 'leaf', but no training mask marks one. Mark the leaves, or remove that class."
         )
-    widths = [width for sample in samples if (width := labelled_leaf_width(sample.class_map))]
-    narrow, usual, wide = np.percentile(widths, [2, 50, 98]).tolist()
     severities = [summary.severity_pct for summary in summaries if summary.severity_pct]
     present = (sum(area > 0 for area in summary.class_px.values()) for summary in summaries)
     thresholds = Thresholds(
         # Well under what the labellers ever called diseased.
         min_severity_pct=round(min(_MAX_SPECK_PCT, float(np.percentile(severities, 1)) / 2), 3),
-        one_disease_per_leaf=not instances and max(present) == 1,
+        one_disease_per_leaf=samples[0].instance_ids is None and max(present) == 1,
     )
+    return TrainingData(samples, _leaf_scale(samples, framing), thresholds)
+
+
+def _leaf_scale(samples: Sequence[Sample], framing: Framing) -> Scale:
+    fine = framing.fine_leaf_width_px
+    widths = [
+        width * (math.sqrt(framing.photo_px / sample.class_map.size) if fine else 1)
+        for sample in samples
+        if (width := labelled_leaf_width(sample.class_map))
+    ]
+    narrow, usual, wide = np.percentile(widths, [2, 50, 98]).tolist()
+    narrow = max(narrow, usual / 2) if fine else narrow  # whole scans among them are only searched so small
     leaf_width_px = round(0.85 * narrow, 1), round(usual, 1), round(1.15 * wide, 1)
-    return TrainingData(
-        samples, framing, Scale(photo_px=framing.photo_px, leaf_width_px=leaf_width_px), thresholds
-    )
+    return Scale(photo_px=framing.photo_px, leaf_width_px=leaf_width_px, fine_leaf_width_px=fine)
 
 
 def split_for_training(dataset: Dataset, seed: int) -> tuple[list[LabelledPhoto], list[LabelledPhoto]]:

@@ -5,67 +5,99 @@ import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
+import cv2
 import numpy as np
 import onnx
 import torch
 from onnx import helper, numpy_helper
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.utils.flop_counter import FlopCounterMode
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import replacing
 from leafgauge.inference.config import ModelConfig
 from leafgauge.inference.evidence import read_evidence, sigmoid
-from leafgauge.inference.runtime import INPUT_NAMES, OUTPUT_NAMES, SIDE_STEP, OnnxRunner, Runner, graph_inputs
+from leafgauge.inference.runtime import CONTRACTS, SIDE_STEP, OnnxRunner, Outputs, Runner, graph_inputs
 from leafgauge.methods.base import Method
-from leafgauge.training.validation import LiveRunner
+from leafgauge.training.validation import LiveRunner, as_tuple
 
 _TOLERANCE = 0.01  # mean difference in probability; half-precision weights cost a small part of it
+_COUNTED_SIDE = 224
 _HALF_MAX = float(np.finfo(np.float16).max)
 
 
-def export_graph(method: Method, config: ModelConfig, photos: Sequence[np.ndarray], path: Path) -> float:
-    """Write the graph, unless it disagrees with the network on `photos`. Returns their difference."""
-    graph = method.cpu().eval().graph().eval()
-    example = graph_inputs(config.output, photos[0], 0.0)
-    serialised = io.BytesIO()
+def export_graphs(method: Method, config: ModelConfig, photos: Sequence[np.ndarray], folder: Path) -> float:
+    """Write the graphs, unless one disagrees with the network on `photos`. Returns the largest difference."""
+    differences = []
+    for contract, graph in method.cpu().eval().graphs().items():
+        # Other shapes than the traced one show up sizes that were frozen into the graph.
+        if config.output == "tiles":
+            tiles = _as_tiles(method, photos)
+            traced, other = [np.stack(tiles * 2)], [np.stack(tiles[:1]), np.stack(tiles * 3)]
+        else:
+            traced = list(photos)
+            other = [np.pad(photo, ((0, SIDE_STEP), (0, 2 * SIDE_STEP), (0, 0)), "edge") for photo in photos]
+        live = LiveRunner(graph.eval(), contract)
+        with replacing(folder / CONTRACTS[contract].file) as partial:
+            partial.write_bytes(_with_half_weights(_traced(live, traced[0])).SerializeToString())
+            runners = live, OnnxRunner(partial, contract, torch.get_num_threads(), "cpu")
+            differences.append(max(_difference(runners, config, shown) for shown in (traced, other)))
+            if not differences[-1] <= _TOLERANCE:
+                raise LeafgaugeError(
+                    f"The exported graph differs from the trained network by {differences[-1]:.3f}, so "
+                    "it was not saved. The checkpoint is kept: repeat the command with other versions of "
+                    "torch and onnx."
+                )
+    return max(differences)
+
+
+def count_gflops(method: Method, photo: np.ndarray) -> float:
+    """Of all its graphs on 224 x 224 pixels, at two operations a multiply-add."""
+    is_tiled = method.output == "tiles"
+    pixels = _as_tiles(method, [photo])[0] if is_tiled else cv2.resize(photo, (_COUNTED_SIDE, _COUNTED_SIDE))
+    with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:  # it misses fused attention
+        for contract, graph in method.eval().graphs().items():
+            LiveRunner(graph, contract)(pixels, 0.5)
+    return counter.get_total_flops() / 1e9 * (_COUNTED_SIDE / len(pixels)) ** 2
+
+
+def _as_tiles(method: Method, photos: Sequence[np.ndarray]) -> list[np.ndarray]:
+    return [cv2.resize(photo, (method.settings.tile,) * 2) for photo in photos]
+
+
+def _traced(live: LiveRunner, pixels: np.ndarray) -> onnx.ModelProto:
+    contract, serialised = CONTRACTS[live.contract], io.BytesIO()
+    example = tuple(torch.tensor(value) for value in graph_inputs(live.contract, pixels, 0.0).values())
+    free = {"photo": {1: "height", 2: "width"}, "tiles": {0: "count"}}
     with warnings.catch_warnings(), torch.no_grad():
-        warnings.simplefilter("ignore")  # the tracer's guesses; the check below settles them
+        warnings.simplefilter("ignore")  # the tracer's guesses; the check that follows settles them
         torch.onnx.export(
-            graph,
-            tuple(torch.tensor(value) for value in example.values()),
+            live.graph,
+            example,
             serialised,  # type: ignore[arg-type]
             dynamo=False,
             opset_version=17,
-            input_names=INPUT_NAMES[config.output],
-            output_names=OUTPUT_NAMES[config.output],
-            dynamic_axes={"photo": {1: "height", 2: "width"}},
+            input_names=contract.inputs,
+            output_names=contract.outputs[: len(as_tuple(live.graph(*example)))],
+            dynamic_axes={contract.inputs[0]: free[contract.inputs[0]]},
         )
-    with replacing(path) as partial:
-        partial.write_bytes(
-            _with_half_weights(onnx.load_from_string(serialised.getvalue())).SerializeToString()
-        )
-        runners = (
-            LiveRunner(graph, config.output),
-            OnnxRunner(partial, config.output, torch.get_num_threads()),
-        )
-        # Other shapes than the traced one show up sizes that were frozen into the graph.
-        widened = [np.pad(photo, ((0, SIDE_STEP), (0, 2 * SIDE_STEP), (0, 0)), "edge") for photo in photos]
-        difference = max(_difference(runners, config, shown) for shown in (photos, widened))
-        if not difference <= _TOLERANCE:
-            raise LeafgaugeError(
-                f"The exported graph differs from the trained network by {difference:.3f}, so it was not "
-                "saved. The checkpoint is kept: repeat the command with other versions of torch and onnx."
-            )
-    return difference
+    return onnx.load_from_string(serialised.getvalue())
 
 
-def _difference(runners: Sequence[Runner], config: ModelConfig, photos: Sequence[np.ndarray]) -> float:
-    """The median over photos, since one instance right at the score threshold may fall either way."""
+def _difference(runners: Sequence[Runner], config: ModelConfig, inputs: Sequence[np.ndarray]) -> float:
+    """The median over inputs, since one instance right at the score threshold may fall either way."""
     differences = []
-    for photo in photos:
-        one, other = (read_evidence(run(photo, config.thresholds.score), config) for run in runners)
-        gaps = [sigmoid(one.leaf) - sigmoid(other.leaf), sigmoid(one.lesion) - sigmoid(other.lesion)]
-        differences.append(max(np.abs(gap).mean() for gap in [*gaps, one.diagnosis - other.diagnosis]))
+    for pixels in inputs:
+        one, other = (_probabilities(run(pixels, config.thresholds.score), config) for run in runners)
+        differences.append(max(np.abs(a - b).mean() for a, b in zip(one, other, strict=True)))
     return float(np.median(differences))
+
+
+def _probabilities(outputs: Outputs, config: ModelConfig) -> list[np.ndarray]:
+    if config.output == "tiles":
+        return [sigmoid(outputs["masks"]) if "masks" in outputs else outputs["classes"]]
+    evidence = read_evidence(outputs, config)
+    return [sigmoid(evidence.leaf), sigmoid(evidence.lesion), evidence.diagnosis]
 
 
 def _with_half_weights(model: onnx.ModelProto) -> onnx.ModelProto:

@@ -9,6 +9,8 @@ import cv2
 import numpy as np
 
 from leafgauge.core.classes import Classes
+from leafgauge.inference.canopy import working_zoom
+from leafgauge.inference.config import Scale
 from leafgauge.inference.finding import labelled_leaf_width
 from leafgauge.inference.windows import network_size, resized
 from leafgauge.labels.labelled_photo import LabelledPhoto
@@ -17,6 +19,7 @@ from leafgauge.labels.sample import Sample
 _MAX_LEAF_WIDTH_PX = 160  # wider leaves are reduced: more pixels cost time and add little
 _MAX_PHOTO_PX = 2048**2
 _MAX_LEAFLESS_PHOTO_PX = 512**2
+_MAX_CANOPY_FRAME_PX = 640**2
 _PEEKED_PHOTOS = 24
 
 
@@ -24,38 +27,77 @@ _PEEKED_PHOTOS = 24
 class Framing:
     photo_px: int
     leaf_width_px: float | None = None  # of the usual leaf, in a photo of that area
+    fine_leaf_width_px: float | None = None
 
     def applied(self, sample: Sample) -> Sample:
-        photo = photo_at_area(sample.photo, self._area_for(sample.class_map))
-
-        def labels(plane: np.ndarray) -> np.ndarray:
-            return cv2.resize(plane, photo.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-
-        ids = sample.instance_ids
-        return Sample(photo, labels(sample.class_map), None if ids is None else labels(ids))
+        return _at_area(sample, self._area_for(sample.class_map))
 
     def _area_for(self, class_map: np.ndarray) -> float:
         """A photo framed unlike the rest, such as a scan among single leaves, goes by its leaves' width."""
         if not self.leaf_width_px or not (width := labelled_leaf_width(class_map)):
             return self.photo_px
+        if self.fine_leaf_width_px:  # as much as measuring could ask for; the batches reduce it
+            fine_px = class_map.size * min(1, self.fine_leaf_width_px / width) ** 2
+            return min(max(fine_px, self.photo_px), _MAX_PHOTO_PX)
         fitting_px = class_map.size * (self.leaf_width_px / width) ** 2
         if 1 / 4 <= fitting_px / self.photo_px <= 4:
             return self.photo_px
         return min(fitting_px, max(class_map.size, self.photo_px), _MAX_PHOTO_PX)
 
 
-def choose_framing(photos: Sequence[LabelledPhoto], classes: Classes, long_side: int | None) -> Framing:
+@dataclass(frozen=True)
+class CanopyFraming:
+    scale: Scale
+    drops_leaf: bool
+
+    def applied(self, sample: Sample) -> Sample:
+        if not self.scale.native:
+            sample = _at_area(sample, sample.class_map.size * working_zoom(sample.photo, self.scale) ** 2)
+        return Sample(sample.photo, without_leaf(sample.class_map)) if self.drops_leaf else sample
+
+
+def without_leaf(class_map: np.ndarray) -> np.ndarray:
+    """In the indices of `Classes.without_leaf`."""
+    return np.maximum(class_map, 1) - 1
+
+
+def choose_canopy_framing(
+    photos: Sequence[LabelledPhoto], classes: Classes, long_side: int | None, *, native: bool
+) -> CanopyFraming:
+    sizes = np.array([photo.size_wh for photo in photos], float)
+    usual_px = min(statistics.median_high(sizes.prod(1)), _MAX_CANOPY_FRAME_PX)
+    photo_px = _area_with(long_side, sizes) if long_side else usual_px
+    return CanopyFraming(Scale(photo_px=round(photo_px), native=native), classes.has_leaf)
+
+
+def choose_framing(
+    photos: Sequence[LabelledPhoto], classes: Classes, long_side: int | None, fine_width: int | None = None
+) -> Framing:
     sizes = np.array([photo.size_wh for photo in photos], float)
     peeked = photos[:: max(1, len(photos) // _PEEKED_PHOTOS)] if classes.has_leaf else []
     class_maps = (photo.class_map() for photo in peeked)
     shares = [width**2 / one.size for one in class_maps if (width := labelled_leaf_width(one))]
     share = statistics.median_low(shares) if shares else None
     if long_side:
-        photo_px = float(np.median(long_side**2 * sizes.min(1) / sizes.max(1)))
+        photo_px = _area_with(long_side, sizes)
     else:
         limit = _MAX_LEAF_WIDTH_PX**2 / share if share else _MAX_LEAFLESS_PHOTO_PX
         photo_px = min(statistics.median_high(sizes.prod(1)), limit, _MAX_PHOTO_PX)
-    return Framing(round(photo_px), math.sqrt(share * photo_px) if share else None)
+    return Framing(round(photo_px), math.sqrt(share * photo_px) if share else None, fine_width)
+
+
+def _area_with(long_side: int, sizes: np.ndarray) -> float:
+    return float(np.median(long_side**2 * sizes.min(1) / sizes.max(1)))
+
+
+def _at_area(sample: Sample, photo_px: float) -> Sample:
+    photo = photo_at_area(sample.photo, photo_px)
+
+    def labels(plane: np.ndarray) -> np.ndarray:
+        return cv2.resize(plane, photo.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+
+    ids = sample.instance_ids
+    return Sample(photo, labels(sample.class_map), None if ids is None else labels(ids))
 
 
 def photo_at_area(photo: np.ndarray, photo_px: float) -> np.ndarray:

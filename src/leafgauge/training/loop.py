@@ -5,7 +5,7 @@ import math
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,8 @@ import torch
 from torch.utils.data import DataLoader, Dataset
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.methods.base import Batch, BatchMaker, Plan, Task
+from leafgauge.labels.sample import Sample
+from leafgauge.methods.base import Batch, BatchMaker, Method, Plan, Task
 from leafgauge.training.budget import Budget
 from leafgauge.training.checkpoint import CHECKPOINT_FILE, Record, RunState, cloned, copy_into
 from leafgauge.training.hardware import Hardware
@@ -40,6 +41,7 @@ class Run:
     folder: Path
     hardware: Hardware
     say: Callable[[str], None]
+    progress: Callable[[float], None] | None = None
 
     def __post_init__(self) -> None:
         if not 0 <= self.seed < 2**32:
@@ -57,8 +59,12 @@ def fit(
     run: Run,
     validate: Validate | None = None,
     checks: int = 8,
+    samples: Sequence[Sample] = (),
 ) -> Record:
-    """Optimise until the budget ends, validating `checks` times, and leave the best weights in `task`."""
+    """Optimise until the budget ends, validating `checks` times, and leave the best weights in `task`.
+
+    With its `samples`, a method can feed its false alarms back into its batches.
+    """
     plan, budget = task.plan(), run.budget
     rates = [group["lr"] for group in plan.optimizer.param_groups]
     if budget.minutes is None and budget.steps is None:
@@ -73,10 +79,25 @@ def fit(
     record = state.record
 
     losses: dict[str, list[torch.Tensor]] = defaultdict(list)
-    batches = _batches(make_batch, run, record.step)
+
+    def fresh_batches() -> Generator[Batch, None, None]:
+        if state.feedback and isinstance(task, Method):
+            return _batches(
+                task.batch_maker_after(samples, state.feedback["places"].numpy()), run, record.step
+            )
+        return _batches(make_batch, run, record.step)
+
+    batches = fresh_batches()
     progress, next_save = budget.progress(record.step), 0.0
     task.train()
     while record.validations < checks:
+        if samples and isinstance(task, Method) and task.feedback_due(record.searches, record.step, progress):
+            batches.close()
+            with torch.no_grad(), run.hardware.autocast():
+                state.feedback = {"places": torch.tensor(task.eval().false_alarms(samples, record.searches))}
+            task.train()
+            record.searches += 1
+            batches = fresh_batches()
         for group, rate in zip(plan.optimizer.param_groups, rates, strict=True):
             group["lr"] = rate * plan.rate_factor(progress)
         torch.manual_seed(hash((run.seed, record.step)))  # dropout then repeats after a resume too
@@ -88,6 +109,8 @@ def fit(
         is_due = int(progress * checks) > record.validations
         if is_due or int(progress * _LOSS_POINTS) > int(earlier * _LOSS_POINTS):
             record.history.append({"step": record.step, "seconds": budget.seconds, **_mean_losses(losses)})
+            if run.progress:
+                run.progress(progress)
         if is_due:
             record.validations = int(progress * checks)
             if validate:
@@ -97,6 +120,7 @@ def fit(
             started = time.monotonic()
             state.save(run.checkpoint)
             next_save = started + max(_MIN_SAVE_INTERVAL, (time.monotonic() - started) / _MAX_SAVING_SHARE)
+    batches.close()
     for row in record.history:
         if record.best and row["step"] == record.best["step"]:
             row["kept"] = True
@@ -164,7 +188,7 @@ def _single_threaded(worker: int) -> None:
     cv2.setNumThreads(0)
 
 
-def _batches(make_batch: BatchMaker, run: Run, first_step: int) -> Iterator[Batch]:
+def _batches(make_batch: BatchMaker, run: Run, first_step: int) -> Generator[Batch, None, None]:
     # OpenCV's own threads would fight the network's, and don't survive a fork.
     threads, workers = cv2.getNumThreads(), run.hardware.loader_workers
     cv2.setNumThreads(0)

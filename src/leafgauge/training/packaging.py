@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
+from scipy import stats
 
 from leafgauge.batch.workers import map_photos
 from leafgauge.core.files import file_digest, write_json, write_text
 from leafgauge.inference.config import (
     CARD_FILE,
+    CLASSIFIER_FILE,
     CONFIG_FILE,
     GRAPH_FILE,
     TRAINED_ON_FILE,
@@ -23,11 +26,23 @@ from leafgauge.methods.base import Method
 from leafgauge.scoring.scorecard import PhotoScore, Scorecard
 from leafgauge.training.card import About, card_text
 from leafgauge.training.curves import CURVES_FILE, HISTORY_FILE, write_curves
-from leafgauge.training.export import export_graph
-from leafgauge.training.framing import photo_at_area
+from leafgauge.training.export import count_gflops, export_graphs
+from leafgauge.training.framing import photo_at_area, without_leaf
 from leafgauge.training.tensors import halved, save_tensors
 
-_FILES = (HISTORY_FILE, CURVES_FILE, CARD_FILE, TRAINED_ON_FILE, WEIGHTS_FILE, GRAPH_FILE, CONFIG_FILE)
+_FILES = (
+    HISTORY_FILE,
+    CURVES_FILE,
+    CARD_FILE,
+    TRAINED_ON_FILE,
+    WEIGHTS_FILE,
+    CLASSIFIER_FILE,
+    GRAPH_FILE,
+    CONFIG_FILE,
+)
+_MAX_EXAMPLE_PX = 512**2
+_FLAGGED_SHARES = {"unsure": 0.08, "unfamiliar": 0.04}  # of photos like the validation photos
+_MIN_CALIBRATING_PHOTOS = 6
 _STAGING = ".staged"
 MODEL_OUTPUTS = (*_FILES, _STAGING)
 
@@ -45,10 +60,12 @@ def write_model(
     staged = folder / _STAGING
     shutil.rmtree(staged, ignore_errors=True)  # a killed run may have left it
     staged.mkdir()
-    examples = [photo_at_area(photo.photo(), config.scale.photo_px) for photo in val_photos[:3]]
-    difference = export_graph(network, config, examples, staged / GRAPH_FILE)
+    example_px = min(config.scale.photo_px, _MAX_EXAMPLE_PX)
+    examples = [photo_at_area(photo.photo(), example_px) for photo in val_photos[:3]]
+    difference = export_graphs(network, config, examples, staged)
+    config.gflops = round(count_gflops(network, examples[0]), 3)
     save_tensors(staged / WEIGHTS_FILE, halved(network.state_dict()))
-    config.accuracy = _accuracy(Model(folder.name, staged, config), val_photos)
+    validate_graph(staged, config, val_photos)
     digests = sorted({file_digest(photo.photo_path) for photo in train_photos})
     write_text(staged / TRAINED_ON_FILE, "".join(f"{digest}\n" for digest in digests))
     counts = {
@@ -60,16 +77,39 @@ def write_model(
     write_curves(staged, facts["record"].history)
     write_json(staged / CONFIG_FILE, config.model_dump(mode="json"))
     for name in _FILES:
-        (staged / name).replace(folder / name)
+        if (staged / name).exists():
+            (staged / name).replace(folder / name)
+        else:
+            (folder / name).unlink(missing_ok=True)
     staged.rmdir()
 
 
-def _accuracy(model: Model, photos: Sequence[LabelledPhoto]) -> dict[str, float | None]:
-    card = Scorecard(model.classes)
+def validate_graph(folder: Path, config: ModelConfig, photos: Sequence[LabelledPhoto]) -> None:
+    """Put the exported model's accuracy into `config`, and the scores from which it flags a photo."""
+    card = Scorecard(config.class_table)
 
-    def score(model: Model, photo: LabelledPhoto) -> PhotoScore:
+    def score(model: Model, photo: LabelledPhoto) -> tuple[PhotoScore, float | None, float | None]:
         sample = photo.load()
-        return card.score(photo.name, sample.class_map, model.predict(sample.photo).class_map)
+        is_same = photo.legend.classes == model.classes
+        truth = sample.class_map if is_same else without_leaf(sample.class_map)
+        found = model.predict(sample.photo)
+        return card.score(photo.name, truth, found.class_map), found.doubt, found.strangeness
 
-    card.photos.extend(map_photos(score, photos, model, workers=torch.get_num_threads()))
-    return card.headline()
+    model = Model(folder.name, folder, config)
+    scores, *signals = zip(*map_photos(score, photos, model, workers=torch.get_num_threads()), strict=True)
+    card.photos.extend(scores)
+    config.accuracy = card.headline()
+    limits = {
+        flag: _limit(seen, share)
+        for (flag, share), seen in zip(_FLAGGED_SHARES.items(), signals, strict=True)
+    }
+    config.thresholds = config.thresholds.model_copy(update=limits)
+
+
+def _limit(scores: Sequence[float | None], share: float) -> float | None:
+    """The score that this share of like photos would pass. Few photos leave it further out."""
+    roots = np.cbrt([score for score in scores if score is not None])  # their cube roots are about normal
+    if len(roots) < _MIN_CALIBRATING_PHOTOS:
+        return None
+    spread = stats.t.isf(share, len(roots) - 1) * np.sqrt(1 + 1 / len(roots))
+    return round(float(roots.mean() + spread * roots.std(ddof=1)) ** 3, 5)

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.inference.catalog import model_folder
-from leafgauge.inference.config import PRETRAINED, WEIGHTS_FILE, first_problem, read_config, read_header
+from leafgauge.inference.config import PRETRAINED, WEIGHTS_FILE, Kind, first_problem, read_config, read_header
 from leafgauge.labels.dataset import Dataset
 from leafgauge.methods.base import Method, Settings
 from leafgauge.methods.checkpoints import Tensors
@@ -66,12 +66,27 @@ def method_settings(method: str, given: dict[str, Any], source: Source | None = 
     return resolve_settings(settings_type, given, source)
 
 
-def check_classes(method: str, dataset: Dataset) -> None:
-    if method_type(method).output == "instances" and not dataset.classes.has_leaf:
+def choose_kind(method: str, dataset: Dataset, given: str | None, source: Source | None) -> tuple[Kind, str]:
+    """The kind of model to train, and why."""
+    network_type, has_leaf = method_type(method), dataset.classes.has_leaf
+    if network_type.output == "instances" and not has_leaf:
         raise LeafgaugeError(
             f"{method} needs a 'leaf' class to grade by, and {dataset.path} has none. "
             "Mark the leaves, or use --method swift."
         )
+    kinds = network_type.kinds
+    for kind in kinds:
+        if kind == given:
+            return kind, "as --kind says"
+    if given is not None:
+        raise LeafgaugeError(f"--kind is '{given}', but {method} trains only {' or '.join(kinds)} models.")
+    if len(kinds) == 1:
+        return kinds[0], f"the only kind that {method} makes"
+    if has_leaf:
+        return "leaf", "since the labels mark leaves; --kind canopy would map lesions alone"
+    if source and source.classes and not source.classes.has_leaf:
+        return read_config(source.folder).kind, "like the model that it starts from"
+    return "canopy", "since the labels mark no leaves; --kind leaf would see each photo whole"
 
 
 def first_weights(network: Method, source: Source | None, init: str | Path | None) -> str:

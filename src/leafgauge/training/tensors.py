@@ -31,5 +31,14 @@ def load_tensors(path: Path) -> tuple[Tensors, Any]:
 
 
 def halved(tensors: Tensors) -> Tensors:
-    """Matrices and kernels in half precision. Vectors are few, and variances can leave its range."""
-    return {name: t.half() if t.dtype == torch.float32 and t.ndim > 1 else t for name, t in tensors.items()}
+    """In half precision, but for running statistics and any tensor that would leave its range."""
+
+    def fits(name: str, tensor: torch.Tensor) -> bool:
+        is_plain = tensor.dtype == torch.float32 and ".running_" not in name
+        return (
+            is_plain
+            and (tensor.ndim > 1 or name.endswith((".weight", ".bias")))
+            and bool(tensor.half().isfinite().all())
+        )
+
+    return {name: tensor.half() if fits(name, tensor) else tensor for name, tensor in tensors.items()}

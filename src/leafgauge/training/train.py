@@ -1,32 +1,35 @@
 """From labelled photos to a model folder."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.inference.config import (
-    ModelConfig,
-    Thresholds,
-)
+from leafgauge.inference.config import ModelConfig, Thresholds
 from leafgauge.inference.model import Model, load_model
 from leafgauge.labels.dataset import read_dataset
+from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.methods.registry import method_type
 from leafgauge.methods.swift.method import Swift
 from leafgauge.training.budget import Budget
 from leafgauge.training.card import read_about
-from leafgauge.training.data import load_training_data, split_for_training
+from leafgauge.training.data import describe, split_for_training, stored_samples
+from leafgauge.training.framing import choose_canopy_framing, choose_framing
 from leafgauge.training.hardware import Hardware
 from leafgauge.training.loop import Run, fit
 from leafgauge.training.packaging import MODEL_OUTPUTS, write_model
-from leafgauge.training.sources import check_classes, first_weights, method_settings, read_source
+from leafgauge.training.sources import choose_kind, first_weights, method_settings, read_source
 from leafgauge.training.teacher import ONLY_SWIFT, load_teacher
-from leafgauge.training.validation import LiveRunner, Validation
+from leafgauge.training.validation import Validation, live_runners
 from leafgauge.training.workspace import check_apart, check_workspace, dataset_digest, workspace
 
-_MAX_CHECKED_PHOTOS = 300  # during training; the card's figures use every validation photo
+_MAX_CHECKED_PHOTOS, _MAX_CHECKED_PX = (
+    300,
+    100e6,
+)  # during training; the card's figures use every validation photo
 _MAX_CHECKS = 8
 _CHECKING_SHARE = 0.08  # of a budget in minutes
 
@@ -36,6 +39,7 @@ def train(
     out: str | Path,
     *,
     method: str | None = None,
+    kind: str | None = None,
     start_from: str | Path | None = None,
     minutes: float | None = None,
     steps: int | None = None,
@@ -47,24 +51,27 @@ def train(
     track_ap: bool = False,
     overwrite: bool = False,
     say: Callable[[str], None] = print,
+    progress: Callable[[float], None] | None = None,
 ) -> Model:
     """Train on the labelled photos in `data`, and write a model folder to `out`.
 
     Repeating an interrupted call resumes it. docs/train.md describes the options.
     """
     budget, out = Budget(minutes, steps), Path(out).expanduser()
-    run = Run(budget, seed, out, Hardware.best(), say)
+    run = Run(budget, seed, out, Hardware.best(), say, progress)
     source = read_source(start_from) if start_from else None
     method = method or (source.method if source else "swift")
     chosen = method_settings(method, settings or {}, source)
     described = read_about(Path(about) if about else None)
     dataset, network_type = read_dataset(Path(data).expanduser()), method_type(method)
-    check_classes(method, dataset)
+    kind, reason = choose_kind(method, dataset, kind, source)
     check_apart(out, dataset)
-    classes, by_instance = dataset.classes, network_type.output == "instances"
+    classes = dataset.classes.without_leaf if kind == "canopy" else dataset.classes
+    by_instance = network_type.output == "instances"
     train_photos, val_photos = split_for_training(dataset, seed)
     request = {
         "method": method,
+        "kind": kind,
         "settings": chosen.model_dump(),
         "data": dataset_digest(dataset),
         "budget": [minutes, steps],
@@ -74,12 +81,20 @@ def train(
     resumes = check_workspace(out, request, overwrite=overwrite)
 
     say(f"Reading {len(train_photos)} training and {len(val_photos)} validation photos.")
-    loaded = load_training_data(train_photos, classes, chosen.size, instances=by_instance)
-    checked = val_photos[:: -(-len(val_photos) // _MAX_CHECKED_PHOTOS)]
-    with_ap = track_ap and by_instance
-    val_samples = [loaded.framing.applied(photo.load(with_ap)) for photo in checked]
+    say(f"It will be a {kind} model, {reason}.")
+    framing = (
+        choose_canopy_framing(train_photos, dataset.classes, chosen.size, native=network_type.native_scale)
+        if kind == "canopy"
+        else choose_framing(train_photos, classes, chosen.size, chosen.fine_width)
+    )
+    samples = stored_samples(train_photos, lambda photo: framing.applied(photo.load(by_instance)), out)
+    loaded, with_ap = describe(samples, classes, framing), track_ap and by_instance
+    val_samples = stored_samples(
+        _checked(val_photos), lambda photo: framing.applied(photo.load(with_ap)), out
+    )
     torch.manual_seed(seed)
     network = network_type(classes, chosen)
+    network.kind = kind
     start = first_weights(network, source, init)
     run.hardware.adopt(network)
     if teacher:
@@ -91,6 +106,7 @@ def train(
         say(line)
     config = ModelConfig(
         method=method,
+        kind=kind,
         output=network.output,
         classes=dict(enumerate(classes.names)),
         scale=loaded.scale,
@@ -100,19 +116,32 @@ def train(
         settings=chosen.model_dump(mode="json"),
         crop=described.crop,
         limits=described.limits,
+        caveat=described.caveat,
+        started_from=start,
     )
 
-    validation = Validation(LiveRunner(network.eval().graph(), network.output), config, val_samples, with_ap)
+    make_batch = network.batch_maker(samples)
+    network.prepare(samples)
+    validation = Validation(live_runners(network), config, val_samples, with_ap)
     checks = _fit_checks_into(budget, validation, len(val_photos))
-    steps_per_epoch = len(train_photos) / chosen.batch_size
+    steps_per_epoch = (
+        sum(max(1, one.class_map.size / config.scale.photo_px) for one in samples) / chosen.batch_size
+    )
     with workspace(out, request, MODEL_OUTPUTS, resumes=resumes):
-        record = fit(network, network.batch_maker(loaded.samples), steps_per_epoch, run, validation, checks)
+        record = fit(network, make_batch, steps_per_epoch, run, validation, checks, samples)
+        network.finish(samples)
         assert record.best is not None
         say("Exporting, and scoring the exported model.")
         config.thresholds = Thresholds(**record.best["thresholds"])
-        facts = {"data_notes": notes, "start": start, "record": record, "run": run}
+        config.training_steps, config.training_minutes = record.step, round(budget.seconds / 60, 2)
+        facts = {"data_notes": notes, "record": record, "run": run}
         write_model(out, network, config, (train_photos, val_photos), described, facts)
     return load_model(out)
+
+
+def _checked(photos: Sequence[LabelledPhoto]) -> Sequence[LabelledPhoto]:
+    pixels = sum(math.prod(photo.size_wh) for photo in photos)
+    return photos[:: math.ceil(max(len(photos) / _MAX_CHECKED_PHOTOS, pixels / _MAX_CHECKED_PX))]
 
 
 def _fit_checks_into(budget: Budget, validation: Validation, val_photos: int) -> int:

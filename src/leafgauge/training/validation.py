@@ -4,6 +4,7 @@ import time
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,20 +12,23 @@ import torch
 from torch import nn
 
 from leafgauge.inference.config import ModelConfig
-from leafgauge.inference.runtime import OUTPUT_NAMES, Outputs, Runner, graph_inputs
+from leafgauge.inference.runtime import CONTRACTS, Outputs, Runner, graph_inputs
 from leafgauge.inference.strategy import predict
 from leafgauge.inference.views import Viewer
 from leafgauge.labels.sample import Sample
+from leafgauge.methods.base import Method
 from leafgauge.scoring.coco import InstanceScorecard
 from leafgauge.scoring.scorecard import Scorecard
 
 # The usual value comes first, and wins unless another is clearly better.
 _CHOICES = {
     "maps": ("lesion", (0.5, 0.3, 0.4, 0.6)),
+    "tiles": ("lesion", (0.5, 0.3, 0.7)),
     "instances": ("score", (0.5, 0.08, 0.15, 0.3, 0.7, 0.85)),
 }
 _CLEAR_GAIN = 0.002
 _SECONDS_PER_PX = 4e-8
+_TIMED_SIDE = 672
 
 
 @dataclass(frozen=True)
@@ -32,19 +36,28 @@ class LiveRunner:
     """A network in the place of its exported graph."""
 
     graph: nn.Module
-    output: str
+    contract: str
 
     def __call__(self, photo: np.ndarray, min_score: float) -> Outputs:
-        device = next(self.graph.parameters()).device
-        inputs = graph_inputs(self.output, photo, min_score).values()
+        device = next(chain(self.graph.parameters(), self.graph.buffers())).device
+        inputs = graph_inputs(self.contract, photo, min_score).values()
         with torch.no_grad():
             values = self.graph(*(torch.tensor(value, device=device) for value in inputs))
-        return {name: t.cpu().numpy() for name, t in zip(OUTPUT_NAMES[self.output], values, strict=True)}
+        named = zip(CONTRACTS[self.contract].outputs, as_tuple(values), strict=False)
+        return {name: value.cpu().numpy() for name, value in named}
+
+
+def as_tuple(values: torch.Tensor | Sequence[torch.Tensor]) -> tuple[torch.Tensor, ...]:
+    return (values,) if isinstance(values, torch.Tensor) else tuple(values)
+
+
+def live_runners(method: Method) -> dict[str, Runner]:
+    return {contract: LiveRunner(graph, contract) for contract, graph in method.eval().graphs().items()}
 
 
 @dataclass(frozen=True)
 class Validation:
-    runner: LiveRunner
+    runners: dict[str, Runner]
     config: ModelConfig
     samples: Sequence[Sample]
     with_ap: bool = False  # slower: it needs every candidate's mask
@@ -56,12 +69,13 @@ class Validation:
         cards = [Scorecard(self.config.class_table) for _ in configs]
         instance_card = InstanceScorecard(self.config.class_table) if self.with_ap else None
         for number, sample in enumerate(self.samples):
-            runner = _remembering(self.runner, 0.0 if self.with_ap else min(values))
+            min_score = 0.0 if self.with_ap else min(values)
+            runners = {contract: _remembering(run, min_score) for contract, run in self.runners.items()}
             for card, config in zip(cards, configs, strict=True):
-                class_map = predict(Viewer(sample.photo, runner, config, False)).class_map
+                class_map = predict(Viewer(sample.photo, runners, config, False), self._zoom).class_map
                 card.add(str(number), sample.class_map, class_map)
             if instance_card:
-                found = predict(Viewer(sample.photo, runner, self.config, True)).candidates
+                found = predict(Viewer(sample.photo, runners, self.config, True)).candidates
                 instance_card.add(sample, found or ())
         headlines = [card.headline() for card in cards]
         scores = [_score(headline) for headline in headlines]
@@ -69,16 +83,19 @@ class Validation:
         metrics = headlines[best] | (instance_card.headline() if instance_card else {})
         return {"score": scores[best], "metrics": metrics, "thresholds": choices[best].model_dump()}
 
+    @property
+    def _zoom(self) -> float | None:
+        return 1.0 if self.config.kind == "canopy" else None  # the samples are at the working scale
+
     def estimate_seconds(self) -> float:
-        """From the network's time on a few photos, and a guess for all that follows it."""
-        self.runner(self.samples[0].photo, 0.5)
-        times = []
-        for sample in self.samples[:5]:
-            started = time.monotonic()
-            self.runner(sample.photo, 0.5)
-            times.append(time.monotonic() - started)
-        after_network = _SECONDS_PER_PX * self.config.scale.photo_px * len(_CHOICES[self.config.output][1])
-        return (1.3 * float(np.median(times)) + after_network) * len(self.samples)
+        """From the time for a few photos, or parts of them, and a guess for each further threshold."""
+        per_px = []
+        for sample in (self.samples[0], *self.samples[:4]):
+            photo, started = np.ascontiguousarray(sample.photo[:_TIMED_SIDE, :_TIMED_SIDE]), time.monotonic()
+            predict(Viewer(photo, self.runners, self.config, False), self._zoom)
+            per_px.append((time.monotonic() - started) / photo[..., 0].size)
+        thresholds = _SECONDS_PER_PX * len(_CHOICES[self.config.output][1])
+        return (float(np.median(per_px[1:])) + thresholds) * sum(one.class_map.size for one in self.samples)
 
 
 def _score(headline: dict[str, Any]) -> float:

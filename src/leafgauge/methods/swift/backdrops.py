@@ -6,14 +6,21 @@ import cv2
 import numpy as np
 
 
+def _earthy(rng: np.random.Generator, darkest: float, lightest: float) -> np.ndarray:
+    warmth = rng.uniform(0.08, 0.36)
+    return rng.uniform(darkest, lightest) * np.array([1, 1 - warmth, 1 - warmth * rng.uniform(1.2, 1.9)])
+
+
 def _colour(rng: np.random.Generator) -> np.ndarray:
     kind = rng.random()
     if kind < 0.3:  # paper, a scanner's lid
         return rng.uniform(215, 275) + rng.uniform(-6, 6, 3)
     if kind < 0.45:  # black cloth, an open scanner
         return rng.uniform(-15, 45) + rng.uniform(-4, 4, 3)
-    if kind < 0.65:
+    if kind < 0.6:
         return rng.uniform(50, 215) + rng.uniform(-15, 15, 3)
+    if kind < 0.78:  # soil, wood, card
+        return _earthy(rng, 50, 190)
     return rng.uniform(0, 255, 3)
 
 
@@ -23,24 +30,52 @@ def _add_clutter(backdrop: np.ndarray, rng: np.random.Generator) -> None:
     for _ in range(rng.integers(1, 5)):
         (x, y), (width, height) = rng.integers(0, side, 2).tolist(), rng.integers(4, side // 2, 2).tolist()
         colour = _colour(rng).tolist()
-        shape = rng.integers(3)
+        shape = rng.integers(4)
         if shape == 0:
             cv2.rectangle(backdrop, (x, y), (x + width, y + height), colour, -1)
         elif shape == 1:
             cv2.circle(backdrop, (x, y), width // 3, colour, -1, cv2.LINE_AA)
+        elif shape == 2:
+            ruler = (
+                backdrop[y : y + 4 + height // 3]
+                if rng.random() < 0.5
+                else backdrop.swapaxes(0, 1)[y : y + 4 + height // 3]
+            )
+            ruler[:] = np.clip(
+                colour if rng.random() < 0.6 else rng.uniform((200, 170, 0), (255, 230, 120)), 0, 255
+            )
+            ruler[: len(ruler) // 3, :: rng.integers(3, 12)] = rng.integers(60)
         else:
             text = str(rng.integers(10**5))
             cv2.putText(backdrop, text, (x, y), cv2.FONT_HERSHEY_SIMPLEX, rng.uniform(0.4, 1.2), colour, 2)
 
 
+def _add_hand(backdrop: np.ndarray, rng: np.random.Generator) -> None:
+    side, angle, skin = len(backdrop), rng.uniform(0, 2 * np.pi), _earthy(rng, 110, 250)
+    along, across = np.array([np.cos(angle), np.sin(angle)]), np.array([-np.sin(angle), np.cos(angle)])
+    palm, thickness = side * (rng.uniform(0.3, 0.7, 2) - 0.4 * along), side * rng.uniform(0.1, 0.25)
+    hand = backdrop.copy()
+    for finger in range(-2, 2):
+        base = palm + finger * thickness * across
+        tip = base + side * rng.uniform(0.5, 0.9) * (along + 0.08 * finger * across)
+        for share in (1.0, 0.85, 0.55):  # lighter towards its middle
+            ends = (base - side * along).astype(int).tolist(), tip.astype(int).tolist()
+            cv2.line(hand, *ends, (skin * (1.2 - 0.4 * share)).tolist(), max(1, int(thickness * share)))
+    backdrop[:] = cv2.GaussianBlur(hand, (0, 0), 1 + thickness / 20)
+
+
 def random_backdrop(side: int, rng: np.random.Generator, scenes: Sequence[np.ndarray]) -> np.ndarray:
     """A square without a leaf: one of `scenes`, or a plain surface with uneven light and grain."""
-    if scenes and rng.random() < 0.3:
-        return cv2.resize(scenes[int(rng.integers(len(scenes)))], (side, side))
+    if scenes and rng.random() < 0.35:
+        scene = scenes[int(rng.integers(len(scenes)))]
+        y, x = (rng.uniform(0, 0.4) * np.array(scene.shape[:2])).astype(int)
+        return cv2.flip(cv2.resize(scene[y:, x:], (side, side)), int(rng.integers(-1, 2)))
     light = _colour(rng) + rng.normal(0, rng.choice([0, 6, 18]), (3, 3, 1))
     backdrop = cv2.resize(np.clip(light, 0, 255).astype(np.uint8), (side, side))
-    if rng.random() < 0.5:
-        grain_side = side // rng.choice([1, 2, 6])
+    if rng.random() < 0.1:
+        _add_hand(backdrop, rng)
+    for _ in range(rng.choice([0, 0, 1, 2])):
+        grain_side = max(2, side // rng.choice([1, 2, 6, 16]))
         grain = rng.integers(0, 256, (grain_side, grain_side, rng.choice([1, 1, 3])), np.uint8)
         grain = cv2.resize(np.ascontiguousarray(np.broadcast_to(grain, (*grain.shape[:2], 3))), (side, side))
         strength = rng.uniform(0.02, 0.3) if rng.random() < 0.9 else 1.0

@@ -1,10 +1,10 @@
 """Training batches: single leaves, leaves on other backgrounds, sheets of small leaves, and no leaf."""
 
+import math
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
-import torch
 
 from leafgauge.core.classes import Classes
 from leafgauge.inference.finding import labelled_leaf_width
@@ -13,80 +13,104 @@ from leafgauge.labels.sample import Sample
 from leafgauge.methods.augment import log_uniform, random_linear, random_view, relit, warped
 from leafgauge.methods.base import Batch
 from leafgauge.methods.swift.backdrops import random_backdrop
+from leafgauge.methods.swift.pasting import damaged, lay
 from leafgauge.methods.swift.settings import SwiftSettings
+from leafgauge.methods.swift.stacking import stacked
 
 _ZOOM_SPREAD = 1.3
-_WIDE_SHARE = 0.25  # of the batches
 _LESION_CENTRED_SHARE = 0.6  # of the crops of a large photo, most of which would else show no lesion
-_EMPTY_SHARE, _SHEET_SHARE, _REPLACED_SHARE = 0.03, 0.08, 0.2
+_EMPTY_SHARE, _SHEET_SHARE = 0.03, 0.08
+_NEIGHBOUR_SHARE = 0.3  # of the leaves on another background
+_FINE_SHARE = 0.55  # of the leaves that are held at a finer scale than that of the first look
+_MIN_DETAILED_SHARE = 0.3  # of the usual width; on a narrower leaf, lesions can't be made out
 
 
 class SwiftBatches:
     def __init__(self, samples: Sequence[Sample], classes: Classes, settings: SwiftSettings) -> None:
-        self._samples, self._has_leaf = samples, classes.has_leaf
-        self._first_disease = classes.first_disease
-        self._batch_size, self._side, self._strength = (
-            settings.batch_size,
-            settings.crop,
-            settings.augmentation,
-        )
+        self._samples, self._classes, self._settings = samples, classes, settings
         self._scenes = [sample.photo for sample in samples if not sample.class_map.any()]
-        widths = [labelled_leaf_width(sample.class_map) if self._has_leaf else None for sample in samples]
-        usual = float(np.median([width for width in widths if width] or [1]))
-        self._zooms_to_usual = [min(usual / (width or usual), 3.0) for width in widths]
-        # Far from a crop's edge a network sees what it never does near one, so some crops are larger.
+        self._widths = [labelled_leaf_width(one.class_map) if classes.has_leaf else None for one in samples]
+        areas = np.array([sample.class_map.size for sample in samples])
+        # The zoom that gives the first look at each photo.
+        self._first_zooms = np.sqrt(areas.min() / areas) if settings.fine_width else np.ones(len(areas))
+        seen = [width * zoom for width, zoom in zip(self._widths, self._first_zooms, strict=True) if width]
+        self._usual_width = float(np.median(seen or [1]))
         longest = max(max(sample.class_map.shape) for sample in samples)
-        self._wide_side = max(self._side, network_side(min(2 * self._side, longest)))
+        self._wide_side = max(settings.crop, network_side(min(2 * settings.crop, longest)))
 
     def __call__(self, rng: np.random.Generator) -> Batch:
-        side = self._wide_side if rng.random() < _WIDE_SHARE else self._side
-        count = max(2, round(self._batch_size * (self._side / side) ** 2))
-        examples, detailed = zip(*(self._example(rng, side) for _ in range(count)), strict=True)
-        return {
-            "photos": torch.from_numpy(np.stack([example.photo for example in examples])),
-            "class_maps": torch.from_numpy(np.stack([example.class_map for example in examples])),
-            "detailed": torch.tensor(detailed),
-        }
+        return stacked(self._example, rng, self._settings, self._wide_side)
 
     def _example(self, rng: np.random.Generator, side: int) -> tuple[Sample, bool]:
-        """An example, and whether its lesions are large enough to learn from."""
-        kind = rng.random() if self._has_leaf else 1.0
+        kind = rng.random() if self._classes.has_leaf else 1.0
         if kind < _EMPTY_SHARE:
-            return Sample(random_backdrop(side, rng, self._scenes), np.zeros((side, side), np.uint8)), True
-        is_sheet = kind < _EMPTY_SHARE + _SHEET_SHARE
-        example = self._sheet(rng, side) if is_sheet else self._single(rng, side)
-        photo = relit(example.photo, rng, self._strength) if rng.random() < 0.8 else example.photo
-        if self._has_leaf and rng.random() < (0.6 if is_sheet else _REPLACED_SHARE * self._strength):
-            photo = _pasted(photo, example.class_map > 0, random_backdrop(side, rng, self._scenes), rng)
-        return Sample(photo, example.class_map), not is_sheet
+            return self._backdrop(rng, side), True
+        if kind < _EMPTY_SHARE + _SHEET_SHARE:
+            return self._sheet(rng, side), False
+        example, is_detailed = self._single(rng, side, int(rng.integers(len(self._samples))))
+        if self._classes.has_leaf and rng.random() < self._settings.replaced:
+            leaf, example = Sample(example.photo, damaged(example.class_map, rng)), self._backdrop(rng, side)
+            lay(leaf, example, rng)
+            if is_detailed and rng.random() < _NEIGHBOUR_SHARE:
+                _lay_beside(leaf, example, rng)
+        return example, is_detailed
 
-    def _single(self, rng: np.random.Generator, side: int) -> Sample:
-        """Measuring shows a leaf either as framed or brought to the usual width, so training does too."""
-        index = int(rng.integers(len(self._samples)))
+    def _backdrop(self, rng: np.random.Generator, side: int) -> Sample:
+        return Sample(random_backdrop(side, rng, self._scenes), np.zeros((side, side), np.uint8))
+
+    def _lit(self, sample: Sample, rng: np.random.Generator) -> Sample:
+        photo = relit(sample.photo, rng, self._settings.augmentation) if rng.random() < 0.8 else sample.photo
+        return Sample(photo, sample.class_map)
+
+    def _single(self, rng: np.random.Generator, side: int, index: int) -> tuple[Sample, bool]:
+        """Measuring shows a leaf as framed, at the usual width or finer still, so training does too."""
         sample, near_xy = self._samples[index], None
-        zoom = self._zooms_to_usual[index] ** np.clip(rng.uniform(-1, 1.5), 0, 1)
-        zoom *= log_uniform(rng, 1 / _ZOOM_SPREAD, _ZOOM_SPREAD) ** self._strength
-        if sample.class_map.size > 2 * side**2 and rng.random() < _LESION_CENTRED_SHARE:
-            lesion_yx = np.argwhere(sample.class_map[::4, ::4] >= self._first_disease)
+        framed, width = self._first_zooms[index], self._widths[index] or self._usual_width
+        to_usual = min(self._usual_width / width, 3.0)
+        zoom = framed * (to_usual / framed) ** np.clip(rng.uniform(-1, 1.5), 0, 1)
+        if framed < 0.9 and rng.random() < _FINE_SHARE:
+            zoom = max(1.0, zoom)
+        zoom *= log_uniform(rng, 1 / _ZOOM_SPREAD, _ZOOM_SPREAD) ** self._settings.augmentation
+        if sample.class_map.size * zoom**2 > 2 * side**2 and rng.random() < _LESION_CENTRED_SHARE:
+            lesion_yx = np.argwhere(sample.class_map[::4, ::4] >= self._classes.first_disease)
             near_xy = 4 * lesion_yx[rng.integers(len(lesion_yx)), ::-1] if len(lesion_yx) else None
-        return random_view(sample, side, rng, zoom, near_xy)
+        if zoom < 0.5:
+            sample = _reduced(sample, zoom * max(sample.class_map.shape))
+            zoom, near_xy = 1.0, None if near_xy is None else near_xy * zoom
+            width *= sample.class_map.shape[0] / self._samples[index].class_map.shape[0]
+        is_detailed = self._widths[index] is None or width * zoom >= _MIN_DETAILED_SHARE * self._usual_width
+        return self._lit(random_view(sample, side, rng, zoom, near_xy), rng), bool(is_detailed)
 
     def _sheet(self, rng: np.random.Generator, side: int) -> Sample:
         """A grid of small leaves, as the search for leaves meets them on a reduced scan."""
         count = int(rng.integers(2, 6))
-        cell = -(-side // count)
-        photo = np.zeros((count * cell, count * cell, 3), np.uint8)
-        class_map = np.zeros(photo.shape[:2], np.uint8)
-        fill = log_uniform(rng, 0.6, 1.1)
+        cell, is_cut_out = math.ceil(side / count), rng.random() < 0.75
+        margin = cell // 2 if is_cut_out else 0  # so that leaves can reach their neighbours
+        sheet = self._backdrop(rng, count * cell + 2 * margin)
+        fill, reach = log_uniform(rng, 0.6, 1.5 if is_cut_out else 1.1), cell + 2 * margin
         for row, column in np.ndindex(count, count):
             sample = self._samples[int(rng.integers(len(self._samples)))]
             small = _reduced(sample, fill * cell * rng.uniform(0.8, 1.1))
             centre = (np.array(small.class_map.shape[::-1]) - 1) / 2
             turn = random_linear(rng, 1.0, any_angle=rng.random() < 0.3)
-            placed = warped(small, (cell, cell), turn, centre, np.full(2, (cell - 1) / 2))
-            place = np.s_[row * cell : (row + 1) * cell, column * cell : (column + 1) * cell]
-            photo[place], class_map[place] = placed.photo, placed.class_map
-        return Sample(photo[:side, :side].copy(), class_map[:side, :side].copy())
+            placed = warped(small, (reach, reach), turn, centre, np.full(2, (reach - 1) / 2))
+            place = np.s_[row * cell : row * cell + reach, column * cell : column * cell + reach]
+            if is_cut_out:
+                lay(placed, Sample(sheet.photo[place], sheet.class_map[place]), rng)
+            else:
+                sheet.photo[place], sheet.class_map[place] = placed.photo, placed.class_map
+        inner = np.s_[margin : margin + side, margin : margin + side]
+        return self._lit(Sample(sheet.photo[inner].copy(), sheet.class_map[inner].copy()), rng)
+
+
+def _lay_beside(leaf: Sample, on: Sample, rng: np.random.Generator) -> None:
+    """A turned copy of the leaf, moved out from it until it only just overlaps."""
+    side, angle = len(leaf.class_map), rng.uniform(0, 2 * np.pi)
+    turn, centre = random_linear(rng, 1.0, any_angle=rng.random() < 0.5), np.full(2, side / 2)
+    for distance in side * np.arange(0.3, 0.9, 0.1):
+        target = centre + distance * np.array([np.cos(angle), np.sin(angle)])
+        if lay(warped(leaf, (side, side), turn, centre, target, (0, 0, 0)), on, rng):
+            return
 
 
 def _reduced(sample: Sample, long_side: float) -> Sample:
@@ -99,12 +123,3 @@ def _reduced(sample: Sample, long_side: float) -> Sample:
         cv2.resize(doubled, size, interpolation=cv2.INTER_AREA),
         cv2.resize(sample.class_map, size, interpolation=cv2.INTER_NEAREST_EXACT),
     )
-
-
-def _pasted(
-    photo: np.ndarray, leaf: np.ndarray, backdrop: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
-    cover: np.ndarray = leaf.astype(np.float32)
-    if rng.random() < 0.6:
-        cover = cv2.GaussianBlur(cover, (3, 3), 0.7)
-    return cv2.blendLinear(photo, backdrop, cover, 1 - cover)

@@ -17,6 +17,7 @@ def swift_losses(
     detailed: Tensor,
     classes: Classes,
     teacher_lesion: Tensor | None = None,
+    per_photo: float = 0.0,
 ) -> dict[str, Tensor]:
     """Logits as the network gives them; `class_maps` is (B, H, W) and `detailed` (B,) boolean."""
     leaf_logits, lesion_logits = tissue.float().unbind(1)
@@ -32,11 +33,14 @@ def swift_losses(
         is_diseased = lesion.amax((1, 2), keepdim=True) > 0
         target = torch.lerp(lesion, teacher_lesion.float().sigmoid() * leaf * is_diseased, _TEACHER_SHARE)
     crossentropy = functional.binary_cross_entropy_with_logits(lesion_logits, target, reduction="none")
+    found, marked = lesion_logits.sigmoid() * counts, lesion * counts
+    has_lesions = (marked.amax((1, 2), keepdim=True) > 0).float()
     terms = {
         "lesion": 2 * (crossentropy * counts).mean(),
         # Pooled over the batch, as the reported IoU is pooled over photos.
-        "dice": dice((lesion_logits.sigmoid() * counts)[None], (lesion * counts)[None]),
-        "diagnosis": 0.3 * _diagnosis_loss(diagnosis.float(), diseases * counts[:, None], leaf * counts),
+        "dice": torch.lerp(dice(found[None], marked[None]), dice(found * has_lesions, marked), per_photo),
+        "diagnosis": 0.3
+        * _diagnosis_loss(diagnosis.float(), diseases * counts[:, None], leaf * counts * classes.has_leaf),
     }
     if classes.has_leaf:
         terms["leaf"] = functional.binary_cross_entropy_with_logits(leaf_logits, leaf)

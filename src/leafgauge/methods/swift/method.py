@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
@@ -15,16 +16,21 @@ from leafgauge.labels.sample import Sample
 from leafgauge.methods.base import Batch, BatchMaker, Method, Plan
 from leafgauge.methods.checkpoints import load_exactly, with_rows_by_name
 from leafgauge.methods.swift.batches import SwiftBatches
+from leafgauge.methods.swift.canopy_batches import CanopyBatches, find_false_alarms
+from leafgauge.methods.swift.familiarity import Familiarity, leaf_summary
 from leafgauge.methods.swift.losses import swift_losses
 from leafgauge.methods.swift.network import SwiftNetwork, make_encoder
 from leafgauge.methods.swift.settings import SwiftSettings
 
 _WARM_UP = 0.04
+_SEARCHES_AT = (0.2, 0.4, 0.6, 0.8)  # of the budget
+_FAMILIAR_BATCHES = 24
 _BUNDLED_START = "tomato"  # it has seen the most kinds of lesion
 
 
 class Swift(Method):
     output = "maps"
+    kinds = ("leaf", "canopy")
     settings_type = SwiftSettings
     settings: SwiftSettings
 
@@ -34,6 +40,7 @@ class Swift(Method):
             self.network = SwiftNetwork(settings.encoder, settings.width, len(classes.diseases))
         except (RuntimeError, ValueError) as error:
             raise LeafgaugeError(f"swift can't use the encoder '{settings.encoder}': {error}.") from None
+        self.familiarity = Familiarity(self.network.diagnosis32.in_channels)
         self._teachers: list[SwiftNetwork] = []  # in a list, so that its weights aren't taken for ours
 
     def load_published(self, init: Path | None) -> str:
@@ -64,13 +71,45 @@ class Swift(Method):
         self._teachers = [teacher.network.eval()]
 
     def batch_maker(self, samples: Sequence[Sample]) -> BatchMaker:
+        if self.kind == "canopy":
+            return CanopyBatches(samples, self.settings)
         return SwiftBatches(samples, self.classes, self.settings)
+
+    def feedback_due(self, rounds: int, step: int, progress: float) -> bool:
+        return self.kind == "canopy" and rounds < sum(progress >= share for share in _SEARCHES_AT)
+
+    def false_alarms(self, samples: Sequence[Sample], rounds: int) -> np.ndarray:
+        def lesions(photos: np.ndarray) -> np.ndarray:
+            tissue = self.network(torch.from_numpy(photos).to(self.familiarity.usual.device))[0]
+            return (tissue[:, 1] > 0).cpu().numpy()
+
+        return find_false_alarms(samples, lesions, self.settings, np.random.default_rng(rounds))
+
+    def batch_maker_after(self, samples: Sequence[Sample], false_alarms: np.ndarray) -> BatchMaker:
+        return CanopyBatches(samples, self.settings, false_alarms)
+
+    @torch.no_grad()
+    def finish(self, samples: Sequence[Sample]) -> None:
+        make_batch, rng, summaries = self.batch_maker(samples), np.random.default_rng(0), []
+        for _ in range(_FAMILIAR_BATCHES):
+            batch = make_batch(rng)
+            tissue, _, deepest = self.network(batch["photos"].to(self.familiarity.usual.device))
+            summaries.append(leaf_summary(deepest, tissue[:, :1] if self.classes.has_leaf else None))
+        self.familiarity.fit(torch.cat(summaries))
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         with torch.no_grad():
             taught = self._teachers[0](batch["photos"])[0][:, 1] if self._teachers else None
-        tissue, diagnosis = self.network(batch["photos"])
-        return swift_losses(tissue, diagnosis, batch["class_maps"], batch["detailed"], self.classes, taught)
+        tissue, diagnosis, _ = self.network(batch["photos"])
+        return swift_losses(
+            tissue,
+            diagnosis,
+            batch["class_maps"],
+            batch["detailed"],
+            self.classes,
+            taught,
+            self.settings.per_photo,
+        )
 
     def plan(self) -> Plan:
         settings = self.settings
@@ -86,7 +125,7 @@ class Swift(Method):
         return Plan(optimizer, _rate_factor, epochs=60, clip_norm=5.0, average_weights=True)
 
     def graph(self) -> nn.Module:
-        return _SwiftGraph(self.network)
+        return _SwiftGraph(self)
 
 
 def _rate_factor(progress: float) -> float:
@@ -94,10 +133,15 @@ def _rate_factor(progress: float) -> float:
 
 
 class _SwiftGraph(nn.Module):
-    def __init__(self, network: SwiftNetwork) -> None:
+    def __init__(self, method: Swift) -> None:
         super().__init__()
-        self.network = network
+        self.network, self.familiarity, self._has_leaf = (
+            method.network,
+            method.familiarity,
+            method.classes.has_leaf,
+        )
 
-    def forward(self, photo: Tensor) -> tuple[Tensor, Tensor]:
-        tissue, diagnosis = self.network(photo)
-        return tissue[0], diagnosis[0].softmax(0)
+    def forward(self, photo: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        tissue, diagnosis, deepest = self.network(photo)
+        summary = leaf_summary(deepest, tissue[:, :1] if self._has_leaf else None)
+        return tissue[0], diagnosis[0].softmax(0), self.familiarity(summary)[0]

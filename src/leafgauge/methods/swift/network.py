@@ -57,8 +57,9 @@ class SwiftNetwork(nn.Module):
         self.diagnosis32 = nn.Conv2d(c32, 1 + diseases, 1)
         self.diagnosis8 = nn.Conv2d(width, 1 + diseases, 1)
 
-    def forward(self, photos: Tensor) -> tuple[Tensor, Tensor]:
-        """(B, H, W, 3) uint8 to logits: tissue (B, 2, H/2, W/2) and diagnosis (B, 1 + diseases, H/8, W/8)."""
+    def forward(self, photos: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """(B, H, W, 3) uint8 to logits, tissue (B, 2, H/2, W/2) and diagnosis (B, 1 + diseases, H/8, W/8),
+        and the encoder's deepest features."""
         pixels = normalised(photos)
         f4, f8, f16, f32 = self.encoder(pixels)
         d16 = self.merge16(self.lateral16(f16) + _enlarged(self.top(f32)))
@@ -66,4 +67,4 @@ class SwiftNetwork(nn.Module):
         d4 = self.merge4(self.lateral4(f4) + _enlarged(d8))
         d2 = self.merge2(self.detail(pixels) + _enlarged(d4))
         tissue = self.tissue2(d2) + _enlarged(self.tissue4(d4))
-        return tissue, self.diagnosis8(d8) + _enlarged(self.diagnosis32(f32), 4)
+        return tissue, self.diagnosis8(d8) + _enlarged(self.diagnosis32(f32), 4), f32

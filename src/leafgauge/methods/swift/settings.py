@@ -19,4 +19,7 @@ class SwiftSettings(Settings):
     learning_rate: float = Field(default=2e-3, gt=0)
     encoder_rate_share: float = Field(default=0.5, ge=0)
     weight_decay: float = Field(default=0.05, ge=0)
+    # The share of the overlap loss that counts every photo alike, which favours small lesions.
+    per_photo: float = Field(default=0.0, ge=0, le=1)
+    replaced: float = Field(default=0.15, ge=0, le=1)  # the share of leaves that get another background
     augmentation: float = Field(default=0.6, gt=0, le=2)

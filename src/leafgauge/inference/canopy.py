@@ -1,0 +1,72 @@
+"""Mapping the lesions of a crop stand, at a working scale chosen for each photo."""
+
+import math
+
+import cv2
+import numpy as np
+
+from leafgauge.core.prediction import Prediction
+from leafgauge.inference.config import Scale
+from leafgauge.inference.detail import CLEARLY_MORE, detail_zoom
+from leafgauge.inference.doubt import doubt_flags, lesion_doubt
+from leafgauge.inference.painting import Canvas
+from leafgauge.inference.views import View, Viewer
+from leafgauge.inference.windows import Window
+
+ZOOM_SPREAD = 3.0  # training shows every photo up to this much larger and smaller
+# Detail beyond this area is reduced too, though never by more than a network's stride can bear.
+_FULL_DETAIL_PX, _LEAST_DETAIL = 4e6, 0.7
+_MIN_JUDGED_PX = 100  # fewer lesion pixels than this say nothing of the scale
+
+
+def working_zoom(photo: np.ndarray, scale: Scale) -> float:
+    """It goes by what the photo holds and not by its pixel count, so an enlarged copy is seen the same."""
+    if scale.native:
+        return 1.0
+    area = photo.shape[0] * photo.shape[1]
+    framed = min(1.0, math.sqrt(scale.photo_px / area))
+    if framed * CLEARLY_MORE >= 1 or (detail := detail_zoom(photo)) < CLEARLY_MORE * framed:
+        return framed
+    return max(_LEAST_DETAIL * detail, min(detail, math.sqrt(_FULL_DETAIL_PX / area)))
+
+
+def lesion_width(lesion: np.ndarray) -> float | None:
+    """Four times the area over the perimeter, which is a round spot's diameter. None with too few pixels."""
+    if (area := np.count_nonzero(lesion)) < _MIN_JUDGED_PX:
+        return None
+    outlines, _ = cv2.findContours(lesion.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    return 4 * area / sum(cv2.arcLength(outline, True) + 4 for outline in outlines)
+
+
+def predict(viewer: Viewer, zoom: float | None) -> Prediction:
+    config, whole = viewer.config, Window.whole(viewer.photo)
+    view = viewer.look(whole, zoom or working_zoom(viewer.photo, config.scale))
+    width, trained = _found_width(view), config.scale.lesion_width_px
+    if not (zoom or config.scale.native) and width and trained and width > 2 * trained[1]:
+        view = viewer.look(whole, view.zoom * trained[1] / width)  # taken much closer than any training photo
+        width = _found_width(view)
+    canvas = Canvas(viewer.photo.shape, config)
+    canvas.paint_lesions(view)
+    doubt, strangeness = lesion_doubt(view.evidence), view.evidence.strangeness
+    in_range = _within(width, trained, ZOOM_SPREAD) and _within(
+        whole.area * view.zoom**2, config.scale.framing_px, ZOOM_SPREAD**2
+    )
+    return Prediction(
+        canvas.class_map,
+        canvas.confidence,
+        flags=(*["out_of_scale"] * (not in_range), *doubt_flags(doubt, strangeness, config.thresholds)),
+        doubt=doubt,
+        strangeness=strangeness,
+        zoom=view.zoom,
+        smallest_lesion_px=canvas.smallest_lesion_px(view),
+    )
+
+
+def _found_width(view: View) -> float | None:
+    """In the network's pixels."""
+    width = lesion_width(view.evidence.lesion > 0)
+    return width and width * view.zoom * math.sqrt(view.window.area / view.evidence.lesion.size)
+
+
+def _within(value: float | None, trained: tuple[float, float] | None, spread: float) -> bool:
+    return value is None or trained is None or trained[0] / spread <= value <= trained[1] * spread

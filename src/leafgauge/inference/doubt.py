@@ -1,0 +1,27 @@
+"""How far to trust what a model says of a leaf or a stand."""
+
+import numpy as np
+
+from leafgauge.inference.config import Thresholds
+from leafgauge.inference.evidence import Evidence
+
+_CLEAR_LOGITS = 1.5  # nearer to its threshold than this, a pixel could have gone either way
+
+
+def lesion_doubt(evidence: Evidence) -> float:
+    """The share of the photo that could as well be lesion as not."""
+    return np.count_nonzero(np.abs(evidence.lesion) < _CLEAR_LOGITS) / evidence.lesion.size
+
+
+def leaf_doubt(evidence: Evidence) -> float:
+    """The share of the leaf that could as well be lesion as not, or as well be background."""
+    on_leaf = evidence.leaf > 0
+    unclear = np.count_nonzero(on_leaf & (np.abs(evidence.lesion) < _CLEAR_LOGITS))
+    # A wrong outline moves severity less than as many wrong lesion pixels do.
+    unclear += np.count_nonzero(np.abs(evidence.leaf) < _CLEAR_LOGITS) // 2
+    return min(1.0, unclear / max(1, int(np.count_nonzero(on_leaf))))
+
+
+def doubt_flags(doubt: float, strangeness: float | None, thresholds: Thresholds) -> list[str]:
+    scores = {"unsure": (doubt, thresholds.unsure), "unfamiliar": (strangeness, thresholds.unfamiliar)}
+    return [flag for flag, (score, limit) in scores.items() if score and limit and score > limit]

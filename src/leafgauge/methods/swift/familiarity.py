@@ -1,0 +1,42 @@
+"""How unlike the training photos a view is, by the deepest features of its leaf."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+_DIRECTIONS = 16
+
+
+def leaf_summary(deepest: Tensor, leaf_logits: Tensor | None) -> Tensor:
+    """(B, C, H/32, W/32) features, averaged over the leaf or over everything, at unit length."""
+    if leaf_logits is not None:
+        deepest = deepest * (functional.avg_pool2d(leaf_logits.sigmoid(), 16) + 1e-3)
+    return functional.normalize(deepest.float().mean((2, 3)))
+
+
+class Familiarity(nn.Module):
+    """What is left of a summary outside the few directions in which the training photos vary."""
+
+    centre: Tensor
+    directions: Tensor
+    usual: Tensor
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        # Every training fits them anew, so only the exported graph keeps them.
+        self.register_buffer("centre", torch.zeros(channels), persistent=False)
+        self.register_buffer("directions", torch.zeros(_DIRECTIONS, channels), persistent=False)
+        self.register_buffer("usual", torch.ones(()), persistent=False)
+
+    def fit(self, summaries: Tensor) -> None:
+        self.centre = summaries.mean(0)
+        self.directions = (
+            torch.linalg.svd(summaries - self.centre, full_matrices=False).Vh[:_DIRECTIONS].clone()
+        )
+        self.usual = (self(summaries) * self.usual).median().clamp_min(1e-6)
+
+    def forward(self, summaries: Tensor) -> Tensor:
+        offsets = summaries - self.centre
+        return (
+            offsets.square().sum(1) - functional.linear(offsets, self.directions).square().sum(1)
+        ) / self.usual

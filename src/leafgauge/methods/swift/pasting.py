@@ -1,0 +1,48 @@
+"""Cut-out leaves as users lay them out: holed, cut into segments, touching, and casting shadows."""
+
+import cv2
+import numpy as np
+
+from leafgauge.labels.sample import Sample
+
+_HOLED_SHARE, _CUT_SHARE, _SHADOW_SHARE = 0.2, 0.15, 0.35
+_MAX_HIDDEN_SHARE = 0.12  # of a leaf, by the next one
+
+
+def damaged(class_map: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """What is cut away shows the background, once the leaf is pasted."""
+    class_map, side = class_map.copy(), len(class_map)
+    if rng.random() < _HOLED_SHARE:
+        for x, y in rng.integers(side // 5, side - side // 5, (rng.integers(1, 6), 2)).tolist():
+            turns = np.linspace(0, 2 * np.pi, 14, endpoint=False)
+            radii = side * rng.uniform(0.015, 0.09) * rng.uniform(1 - rng.uniform(0, 0.5), 1, (14, 1))
+            outline = (x, y) + radii * np.column_stack([np.cos(turns), np.sin(turns)]) * rng.uniform(
+                0.6, 1.2, 2
+            )
+            cv2.fillPoly(class_map, [outline.round().astype(np.int32)], (0,))
+    if rng.random() < _CUT_SHARE:
+        cut = class_map if rng.random() < 0.5 else class_map.T
+        cut[: int(side * rng.uniform(0.1, 0.35))] = cut[int(side * rng.uniform(0.65, 1)) :] = 0
+    return class_map
+
+
+def lay(leaf: Sample, on: Sample, rng: np.random.Generator) -> bool:
+    """Paste `leaf` into `on`, unless it would hide much. A seam of background parts it from the others."""
+    mask = (leaf.class_map > 0).view(np.uint8)
+    hidden_px = np.count_nonzero(cv2.bitwise_and(on.class_map, on.class_map, mask=mask))
+    if hidden_px > _MAX_HIDDEN_SHARE * min(np.count_nonzero(mask), np.count_nonzero(on.class_map)):
+        return False
+    photo, cover = on.photo, mask.astype(np.float32)
+    if rng.random() < _SHADOW_SHARE:
+        softness = 1 + int(len(mask) * rng.uniform(0.005, 0.05))
+        shadow = np.roll(
+            cv2.blur(cover, (softness, softness)), rng.integers(-softness, softness + 1, 2), (0, 1)
+        )
+        shadow *= rng.uniform(0.15, 0.6)
+        photo = cv2.blendLinear(photo, np.zeros_like(photo), 1 - shadow, shadow)
+    if rng.random() < 0.6:
+        cover = cv2.GaussianBlur(cover, (3, 3), 0.7)
+    on.photo[:] = cv2.blendLinear(leaf.photo, photo, cover, 1 - cover)
+    on.class_map[cv2.dilate(mask, np.ones((7, 7), np.uint8)) > 0] = 0
+    np.copyto(on.class_map, leaf.class_map, where=mask.view(bool))
+    return True
