@@ -9,6 +9,7 @@ METHODS = {
     "swift": "swift.method:Swift",
     "ds-detr": "ds_detr.method:DsDetr",
     "mask-rcnn": "baselines.mask_rcnn:MaskRcnn",
+    "rdm": "rdm.method:Rdm",
 }
 
 

@@ -1,0 +1,72 @@
+"""Training batches for the two stages."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from leafgauge.methods.augment import relit
+from leafgauge.methods.base import Batch, BatchMaker
+from leafgauge.methods.rdm.augmentations import shaken
+from leafgauge.methods.rdm.settings import RdmSettings
+from leafgauge.methods.rdm.tiles import TileSet, groups_of
+
+
+def _lit(photo: np.ndarray, rng: np.random.Generator, settings: RdmSettings) -> np.ndarray:
+    return relit(photo, rng, settings.relight) if settings.relight and settings.augment else photo
+
+
+class ClassifierBatches:
+    def __init__(self, tiles: TileSet, settings: RdmSettings, seed: int) -> None:
+        self._tiles, self._settings = tiles, settings
+        self.pool = tiles.for_classifier(np.random.default_rng(seed), balance=settings.balance)
+        self.steps = settings.classifier_epochs * len(self.pool) / settings.batch_size
+
+    def __call__(self, rng: np.random.Generator) -> Batch:
+        drawn = rng.choice(self.pool, self._settings.batch_size)
+        photos = [_lit(self._tiles.pixels(tile), rng, self._settings) for tile in drawn]
+        return {"photos": torch.from_numpy(np.stack(photos)), "labels": torch.tensor(drawn["label"].tolist())}
+
+
+class GroupBatches:
+    def __init__(self, tiles: TileSet, settings: RdmSettings, seed: int, *, paired: bool) -> None:
+        self._tiles, self._settings, self._paired = tiles, settings, paired and len(tiles.clear) > 0
+        shuffle = np.random.default_rng(seed) if settings.across_photos else None
+        self.groups = groups_of(tiles.lesion, settings.group_size, shuffle)
+        self.steps = settings.segmenter_epochs * len(self.groups) / settings.groups_per_step
+
+    def __call__(self, rng: np.random.Generator) -> Batch:
+        settings = self._settings
+        numbers = rng.integers(len(self.groups), size=settings.groups_per_step)
+        groups = [rng.permutation(self.groups[number])[: settings.drawn_tiles] for number in numbers]
+        if self._paired:
+            groups += [rng.choice(self._tiles.clear, len(group)) for group in groups]
+        drawn = np.concatenate(groups)
+        views = [self._tiles.load(tile) for tile in drawn]
+        if settings.augment:
+            views = [shaken(view, rng, settings.segmenter) for view in views]
+        return {
+            "group_photos": torch.from_numpy(np.stack([_lit(view.photo, rng, settings) for view in views])),
+            "group_masks": torch.from_numpy(np.stack([view.class_map for view in views])),
+            "group_labels": torch.tensor(drawn["label"].tolist()),
+            "group_sizes": [len(group) for group in groups],
+            "paired": self._paired,
+        }
+
+
+@dataclass(frozen=True)
+class JointBatches:
+    """The stages share no weight, only the clock. The one with fewer steps to take sits some out."""
+
+    stages: list[tuple[BatchMaker, float]]  # each with its number of steps
+
+    @property
+    def steps(self) -> float:
+        return max(steps for _, steps in self.stages)
+
+    def __call__(self, rng: np.random.Generator) -> Batch:
+        batch: Batch = {}
+        for make, steps in self.stages:
+            if rng.random() * self.steps < steps:
+                batch |= make(rng)
+        return batch

@@ -1,0 +1,94 @@
+"""The top-down decoder that DCFM and GCoNet share, and GCoNet+'s own."""
+
+from collections.abc import Sequence
+
+from torch import Tensor, nn
+
+from leafgauge.methods.rdm.encoder import resized
+
+CONFIDENCE_GAIN = 300
+
+
+def kaiming(module: nn.Module, *, fan_out: bool = False) -> None:
+    for layer in module.modules():
+        if isinstance(layer, nn.Conv2d | nn.Linear):
+            nn.init.kaiming_normal_(
+                layer.weight, mode="fan_out" if fan_out else "fan_in", nonlinearity="relu"
+            )
+            if layer.bias is not None:
+                nn.init.zeros_(layer.bias)
+
+
+def _two(inputs: int, width: int, outputs: int, batch_norm: bool, kernel: int = 3) -> nn.Sequential:
+    """Two convolutions with a ReLU between them."""
+    first, second = (
+        nn.Conv2d(a, b, kernel, padding=kernel // 2) for a, b in ((inputs, width), (width, outputs))
+    )
+    if batch_norm:
+        return nn.Sequential(
+            first, nn.BatchNorm2d(width), nn.ReLU(inplace=True), second, nn.BatchNorm2d(outputs)
+        )
+    return nn.Sequential(first, nn.ReLU(inplace=True), second)
+
+
+class Decoder(nn.Module):
+    def __init__(
+        self, top: int, skips: Sequence[int], width: int, *, batch_norm: bool, aligned: bool
+    ) -> None:
+        super().__init__()
+        self._aligned = aligned
+        self.top = _two(top, width, width, batch_norm, kernel=1)
+        self.laterals = nn.ModuleList(_two(channels, width, width, batch_norm) for channels in skips)
+        self.merges = nn.ModuleList(_two(width, width, width, batch_norm) for _ in skips)
+        self.sides = nn.ModuleList(_two(width, width, width, batch_norm) for _ in skips)
+        self.outputs = nn.ModuleList(nn.Conv2d(width, 1, 1) for _ in skips)
+        kaiming(self)
+
+    def forward(self, top: Tensor, skips: Sequence[Tensor]) -> list[Tensor]:
+        """Logits at each skip's resolution, from coarse to fine."""
+        merged, logits = self.top(top), []
+        for level, skip in enumerate(skips):
+            merged = self.merges[level](
+                resized(merged, skip.shape[2:], self._aligned) + self.laterals[level](skip)
+            )
+            logits.append(self.outputs[level](self.sides[level](merged).relu()).float())
+        return logits
+
+
+class PlusDecoder(nn.Module):
+    """With VGG-16 and a width of 64, its blocks give 256, 256, 128, 64, 32 and 32 channels."""
+
+    def __init__(self, top: int, skips: Sequence[int], width: int) -> None:
+        super().__init__()
+        channels = [4 * width, *(max(4, 4 * width >> level) for level in range(len(skips)))]
+        self.channels = channels[-1]
+        self.top = _two(top, width, channels[0], True)
+        self.blocks = nn.ModuleList(
+            _two(channels[i], width, channels[i + 1], True) for i in range(len(skips))
+        )
+        self.laterals = nn.ModuleList(nn.Conv2d(a, b, 1) for a, b in zip(skips, channels[1:], strict=True))
+        self.last = _two(self.channels, width, self.channels, True)
+
+    def forward(self, top: Tensor, skips: Sequence[Tensor]) -> Tensor:
+        merged = self.top(top)
+        for block, lateral, skip in zip(self.blocks, self.laterals, skips, strict=True):
+            merged = resized(block(merged), skip.shape[2:], True) + lateral(skip)
+        return self.last(merged)
+
+
+class ConfidenceEnhancement(nn.Module):
+    """A probability map, measured against a learned map of thresholds."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.probability, self.threshold = (
+            nn.Sequential(*_two(channels, channels, channels, True), nn.ReLU(), nn.Conv2d(channels, 1, 1))
+            for _ in range(2)
+        )
+
+    def forward(self, features: Tensor) -> Tensor:
+        """Logits, whose sigmoid can't overflow as the original's exponential does."""
+        probability, threshold = (
+            branch(features).float().sigmoid() for branch in (self.probability, self.threshold)
+        )
+        return CONFIDENCE_GAIN * (probability - threshold)

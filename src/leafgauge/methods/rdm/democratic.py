@@ -1,0 +1,83 @@
+"""DCFM's two modules: democratic prototype generation and feature enhancement."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+def group_affinity(queries: Tensor, keys: Tensor) -> Tensor:
+    """For each position, the mean over the group's tiles of its best match there. (n, C, h, w) to (n, hw)."""
+    channels, positions = queries.shape[1], queries.shape[2] * queries.shape[3]
+    rows, columns = (each.permute(0, 2, 3, 1).reshape(-1, channels) for each in (queries, keys))
+    similarity = (rows @ columns.T).view(rows.shape[0], -1, positions)  # (n hw, n, hw)
+    return similarity.amax(2).mean(1).view(-1, positions) / channels**0.5
+
+
+def spanning_unit(maps: Tensor) -> Tensor:
+    """Each of (n, 1, h, w) stretched to run from 0 to 1; a constant one becomes 0."""
+    low, high = maps.amin((2, 3), keepdim=True), maps.amax((2, 3), keepdim=True)
+    return (maps - low) / (high - low + 1e-12)
+
+
+class Prototype(NamedTuple):
+    vector: Tensor  # (1, C, 1, 1)
+    fused: Tensor  # (n, C, h, w)
+    response: Tensor  # (n, 1, h, w)
+    anchors: Tensor  # (n, C)
+
+
+class PrototypeGeneration(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.residual, self.query, self.key = (nn.Conv2d(channels, channels, 1) for _ in range(3))
+
+    def forward(self, top: Tensor) -> Prototype:
+        """`top` is one group."""
+        features = top + self.residual(top)
+        with torch.no_grad():  # the choice is hard, so nothing could flow through it
+            scores = group_affinity(self.query(features), self.key(features))
+            is_best = (scores == scores.amax(1, keepdim=True)).to(features.dtype)
+        units = functional.normalize(features, dim=1)
+        anchors = (units.flatten(2) * is_best[:, None]).sum(2)
+        agreement = (anchors @ units.flatten(2)).unflatten(2, units.shape[2:])  # (n, anchors, h, w)
+        if not self.training:
+            agreement = agreement.relu()
+        response = spanning_unit(agreement.mean(1, keepdim=True))
+        weighted = features * response
+        vector = weighted.mean((0, 2, 3), keepdim=True)
+        return Prototype(vector, features * vector + weighted, response, anchors)
+
+
+def rank_multipliers(scores: Tensor) -> Tensor:
+    """(rank + 1)³ for the scores of a row that aren't negative, counting from its highest; else 1."""
+    cubes = (torch.ones_like(scores).cumsum(-1)) ** 3
+    by_rank = torch.zeros_like(scores).scatter(-1, scores.argsort(dim=-1, descending=True), cubes)
+    return torch.where(scores >= 0, by_rank, torch.ones_like(scores))
+
+
+class FeatureEnhancement(nn.Module):
+    """Attention within each tile that favours the weaker positive links.
+
+    The original's rows sum to as much as millions, which takes long to train away. `renormalise` keeps
+    their proportions and makes them sum to 1.
+    """
+
+    def __init__(self, channels: int, *, renormalise: bool) -> None:
+        super().__init__()
+        self._renormalise = renormalise
+        self.entry = nn.Conv2d(channels, channels, 1)
+        self.query, self.key, self.value = (
+            nn.Sequential(nn.Conv2d(channels, channels, 1), nn.Conv2d(channels, channels, 1))
+            for _ in range(3)
+        )
+
+    def forward(self, fused: Tensor) -> Tensor:
+        features = self.entry(fused).relu()
+        query, key, value = (part(features).flatten(2) for part in (self.query, self.key, self.value))
+        scores = query.transpose(1, 2) @ key / self.entry.out_channels**0.5  # (n, hw, hw)
+        weights = scores.softmax(-1) * rank_multipliers(scores.detach())
+        if self._renormalise:
+            weights = weights / weights.sum(-1, keepdim=True)
+        return features + (value @ weights.transpose(1, 2)).reshape(features.shape)

@@ -1,0 +1,99 @@
+"""RDM as the training loop sees it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from leafgauge.core.classes import Classes
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.labels.sample import Sample
+from leafgauge.methods.base import Batch, BatchMaker, Method, Plan
+from leafgauge.methods.checkpoints import load_exactly, with_rows_by_name
+from leafgauge.methods.rdm.batches import JointBatches
+from leafgauge.methods.rdm.settings import RdmSettings
+from leafgauge.methods.rdm.stages import ClassifierStage, SegmenterStage, plan_for
+from leafgauge.methods.rdm.tiles import TileSet
+
+
+class Rdm(Method):
+    output = "tiles"
+    kinds = ("canopy",)
+    native_scale = True
+    settings_type = RdmSettings
+    settings: RdmSettings
+
+    def __init__(self, classes: Classes, settings: RdmSettings) -> None:
+        super().__init__(classes, settings)
+        seed = torch.initial_seed() % 2**32  # the run's
+        self.classifier = ClassifierStage(classes, settings, seed)
+        self.segmenter = SegmenterStage(classes, settings, seed)
+        self._indexed: tuple[Sequence[Sample], TileSet] | None = None
+        self._epochs = 1.0
+
+    def load_published(self, init: Path | None) -> str:
+        if init and self.settings.segmenter != "dcfm":
+            raise LeafgaugeError(
+                "For RDM, --init takes a checkpoint of DCFM. Leave it out, or use --segmenter dcfm."
+            )
+        classifier, segmenter = self.classifier.load_published(), self.segmenter.load_published(init)
+        return f"{classifier} (classifier) and {segmenter} (segmenter)"
+
+    def load_trained(self, tensors: dict[str, Tensor], classes: Classes | None) -> str:
+        if classes is None:
+            raise LeafgaugeError("Only ds-detr can start from a pre-training. Use --method ds-detr.")
+        old, new = (("", *each.diseases) for each in (classes, self.classes))  # the first row is "clear"
+        for layer in ("classifier.network.head", "segmenter.network.namer"):
+            tensors = with_rows_by_name(tensors, self, layer, old, new)
+        if self.classifier.is_boosted:  # its trees are grown anew
+            tensors = tensors | self.classifier.state_dict(prefix="classifier.")
+        self.segmenter.has_trained_encoder = True
+        return load_exactly(self, tensors, "the trained model")
+
+    def _tiles(self, samples: Sequence[Sample]) -> TileSet:
+        if self._indexed is None or self._indexed[0] is not samples:
+            tiles = TileSet(samples, self.classes, self.settings.tile, augment=self.settings.augment)
+            tiles.check_learnable()
+            self._indexed = samples, tiles
+        return self._indexed[1]
+
+    def data_notes(self, samples: Sequence[Sample]) -> list[str]:
+        tiles = self._tiles(samples)
+        lesion, clear = ((part["variant"] == 0).sum() for part in (tiles.lesion, tiles.clear))
+        notes = [
+            f"Tiles: {lesion:,} diseased and {clear:,} clear; {len(tiles.lesion):,} diseased in training."
+        ]
+        if not clear:
+            notes.append("No tile is clear, so the classifier can't learn what health looks like.")
+        if tiles.outvoted_px:
+            share = tiles.outvoted_px / tiles.lesion_px
+            notes.append(
+                f"{share:.1%} of the lesion pixels lie in a tile of another disease, and are not learned."
+            )
+        return notes
+
+    def prepare(self, samples: Sequence[Sample]) -> None:
+        if self.classifier.is_boosted:
+            self.classifier.grow_trees(self._tiles(samples))
+
+    def batch_maker(self, samples: Sequence[Sample]) -> BatchMaker:
+        tiles = self._tiles(samples)
+        stages = [self.segmenter] if self.classifier.is_boosted else [self.classifier, self.segmenter]
+        batches = JointBatches([(made, made.steps) for made in (stage.batches(tiles) for stage in stages)])
+        self._epochs = batches.steps * self.settings.batch_size / len(samples)  # the loop counts photos
+        return batches
+
+    def losses(self, batch: Batch) -> dict[str, Tensor]:
+        terms = self.classifier.losses(batch) if "photos" in batch else {}
+        return terms | (self.segmenter.losses(batch) if "group_photos" in batch else {})
+
+    def plan(self) -> Plan:
+        return plan_for(
+            self.classifier.parameter_groups() + self.segmenter.parameter_groups(),
+            self.settings,
+            self._epochs,
+        )
+
+    def graphs(self) -> dict[str, nn.Module]:
+        return {"tile_classes": self.classifier, "tile_masks": self.segmenter}

@@ -1,0 +1,88 @@
+"""RDM's settings. docs/rdm.md explains them."""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field
+
+from leafgauge.methods.base import Settings
+from leafgauge.methods.published import PAPER_VIT, Pretrained
+
+CATBOOST = "catboost"
+_SMALL = "mobilenetv4_conv_small.e2400_r224_in1k"
+
+_PAPER = {
+    "classifier": PAPER_VIT,
+    "batch_size": 8,
+    "classifier_rate": 2e-5,  # the paper's 3e-8 only works with its code's uncleared gradients
+    "classifier_epochs": 50,
+    "encoder": "vgg16.tv_in1k",
+    "top_channels": None,
+    "width": 64,
+    "batch_norm": False,
+    "renormalise": False,
+    "crossentropy": 0,
+    "groups_per_step": 1,
+    "drawn_tiles": 16,
+    "segmenter_rate": 1e-4,
+    "encoder_rate": 1e-5,
+    "frozen": True,
+    "segmenter_epochs": 100,
+    "schedule": "constant",
+    "relight": 0,
+}
+_PAPER_SEGMENTERS: dict[str, dict[str, Any]] = {
+    "gconet": {"encoder_rate": 1e-6},
+    "gconet-plus": {"encoder": "vgg16_bn.tv_in1k", "encoder_rate": 0, "drawn_tiles": 26},
+}
+_TINY = {"tile": 64, "classifier": "test_resnet", "encoder": "test_resnet", "top_channels": 16, "width": 8}
+
+
+class RdmSettings(Settings):
+    network_fields = (
+        "preset",
+        "tile",
+        "classifier",
+        "segmenter",
+        "encoder",
+        "top_channels",
+        "width",
+        "batch_norm",
+        "renormalise",
+    )
+
+    preset: Literal["laptop", "paper", "tiny"] = "laptop"
+    size: None = None  # tiles are cut at the photo's own resolution
+    pretrained: Pretrained = True
+    tile: int = Field(default=224, ge=64, le=512, multiple_of=32)
+    augment: bool = True
+    balance: bool = True
+    relight: float = Field(default=0.5, ge=0, le=2)
+    schedule: Literal["decay", "constant"] = "decay"
+
+    classifier: str = _SMALL
+    batch_size: int = Field(default=12, ge=2)
+    classifier_rate: float | None = Field(default=None, gt=0)  # None goes by the kind of network
+    classifier_epochs: float = Field(default=1.5, gt=0)
+
+    segmenter: Literal["dcfm", "gconet", "gconet-plus"] = "dcfm"
+    encoder: str = _SMALL
+    # The encoder's strides 16 and 32 are merged into this many channels. None takes stride 16 as it is.
+    top_channels: int | None = Field(default=128, ge=8)
+    width: int = Field(default=16, ge=8)
+    batch_norm: bool = True
+    renormalise: bool = True
+    crossentropy: float = Field(default=4.0, ge=0)
+    group_size: int = Field(default=12, ge=1, le=32)
+    across_photos: bool = False
+    groups_per_step: int = Field(default=4, ge=1)
+    drawn_tiles: int = Field(default=3, ge=1)  # of a group, at most
+    segmenter_rate: float = Field(default=2e-3, gt=0)
+    encoder_rate: float = Field(default=5e-4, ge=0)
+    frozen: bool = False  # all of a pre-trained encoder but its last convolution
+    segmenter_epochs: float = Field(default=12, gt=0)
+
+    @classmethod
+    def resolve(cls, given: dict[str, Any]) -> Self:
+        paper = _PAPER | _PAPER_SEGMENTERS.get(str(given.get("segmenter")), {})
+        presets: dict[str, dict[str, Any]] = {"paper": paper, "tiny": _TINY | {"pretrained": False}}
+        return cls(**presets.get(str(given.get("preset")), {}) | given)

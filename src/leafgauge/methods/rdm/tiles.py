@@ -1,0 +1,93 @@
+"""A labelled set as tiles. Only their places are kept; pixels are cut when a batch needs them."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from leafgauge.core.classes import Classes
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.inference.tile_grid import cell, cut, grid_shape, in_groups
+from leafgauge.labels.sample import Sample
+from leafgauge.methods.rdm.augmentations import VARIANTS, varied
+from leafgauge.scoring.tiles import is_lesion_tile
+
+# `label` is 0 for a clear tile, else the number from 1 of the disease that covers most of it.
+TILE = np.dtype([(name, np.int32) for name in ("photo", "row", "column", "variant", "label")])
+_MAX_OUTVOTED = 0.05
+
+
+class TileSet:
+    def __init__(self, samples: Sequence[Sample], classes: Classes, side: int, *, augment: bool) -> None:
+        self._samples, self._classes, self.side = samples, classes, side
+        self.lesion_px = self.outvoted_px = 0  # in diseased tiles: all, and those of a lesser disease
+        variants, found = len(VARIANTS) if augment else 1, []
+        for number in range(len(samples)):
+            class_map = samples[number].class_map
+            for row, column in np.ndindex(grid_shape(class_map.shape, side)):
+                label = self._label(cell(class_map, row, column, side))
+                kept = self._still_diseased(cut(class_map, row, column, side), variants) if label else None
+                # Clear tiles are varied too, or darkness and black corners would give the others away.
+                found += [(number, row, column, variant, label) for variant in kept or range(variants)]
+        every = np.array(found, TILE)
+        self.lesion, self.clear = every[every["label"] > 0], every[every["label"] == 0]
+
+    def _label(self, class_map: np.ndarray) -> int:
+        counts = cv2.calcHist([np.ascontiguousarray(class_map)], [0], None, [256], [0, 256]).ravel()
+        areas = counts[self._classes.first_disease :]
+        if not is_lesion_tile(areas.sum(), self.side):
+            return 0
+        self.lesion_px += int(areas.sum())
+        self.outvoted_px += int(areas.sum() - areas.max())
+        return 1 + int(areas.argmax())
+
+    def _still_diseased(self, class_map: np.ndarray, variants: int) -> list[int]:
+        """A shear or turn can carry the lesion out of the tile. Such a variant is discarded."""
+        lesion = (class_map >= self._classes.first_disease).view(np.uint8)
+        areas = (cv2.countNonZero(varied(lesion, variant)) for variant in range(variants))
+        return [variant for variant, area in enumerate(areas) if is_lesion_tile(area, self.side)]
+
+    def check_learnable(self) -> None:
+        if not len(self.lesion):
+            raise LeafgaugeError(
+                f"No {self.side} px tile of the training photos has more than 0.3 % lesion (150 pixels of "
+                "224 x 224), so RDM has nothing to learn. Label more lesions, or use --method swift."
+            )
+        if self.outvoted_px > _MAX_OUTVOTED * self.lesion_px:
+            raise LeafgaugeError(
+                f"RDM names one disease a tile, but {self.outvoted_px / self.lesion_px:.0%} of the "
+                "lesion pixels share a tile with a larger area of another. Use --method swift, which tells "
+                "them apart, or give the diseases one name."
+            )
+
+    def _cut(self, image: np.ndarray, tile: np.void) -> np.ndarray:
+        return varied(cut(image, tile["row"], tile["column"], self.side), int(tile["variant"]))
+
+    def pixels(self, tile: np.void) -> np.ndarray:
+        return self._cut(self._samples[int(tile["photo"])].photo, tile)
+
+    def load(self, tile: np.void) -> Sample:
+        """The tile's pixels, and a 0/1 mask of the one disease that it is labelled with."""
+        sample, label = self._samples[int(tile["photo"])], int(tile["label"])
+        is_named = self._cut(sample.class_map, tile) == self._classes.first_disease + label - 1
+        return Sample(self._cut(sample.photo, tile), (is_named & (label > 0)).view(np.uint8))
+
+    def for_classifier(self, rng: np.random.Generator, *, balance: bool) -> np.ndarray:
+        """Balancing drops clear tiles at random, or repeats them where they are the fewer."""
+        clear = self.clear
+        if balance and len(clear):
+            clear = np.resize(rng.permutation(clear), len(self.lesion))
+        return np.concatenate([self.lesion, clear])
+
+
+def groups_of(tiles: np.ndarray, size: int, shuffle: np.random.Generator | None = None) -> list[np.ndarray]:
+    """Tiles of one label and one photo; or with `shuffle`, of one label and any photos."""
+    keys = tiles["label"].astype(np.int64)
+    if shuffle:
+        order = shuffle.permutation(len(tiles))
+        tiles, keys = tiles[order], keys[order]
+    else:
+        keys += 256 * tiles["photo"]
+    order = np.argsort(keys, kind="stable")
+    alike = np.split(tiles[order], np.flatnonzero(np.diff(keys[order])) + 1)
+    return [group for part in alike for group in in_groups(part, size)]
