@@ -11,10 +11,20 @@ if TYPE_CHECKING:
     from leafgauge.batch.measure import measure
     from leafgauge.evaluation.evaluate import evaluate
     from leafgauge.inference.model import load_model
+    from leafgauge.measuring.sheet_pdf import write_marker_sheet
     from leafgauge.training.pretrain import pretrain
     from leafgauge.training.train import train
 
-__all__ = ["LeafgaugeError", "__version__", "evaluate", "load_model", "measure", "pretrain", "train"]
+__all__ = [
+    "LeafgaugeError",
+    "__version__",
+    "evaluate",
+    "load_model",
+    "measure",
+    "pretrain",
+    "train",
+    "write_marker_sheet",
+]
 
 # ONNX Runtime reports home unless this is set before it loads.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -26,6 +36,7 @@ _HOMES = {
     "measure": "batch.measure",
     "pretrain": "training.pretrain",
     "train": "training.train",
+    "write_marker_sheet": "measuring.sheet_pdf",
 }
 
 

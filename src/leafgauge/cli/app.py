@@ -7,6 +7,7 @@ import typer
 from leafgauge.cli.ablate import ablate
 from leafgauge.cli.demo import demo
 from leafgauge.cli.evaluate import evaluate
+from leafgauge.cli.marker import marker
 from leafgauge.cli.measure import measure
 from leafgauge.cli.models import models
 from leafgauge.cli.pretrain import pretrain
@@ -23,6 +24,7 @@ app = typer.Typer(
 app.command()(demo)
 app.command()(models)
 app.command()(measure)
+app.command()(marker)
 app.command()(train)
 app.command()(pretrain)
 app.command()(evaluate)

@@ -8,6 +8,7 @@ import numpy as np
 # The excess-green index (2G - R - B) / (R + G + B) above 0.05, multiplied out. The last term keeps
 # the noise of nearly black pixels from counting.
 _EXCESS_GREEN = np.array([[-1.05, 1.95, -1.05, -4.0]])
+_PLANT_SAMPLES = 500_000
 
 
 def mean_colour(pixels: np.ndarray, mask: np.ndarray) -> tuple[float, float, float, float | None]:
@@ -17,12 +18,18 @@ def mean_colour(pixels: np.ndarray, mask: np.ndarray) -> tuple[float, float, flo
     return red, green, blue, 360 * hue if saturation else None
 
 
-def plant_px(photo: np.ndarray, class_map: np.ndarray) -> int:
-    """Pixels that are green or lesion, for models that mark lesions only."""
-    return int(np.count_nonzero(cv2.transform(photo, _EXCESS_GREEN) | class_map))
+def is_green(pixels: np.ndarray) -> np.ndarray:
+    """Yellow and light orange pass too, since they lack blue."""
+    return cv2.transform(pixels, _EXCESS_GREEN) > 0
 
 
-def is_greyscale(photo: np.ndarray) -> bool:
-    sample = photo[:: max(1, photo.shape[0] // 24), :: max(1, photo.shape[1] // 24)]
-    # The sample settles nearly every colour photo without a pass over all of it.
-    return all((pixels[..., :2] == pixels[..., 1:]).all() for pixels in (sample, photo))
+def plant_px(pixels: np.ndarray, class_map: np.ndarray, lesion_px: int) -> float:
+    """Pixels that are green or lesion, for models that mark lesions only. Large photos are sampled."""
+    step = int((class_map.size / _PLANT_SAMPLES) ** 0.5) | 1  # odd, so as not to follow a JPEG's blocks
+    size_wh = tuple(-(-side // step) for side in class_map.shape[::-1])
+    sample, marked = (
+        cv2.resize(image, size_wh, interpolation=cv2.INTER_NEAREST) for image in (pixels, class_map)
+    )
+    is_clear = marked == 0
+    green = int(np.count_nonzero(is_green(sample) & is_clear))
+    return lesion_px + (class_map.size - lesion_px) * green / max(1, int(np.count_nonzero(is_clear)))

@@ -1,5 +1,6 @@
 """From a photo and its prediction to the rows of the three tables."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import cv2
@@ -7,146 +8,178 @@ import numpy as np
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.prediction import Prediction
-from leafgauge.measuring.colour import is_greyscale, mean_colour, plant_px
+from leafgauge.measuring.codes import Code, leaf_code, photo_code, read_codes
+from leafgauge.measuring.colour import mean_colour, plant_px
+from leafgauge.measuring.counted import counted
+from leafgauge.measuring.flags import GREYSCALE, NO_CODE, NO_MARKER
 from leafgauge.measuring.options import MeasuringOptions
+from leafgauge.measuring.placement import hole_px, placement_flags
+from leafgauge.measuring.quality import canopy_quality, has_no_colour, leaf_quality
 from leafgauge.measuring.regions import Region, find_leaves, find_lesions, lesion_score
 from leafgauge.measuring.rows import LeafRow, LesionRow, Measurement, PhotoRow
-from leafgauge.measuring.shape import area_mm2, centroid, shape_of
-from leafgauge.measuring.summary import SEVERE_AT, Summary, summarise
+from leafgauge.measuring.scales import parse_scale
+from leafgauge.measuring.shape import centroid, shape_of
+from leafgauge.measuring.summary import Summary, summarise
+from leafgauge.measuring.units import Ruler, find_ruler
 from leafgauge.photos.decode import Photo
 
-CUT_BY_EDGE = "cut_by_edge"
-GREYSCALE = "greyscale"
-
-# Of the square root of the leaf's area: a stalk that runs out of the photo stays below it.
-_CUT_LENGTH = 0.15
-
-
-def counted(photo: Photo, prediction: Prediction, options: MeasuringOptions) -> Prediction:
-    return (
-        prediction
-        if photo.opaque is None
-        else replace(prediction, class_map=prediction.class_map * photo.opaque)
-    )
+__all__ = ["counted", "measure_photo"]
 
 
 def measure_photo(
-    name: str,
-    photo: Photo | np.ndarray,
-    prediction: Prediction,
-    classes: Classes,
-    options: MeasuringOptions | None = None,
-    *,
-    dpi: float | None = None,
-    severe_at: float = SEVERE_AT,
+    name: str, photo: Photo, prediction: Prediction, classes: Classes, options: MeasuringOptions = None, **old
 ) -> Measurement:
-    if options:
-        dpi, severe_at = options.dpi, options.severe_at
-    if isinstance(photo, Photo):
-        photo = photo.pixels
+    """`prediction` is what `counted` has left of the model's."""
+    if options is None:  # SHIM
+        options, photo = MeasuringOptions(**old), Photo(photo)  # SHIM
     class_map = prediction.class_map
-    flags = (*prediction.flags, *([GREYSCALE] if is_greyscale(photo) else []))
-    whole = summarise(class_map, classes, severe_at)
+    codes = read_codes(photo.pixels) if options.codes else []
+    row = PhotoRow(name, "ok", code=photo_code(codes), taken=photo.taken, doubt=prediction.doubt)
+    whole = summarise(class_map, classes, options.severe_at)
     if whole.leaf_px == 0:
-        return Measurement(PhotoRow(name, "no_leaf", "The model found no leaf in this photo.", flags=flags))
+        flags = _distinct(prediction.flags, [GREYSCALE] if has_no_colour(photo.pixels) else [])
+        message = "The model found no leaf in this photo."
+        return Measurement(replace(row, status="no_leaf", message=message, flags=flags))
 
-    scene = _Scene(name, photo, prediction, classes, dpi, severe_at, flags)
-    leaves: list[LeafRow] = []
-    lesions: list[LesionRow] = []
-    if classes.has_leaf:
-        for number, region in enumerate(find_leaves(class_map), 1):
-            leaf, its_lesions = scene.leaf(number, region)
-            leaves.append(leaf)
-            lesions += its_lesions
-    else:
-        lesions = scene.lesions(class_map, (0, 0), None)
-    row = PhotoRow(
-        name,
-        "ok",
+    ruler, why_no_ruler = find_ruler(photo, options)
+    lacking = ((NO_MARKER, options.marker and not ruler), (NO_CODE, options.codes and not codes))
+    row = replace(
+        row,
+        message=why_no_ruler,
         width=class_map.shape[1],
         height=class_map.shape[0],
-        leaves=len(leaves) if classes.has_leaf else None,
         leaf_px=whole.leaf_px,
         lesion_px=whole.lesion_px,
         severity_pct=whole.severity_pct,
         cover_pct=100 * whole.lesion_px / class_map.size,
         disease=whole.disease,
         grade=whole.grade,
-        flags=tuple(dict.fromkeys([*flags, *(flag for leaf in leaves for flag in leaf.flags)])),
+        flags=_distinct(prediction.flags, [flag for flag, is_up in lacking if is_up]),
         class_pct=_class_pct(whole, whole.leaf_px or class_map.size),
+        px_per_mm=ruler.px_per_mm if ruler else None,
+        scale_source=ruler.source if ruler else None,
+        zoom=prediction.zoom,
     )
-    if not classes.has_leaf:
-        plant = plant_px(photo, class_map)
-        plant_cover_pct = 100 * whole.lesion_px / plant if plant else None
-        row = replace(row, plant_pct=100 * plant / class_map.size, plant_cover_pct=plant_cover_pct)
-    return Measurement(row, tuple(leaves), tuple(lesions))
+    scene = _Scene(row, photo, prediction, classes, options, ruler, codes)
+    return scene.leaves() if classes.has_leaf else scene.canopy()
 
 
 def _class_pct(summary: Summary, whole_px: int) -> dict[str, float]:
     return {disease: 100 * area / whole_px for disease, area in summary.class_px.items()}
 
 
+def _distinct(*flags: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(flag for some in flags for flag in some))
+
+
 @dataclass(frozen=True)
 class _Scene:
-    name: str
-    photo: np.ndarray
+    row: PhotoRow  # so far: what holds for every leaf
+    photo: Photo
     prediction: Prediction
     classes: Classes
-    dpi: float | None
-    severe_at: float
-    flags: tuple[str, ...]
+    options: MeasuringOptions
+    ruler: Ruler | None
+    codes: list[Code]
 
-    def leaf(self, number: int, region: Region) -> tuple[LeafRow, list[LesionRow]]:
-        mask = region.mask()
-        own_map = region.crop(self.prediction.class_map) * mask  # a neighbour may reach into the box
-        summary = summarise(own_map, self.classes, self.severe_at)
+    def leaves(self) -> Measurement:
+        leaves: list[LeafRow] = []
+        lesions: list[LesionRow] = []
+        for number, region in enumerate(find_leaves(self.prediction.class_map), 1):
+            leaf, its_lesions = self._leaf(number, region)
+            leaves.append(leaf)
+            lesions += its_lesions
+        row = replace(
+            self.row,
+            leaves=len(leaves),
+            flags=_distinct(*(leaf.flags for leaf in leaves)),
+            hole_px=sum(leaf.hole_px or 0 for leaf in leaves),
+            leaf_mm2=self._total_mm2(leaf.leaf_mm2 for leaf in leaves),
+            lesion_mm2=self._total_mm2(leaf.lesion_mm2 for leaf in leaves),
+            scale_class=self._scale_class(self.row.severity_pct),
+        )
+        return Measurement(row, tuple(leaves), tuple(lesions))
+
+    def canopy(self) -> Measurement:
+        class_map, lesion_px = self.prediction.class_map, self.row.lesion_px or 0
+        lesions = self._lesions(class_map, (0, 0), None)
+        plant = plant_px(self.photo.pixels, class_map, lesion_px)
+        plant_cover_pct = 100 * lesion_px / plant if plant else None
+        row = replace(
+            self.row,
+            flags=_distinct(self.row.flags, canopy_quality(self.photo.pixels, self.prediction.zoom)),
+            plant_pct=100 * plant / class_map.size,
+            plant_cover_pct=plant_cover_pct,
+            lesion_mm2=self._total_mm2(lesion.area_mm2 for lesion in lesions),
+            scale_class=self._scale_class(plant_cover_pct),
+        )
+        return Measurement(row, (), tuple(lesions))
+
+    def _leaf(self, number: int, region: Region) -> tuple[LeafRow, list[LesionRow]]:
+        class_map, mask = self.prediction.class_map, region.mask()
+        own_map = region.crop(class_map) * mask  # a neighbour may reach into the box
+        summary = summarise(own_map, self.classes, self.options.severe_at)
         assert summary.leaf_px and summary.severity_pct is not None and summary.grade
-        lesions = self.lesions(own_map, (region.x, region.y), number)
-        is_cut = self._length_on_edge(region, mask) > _CUT_LENGTH * summary.leaf_px**0.5
-        x, y = centroid(region, cv2.moments(mask))
+        lesions = self._lesions(own_map, (region.x, region.y), number)
+        moments = cv2.moments(mask)
+        x, y = centroid(region, moments)
+        code = leaf_code(self.codes, region)
+        flags = _distinct(
+            self.row.flags,
+            [flag.flag for flag in self.prediction.leaf_flags if region.covers(flag.x, flag.y, mask)],
+            leaf_quality(self.photo.pixels, region, mask, summary.leaf_px),
+            placement_flags(class_map, region, mask, summary.leaf_px),
+            [NO_CODE] if self.options.codes and not code else [],
+        )
         row = LeafRow(
-            photo=self.name,
+            photo=self.row.photo,
             leaf=number,
             leaf_px=summary.leaf_px,
-            leaf_mm2=area_mm2(summary.leaf_px, self.dpi),
+            leaf_mm2=self.ruler.area_mm2(region, moments) if self.ruler else None,
             lesions=len(lesions),
             lesion_px=summary.lesion_px,
             severity_pct=summary.severity_pct,
             disease=summary.disease,
             grade=summary.grade,
-            flags=(*self.flags, CUT_BY_EDGE) if is_cut else self.flags,
+            flags=flags,
             x=x,
             y=y,
             class_pct=_class_pct(summary, summary.leaf_px),
+            hole_px=hole_px(class_map, region),
+            lesion_mm2=self._total_mm2(lesion.area_mm2 for lesion in lesions),
+            scale_class=self._scale_class(summary.severity_pct),
+            code=code,
         )
         return row, lesions
 
-    def lesions(self, class_map: np.ndarray, origin_xy: tuple[int, int], leaf: int | None) -> list[LesionRow]:
-        rows = []
+    def _lesions(
+        self, class_map: np.ndarray, origin_xy: tuple[int, int], leaf: int | None
+    ) -> list[LesionRow]:
+        rows, ruler = [], self.ruler
         for number, (class_id, region) in enumerate(find_lesions(class_map, self.classes, origin_xy), 1):
             mask = region.mask()
-            shape = shape_of(region, mask)
+            moments = cv2.moments(mask)
+            shape = shape_of(region, moments)
             rows.append(
                 LesionRow(
-                    self.name,
+                    self.row.photo,
                     leaf,
                     number,
                     self.classes.names[class_id],
                     shape.area_px,
-                    area_mm2(shape.area_px, self.dpi),
+                    ruler.area_mm2(region, moments) if ruler else None,
                     *shape[1:],
-                    *mean_colour(region.crop(self.photo), mask),
+                    *mean_colour(region.crop(self.photo.pixels), mask),
                     lesion_score(self.prediction, region, mask),
+                    *(ruler.lengths(region, moments, shape) if ruler else ()),
                 )
             )
         return rows
 
-    def _length_on_edge(self, region: Region, mask: np.ndarray) -> int:
-        height, width = self.prediction.class_map.shape
-        sides = (
-            (region.y == 0, mask[0]),
-            (region.y + region.height == height, mask[-1]),
-            (region.x == 0, mask[:, 0]),
-            (region.x + region.width == width, mask[:, -1]),
+    def _total_mm2(self, areas: Iterable[float | None]) -> float | None:
+        return sum((area for area in areas if area), 0.0) if self.ruler else None
+
+    def _scale_class(self, pct: float | None) -> int | None:
+        return (
+            parse_scale(self.options.scale).class_of(pct) if self.options.scale and pct is not None else None
         )
-        return sum(int(np.count_nonzero(side)) for touches, side in sides if touches)

@@ -12,6 +12,7 @@ import numpy as np
 
 from leafgauge.core.classes import LEAF, Classes
 from leafgauge.core.prediction import Instance, Prediction
+from leafgauge.measuring.order import Box, reading_order
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +25,9 @@ class Region:
 
     def crop(self, image: np.ndarray) -> np.ndarray:
         return image[self.y : self.y + self.height, self.x : self.x + self.width]
+
+    def covers(self, x: int, y: int, mask: np.ndarray) -> bool:
+        return 0 <= x - self.x < self.width and 0 <= y - self.y < self.height and mask[y - self.y, x - self.x]
 
     def mask(self) -> np.ndarray:
         """uint8 ones and zeros, the size of the box. Drawn on demand, so that only one is held at a time."""
@@ -52,13 +56,11 @@ def find_regions(marked: np.ndarray, origin_xy: tuple[int, int] = (0, 0)) -> lis
 
 def find_leaves(class_map: np.ndarray) -> list[Region]:
     """Each leaf with its lesions, in reading order: row by row, and from left to right."""
-    rows: list[list[Region]] = []
-    for leaf in find_regions(class_map):
-        if rows and leaf.y < rows[-1][0].y + rows[-1][0].height * 2 / 3:
-            rows[-1].append(leaf)
-        else:
-            rows.append([leaf])
-    return [leaf for row in rows for leaf in sorted(row, key=lambda leaf: leaf.x + leaf.width / 2)]
+    leaves = find_regions(class_map)
+    boxes = [
+        Box(leaf.x + leaf.width / 2, leaf.y + leaf.height / 2, leaf.width, leaf.height) for leaf in leaves
+    ]
+    return [leaves[index] for index in reading_order(boxes)]
 
 
 def find_lesions(

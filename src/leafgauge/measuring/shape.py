@@ -8,7 +8,7 @@ import numpy as np
 
 from leafgauge.measuring.regions import Region
 
-_MM_PER_INCH = 25.4
+MM_PER_INCH = 25.4
 _EDGE_MIDPOINTS = np.array([[1, 0], [-1, 0], [0, 1], [0, -1]], np.int32)  # of a pixel, in half pixels
 
 
@@ -26,30 +26,39 @@ class Shape(NamedTuple):
 
 
 def area_mm2(area_px: float, dpi: float | None) -> float | None:
-    return None if dpi is None else area_px * (_MM_PER_INCH / dpi) ** 2
+    return None if dpi is None else area_px * (MM_PER_INCH / dpi) ** 2
 
 
 def centroid(region: Region, moments: dict[str, float]) -> tuple[float, float]:
     return region.x + moments["m10"] / moments["m00"], region.y + moments["m01"] / moments["m00"]
 
 
-def shape_of(region: Region, mask: np.ndarray) -> Shape:
-    moments = cv2.moments(mask)
+def axes(xx: float, xy: float, yy: float) -> tuple[float, float]:
+    """Major and minor, of the ellipse with this covariance, whose eigenvalues are mean +- spread."""
+    mean = (xx + yy) / 2
+    spread = min(mean, math.hypot((xx - yy) / 2, xy))
+    return 4 * math.sqrt(mean + spread), 4 * math.sqrt(mean - spread)
+
+
+def perimeter(outlines: list[np.ndarray]) -> float:
+    return sum([cv2.arcLength(outline, True) for outline in outlines])
+
+
+def shape_of(region: Region, moments: dict[str, float]) -> Shape:
+    """`moments` are those of the region's mask."""
     area = moments["m00"]
-    # The eigenvalues of the pixels' covariance are mean +- spread.
-    mean = (moments["mu20"] + moments["mu02"]) / (2 * area)
-    spread = min(mean, math.hypot((moments["mu20"] - moments["mu02"]) / 2, moments["mu11"]) / area)
-    perimeter = sum(cv2.arcLength(outline, True) for outline in region.outlines)
+    major, minor = axes(moments["mu20"] / area, moments["mu11"] / area, moments["mu02"] / area)
+    around = perimeter(region.outlines)
     return Shape(
         round(area),
         *centroid(region, moments),
         diameter_px=math.sqrt(4 * area / math.pi),
-        major_axis_px=4 * math.sqrt(mean + spread),
-        minor_axis_px=4 * math.sqrt(mean - spread),
-        eccentricity=math.sqrt(2 * spread / (mean + spread)) if mean else 0.0,
+        major_axis_px=major,
+        minor_axis_px=minor,
+        eccentricity=math.sqrt(1 - (minor / major) ** 2) if major else 0.0,
         solidity=area / _convex_area_px(region.outlines[0]),
-        perimeter_px=perimeter,
-        circularity=4 * math.pi * area / perimeter**2 if perimeter else None,
+        perimeter_px=around,
+        circularity=4 * math.pi * area / around**2 if around else None,
     )
 
 

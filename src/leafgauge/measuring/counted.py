@@ -1,0 +1,44 @@
+"""What must not count, whatever the model took it for."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from leafgauge.core.prediction import Prediction
+from leafgauge.measuring.options import MeasuringOptions
+from leafgauge.measuring.regions import find_regions
+from leafgauge.measuring.sheet import CHECK_BOX, MARKERS, TITLE_BOX, Sheet, corners, marker_box
+from leafgauge.measuring.units import sheet_in
+from leafgauge.photos.decode import Photo
+
+_MARKER_MARGIN_MM, _PRINT_MARGIN_MM = 0.5, 4
+_MOSTLY = 0.8
+
+
+def counted(photo: Photo, prediction: Prediction, options: MeasuringOptions) -> Prediction:
+    """The prediction without transparent pixels and the marker sheet's print."""
+    class_map = prediction.class_map
+    if photo.opaque is not None:
+        class_map = class_map * photo.opaque
+    if options.marker and isinstance(sheet := sheet_in(photo), Sheet):
+        class_map = _without_print(class_map.copy(), sheet)
+    return prediction if class_map is prediction.class_map else replace(prediction, class_map=class_map)
+
+
+def _without_print(class_map: np.ndarray, sheet: Sheet) -> np.ndarray:
+    """A leaf may lie over print, so only markers that were seen, and regions mostly on print, are cleared."""
+
+    def fill(image: np.ndarray, points_mm: np.ndarray, value: int) -> None:
+        cv2.fillConvexPoly(image, np.rint(sheet.in_photo(points_mm)).astype(np.int32), (value,))
+
+    for marker in sheet.seen:
+        fill(class_map, corners(marker_box(marker), _MARKER_MARGIN_MM), 0)
+    printed = np.zeros(class_map.shape, np.uint8)
+    for box in (TITLE_BOX, CHECK_BOX, *map(marker_box, MARKERS)):
+        fill(printed, corners(box, _PRINT_MARGIN_MM), 1)
+    for region in find_regions(class_map):
+        mask = region.mask()
+        if cv2.mean(region.crop(printed), mask)[0] > _MOSTLY:
+            region.crop(class_map)[mask.view(bool)] = 0
+    return class_map
