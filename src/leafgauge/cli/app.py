@@ -11,6 +11,7 @@ from leafgauge.cli.marker import marker
 from leafgauge.cli.measure import measure
 from leafgauge.cli.models import models
 from leafgauge.cli.pretrain import pretrain
+from leafgauge.cli.review import review
 from leafgauge.cli.train import train
 from leafgauge.core.version import __version__
 
@@ -24,6 +25,7 @@ app = typer.Typer(
 app.command()(demo)
 app.command()(models)
 app.command()(measure)
+app.command()(review)
 app.command()(marker)
 app.command()(train)
 app.command()(pretrain)

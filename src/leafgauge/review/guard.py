@@ -1,0 +1,52 @@
+"""Keeping other web sites, which run in the same browser, away from the server."""
+
+import re
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import JSONResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+MAX_JSON_BYTES = 2_000_000
+
+# Any port, so that the page also works through an SSH tunnel.
+_LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:[0-9]{1,5})?", re.IGNORECASE)
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",  # the next server on this port may show another run
+}
+
+
+class Guard:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        return await (_refusal(scope) or self._app)(scope, receive, send_with_headers)
+
+
+def _refusal(scope: Scope) -> Response | None:
+    headers = Headers(scope=scope)
+    host = headers.get("host", "")
+    is_foreign = (
+        not _LOOPBACK.fullmatch(host)
+        or headers.get("origin", f"http://{host}") != f"http://{host}"
+        # A link from elsewhere may open the page, but no other site may load anything from it.
+        or (scope["path"] != "/" and headers.get("sec-fetch-site") in ("cross-site", "same-site"))
+    )
+    if is_foreign:
+        return JSONResponse({"message": "This server answers only its own page on this computer."}, 403)
+    is_unbounded = "transfer-encoding" in headers or int(headers.get("content-length", 0)) > MAX_JSON_BYTES
+    if scope["method"] == "POST" and is_unbounded:  # photos come by PUT, with a limit of their own
+        return JSONResponse({"message": f"A request may hold up to {MAX_JSON_BYTES:,} bytes."}, 413)
+    return None

@@ -1,0 +1,156 @@
+"""Fine-tuning a model on a run's corrections, and judging it on reviewed photos that it never saw."""
+
+import shutil
+from importlib.util import find_spec
+from pathlib import Path
+
+import leafgauge
+from leafgauge.core.classes import Classes
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.files import write_json
+from leafgauge.core.folders import claim_folder
+from leafgauge.inference.model import Model, load_model
+from leafgauge.labels.class_file import CLASS_FILE
+from leafgauge.labels.dataset import read_dataset
+from leafgauge.results.corrections import Corrections, State
+from leafgauge.results.overlays import draw_overlay
+from leafgauge.results.pictures import mask_png, overlay_jpeg
+from leafgauge.review.holdout import kept_out
+from leafgauge.review.jobs import Progress
+from leafgauge.review.outcome import OUTCOME_FILE, Outcome, cautions_for, compared, read_outcome, verdict_of
+
+FEWEST_PHOTOS = 5
+MODELS = "models"
+PICTURES = "comparison"
+
+_WORK = ".improving"
+_MOST_PICTURES = 3
+
+
+def teaching_states(out: Path) -> dict[str, State]:
+    return {name: state for name, state in Corrections(out).states().items() if state.review != "excluded"}
+
+
+def obstacle(out: Path) -> str | None:
+    """Why there can be no fine-tuning yet."""
+    if not all(map(find_spec, ("torch", "torchvision", "timm", "onnx", "safetensors"))):
+        return (
+            'This needs the train extra. In the leafgauge source folder, run: pip install ".[train]" '
+            "(elsewhere, it is leafgauge[train]). Then start leafgauge review again."
+        )
+    if (reviewed := len(teaching_states(out))) < FEWEST_PHOTOS:
+        return f"Accept or correct at least {FEWEST_PHOTOS} photos first: {FEWEST_PHOTOS - reviewed} to go."
+    return None
+
+
+def improved_models(out: Path) -> list[Path]:
+    """The oldest first."""
+    found = (path.parent for path in (out / MODELS).glob(f"improved-*/{OUTCOME_FILE}"))
+    return sorted(found, key=lambda folder: (len(folder.name), folder.name))
+
+
+def improve(
+    out: Path,
+    start: str | Path,
+    *,
+    minutes: float | None = None,
+    steps: int | None = None,
+    seed: int = 0,
+    progress: Progress = lambda share, message: None,
+) -> Path:
+    """Returns the new model's folder, below `out`. It appears only once it is whole."""
+    if problem := obstacle(out):
+        raise LeafgaugeError(problem)
+    progress(0, "Preparing the photos")
+    old, states, work = load_model(start), teaching_states(out), out / _WORK
+    earlier = read_outcome(old.folder)
+    seen = set(earlier.seen if earlier else ())
+    discard_unfinished(out)
+    try:
+        judges = _stage(work, Corrections(out), states, old.classes, seen, seed)
+        folder = _next_folder(out)
+        new = leafgauge.train(
+            work / "corrections",
+            work / folder.name,
+            start_from=old.folder,
+            minutes=minutes,
+            steps=steps,
+            seed=seed,
+            say=lambda line: None,
+            progress=lambda share: progress(0.02 + 0.93 * share, "Training"),
+        )
+        progress(0.95, "Comparing before and after")
+        scores = compared(*(leafgauge.evaluate(work / "kept-out", model=one).metrics for one in (old, new)))
+        verdict = verdict_of(scores)
+        accepted = sum(states[name].review == "accepted" for name in judges)
+        outcome = Outcome(
+            start=old.name,
+            verdict=verdict,
+            scores=scores,
+            cautions=cautions_for(verdict, len(judges), accepted),
+            kept_out=judges,
+            learned_from=len(states) - len(judges),
+            seen=sorted(seen | states.keys() - set(judges)),
+            pictures=_draw_comparison(work / "kept-out", old, new),
+        )
+        write_json(new.folder / OUTCOME_FILE, outcome.model_dump())
+        folder.parent.mkdir(exist_ok=True)
+        return new.folder.rename(folder)
+    finally:
+        discard_unfinished(out)
+
+
+def discard_unfinished(out: Path) -> None:
+    shutil.rmtree(out / _WORK, ignore_errors=True)
+
+
+def _next_folder(out: Path) -> Path:
+    number = len(improved_models(out)) + 1
+    while (folder := out / MODELS / f"improved-{number}").exists():
+        number += 1
+    return folder
+
+
+def _stage(
+    work: Path,
+    corrections: Corrections,
+    states: dict[str, State],
+    classes: Classes,
+    seen: set[str],
+    seed: int,
+) -> list[str]:
+    """Copy the corrections into two labelled sets, so that reviewing can go on. Returns those kept out."""
+    masks, diseased = {}, set()
+    for name in states:
+        class_map = corrections.class_map(name, classes)
+        assert class_map is not None
+        masks[name] = mask_png(class_map, classes)
+        if class_map.max() >= classes.first_disease:
+            diseased.add(name)
+    judges = kept_out(states, diseased, seen, seed)
+    for part, names in (("kept-out", judges), ("corrections", sorted(states.keys() - set(judges)))):
+        for kind in ("images", "masks"):
+            (work / part / kind).mkdir(parents=True)
+        write_json(work / part / CLASS_FILE, classes.as_json())
+        for number, name in enumerate(names):
+            photo = corrections.photo_path(name)
+            shutil.copyfile(photo, work / part / "images" / f"{number}{photo.suffix}")
+            (work / part / "masks" / f"{number}.png").write_bytes(masks[name])
+    return judges
+
+
+def _draw_comparison(data: Path, old: Model, new: Model) -> int:
+    claim_folder(new.folder, "review", [PICTURES])
+    (new.folder / PICTURES).mkdir()
+    photos = read_dataset(data).train[:_MOST_PICTURES]
+    for number, photo in enumerate(photos):
+        pixels = photo.photo()
+        maps = {
+            "yours": (photo.class_map(), old.classes),
+            "before": (old.predict(pixels).class_map, old.classes),
+            "after": (new.predict(pixels).class_map, new.classes),
+        }
+        for kind, (class_map, classes) in maps.items():
+            overlay = draw_overlay(pixels, class_map, classes, long_side=640, numbered=False)
+            (new.folder / PICTURES / f"{number}-{kind}.jpg").write_bytes(overlay_jpeg(overlay))
+    return len(photos)

@@ -1,0 +1,57 @@
+"""The models that the page offers. It names them by these ids, and never by a path."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.inference.catalog import DEFAULT_MODEL, bundled_models, model_folder
+from leafgauge.inference.config import read_config
+from leafgauge.inference.model import load_model
+from leafgauge.review.improve import improved_models
+
+
+class ModelChoices:
+    def __init__(self, out: Path, given: str | None) -> None:
+        self._out = out
+        self._given = {"given": model_folder(given).absolute()} if given else {}
+        self.described()  # a folder that is no model is refused at once
+
+    def folders(self) -> dict[str, Path]:
+        bundled = sorted(bundled_models().items(), key=lambda entry: entry[0] != DEFAULT_MODEL)
+        improved = {folder.name: folder for folder in reversed(improved_models(self._out))}
+        return self._given | dict(bundled) | improved
+
+    def folder(self, model_id: str) -> Path:
+        if folder := self.folders().get(model_id):
+            return folder
+        raise LeafgaugeError(f"There is no model {model_id}. Reload the page.")
+
+    def described(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "id": model_id,
+                "name": folder.name,
+                "diseases": (config := read_config(folder)).class_table.diseases,
+                "limits": f"{config.caveat} {config.limits}".strip(),
+            }
+            for model_id, folder in self.folders().items()
+        ]
+
+    def of_run(self, record: dict[str, Any]) -> str | Path:
+        """The model that made a run, whose record has its name and hash but no path."""
+        name, digest = record["model"]["name"], record["model"]["hash"]
+        named = [folder for folder in self.folders().values() if folder.name == name]
+        nearby = [parent / name for parent in (Path.cwd(), self._out.parent)]
+        for folder in (*named, *nearby):
+            with suppress(LeafgaugeError, OSError):
+                if load_model(folder).hash == digest:
+                    return folder
+        if name.startswith("hf:") and not self._given:
+            return str(name)
+        if stand_ins := [*self._given.values(), *named]:  # a bundled model may have been updated since
+            return stand_ins[0]
+        raise LeafgaugeError(
+            f"These results don't record where the model {name} is. "
+            "Start leafgauge review again with --model and its folder."
+        )

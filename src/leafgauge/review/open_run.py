@@ -1,0 +1,133 @@
+"""A finished run, as the page sees it."""
+
+import hashlib
+import json
+from contextlib import suppress
+from typing import Any
+
+from leafgauge.core.errors import PhotoError
+from leafgauge.measuring.colour import plant_px
+from leafgauge.measuring.flags import FLAGS
+from leafgauge.measuring.regions import find_leaves
+from leafgauge.measuring.rows import PhotoRow
+from leafgauge.measuring.summary import summarise
+from leafgauge.results.colours import legend
+from leafgauge.results.corrections import Corrections
+from leafgauge.results.folder import OVERLAYS
+from leafgauge.results.overlays import draw_overlay
+from leafgauge.results.overview import Overview
+from leafgauge.results.pictures import overlay_jpeg
+from leafgauge.results.stored import StoredRun
+from leafgauge.review.editor import OTHER_PHOTO, Editor
+from leafgauge.review.gallery import THUMBNAIL_PX, doubtful_first, listing, thumbnail_of
+
+_MOST_LEAVES_LISTED = 300
+
+
+class UnknownPhoto(PhotoError):
+    pass
+
+
+class OpenRun:
+    def __init__(self, stored: StoredRun) -> None:
+        self.stored, self.classes = stored, stored.classes
+        self.id = self.id_of(stored)
+        self.corrections = Corrections(stored.folder)
+        self.editor = Editor(stored, self.corrections, self.id)
+        self._newer: dict[str, dict[str, Any]] = {}
+        self.read_rows()
+
+    @staticmethod
+    def id_of(stored: StoredRun) -> str:
+        """Another if the masks may be others, but not after a correction."""
+        made_by = [stored.record.get(key) for key in ("model", "options", "inputs", "finished")]
+        return hashlib.sha256(json.dumps(made_by).encode()).hexdigest()[:12]
+
+    def read_rows(self) -> None:
+        self._rows = {row.photo: row for row in doubtful_first(self.stored.photos())}
+
+    def has_reviewed_rows(self) -> bool:
+        return any(row.review for row in self._rows.values())
+
+    def row(self, name: str) -> PhotoRow:
+        """Every name from the page goes through here, so none reaches a file that isn't the run's."""
+        if name not in self._rows:
+            raise UnknownPhoto(f"These results have no photo named {name}.")
+        return self._rows[name]
+
+    def check_measured(self, name: str) -> None:
+        if (row := self.row(name)).status == "error":
+            raise PhotoError(row.message)
+
+    def described(self) -> dict[str, Any]:
+        model, paints = self.stored.record["model"], enumerate(legend(self.classes), 1)
+        return {
+            "id": self.id,
+            "model": model["name"],
+            "caveat": model.get("caveat", ""),
+            "has_leaf": self.classes.has_leaf,
+            "quantity": Overview(self.classes).quantity,
+            "classes": [{"id": index, "name": name, "colour": colour} for index, (name, colour) in paints],
+        }
+
+    def listing(self) -> dict[str, Any]:
+        return listing(self._rows.values(), self.corrections.states(), self._newer)
+
+    def missing_photos(self) -> str | None:
+        """Judged by a few: the others say so when they are opened."""
+        problem = None
+        for row in list(self._rows.values())[:3]:
+            try:
+                self.stored.source(row.photo)
+                return None
+            except PhotoError as error:
+                problem = problem or (str(error) if row.status != "error" else None)
+        return problem
+
+    def photo(self, name: str, *, changed: bool = False) -> dict[str, Any]:
+        editor = self.editor
+        pixels = editor.photos.get(name).pixels
+        with editor.lock:
+            class_map, version, state = editor.class_map(name), editor.version(name), editor.state(name)
+            is_other, history = editor.belongs_to_other_photo(name), editor.history(name)
+        whole = summarise(class_map, self.classes, self.stored.record["options"]["severe_at"])
+        plant = 0 if self.classes.has_leaf else plant_px(pixels, class_map)
+        figures = {
+            "status": "no_leaf" if whole.leaf_px == 0 else "ok",
+            "percent": 100 * whole.lesion_px / plant if plant else whole.severity_pct,
+            "disease": whole.disease,
+            "grade": whole.grade,
+        }
+        if changed:
+            self._newer[name] = figures
+        return figures | {
+            "name": name,
+            "version": version,
+            "width": class_map.shape[1],
+            "height": class_map.shape[0],
+            "review": state.review if state else "",
+            "notes": [OTHER_PHOTO] * is_other + [FLAGS.get(flag, flag) for flag in self.row(name).flags],
+            "can_undo": bool(history.undo),
+            "can_redo": bool(history.redo),
+            "can_reset": is_other or state is not None,
+        }
+
+    def leaves(self, name: str) -> list[dict[str, Any]]:
+        """Numbered as in the tables, each with its highest point."""
+        class_map, leaves = self.editor.class_map(name), []
+        for number, region in enumerate(find_leaves(class_map)[:_MOST_LEAVES_LISTED], 1):
+            percent = summarise(region.crop(class_map) * region.mask(), self.classes).severity_pct
+            x, y = region.outlines[0][0, 0].tolist()
+            leaves.append({"leaf": number, "percent": percent, "x": x, "y": y})
+        return leaves
+
+    def thumbnail(self, name: str, *, tables_behind: bool) -> bytes:
+        if not (tables_behind and name in self._newer):
+            with suppress(OSError):  # the run drew no overlays
+                return thumbnail_of(self.stored.files.picture_path(OVERLAYS, name))
+            pixels, class_map = self.stored.source(name).read(), self.stored.class_map(name)
+        else:
+            pixels, class_map = self.editor.photos.get(name).pixels, self.editor.class_map(name)
+        return overlay_jpeg(
+            draw_overlay(pixels, class_map, self.classes, long_side=THUMBNAIL_PX, numbered=False)
+        )

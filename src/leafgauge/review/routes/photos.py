@@ -1,0 +1,98 @@
+"""For the gallery and the viewer."""
+
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Path
+from fastapi.responses import JSONResponse, Response
+from pydantic import BaseModel
+
+from leafgauge.review.editor import Action
+from leafgauge.review.edits import Edit
+from leafgauge.review.open_run import OpenRun
+from leafgauge.review.session import Session
+from leafgauge.review.tiles import LEVELS, mask_tile, photo_tile
+
+_Index = Annotated[int, Path(ge=0, le=1_000_000)]
+
+
+class View(BaseModel):
+    name: str
+    next: str | None = None
+
+
+class Change(BaseModel):
+    name: str
+    version: str  # that the page showed
+
+
+class EditRequest(Change):
+    edit: Edit
+    stroke: str | None = None  # the same for all parts of one stroke
+
+
+class ReviewRequest(Change):
+    action: Action
+
+
+def router(session: Session) -> APIRouter:
+    routes = APIRouter(prefix="/api")
+
+    def run_with(name: str) -> OpenRun:
+        run = session.run()
+        run.check_measured(name)
+        return run
+
+    @routes.get("/photos")
+    def photos() -> JSONResponse:
+        return JSONResponse(session.run().listing())
+
+    @routes.get("/thumbnail")
+    def thumbnail(name: str) -> Response:
+        jpeg = run_with(name).thumbnail(name, tables_behind=session.tables.is_behind)
+        return Response(jpeg, media_type="image/jpeg")
+
+    @routes.get("/photo")
+    def photo(name: str) -> dict[str, Any]:
+        return run_with(name).photo(name)
+
+    @routes.post("/prepare")
+    def prepare(view: View) -> None:
+        run = run_with(view.name)
+        run.editor.photos.prepare(view.name, view.next and run.row(view.next).photo)
+
+    @routes.get("/leaves")
+    def leaves(name: str) -> list[dict[str, Any]]:
+        return run_with(name).leaves(name)
+
+    @routes.get("/tile/{kind}/{level}/{column}/{row}")
+    def tile(
+        kind: Literal["photo", "mask"],
+        level: Annotated[int, Path(ge=LEVELS[0], le=LEVELS[1])],
+        column: _Index,
+        row: _Index,
+        name: str,
+    ) -> Response:
+        editor = run_with(name).editor
+        if kind == "photo":
+            return Response(
+                photo_tile(editor.photos.get(name).pyramid, level, column, row), media_type="image/jpeg"
+            )
+        return Response(
+            mask_tile(editor.class_map(name), editor.classes, level, column, row), media_type="image/png"
+        )
+
+    @routes.post("/edit")
+    def edit(asked: EditRequest) -> dict[str, Any]:
+        run = run_with(asked.name)
+        with run.editor.lock, session.tables.changing():
+            run.editor.edit(asked.name, asked.version, asked.edit, asked.stroke)
+            return run.photo(asked.name, changed=True)
+
+    @routes.post("/review")
+    def review(asked: ReviewRequest) -> dict[str, Any]:
+        run = run_with(asked.name)
+        with run.editor.lock, session.tables.changing():
+            run.editor.review(asked.name, asked.version, asked.action)
+            return run.photo(asked.name, changed=True)
+
+    return routes

@@ -1,0 +1,55 @@
+"""Running the review page on this computer's loopback address."""
+
+import errno
+import signal
+import socket
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+
+import uvicorn
+
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.review.app import create_app
+from leafgauge.review.session import Session
+
+DEFAULT_PORTS = range(8765, 8785)
+
+
+def serve(
+    out: Path,
+    *,
+    port: int | None = None,
+    photos: Path | None = None,
+    model: str | None = None,
+    ready: Callable[[str], None] = print,
+) -> None:
+    """Serve until interrupted. `ready` is told the address. Port 0 is any free one."""
+    with _listening(port) as listener, closing(Session(out, photos=photos, model=model)) as session:
+        config = uvicorn.Config(
+            create_app(session),
+            log_level="warning",
+            proxy_headers=False,
+            ws="none",
+            timeout_graceful_shutdown=5,
+        )
+        # uvicorn raises the signal again once it has stopped, and the tables are still to be written then.
+        earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with suppress(KeyboardInterrupt):
+            ready(f"http://127.0.0.1:{listener.getsockname()[1]}/")
+            uvicorn.Server(config).run([listener])
+        signal.signal(signal.SIGTERM, earlier)
+
+
+def _listening(port: int | None) -> socket.socket:
+    for candidate in DEFAULT_PORTS if port is None else [port]:
+        try:
+            listener = socket.create_server(("127.0.0.1", candidate))
+        except OSError as error:
+            if error.errno not in (errno.EADDRINUSE, errno.EACCES):
+                raise
+        else:
+            # Else a small answer waits 40 ms for the browser to acknowledge its headers.
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            return listener
+    raise LeafgaugeError(f"Port {candidate} is already in use, or reserved. Choose another with --port.")

@@ -1,0 +1,59 @@
+// Shows the page that the address names, and the frame around it.
+
+import { request, ServerError } from "./api.js";
+import { $, element, toast } from "./dom.js";
+import { showGallery } from "./gallery.js";
+import { showImprove } from "./improve.js";
+import { showStart } from "./start.js";
+import { watchStatus } from "./status.js";
+import { loadRun, store } from "./store.js";
+import { editor, showViewer } from "./viewer.js";
+
+const PAGES = { start: showStart, gallery: showGallery, viewer: showViewer, improve: showImprove };
+
+function route() {
+  const [, section, name] = location.hash.split("/");
+  if (!store.run.results || section === "add") return ["start"];
+  if (section === "photo") return ["viewer", decodeURIComponent(name)];
+  return [section === "improve" ? "improve" : "gallery"];
+}
+
+async function show() {
+  const [page, name] = route();
+  for (const id in PAGES) $(id).hidden = id !== page;
+  for (const link of $("pages").children) link.ariaCurrent = link.dataset.page.includes(page) ? "page" : null;
+  await editor.settled();
+  await PAGES[page](name);
+}
+
+async function refresh() {
+  await loadRun();
+  const { folder, results, uploads } = store.run;
+  document.title = `${folder} · leafgauge`;
+  $("folder").textContent = results ? `${folder} · model ${results.model}` : folder;
+  $("pages").hidden = $("downloads").hidden = !results;
+  $("add-photos").hidden = !uploads;
+  await show();
+}
+
+async function download(link) {
+  await editor.settled();
+  const href = URL.createObjectURL(await (await request(link.href)).blob());
+  element("a", { href, download: link.pathname.split("/").pop() }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+addEventListener("click", (event) => {
+  if (!event.target.closest("summary")) $("downloads").open = false;
+  const link = event.target.closest("[data-download]");
+  if (!link) return;
+  event.preventDefault(); // followed as a link, a refusal would be saved as the file
+  download(link);
+});
+addEventListener("unhandledrejection", (event) => {
+  if (!(event.reason instanceof ServerError)) return;
+  event.preventDefault();
+  toast(event.reason.message);
+});
+addEventListener("hashchange", show);
+watchStatus(refresh);

@@ -1,0 +1,95 @@
+// The zooming canvas: the photo, its mask and the leaves' numbers. Coordinates are photo pixels.
+
+import { url } from "./api.js";
+import { $, element } from "./dom.js";
+
+// The server's tiles have twice this side, so they are sharp between zoom levels and on dense screens.
+const TILE_SIDE = 512;
+const [MIN_ZOOM, MAX_ZOOM] = [-11, 5];
+
+export const map = L.map("map", {
+  crs: L.extend({}, L.CRS.Simple, { transformation: new L.Transformation(1, 0, 1, 0) }),
+  minZoom: MIN_ZOOM,
+  maxZoom: MAX_ZOOM,
+  zoomSnap: 0,
+  wheelPxPerZoomLevel: 40,
+  wheelDebounceTime: 20,
+  zoomControl: false,
+  attributionControl: false,
+  doubleClickZoom: false,
+  boxZoom: false,
+  keyboard: false,
+  fadeAnimation: false,
+  tapHold: false,
+  trackResize: false,
+});
+
+// Canvases, since a tile at the edge is cut short, and a mask's tile is redrawn without blinking.
+const Tiles = L.GridLayer.extend({
+  createTile(coords, done) {
+    const canvas = element("canvas", { width: 2 * TILE_SIDE, height: 2 * TILE_SIDE, coords });
+    this.paint(canvas).then(() => done(null, canvas));
+    return canvas;
+  },
+  async paint(canvas) {
+    const { x, y, z } = canvas.coords;
+    const { kind, name, version } = this.options;
+    const image = (canvas.latest = element("img", { src: url(`tile/${kind}/${z + 1}/${x}/${y}`, { name, version }) }));
+    const arrived = await image.decode().then(() => true, () => false);
+    if (!arrived || canvas.latest !== image) return;
+    canvas.getContext("2d").clearRect(0, 0, canvas.width, canvas.height);
+    canvas.getContext("2d").drawImage(image, 0, 0);
+  },
+  repaint(version) {
+    this.options.version = version;
+    return Promise.all([...this.getContainer().querySelectorAll("canvas")].map((canvas) => this.paint(canvas)));
+  },
+});
+
+let bounds, mask;
+let layers = [];
+let drawn = Promise.resolve();
+const numbers = L.layerGroup();
+
+/** Resolves once the photo and its mask are on the screen. */
+export function showPhoto({ name, version, width, height }) {
+  for (const layer of [...layers, numbers.clearLayers()]) layer.remove();
+  bounds = L.latLngBounds([0, 0], [height, width]);
+  fit(false);
+  const options = { name, version, bounds, tileSize: TILE_SIDE, minZoom: MIN_ZOOM, keepBuffer: 1, updateWhenZooming: false };
+  mask = new Tiles({ ...options, kind: "mask", className: "mask-layer", zIndex: 2 });
+  layers = [new Tiles({ ...options, kind: "photo", zIndex: 1 }), mask];
+  numbers.addTo(map);
+  return Promise.all(layers.map((layer) => new Promise((done) => layer.once("load", done).addTo(map))));
+}
+
+export function showMask(version) {
+  if (version !== mask.options.version) drawn = mask.repaint(version);
+}
+
+export const maskDrawn = () => drawn;
+
+export function showLeafNumbers(leaves) {
+  numbers.clearLayers();
+  for (const { leaf, x, y } of leaves) {
+    const label = L.divIcon({ className: "leaf-number", html: String(+leaf), iconSize: [26, 20], iconAnchor: [13, 24] });
+    L.marker([y, x], { icon: label, interactive: false, keyboard: false }).addTo(numbers);
+  }
+}
+
+export function fit(animate = true) {
+  if (!bounds) return;
+  map.invalidateSize({ animate: false });
+  map.fitBounds(bounds, { paddingTopLeft: [16, 44], paddingBottomRight: [16, 68], animate });
+}
+
+export function toggleOverlay(shown = $("map").classList.contains("bare")) {
+  $("map").classList.toggle("bare", !shown);
+  $("overlay").ariaPressed = shown;
+}
+
+new ResizeObserver(() => $("viewer").hidden || map.invalidateSize({ animate: false })).observe($("map"));
+$("overlay").onclick = () => toggleOverlay();
+$("fit").onclick = () => fit();
+$("zoom-in").onclick = () => map.zoomIn();
+$("zoom-out").onclick = () => map.zoomOut();

@@ -1,0 +1,82 @@
+"""A photo and its class map as the square tiles that the viewer asks for.
+
+A tile at `level` has 2 ** level pixels to each of the photo's. Tiles at the edge are cut short.
+"""
+
+import io
+import zlib
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from leafgauge.core.classes import Classes
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.results.colours import class_colours
+from leafgauge.results.pictures import overlay_jpeg
+
+TILE_PX = 1024
+LEVELS = (-10, 6)
+
+_OUTLINE_PX = 2
+_LESION_OPACITY = 70
+_LEAF_OPACITY = 18
+
+
+def photo_pyramid(photo: np.ndarray) -> list[np.ndarray]:
+    """The photo, then each half of it."""
+    pyramid = [photo]
+    for _ in range(-LEVELS[0]):
+        pyramid.append(cv2.resize(_even(pyramid[-1]), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+    return pyramid
+
+
+def photo_tile(pyramid: list[np.ndarray], level: int, column: int, row: int) -> bytes:
+    zoom = 2 ** max(level, 0)
+    window, inner = _window(pyramid[max(-level, 0)], TILE_PX // zoom, column, row, margin=2)
+    enlarged = cv2.resize(window, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
+    return overlay_jpeg(_cut(enlarged, inner * zoom))
+
+
+def mask_tile(class_map: np.ndarray, classes: Classes, level: int, column: int, row: int) -> bytes:
+    """A see-through PNG: each class tinted, and outlined."""
+    zoom = 2.0**level
+    margin = _OUTLINE_PX * 2 ** max(-level, 0)
+    window, inner = _window(class_map, int(TILE_PX / zoom), column, row, margin)
+    for _ in range(-level):  # the highest class of four wins, so that no lesion is too small to show
+        window = _even(window)
+        window = np.maximum(window[::2], window[1::2])
+        window = np.maximum(window[:, ::2], window[:, 1::2])
+    if level > 0:
+        window = cv2.resize(window, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_NEAREST)
+    is_outline = cv2.erode(window, np.ones((2 * _OUTLINE_PX + 1,) * 2, np.uint8)) < window
+    # Half of the palette is for outlines; past it, classes share a colour.
+    indices = np.minimum(window, 127) * 2 + is_outline.view(np.uint8)
+    palette = np.repeat([(*colour, 255) for colour in class_colours(classes)[:128]], 2, axis=0)
+    palette[::2, 3] = _LESION_OPACITY
+    palette[: 2 * classes.first_disease : 2, 3] = _LEAF_OPACITY
+    palette[0, 3] = 0
+    image, buffer = Image.fromarray(_cut(indices, (inner * zoom).astype(int))), io.BytesIO()
+    image.putpalette(palette.astype(np.uint8).tobytes(), "RGBA")
+    image.save(buffer, "PNG", compress_type=zlib.Z_RLE)
+    return buffer.getvalue()
+
+
+def _window(
+    image: np.ndarray, side: int, column: int, row: int, margin: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """A square of the image with a margin where there is room, and the square's top and left within that."""
+    start = np.array([row, column]) * side
+    if (start >= image.shape[:2]).any():
+        raise LeafgaugeError("That tile is outside the photo.")
+    (top, left), (bottom, right) = (start - margin).clip(0), start + side + margin
+    return image[top:bottom, left:right], start - (top, left)
+
+
+def _cut(image: np.ndarray, top_left: np.ndarray) -> np.ndarray:
+    return image[top_left[0] :, top_left[1] :][:TILE_PX, :TILE_PX]
+
+
+def _even(image: np.ndarray) -> np.ndarray:
+    rows, columns = image.shape[0] % 2, image.shape[1] % 2
+    return cv2.copyMakeBorder(image, 0, rows, 0, columns, cv2.BORDER_REPLICATE) if rows or columns else image

@@ -1,0 +1,104 @@
+import numpy as np
+import pytest
+
+from leafgauge.core.classes import Classes
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.measuring.regions import find_leaves
+from leafgauge.review.edits import Edit, edited
+
+LEAVES = Classes(("background", "leaf", "rust", "blight"))
+CANOPY = Classes(("unlabelled", "rust"))
+
+
+@pytest.fixture
+def scene():
+    """A 40 x 60 leaf with 10 x 10 of rust and 5 x 5 of blight, and a 20 x 20 leaf."""
+    class_map = np.zeros((60, 120), np.uint8)
+    class_map[10:50, 10:70] = 1
+    class_map[20:30, 35:45] = 2
+    class_map[40:45, 15:20] = 3
+    class_map[10:30, 95:115] = 1
+    return class_map
+
+
+def apply(class_map, tool, *points, classes=LEAVES, **options):
+    return edited(class_map, classes, Edit(tool=tool, points=list(points), **options))
+
+
+def areas(class_map):
+    return np.bincount(class_map.ravel(), minlength=4)[1:].tolist()
+
+
+def test_brush_paints_lesions_only_on_leaves_unless_told_otherwise(scene):
+    across = (0.5, 12.5), (79.9, 12.5)
+    assert areas(apply(scene, "brush", *across, class_id=2)) == [2675 - 60, 160, 25]
+    assert areas(apply(scene, "brush", *across, class_id=2, inside_leaves=False)) == [2675 - 60, 180, 25]
+    assert areas(scene) == [2675, 100, 25]
+
+
+def test_a_click_of_the_brush_is_a_disc(scene):
+    painted = apply(scene, "brush", (55, 38), class_id=3, width=20)
+    assert areas(painted)[2] - 25 == pytest.approx(np.pi * 10**2, rel=0.12)
+
+
+def test_eraser_takes_only_its_own_class_and_leaves_healthy_tissue(scene):
+    assert areas(apply(scene, "eraser", (40, 30), class_id=2, width=300)) == [2775, 0, 25]
+    assert areas(apply(scene, "eraser", (40, 30), class_id=1, width=300)) == [0, 0, 0]
+
+
+def test_fill_renames_a_lesion_and_stays_inside_a_thin_outline(scene):
+    assert areas(apply(scene, "fill", (40, 25), class_id=3)) == [2675, 0, 125]
+    diamond = apply(scene, "brush", (55, 30), (60, 35), (55, 40), (50, 35), (55, 30), class_id=2)
+    assert areas(apply(diamond, "fill", (55, 35), class_id=2))[1] == 100 + 61
+
+
+def test_one_click_removes_the_nearest_lesion_or_a_whole_leaf(scene):
+    assert areas(apply(scene, "remove_lesion", (47, 25), width=8)) == [2775, 0, 25]
+    assert areas(apply(scene, "remove_leaf", (40, 25))) == [400, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("tool", "points", "message"),
+    [
+        ("remove_lesion", [(60, 45)], "no lesion there"),
+        ("remove_leaf", [(80, 5)], "no leaf there"),
+        ("fill", [(120, 5)], "outside the photo"),
+        ("merge", [(20, 20), (30, 20)], "from one leaf to its neighbour"),
+        ("merge", [(60, 20), (100, 20)], "don't touch"),
+    ],
+)
+def test_a_tool_with_nothing_to_work_on_says_so(scene, tool, points, message):
+    with pytest.raises(LeafgaugeError, match=message):
+        apply(scene, tool, *points)
+
+
+def test_merging_restores_a_straight_split_with_its_lesion(scene):
+    split = apply(scene, "split", (40, 0), (40, 59))
+    assert len(find_leaves(split)) == 3
+    merged = apply(split, "merge", (20, 15), (60, 15))
+    assert np.array_equal(merged, scene)
+
+
+def test_any_line_across_a_leaf_splits_it_and_merging_mends_it(scene):
+    rng = np.random.default_rng(0)
+    for _ in range(40):
+        top, middle, bottom = rng.uniform(25, 55, 3)
+        split = apply(scene, "split", (top, 5), (middle, 30), (bottom, 55))
+        assert len(find_leaves(split)) == 3
+        merged = apply(split, "merge", (12, 30), (68, 30))
+        assert [len(leaf.outlines) for leaf in find_leaves(merged)] == [1, 1]  # and no hole
+        assert np.count_nonzero(merged) == pytest.approx(2800, abs=8)
+
+
+def test_strokes_off_the_photo_change_nothing(scene):
+    for point in ((-500, -500), (500, 20), (20, 500)):
+        assert np.array_equal(apply(scene, "brush", point, width=30), scene)
+
+
+def test_a_canopy_has_lesions_but_no_leaves():
+    painted = apply(np.zeros((9, 9), np.uint8), "brush", (0, 4), (8, 4), classes=CANOPY)
+    assert painted.sum() == 9
+    assert not apply(painted, "eraser", (4, 4), width=20, classes=CANOPY).any()
+    assert not apply(painted, "remove_lesion", (4, 4), classes=CANOPY).any()
+    with pytest.raises(LeafgaugeError, match="no leaves"):
+        apply(painted, "split", (4, 4), classes=CANOPY)
