@@ -41,7 +41,8 @@ def test_exit_status_and_closing_summary(run, tmp_path, colour_model):
 @pytest.mark.parametrize(
     ("arguments", "problem"),
     [
-        (["a.png", "-o", "out"], "Choose a model"),
+        (["a.png", "-o", "out", "--model", "MODEL", "--zoom", "2"], "canopy"),
+        (["a.png", "-o", "out", "--model", "MODEL", "--dpi", "300", "--marker"], "only one"),
         (["a.png", "-o", "out", "--model", "turnip"], "turnip"),
         (["empty", "-o", "out", "--model", "MODEL"], "No photos in empty"),
         (["a.png", "-o", "a.png/out", "--model", "MODEL"], "a.png"),

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.spreadsheets import escape_cell, unescape_cell
-from leafgauge.measuring.rows import Measurement, PhotoRow
+from leafgauge.measuring.rows import PhotoRow
 from leafgauge.results.colours import class_colours
 from leafgauge.results.overlays import draw_overlay
 from leafgauge.results.overview import Overview
@@ -27,9 +27,10 @@ def test_awkward_text_survives_a_table(tmp_path):
     row = PhotoRow(
         '=1+1,"é"\n.jpg', "ok", cover_pct=1.5, flags=("a", "b"), class_pct={"cover": 2.0, "=rust": 0.0}
     )
-    with table.writer(tmp_path / "photos.csv") as writer:
-        writer.writerow(table.cells(row))
-    assert "flags,class_cover_pct,'=rust_pct\n\"'=1+1" in (tmp_path / "photos.csv").read_text("utf-8")
+    (tmp_path / "photos.csv").write_bytes((table.header() + table.lines([row])).encode())
+    assert "flags,class_cover_pct,'=rust_pct," in table.header()
+    assert table.lines([row]).startswith("\"'=1+1")
+    assert list(table.parse(table.lines([row]), table.columns)) == [row]
     assert list(table.read(tmp_path / "photos.csv")) == [row]
 
 
@@ -43,8 +44,13 @@ def test_names_stay_text_in_the_report(tmp_path):
     name = "</script><img src=x>.jpg"
     classes = Classes(("background", "leaf", "<img src=y>"))
     row, overview = PhotoRow(name, "error", "cut short"), Overview(classes)
-    overview.add(Measurement(row))
-    run = {"model": {"name": "<img src=z>"}, "options": {"severe_at": 10, "overlays": True}}
+    overview.add(row)
+    run = {
+        "version": "1",
+        "model": {"name": "<img src=z>", "method": "m", "hash": "0", "caveat": "<img src=c>"},
+        "options": {"severe_at": 10, "overlays": True},
+        "classes": classes.as_json(),
+    }
     write_report(tmp_path / "report.html", run, classes, [row], overview)
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "<img" not in page

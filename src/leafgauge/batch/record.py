@@ -2,8 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,13 +11,13 @@ from PIL import Image
 
 from leafgauge.batch.options import Options
 from leafgauge.core.version import __version__
-from leafgauge.measuring.shape import area_mm2
 from leafgauge.photos.names import as_text
 from leafgauge.results.folder import FORMAT
-from leafgauge.results.overview import Overview
 
 if TYPE_CHECKING:
     from leafgauge.inference.model import Model
+
+_CHANGE_NO_ROW = ("overlays", "max_megapixels")
 
 
 def run_record(
@@ -28,8 +27,16 @@ def run_record(
     return {
         "format": FORMAT,
         "version": __version__,
-        "model": {"name": as_text(model.name), "hash": model.hash, "method": model.config.method},
-        "options": asdict(options),
+        "model": {
+            "name": as_text(model.name),
+            "hash": model.hash,
+            "method": model.config.method,
+            "kind": model.config.kind,
+            "revision": model.revision,
+            "caveat": model.config.caveat,
+        },
+        "device": model.device,
+        "options": options.as_json(),
         "classes": model.classes.as_json(),
         # A digest, so that published results don't give away where the photos were kept.
         "inputs": hashlib.sha256(b"".join(sorted({_digest(item) for item in inputs}))).hexdigest(),
@@ -37,15 +44,10 @@ def run_record(
     }
 
 
-def finished_record(
-    run: dict[str, Any], overview: Overview, smallest_lesion_px: float | None
-) -> dict[str, Any]:
-    return run | {
-        "finished": True,
-        "photos": {status: overview.statuses[status] for status in ("ok", "no_leaf", "error")},
-        "smallest_lesion_px": smallest_lesion_px,
-        "smallest_lesion_mm2": smallest_lesion_px and area_mm2(smallest_lesion_px, run["options"]["dpi"]),
-    }
+def deciding_settings(run: Mapping[str, Any]) -> dict[str, Any]:
+    """While these stay the same, a photo that was measured need not be measured again."""
+    options = {name: value for name, value in run["options"].items() if name not in _CHANGE_NO_ROW}
+    return {"version": run["version"], "model": run["model"]["hash"], **options}
 
 
 def _digest(item: Path | np.ndarray | Image.Image) -> bytes:

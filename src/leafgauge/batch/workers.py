@@ -1,14 +1,13 @@
-"""Keeping every core busy within bounded memory.
-
-Threads are enough: decoding, inference and encoding all run outside the interpreter's lock.
-"""
+"""Keeping every core busy within bounded memory."""
 
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, TypeVar
+from itertools import islice
+from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import cv2
 
@@ -37,20 +36,48 @@ def map_photos(
     """`work(model, item)` for each item, in order, with only a few results waiting at any time."""
     workers, threads = split_cores(len(items), workers)
     model = model.with_threads(threads)
-    opencv_threads = cv2.getNumThreads()
-    cv2.setNumThreads(threads)
     pool = ThreadPoolExecutor(workers, thread_name_prefix="leafgauge")
     pending: deque[Future[R]] = deque()
-    try:
-        for item in items:
-            pending.append(pool.submit(work, model, item))
-            if len(pending) >= _QUEUED_PER_WORKER * workers:
+    with opencv_threads(threads):
+        try:
+            for item in items:
+                pending.append(pool.submit(work, model, item))
+                if len(pending) >= _QUEUED_PER_WORKER * workers:
+                    yield pending.popleft().result()
+            while pending:
                 yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def as_finished(
+    submit: Callable[[T], Any], items: Iterable[T], backlog: Callable[[], int]
+) -> Iterator[tuple[T, Any]]:
+    """Each item with its future, as these finish, with at most `backlog()` under way."""
+    finished: SimpleQueue[Any] = SimpleQueue()
+    under_way: dict[Any, T] = {}
+    waiting = iter(items)
+    while True:
+        for item in islice(waiting, max(0, backlog() - len(under_way))):
+            under_way[future := submit(item)] = item
+            future.add_done_callback(finished.put)
+        if not under_way:
+            return
+        try:
+            future = finished.get(timeout=1)  # on Windows, a wait without end would not notice Ctrl-C
+        except Empty:
+            continue
+        yield under_way.pop(future), future
+
+
+@contextmanager
+def opencv_threads(threads: int) -> Iterator[None]:
+    before = cv2.getNumThreads()
+    cv2.setNumThreads(threads)
+    try:
+        yield
     finally:
-        pool.shutdown(cancel_futures=True)
-        cv2.setNumThreads(opencv_threads)
+        cv2.setNumThreads(before)
 
 
 class PixelBudget:
@@ -62,12 +89,13 @@ class PixelBudget:
         self._changed = threading.Condition()
 
     @contextmanager
-    def share(self) -> Iterator[Callable[[int], None]]:
+    def share(self, *, alone: bool = False) -> Iterator[Callable[[int], None]]:
         """Yield a function to call once, which waits for room. A photo above the limit runs alone."""
         held = 0
 
         def reserve(pixels: int) -> None:
             nonlocal held
+            pixels = self._limit if alone else pixels
             with self._changed:
                 self._changed.wait_for(lambda: not self._in_use or self._in_use + pixels <= self._limit)
                 self._in_use += pixels

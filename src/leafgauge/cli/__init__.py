@@ -5,7 +5,7 @@ import warnings
 
 from leafgauge.core.errors import LeafgaugeError
 
-_TRAIN_EXTRA = {"onnx", "safetensors", "scipy", "timm", "torch", "torchvision"}
+_TRAIN_EXTRA = {"onnx", "safetensors", "segmentation_models_pytorch", "timm", "torch", "torchvision"}
 
 
 def main() -> None:

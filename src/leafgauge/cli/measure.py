@@ -10,8 +10,6 @@ from leafgauge.cli.terminal import progress_bar, say
 if TYPE_CHECKING:
     from leafgauge.results.results import Results
 
-_FAILURES_SHOWN = 5
-
 
 def measure(
     paths: Annotated[
@@ -21,44 +19,76 @@ def measure(
     out: Annotated[Path, typer.Option("--out", "-o", help="Folder for the results.")],
     model: Annotated[
         str | None,
-        typer.Option(help="Required: a name from 'leafgauge models', a model folder, or hf:OWNER/REPO."),
+        typer.Option(
+            help="A name from 'leafgauge models', a model folder, or hf:OWNER/REPO.  [default: general]"
+        ),
     ] = None,
     dpi: Annotated[float | None, typer.Option(help="Resolution of the scans, for areas in mm2.")] = None,
+    px_per_mm: Annotated[float | None, typer.Option(help="Pixels in a millimetre, for areas in mm2.")] = None,
+    marker: Annotated[
+        bool, typer.Option("--marker", help="Take the scale from the sheet that 'leafgauge marker' prints.")
+    ] = False,
+    codes: Annotated[bool, typer.Option("--codes", help="Read QR codes and barcodes into a column.")] = False,
+    scale: Annotated[
+        str | None, typer.Option(help="Add the class on horsfall-barratt, cobb, or bounds such as 1,5,25,50.")
+    ] = None,
     severe_at: Annotated[float, typer.Option(help="Severity in percent from which a leaf is severe.")] = 10.0,
+    zoom: Annotated[
+        float | None, typer.Option(help="A canopy model's working scale; 0.5 halves.  [default: per photo]")
+    ] = None,
+    max_megapixels: Annotated[
+        float | None, typer.Option(help="Refuse larger photos.  [default: 400]")
+    ] = None,
     no_overlays: Annotated[bool, typer.Option("--no-overlays", help="Draw no overlays: quicker.")] = False,
     workers: Annotated[int | None, typer.Option(help="Cores to use.  [default: all]")] = None,
+    device: Annotated[str | None, typer.Option(help="Where the model runs: cpu or cuda.")] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Measure on the workers of this Dask scheduler.")
+    ] = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace the results of another model or other photos.")
     ] = False,
 ) -> None:
-    """Measure each leaf's severity, disease and grade."""
+    """Measure each leaf's severity, disease and grade, or a canopy's cover."""
     from leafgauge.batch.measure import measure as measure_photos
 
-    with progress_bar("Measuring") as progress:
-        results = measure_photos(
-            paths,
-            model=model,
-            out=out,
-            dpi=dpi,
-            severe_at=severe_at,
-            overlays=not no_overlays,
-            workers=workers,
-            overwrite=overwrite,
-            progress=progress,
-        )
+    try:
+        with progress_bar("Measuring") as progress:
+            results = measure_photos(
+                paths,
+                model=model,
+                out=out,
+                dpi=dpi,
+                px_per_mm=px_per_mm,
+                marker=marker,
+                codes=codes,
+                scale=scale,
+                severe_at=severe_at,
+                zoom=zoom,
+                max_megapixels=max_megapixels,
+                overlays=not no_overlays,
+                workers=workers,
+                device=device,
+                scheduler=scheduler,
+                overwrite=overwrite,
+                progress=progress,
+            )
+    except KeyboardInterrupt:
+        say("Stopped. The same command carries on from here.", error=True)
+        raise
     close_run(results, out)
 
 
 def close_run(results: "Results", out: Path) -> None:
     """Print the closing summary, and exit with 1 if some photos failed or 2 if all did."""
-    failed = [photo for photo in results if photo.status == "error"]
-    for photo in failed[:_FAILURES_SHOWN]:
+    failed, shown = results.overview.statuses["error"], results.overview.first_failures
+    for photo in shown:
         where = f"{photo.photo}: " if "/" in photo.photo else ""  # the message has only the file's name
         say(f"{where}{photo.message}", error=True)
-    if len(failed) > _FAILURES_SHOWN:
-        say(f"... and {len(failed) - _FAILURES_SHOWN:,} more, in {out / 'photos.csv'}", error=True)
+    if failed > len(shown):
+        say(f"... and {failed - len(shown):,} more, in {out / 'photos.csv'}", error=True)
     for line in results.overview.lines():
         say(line)
     say(f"Report: {out / 'report.html'}")
     if failed:
-        raise typer.Exit(2 if len(failed) == len(results) else 1)
+        raise typer.Exit(2 if failed == len(results) else 1)

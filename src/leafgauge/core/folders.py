@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePath
@@ -11,6 +10,7 @@ from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import write_json
 
 MARKER_PREFIX = ".leafgauge-"
+_LOCK_FILE = ".leafgauge.lock"
 
 
 def claim_folder(folder: Path, marker: str, owned: Collection[str], *, clear: bool = False) -> None:
@@ -24,42 +24,46 @@ def claim_folder(folder: Path, marker: str, owned: Collection[str], *, clear: bo
     `clear` deletes the files that earlier runs listed, and their listed subfolders once these are empty.
     """
     _make_folder(folder)
-    record = folder / f"{MARKER_PREFIX}{marker}"
-    earlier = claimed_paths(record)
-    for name in owned:
-        if name not in earlier and os.path.lexists(f"{folder}/{name}"):
-            raise LeafgaugeError(
-                f"{folder / name} exists and was not written by this command. "
-                "Move it, or choose another output folder."
-            )
+    earlier = check_free(folder, marker, owned)
     if clear:
         _delete(folder, earlier)
         earlier = {name for name in earlier if os.path.lexists(f"{folder}/{name}")}
-    write_json(record, sorted(earlier.union(owned)))
+    write_json(folder / f"{MARKER_PREFIX}{marker}", sorted(earlier.union(owned)))
+
+
+def check_free(folder: Path, marker: str, owned: Collection[str]) -> set[str]:
+    """Raise if `claim_folder` would, and change nothing. Returns what earlier runs listed."""
+    present = [name for name in owned if os.path.lexists(f"{folder}/{name}")]
+    earlier = claimed_paths(folder / f"{MARKER_PREFIX}{marker}")  # second, as a run writes it first
+    for name in present:
+        if name not in earlier:
+            raise foreign_file_error(folder / name)
+    return earlier
+
+
+def foreign_file_error(path: Path) -> LeafgaugeError:
+    return LeafgaugeError(
+        f"{path} exists and was not written by this command. Move it, or choose another output folder."
+    )
 
 
 @contextmanager
-def sole_writer(folder: Path) -> Iterator[None]:
+def sole_writer(folder: Path, wait_s: float = 0) -> Iterator[None]:
     """Refuse a folder that another run is writing to. The lock ends with the process, however that ends."""
-    _make_folder(folder)
-    if sys.platform == "win32":  # can't lock a folder
-        yield
-        return
-    import fcntl
+    from filelock import FileLock, Timeout
 
-    descriptor = os.open(folder, os.O_RDONLY)
+    _make_folder(folder)
+    lock = FileLock(folder / _LOCK_FILE)
     try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise LeafgaugeError(
-                f"Another run is writing to {folder}. Wait, or choose another folder."
-            ) from None
-        except OSError:
-            pass  # some network drives have no locks
+        lock.acquire(wait_s)
+    except Timeout:
+        raise LeafgaugeError(f"Another run is writing to {folder}. Wait, or choose another folder.") from None
+    except NotImplementedError:
+        pass  # some network drives have no locks
+    try:
         yield
     finally:
-        os.close(descriptor)
+        lock.release()
 
 
 def claimed_paths(record: Path) -> set[str]:

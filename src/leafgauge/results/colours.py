@@ -19,7 +19,11 @@ def class_colours(classes: Classes) -> list[Colour]:
     )
 
 
+def css_colour(colour: Colour) -> str:
+    return "#" + bytes(colour).hex()
+
+
 def legend(classes: Classes) -> list[tuple[str, str]]:
     """The name and CSS colour of each class that an overlay outlines."""
     pairs = zip(classes.names, class_colours(classes), strict=True)
-    return [(name, "#" + bytes(colour).hex()) for name, colour in pairs][1:]
+    return [(name, css_colour(colour)) for name, colour in pairs][1:]

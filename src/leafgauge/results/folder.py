@@ -1,100 +1,127 @@
-"""The results folder: its layout, and what may be replaced in it."""
+"""The results folder: its layout, its pictures and its `run.json`."""
 
 import errno
 import json
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError, PhotoError
-from leafgauge.core.files import write_json
-from leafgauge.core.folders import MARKER_PREFIX, claim_folder
-from leafgauge.measuring.rows import Measurement
-from leafgauge.results.tables import ROW_TYPES, Table
+from leafgauge.core.files import replacing, write_json
+from leafgauge.core.folders import MARKER_PREFIX, check_free, claim_folder
+from leafgauge.results.tables import ROW_TYPES
 
 FORMAT = 1
 RUN_FILE = "run.json"
 REPORT_FILE = "report.html"
 
+MASKS, MODEL_MASKS, OVERLAYS, HEAT_MAPS = "masks", "model_masks", "overlays", "heat_maps"
+PICTURES = {MASKS: ".png", MODEL_MASKS: ".png", OVERLAYS: ".jpg", HEAT_MAPS: ".png"}
+
 _MARKER = "measure"
+_SUMMARIES = (REPORT_FILE, *(f"{table}.csv" for table in ROW_TYPES))
+_OWNED = (RUN_FILE, *_SUMMARIES, *PICTURES)
+_BAD_NAME = (errno.ENAMETOOLONG, errno.EINVAL, errno.EISDIR, errno.ENOTDIR, errno.EEXIST)
 
 
-def mask_name(photo: str) -> str:
-    return f"masks/{photo}.png"
+def classes_of(record: Mapping[str, Any]) -> Classes:
+    return Classes(tuple(record["classes"][str(index)] for index in range(len(record["classes"]))))
 
 
-def overlay_name(photo: str) -> str:
-    return f"overlays/{photo}.jpg"
+def checked_name(photo: str) -> str:
+    """For a name from a table or a page, which may have been edited."""
+    if PurePath(photo).anchor or ".." in PurePath(photo).parts:
+        raise PhotoError(f"{photo} is not a photo's name: it leads out of its folder.")
+    return photo
 
 
 @dataclass(frozen=True)
 class ResultsFolder:
     path: Path
 
+    @property
+    def journal_path(self) -> Path:
+        return self.path / ".journal.sqlite"
+
+    @property
+    def has_run(self) -> bool:
+        return (self.path / RUN_FILE).exists() and (self.path / f"{MARKER_PREFIX}{_MARKER}").exists()
+
     def table_path(self, table: str) -> Path:
         return self.path / f"{table}.csv"
 
-    def start(self, run: dict[str, Any], photos: Sequence[str], *, overwrite: bool) -> None:
-        """Clear out the earlier run and record this one as unfinished, or refuse and touch nothing."""
-        if not overwrite:
-            self._check_same_work(run)
-        pictures = [mask_name(photo) for photo in photos]
-        pictures += [overlay_name(photo) for photo in photos] if run["options"]["overlays"] else []
-        folders = {name[:end] for name in pictures for end, char in enumerate(name) if char == "/"}
-        files = [RUN_FILE, REPORT_FILE, *(self.table_path(table).name for table in ROW_TYPES)]
-        claim_folder(self.path, _MARKER, [*files, *sorted(folders), *pictures], clear=True)
-        self.write_run(run)
+    def picture_path(self, kind: str, photo: str) -> str:
+        """As text, since making a Path costs more than asking the disk about it."""
+        return f"{self.path}/{kind}/{photo}{PICTURES[kind]}"
 
-    def write_run(self, run: dict[str, Any]) -> None:
+    def read_run(self) -> dict[str, Any] | None:
+        """None if it is missing or damaged."""
+        try:
+            record = json.loads((self.path / RUN_FILE).read_bytes())
+            if record["format"] > FORMAT:
+                raise LeafgaugeError(
+                    f"{self.path} has format {record['format']}, from a newer leafgauge; this one reads "
+                    f"{FORMAT}. Upgrade leafgauge."
+                )
+            _ = record["model"]["name"], record["model"]["hash"], record["options"]["severe_at"]
+            return record if classes_of(record).names else None
+        except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
+            return None
+
+    def write_run(self, run: Mapping[str, Any]) -> None:
         write_json(self.path / RUN_FILE, run)
 
-    def write_picture(self, name: str, content: bytes) -> None:
-        path = self.path / name
-        try:
+    def check_free(self) -> None:
+        """Refuse the folder if a file of the user's is in the way."""
+        check_free(self.path, _MARKER, _OWNED)
+
+    def withdraw_summaries(self) -> None:
+        """While photos are being measured, nothing may pass for the finished tables."""
+        claim_folder(self.path, _MARKER, _OWNED)
+        for name in _SUMMARIES:
+            (self.path / name).unlink(missing_ok=True)
+
+    def start(self, run: Mapping[str, Any], *, afresh: bool) -> None:
+        if afresh:  # 0.1.0 listed each picture as its own
+            claim_folder(self.path, _MARKER, _OWNED, clear=True)
+        for kind in PICTURES:
+            self._partial(kind).unlink(missing_ok=True)
+        self.write_run(run)
+
+    def write_pictures(self, photo: str, pictures: Mapping[str, bytes]) -> None:
+        """Each appears whole or not at all. Only one thread may write."""
+        for kind, content in pictures.items():
+            path = Path(self.picture_path(kind, photo))
             try:
-                path.write_bytes(content)
-            except FileNotFoundError:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(content)
-        except OSError as error:
-            # Anything else, such as a full disk, would fail for every photo, and ends the run.
-            if error.errno not in (errno.ENAMETOOLONG, errno.EINVAL, errno.EISDIR, errno.ENOTDIR):
-                raise
-            raise PhotoError(f"Can't save {name}: {error.strerror}. Rename the photo.") from None
+                if not os.path.isdir(path.parent):  # noqa: PTH112, which never raises for a bad name
+                    path.parent.mkdir(parents=True)
+                with replacing(path, self._partial(kind)) as partial:
+                    partial.write_bytes(content)
+            except OSError as error:
+                # Anything else, such as a full disk, would fail for every photo, and ends the run.
+                if error.errno not in _BAD_NAME:
+                    raise
+                name = f"{kind}/{photo}{PICTURES[kind]}"
+                raise PhotoError(f"Can't save {name}: {error.strerror}. Rename the photo.") from None
 
-    @contextmanager
-    def tables(self, classes: Classes) -> Iterator[Callable[[Measurement], None]]:
-        """Yield a function that appends one photo's rows to the three tables."""
-        tables = {name: Table(name, classes) for name in ROW_TYPES}
-        with ExitStack() as files:
-            writers = {
-                n: files.enter_context(table.writer(self.table_path(n))) for n, table in tables.items()
-            }
+    def remove_pictures(self, photo: str, kinds: Iterable[str] = PICTURES) -> None:
+        """With the folders that this leaves empty."""
+        for kind in kinds:
+            with suppress(OSError, PhotoError):
+                path = Path(self.picture_path(kind, checked_name(photo)))
+                path.unlink()
+                for folder in path.parents[: photo.count("/") + 1]:
+                    folder.rmdir()
 
-            def append(measured: Measurement) -> None:
-                rows = {"photos": [measured.photo], "leaves": measured.leaves, "lesions": measured.lesions}
-                for name, table in tables.items():
-                    writers[name].writerows(map(table.cells, rows[name]))
-
-            yield append
-
-    def _check_same_work(self, run: dict[str, Any]) -> None:
-        record = self.path / RUN_FILE
-        if not (record.exists() and (self.path / f"{MARKER_PREFIX}{_MARKER}").exists()):
-            return  # nothing to lose, or not ours, which claiming the folder will say
+    def picture_size(self, kind: str, photo: str) -> int | None:
         try:
-            earlier = json.loads(record.read_bytes())
-            if earlier["model"]["hash"] != run["model"]["hash"]:
-                holds = f"the results of another model ({earlier['model']['name']})"
-            elif earlier["inputs"] != run["inputs"]:
-                holds = "the results of other photos"
-            else:
-                return
-        except (ValueError, KeyError, TypeError):
-            holds = f"results whose {RUN_FILE} can't be read"
-        raise LeafgaugeError(
-            f"{self.path} holds {holds}. Choose another output folder, or replace them with --overwrite."
-        )
+            return os.lstat(self.picture_path(kind, photo)).st_size
+        except OSError:
+            return None
+
+    def _partial(self, kind: str) -> Path:
+        return self.path / kind / ".partial"

@@ -2,42 +2,83 @@
 
 from array import array
 from collections import Counter
-from statistics import fmean, median
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
 
 from leafgauge.core.classes import Classes
-from leafgauge.measuring.rows import Measurement
+from leafgauge.measuring.rows import Measurement, PhotoRow
+
+Brief = tuple[float, str, str]  # a leaf's severity, disease and grade
+
+_FAILURES_KEPT = 5
+
+
+def brief_leaves(measured: Measurement) -> list[Brief]:
+    return [(leaf.severity_pct, leaf.disease or "", leaf.grade) for leaf in measured.leaves]
 
 
 class Overview:
-    """Counts leaves, or photos where the model marks no leaves. What was not measured is left out."""
+    """Counts leaves, or photos where the model marks no leaves. Failed and excluded photos are left out."""
 
     def __init__(self, classes: Classes) -> None:
         self.has_leaf = classes.has_leaf
         self.quantity = "severity" if classes.has_leaf else "plant cover"
         self.units = "leaves" if classes.has_leaf else "photos"
         self.statuses: Counter[str] = Counter()
-        self.flags: Counter[str] = Counter()  # photos with each
+        self.reviews: Counter[str] = Counter()
+        self.first_failures: list[PhotoRow] = []
+        self.counted = 0  # the photos that the figures rest on. The rest is of these alone.
+        self.flagged = 0
+        self.scale_sources: Counter[str] = Counter()
         self.percents = array("d")
         self._diagnoses: Counter[tuple[str, str]] = Counter()
+        self.flags: Counter[str] = Counter()  # photos with each, also those with no leaf
 
-    def add(self, measured: Measurement) -> None:
-        photo = measured.photo
+    def add(self, photo: PhotoRow, leaves: Iterable[Brief] = ()) -> None:
         self.statuses[photo.status] += 1
-        self.flags.update(photo.flags)
-        for leaf in measured.leaves:
-            self.percents.append(leaf.severity_pct)
-            self._diagnoses[leaf.disease or "", leaf.grade] += 1
+        if photo.status == "error" and len(self.first_failures) < _FAILURES_KEPT:
+            self.first_failures.append(photo)
+        if photo.review:
+            self.reviews[photo.review] += 1
+        if photo.review == "excluded":
+            return
+        for flag in photo.flags:
+            self.flags[flag] += 1
+        if photo.status != "ok":
+            return
+        self.counted += 1
+        self.flagged += bool(photo.flags)
+        if photo.scale_source:
+            self.scale_sources[photo.scale_source] += 1
+        for severity_pct, disease, grade in leaves:
+            self.percents.append(severity_pct)
+            self._diagnoses[disease, grade] += 1
         if photo.plant_cover_pct is not None:
             self.percents.append(photo.plant_cover_pct)
             self._diagnoses[photo.disease or "", "" if photo.disease else "healthy"] += 1
 
+    def counts(self) -> dict[str, Any]:
+        """As `run.json` has them."""
+        return {
+            "photos": {status: self.statuses[status] for status in ("ok", "no_leaf", "error")},
+            "review": {review: self.reviews[review] for review in ("accepted", "corrected", "excluded")},
+            "counted": {
+                "photos": self.counted,
+                "leaves": len(self.percents) if self.has_leaf else None,
+                "flagged_photos": self.flagged,
+                "scale_sources": dict(self.scale_sources),
+            },
+        }
+
     @property
     def mean(self) -> float | None:
-        return fmean(self.percents) if self.percents else None
+        return float(np.mean(self.percents)) if self.percents else None
 
     @property
     def median(self) -> float | None:
-        return median(self.percents) if self.percents else None
+        return float(np.median(self.percents)) if self.percents else None
 
     @property
     def diagnoses(self) -> list[tuple[str, int]]:
@@ -50,6 +91,10 @@ class Overview:
         for status, words in (("no_leaf", "with no leaf"), ("error", "failed")):
             counts += [f"{self.statuses[status]:,} {words}"] if self.statuses[status] else []
         lines = [", ".join(counts) + "."]
+        if self.reviews:
+            lines.append(
+                "Reviewed: " + ", ".join(f"{n:,} {kind}" for kind, n in sorted(self.reviews.items()))
+            )
         if self.percents:
             lines.append(
                 f"{self.units.capitalize()}: {len(self.percents):,}. "

@@ -2,21 +2,33 @@
 
 import io
 import zlib
+from collections.abc import Sequence
 from itertools import chain
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 from leafgauge.core.classes import Classes
-from leafgauge.results.colours import class_colours
+from leafgauge.results.colours import Colour, class_colours
 
 
 def mask_png(class_map: np.ndarray, classes: Classes) -> bytes:
     """A palette PNG: its values are the class indices, and it shows in the classes' colours."""
-    image = Image.fromarray(class_map)
-    image.putpalette(bytes(chain.from_iterable(class_colours(classes))))
+    return palette_png(class_map, class_colours(classes))
+
+
+def palette_png(indices: np.ndarray, colours: Sequence[Colour]) -> bytes:
+    image = Image.fromarray(indices)
+    image.putpalette(bytes(chain.from_iterable(colours)))
     return _encoded(image, "PNG", compress_type=zlib.Z_RLE)  # the quickest strategy, and a mask is all runs
+
+
+def read_mask(file: str | IO[bytes]) -> np.ndarray:
+    with PngImagePlugin.PngImageFile(
+        file
+    ) as image:  # `Image.open` has a limit on size, which a scan may pass
+        return np.array(image)
 
 
 def overlay_jpeg(overlay: np.ndarray) -> bytes:

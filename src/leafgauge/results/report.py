@@ -1,20 +1,25 @@
 """`report.html`: the distribution of severity, and a gallery that the browser builds a page at a time."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from leafgauge.core.classes import Classes
+from leafgauge.measuring.flags import FLAGS
 from leafgauge.measuring.rows import PhotoRow
 from leafgauge.results.colours import legend
+from leafgauge.results.heat_map import heat_legend
+from leafgauge.results.methods import measuring_paragraph
 from leafgauge.results.overview import Overview
 from leafgauge.results.pages import write_page
 
 _BINS = 20
+_CHUNK = 500
 
 
 @dataclass(frozen=True)
@@ -43,12 +48,22 @@ def write_report(
         overview=overview,
         histogram=histogram(np.asarray(overview.percents)) if overview.percents else None,
         legend=legend(classes),
-        photos=map(_gallery_entry, photos),
+        heat_legend=heat_legend(),
+        flags=[(flag, count, FLAGS.get(flag, "")) for flag, count in overview.flags.most_common()],
+        methods=measuring_paragraph(run),
+        photo_chunks=_chunks(map(_gallery_entry, photos)),
     )
+
+
+def _chunks(entries: Iterator[list[Any]]) -> Iterator[list[list[Any]]]:
+    """Encoding one photo at a time is slow, and all at once takes memory."""
+    while chunk := list(islice(entries, _CHUNK)):
+        yield chunk
 
 
 def _gallery_entry(row: PhotoRow) -> list[Any]:
     """In the order that gallery.js reads."""
     percent = row.plant_cover_pct if row.severity_pct is None else row.severity_pct
     percent = None if percent is None else round(percent, 3)
-    return [row.photo, row.status, percent, row.disease, row.grade, row.leaves, row.flags, row.message]
+    facts = [row.disease, row.grade, row.leaves, row.flags, row.message, row.review]
+    return [row.photo, row.status, percent, *facts]

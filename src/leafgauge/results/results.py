@@ -2,8 +2,10 @@
 
 import base64
 import io
-from collections.abc import Iterator, Sequence
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -14,11 +16,12 @@ from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.measuring.rows import LeafRow, LesionRow, Measurement, PhotoRow
 from leafgauge.photos.source import PhotoSource
-from leafgauge.results.folder import ResultsFolder, mask_name
+from leafgauge.results.entries import photo_row
+from leafgauge.results.folder import MASKS, ResultsFolder
 from leafgauge.results.overlays import draw_overlay
-from leafgauge.results.overview import Overview
+from leafgauge.results.overview import Overview, brief_leaves
 from leafgauge.results.pages import environment
-from leafgauge.results.pictures import overlay_jpeg
+from leafgauge.results.pictures import overlay_jpeg, read_mask
 from leafgauge.results.tables import ROW_TYPES, Table
 
 if TYPE_CHECKING:
@@ -36,22 +39,33 @@ class Results:
     def __init__(self, sources: Sequence[PhotoSource], classes: Classes, out: Path | None) -> None:
         self.classes = classes
         self.out = out
-        self.photos: list[PhotoRow] = []
         self.overview = Overview(classes)
         self._sources = sources
         self._positions: dict[str, int] = {}
         self._folder = ResultsFolder(out.absolute()) if out else None
         self._held: list[tuple[Measurement, bytes]] = []
+        self._packed_rows = b""
 
-    def add(self, measured: Measurement, mask_png: bytes) -> None:
-        """Take the next photo, in the order of the sources."""
-        self.photos.append(measured.photo)
-        self.overview.add(measured)
+    def hold(self, measured: Measurement, mask_png: bytes) -> None:
+        """Without a folder: take the next photo, in the order of the sources."""
+        self._held.append((measured, mask_png))
+        self.overview.add(measured.photo, brief_leaves(measured))
+
+    def pack(self, rows: Iterable[str], overview: Overview) -> None:
+        """With one: take the photos' rows as the journal has them. They stay compressed until asked for."""
+        packer = zlib.compressobj(1)
+        self._packed_rows = b"".join(filter(None, (packer.compress(f"{row}\n".encode()) for row in rows)))
+        self._packed_rows += packer.flush()
+        self.overview = overview
+
+    @cached_property
+    def photos(self) -> list[PhotoRow]:
         if self._folder is None:
-            self._held.append((measured, mask_png))
+            return [measured.photo for measured, _ in self._held]
+        return [photo_row(row) for row in zlib.decompress(self._packed_rows).decode().splitlines()]
 
     def __len__(self) -> int:
-        return len(self.photos)
+        return len(self._sources)
 
     def __iter__(self) -> Iterator[PhotoRow]:
         return iter(self.photos)
@@ -79,10 +93,8 @@ class Results:
         if row.status == "error":
             raise LeafgaugeError(f"{row.photo} was not measured. {row.message}")
         if self._folder:
-            png = (self._folder.path / mask_name(row.photo)).read_bytes()
-        else:
-            png = self._held[self._position(photo)][1]
-        return np.array(Image.open(io.BytesIO(png)))
+            return read_mask(self._folder.picture_path(MASKS, row.photo))
+        return read_mask(io.BytesIO(self._held[self._position(photo)][1]))
 
     def overlay(self, photo: int | str = 0) -> Image.Image:
         """The photo with its outlines, which a notebook displays. The photo is read again for it."""

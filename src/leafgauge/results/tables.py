@@ -1,9 +1,10 @@
 """Rows to and from CSV files and data frames."""
 
 import csv
+import io
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import MISSING, fields
+from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any, get_args
 from pydantic import TypeAdapter
 
 from leafgauge.core.classes import Classes
-from leafgauge.core.files import replacing
+from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.spreadsheets import escape_cell, unescape_cell
 from leafgauge.measuring.rows import LeafRow, LesionRow, PhotoRow
 
@@ -25,11 +26,12 @@ _FLAG_SEPARATOR = ";"
 
 
 class Table:
-    """One table's columns under one model: its row type's fields, then a percentage for each disease."""
+    """One table's columns under one model: its row type's fields, with a percentage for each disease."""
 
     def __init__(self, name: str, classes: Classes) -> None:
         self._row_type = ROW_TYPES[name]
         types = {field.name: field.type for field in fields(self._row_type)}
+        self._classes_at = list(types).index("class_pct") if "class_pct" in types else len(types)
         diseases = classes.diseases if types.pop("class_pct", None) else ()
         self._types = {n: kind for n, kind in types.items() if not (classes.has_leaf and n in _PLANT_COLUMNS)}
         self._field_values = attrgetter(*self._types)
@@ -37,14 +39,16 @@ class Table:
         # A class named "cover" must not pass for the column of that name.
         fixed = {field.name for field in fields(PhotoRow)}
         self._class_columns = {d: f"class_{d}_pct" if f"{d}_pct" in fixed else f"{d}_pct" for d in diseases}
-        self.columns = [*self._types, *self._class_columns.values()]
+        self.columns = list(self._types)
+        self.columns[self._classes_at : self._classes_at] = self._class_columns.values()
         # Areas in mm2 can be tiny, and must not round to nothing.
         self._float_formats = [".6f" if column.endswith("_mm2") else ".3f" for column in self.columns]
 
     def _values(self, row: Any) -> list[Any]:
-        values = [*self._field_values(row), *(row.class_pct.get(d) for d in self._class_columns)]
+        values = list(self._field_values(row))
         if self._flags_at is not None:
             values[self._flags_at] = _FLAG_SEPARATOR.join(row.flags) or None
+        values[self._classes_at : self._classes_at] = [row.class_pct.get(d) for d in self._class_columns]
         return values
 
     def cells(self, row: Any) -> list[Any]:
@@ -57,24 +61,45 @@ class Table:
             for value, spec in zip(self._values(row), self._float_formats, strict=True)
         ]
 
-    @contextmanager
-    def writer(self, path: Path) -> Iterator[Any]:
-        """A CSV writer below the header. The file gets its name only once the block has succeeded."""
-        with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-            writer = csv.writer(file, lineterminator="\n")
-            writer.writerow(map(escape_cell, self.columns))
-            yield writer
+    def header(self) -> str:
+        return _csv_lines([map(escape_cell, self.columns)])
 
-    def read(self, path: Path) -> Iterator[Any]:
-        adapter: TypeAdapter[Any] = TypeAdapter(self._row_type)
+    def lines(self, rows: Iterable[Any]) -> str:
+        return _csv_lines(map(self.cells, rows))
+
+    def parse(self, lines: str, columns: Sequence[str]) -> Iterator[Any]:
+        return (self._row(columns, cells) for cells in csv.reader(io.StringIO(lines, newline="")))
+
+    def read(self, path: Path, photo: str | None = None) -> Iterator[Any]:
+        """The rows of a file, or those of one photo."""
         with path.open(encoding="utf-8-sig", newline="") as file:
-            for cells in csv.DictReader(file):
-                values: dict[str, Any] = {
-                    unescape_cell(k): unescape_cell(v) or None for k, v in cells.items()
-                }
-                values["flags"] = values["flags"].split(_FLAG_SEPARATOR) if values.get("flags") else ()
-                values["class_pct"] = {d: values[c] for d, c in self._class_columns.items() if values[c]}
-                yield adapter.validate_python(values)
+            reader = csv.reader(file)
+            try:
+                columns = [unescape_cell(column) for column in next(reader, [])]
+                at = columns.index("photo")
+                for cells in filter(any, reader):
+                    if photo is None or unescape_cell(cells[at]) == photo:
+                        yield self._row(columns, cells)
+            except (ValueError, IndexError, csv.Error):
+                raise LeafgaugeError(
+                    f"Line {max(1, reader.line_num)} of {path} is not as leafgauge wrote it. If a "
+                    "spreadsheet saved the file, restore it or repeat the `leafgauge measure` command."
+                ) from None
+
+    def _row(self, columns: Sequence[str], cells: Sequence[str]) -> Any:
+        text = {column: unescape_cell(cell) for column, cell in zip(columns, cells, strict=True) if cell}
+        values: dict[str, Any] = self._required | text
+        values["flags"] = text["flags"].split(_FLAG_SEPARATOR) if "flags" in text else ()
+        values["class_pct"] = {d: text[c] for d, c in self._class_columns.items() if c in text}
+        return self._adapter.validate_python(values)
+
+    @cached_property
+    def _required(self) -> dict[str, None]:
+        return {field.name: None for field in fields(self._row_type) if field.default is MISSING}
+
+    @cached_property
+    def _adapter(self) -> TypeAdapter[Any]:
+        return TypeAdapter(self._row_type)
 
     def frame(self, rows: Iterable[Any]) -> "pd.DataFrame":
         import pandas as pd
@@ -93,3 +118,9 @@ class Table:
 def _dtype(kinds: Sequence[Any]) -> str | None:
     """Counts stay whole numbers, also in a column with gaps."""
     return "float64" if float in kinds else "Int64" if int in kinds else None
+
+
+def _csv_lines(rows: Iterable[Iterable[Any]]) -> str:
+    text = io.StringIO(newline="")
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue()

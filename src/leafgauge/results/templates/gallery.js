@@ -4,14 +4,17 @@ const byId = (id) => document.getElementById(id);
 const gallery = byId("gallery");
 
 const photos = JSON.parse(byId("photos").textContent).map(
-  ([name, status, percent, disease, grade, leaves, flags, message]) => {
+  ([name, status, percent, disease, grade, leaves, flags, message, review]) => {
     const groups = [
       status !== "ok" && `status: ${status}`,
       disease && `disease: ${disease}`,
       grade && `grade: ${grade}`,
+      review && `review: ${review}`,
       ...flags.map((flag) => `flag: ${flag}`),
     ];
-    return { name, status, percent, disease, grade, leaves, flags, message, groups: groups.filter(Boolean) };
+    // Flagged photos that nobody has looked at, then those without a number, and the excluded last.
+    const urgency = review === "excluded" ? -1 : review ? 0 : status !== "ok" ? 1 : flags.length || message ? 2 : 0;
+    return { name, status, percent, disease, grade, leaves, flags, message, review, urgency, groups: groups.filter(Boolean) };
   },
 );
 
@@ -19,6 +22,7 @@ const photos = JSON.parse(byId("photos").textContent).map(
 const compareText = new Intl.Collator(undefined, { numeric: true }).compare;
 const highest = (a, b) => (b.percent ?? -1) - (a.percent ?? -1);
 const orders = {
+  flagged: (a, b) => b.urgency - a.urgency || highest(a, b),
   highest,
   lowest: (a, b) => (a.percent ?? 101) - (b.percent ?? 101),
   name: (a, b) => compareText(a.name, b.name),
@@ -35,11 +39,10 @@ function element(tag, properties, ...children) {
   return made;
 }
 
-function picture(photo) {
-  const folder = gallery.dataset.pictures;
+function picture(photo, folder, className = "") {
   const path = photo.name.split("/").map(encodeURIComponent).join("/");
-  const href = `${folder}/${path}${folder === "masks" ? ".png" : ".jpg"}`;
-  return element("a", { href, target: "_blank" }, element("img", { loading: "lazy", alt: photo.name, src: href }));
+  const href = `${folder}/${path}${folder === "overlays" ? ".jpg" : ".png"}`;
+  return element("a", { href, target: "_blank" }, element("img", { className, loading: "lazy", alt: photo.name, src: href }));
 }
 
 function card(photo) {
@@ -51,9 +54,17 @@ function card(photo) {
     photo.percent !== null && element("b", {}, `${photo.percent.toFixed(digits)} %`),
     photo.name,
     element("div", { className: "muted" }, facts.join(", ")),
+    element("div", { className: "review" }, photo.review),
     element("div", { className: "warning" }, [photo.message, photo.flags.join(", ")].filter(Boolean).join(" ")),
   );
-  return element("figure", { className: "card" }, photo.status !== "error" && picture(photo), caption);
+  const wasRead = photo.status !== "error";
+  return element(
+    "figure",
+    { className: `card ${photo.review}` },
+    wasRead && picture(photo, gallery.dataset.pictures),
+    wasRead && gallery.classList.contains("canopy") && picture(photo, "heat_maps", "heat"),
+    caption,
+  );
 }
 
 function show() {
@@ -80,7 +91,7 @@ function choose() {
 function turn(pages) {
   page += pages;
   show();
-  document.querySelector("h2").scrollIntoView();
+  byId("photos-heading").scrollIntoView();
 }
 
 const groupSizes = new Map();

@@ -1,0 +1,88 @@
+"""One photo's rows and pictures as its review has them, without the model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from leafgauge.batch.job import draw_pictures, picture_kinds
+from leafgauge.batch.options import Options
+from leafgauge.core.errors import PhotoError
+from leafgauge.core.prediction import Prediction
+from leafgauge.measuring.photo import counted, measure_photo
+from leafgauge.measuring.rows import Measurement
+from leafgauge.photos.decode import Photo, open_photo
+from leafgauge.photos.source import PhotoSource
+from leafgauge.results.corrections import Corrections, State
+from leafgauge.results.folder import MODEL_MASKS
+from leafgauge.results.pictures import mask_png
+from leafgauge.results.stored import StoredRun
+
+_UNUSED = "Its review is kept but not used, since the photo has changed. Review it again."
+_BLOCK_PX = 4
+_TOLERANCE = 16  # in a block's mean: above what saving again does, and far below a new lesion
+
+
+@dataclass(frozen=True)
+class Recount:
+    run: StoredRun
+    corrections: Corrections
+    find: Callable[[str], PhotoSource]
+
+    def __call__(self, by_model: Measurement, state: State | None) -> tuple[Measurement, dict[str, bytes]]:
+        """The rows, and the pictures if they differ from the model's or did until now."""
+        name, classes = by_model.photo.photo, self.run.classes
+        review = state.review if state else ""
+        if by_model.photo.status == "error":
+            return _labelled(by_model, review if review == "excluded" else ""), {}
+        was_corrected = self.run.files.picture_size(MODEL_MASKS, name) is not None
+        if not (was_corrected or (state and state.mask)):
+            return _labelled(by_model, review), {}
+
+        options = Options.from_json(self.run.record["options"])
+        kinds = picture_kinds(classes, options)
+        reviewed = self._reviewed_blocks(name, options) if state and state.mask else None
+        photo = self.find(name).open(max_pixels=options.max_pixels)
+        class_map = predicted = self.run.model_class_map(name)
+        if predicted.shape != photo.pixels.shape[:2]:
+            raise PhotoError(f"{name} has changed since it was measured. Measure the photos again.")
+        if reviewed is not None and state:
+            if state.fits(photo.pixels) and _are_alike(reviewed, _blocks(photo)):
+                stored = self.corrections.class_map(name, classes, predicted)
+                class_map = predicted if stored is None else stored
+            else:
+                message = " ".join(filter(None, [by_model.photo.message, _UNUSED]))
+                by_model, review = replace(by_model, photo=replace(by_model.photo, message=message)), ""
+        if np.array_equal(class_map, predicted):
+            pictures = draw_pictures(kinds, photo.pixels, predicted, classes) if was_corrected else {}
+            return _labelled(by_model, review), pictures
+
+        # The model's other flags were doubts about outlines that a person has now settled.
+        flags = tuple(flag for flag in by_model.photo.flags if flag == "low_resolution")
+        prediction = Prediction(class_map, flags=flags, doubt=by_model.photo.doubt, zoom=by_model.photo.zoom)
+        prediction = counted(photo, prediction, options.measuring)
+        measured = measure_photo(name, photo, prediction, classes, options.measuring)
+        pictures = {MODEL_MASKS: mask_png(predicted, classes)}  # first: the model's must be safe by then
+        pictures |= draw_pictures(kinds, photo.pixels, prediction.class_map, classes)
+        return _labelled(measured, review), pictures
+
+    def _reviewed_blocks(self, name: str, options: Options) -> np.ndarray:
+        return _blocks(open_photo(self.corrections.photo_path(name), max_pixels=options.max_pixels))
+
+
+def _blocks(photo: Photo) -> np.ndarray:
+    height, width = photo.pixels.shape[:2]
+    size_wh = (max(1, width // _BLOCK_PX), max(1, height // _BLOCK_PX))
+    whole_blocks = photo.pixels[: size_wh[1] * _BLOCK_PX, : size_wh[0] * _BLOCK_PX]
+    return cv2.resize(whole_blocks, size_wh, interpolation=cv2.INTER_AREA)
+
+
+def _are_alike(reviewed: np.ndarray, current: np.ndarray) -> bool:
+    """Even the same leaf in the same rig, with one more pustule, is another photo."""
+    return reviewed.shape == current.shape and cv2.norm(reviewed, current, cv2.NORM_INF) <= _TOLERANCE
+
+
+def _labelled(measured: Measurement, review: str) -> Measurement:
+    leaves = tuple(replace(leaf, review=review) for leaf in measured.leaves)
+    return Measurement(replace(measured.photo, review=review), leaves, measured.lesions)
