@@ -13,6 +13,7 @@ from leafgauge.core.errors import LeafgaugeError
 CLASS_FILE = "classes.json"
 MAX_CLASSES = 256  # class maps are 8-bit
 MAX_VALUE = 65535
+COLOUR = 1 << 24  # a value with this bit stands for the RGB colour in its lower bits
 
 EXAMPLE = '{"0": "background", "1": "leaf", "2": "rust"}'
 BACKGROUNDS = {"background": "background", "unlabelled": "unlabelled", "unlabeled": "unlabelled"}
@@ -28,6 +29,19 @@ class Legend:
     values: tuple[int, ...]
     path: Path
 
+    @property
+    def has_colours(self) -> bool:
+        return max(self.values) >= COLOUR
+
+
+def colour_value(red: int, green: int, blue: int) -> int:
+    """A grey is its level, so that it means the same in a grey mask and in a colour mask."""
+    return red if red == green == blue else COLOUR | red << 16 | green << 8 | blue
+
+
+def value_text(value: int) -> str:
+    return f"#{value ^ COLOUR:06x}" if value >= COLOUR else str(value)
+
 
 def class_key(name: str) -> str:
     """Names with one key are one class: `Early blight` is `early_blight`."""
@@ -39,6 +53,13 @@ def read_json(path: Path, **options: Any) -> Any:
         return json.loads(path.read_bytes(), **options)
     except (ValueError, RecursionError) as error:
         raise LeafgaugeError(f"{path} is not valid JSON in UTF-8: {error}.") from None
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise LeafgaugeError(f"{path} is not text in UTF-8. Save it as that.") from None
 
 
 def read_legend(path: Path) -> Legend:
@@ -55,7 +76,9 @@ def legend_of(pairs: tuple[tuple[Any, Any], ...], path: Path) -> Legend:
     names = _names_by_value(pairs, path)
     backgrounds = [value for value, name in names.items() if class_key(name) in BACKGROUNDS]
     leaves = [value for value, name in names.items() if class_key(name) == "leaf"]
-    diseases = sorted(names.keys() - {*backgrounds, *leaves})
+    diseases = [value for value in names if value not in (*backgrounds, *leaves)]
+    if max(names, default=0) < COLOUR:  # colours have no order but the one they are listed in
+        diseases.sort()
     if len(backgrounds) > 1:
         raise LeafgaugeError(f"{path} has both 'background' and 'unlabelled'. Keep one of them.")
     if not backgrounds and 0 in names:
@@ -78,13 +101,15 @@ def _names_by_value(pairs: tuple[tuple[Any, Any], ...], path: Path) -> dict[int,
     names: dict[int, str] = {}
     seen: dict[str, str] = {}
     for first, second in pairs:
-        value, name = (second, first) if type(second) is int else (first, second)  # {"leaf": 1} is common
-        if not (isinstance(name, str) and re.fullmatch(r"\s*[0-9]{1,5}\s*", str(value))):
+        is_reversed = type(second) is int or _value(first) is None  # {"leaf": 1} is common
+        value, name = (_value(second), first) if is_reversed else (_value(first), second)
+        if value is None or not isinstance(name, str):
             raise LeafgaugeError(
-                f"{path}: entry {first!r} should pair a whole number with a name, as in {EXAMPLE}."
+                f"{path}: entry {first!r:.60} should pair a whole number or a colour with a name, "
+                f"as in {EXAMPLE}."
             )
-        value, name, key = int(value), " ".join(name.split()), class_key(name)
-        if value > MAX_VALUE:
+        name, key = " ".join(name.split()), class_key(name)
+        if MAX_VALUE < value < COLOUR:
             raise LeafgaugeError(f"{path} lists the value {value}; a mask holds at most {MAX_VALUE}.")
         if not key or not name.isprintable():
             raise LeafgaugeError(f"{path}: the name of class {value}, {name!r}, is empty or not printable.")
@@ -94,8 +119,22 @@ def _names_by_value(pairs: tuple[tuple[Any, Any], ...], path: Path) -> dict[int,
                 "Rename it; healthy tissue is 'leaf'."
             )
         if value in names:
-            raise LeafgaugeError(f"{path} lists the value {value} twice: as {names[value]!r} and {name!r}.")
+            raise LeafgaugeError(
+                f"{path} lists the value {value_text(value)} twice: as {names[value]!r} and {name!r}."
+            )
         if key in seen:
             raise LeafgaugeError(f"{path} has two classes of one name: {seen[key]!r} and {name!r}.")
         names[value] = seen[key] = name
     return names
+
+
+def _value(given: Any) -> int | None:
+    """From `2`, `"2"`, `"#ff0000"`, `"255,0,0"` or `[255, 0, 0]`."""
+    text = re.sub(r"[\s()[\]]", "", str(given))
+    if re.fullmatch("[0-9]{1,5}", text) and not isinstance(given, list):
+        return int(text)
+    if re.fullmatch("#[0-9a-fA-F]{6}", text):
+        return colour_value(*bytes.fromhex(text[1:]))
+    if re.fullmatch("[0-9]{1,3}(,[0-9]{1,3}){2}", text) and max(rgb := [*map(int, text.split(","))]) < 256:
+        return colour_value(*rgb)
+    return None

@@ -1,16 +1,14 @@
-"""COCO json: a set's own instance labels, or another tool's results."""
+"""COCO json: a set's own labels, or another tool's results."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.core.folders import MARKER_PREFIX, claimed_paths
-from leafgauge.labels.class_file import CLASS_FILE, read_json
-from leafgauge.labels.pairing import PhotoIndex
 from leafgauge.labels.segmentations import coco_shape
-from leafgauge.labels.shapes import Shape, check_canvas, number_text
+from leafgauge.labels.shapes import Outlines, Shape, number_text
 
 
 @dataclass(frozen=True)
@@ -23,17 +21,19 @@ class CocoIds:
     categories: dict[str, str]
 
 
-@dataclass(frozen=True)
-class CocoOutlines:
-    """One photo's part of a COCO file."""
+@dataclass(frozen=True, kw_only=True)
+class CocoOutlines(Outlines):
+    format = "COCO"
+    annotations: tuple[dict[str, Any], ...]  # one for each of `labels`
 
-    path: Path
-    stated_wh: tuple[Any, Any]
-    outlines: tuple[tuple[str, Any], ...]  # category name, segmentation
+    @property
+    def has_bare_boxes(self) -> bool:
+        return not all(item.get("segmentation") for item in self.annotations)
 
-    def shapes(self, name: str, photo_wh: tuple[int, int]) -> list[Shape]:
-        check_canvas(self.path, self.stated_wh, name, photo_wh)
-        return [coco_shape(label, outline, self.path, name, photo_wh) for label, outline in self.outlines]
+    def draw(self, name: str, photo_wh: tuple[int, int]) -> Iterator[Shape]:
+        for label, item in zip(self.labels, self.annotations, strict=True):
+            shape = coco_shape(label, item.get("segmentation") or [], self.path, name, photo_wh)
+            yield replace(shape, is_instance=not item.get("iscrowd"))
 
 
 def is_coco(content: Any) -> bool:
@@ -59,40 +59,54 @@ def coco_ids(content: dict[str, Any], path: Path) -> CocoIds:
     return CocoIds(path, file_names, sizes, categories)
 
 
-def read_coco_labels(folder: Path, photos: PhotoIndex) -> tuple[CocoIds | None, dict[str, CocoOutlines]]:
-    """The COCO labels that lie in `folder`, if any, by photo name."""
-    found = {}
-    passed_over = {CLASS_FILE} | claimed_paths(folder / f"{MARKER_PREFIX}evaluate")
-    for path in sorted(folder.iterdir()):
-        if path.suffix.lower() == ".json" and path.name.lower() not in passed_over and path.name[0] != ".":
-            content = read_json(path)
-            # Scores mark a tool's results, which must never be taken for the truth.
-            if is_coco(content) and not any(_has_score(item) for item in content["annotations"]):
-                found[path] = content
-    if not found:
-        return None, {}
-    if len(found) > 1:
-        names = " and ".join(path.name for path in found)
-        raise LeafgaugeError(f"{folder} has several COCO label files: {names}. Keep one there.")
-    ((path, content),) = found.items()
-    ids = coco_ids(content, path)
-    outlines = defaultdict(list)
+def is_coco_labels(content: Any) -> bool:
+    """Scores mark a tool's results, which must never be taken for the truth."""
+    return is_coco(content) and not any(
+        isinstance(item, dict) and "score" in item for item in content["annotations"]
+    )
+
+
+def coco_outlines(content: dict[str, Any], ids: CocoIds) -> list[CocoOutlines]:
+    """For every image listed: one without annotations is healthy."""
+    by_image = defaultdict(list)
     try:
         for item in content["annotations"]:
-            if item.get("segmentation") and not item.get("iscrowd"):
-                label = ids.categories[number_text(item["category_id"])]
-                outlines[number_text(item["image_id"])].append((label, item["segmentation"]))
-    except (AttributeError, KeyError):
-        raise LeafgaugeError(f"{path}: an annotation lacks an image_id or a listed category_id.") from None
-    names_by_id = {key: name for key, text in ids.file_names.items() if (name := photos.find(text))}
-    if not names_by_id:
-        raise LeafgaugeError(f"{path} lists none of the photos beside it. Correct its file names or move it.")
-    return ids, {
-        name: CocoOutlines(path, ids.sizes_wh[key], tuple(outlines[key]))
-        for key, name in names_by_id.items()
-        if outlines[key]
-    }
+            label = ids.categories[number_text(item["category_id"])]
+            by_image[number_text(item["image_id"])].append((label, item))
+    except (KeyError, TypeError):
+        raise LeafgaugeError(
+            f"{ids.path}: an annotation lacks an image_id or a listed category_id. Export it again."
+        ) from None
+    if strays := by_image.keys() - ids.file_names.keys():  # their photo would pass for healthy
+        raise LeafgaugeError(
+            f"{ids.path}: an annotation has the image_id {min(strays):.40}, which no image has. "
+            "Export it again."
+        )
+    return [
+        CocoOutlines(
+            path=ids.path,
+            entry=file_name,
+            stated_wh=_stated_size(ids.sizes_wh[key], [item for _, item in by_image[key]]),
+            labels=tuple(label for label, _ in by_image[key]),
+            annotations=tuple(item for _, item in by_image[key]),
+        )
+        for key, file_name in ids.file_names.items()
+    ]
 
 
-def _has_score(annotation: Any) -> bool:
-    return isinstance(annotation, dict) and "score" in annotation
+def coco_classes(content: dict[str, Any]) -> list[str]:
+    """Without the heading over the others, which Roboflow lists as one more category."""
+    names = [str(category["name"]) for category in content["categories"]]
+    parents = [category.get("supercategory") for category in content["categories"]]
+    return [
+        name for name, parent in zip(names, parents, strict=True) if name not in parents or name == parent
+    ]
+
+
+def _stated_size(listed_wh: tuple[Any, Any], annotations: list[dict[str, Any]]) -> tuple[Any, Any]:
+    """Run lengths are only right on their own canvas, so theirs comes first."""
+    for item in annotations:
+        match item.get("segmentation"):
+            case {"size": [height, width]}:
+                return width, height
+    return listed_wh

@@ -1,129 +1,152 @@
-"""A folder of labelled photos in the `masks` format. docs/labels.md describes it."""
+"""A folder of labelled photos, in any format. docs/labels.md describes them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.labels.class_file import Legend, read_legend
-from leafgauge.labels.coco_file import CocoIds, CocoOutlines, read_coco_labels
-from leafgauge.labels.labelled_photo import LabelledPhoto, displayed_size
-from leafgauge.labels.layout import SplitFolders, find_splits
-from leafgauge.labels.masks import check_fit
-from leafgauge.labels.pairing import PhotoIndex, files_below, first_of, name_key, without_suffix
-from leafgauge.labels.shapes import LabelMeFile
-from leafgauge.labels.splitting import validation_names
-from leafgauge.photos.find import PHOTO_SUFFIXES
+from leafgauge.labels.class_file import Legend
+from leafgauge.labels.coco_file import CocoIds
+from leafgauge.labels.duplicates import near_duplicates
+from leafgauge.labels.labelled_photo import LabelledPhoto
+from leafgauge.labels.masks import MASK_SUFFIXES
+from leafgauge.labels.pairing import PhotoIndex, files_below, first_of, without_suffix
+from leafgauge.labels.reading import read_splits
+from leafgauge.labels.splitting import listed_groups, related_photos, validation_names
 
 
 @dataclass(frozen=True)
 class Dataset:
     path: Path
     legend: Legend
-    train: list[LabelledPhoto]
+    train: list[LabelledPhoto]  # all the photos of a set without splits
     val: list[LabelledPhoto]  # empty without val/
     groups_file: Path | None = None  # of the training photos
-    coco_ids: CocoIds | None = None  # of the COCO labels beside `scored`
+    coco_ids: CocoIds | None = None  # of the COCO labels of `scored`
+    test: list[LabelledPhoto] = field(default_factory=list)  # never part of `split`
+    has_splits: bool = True
+    notes: list[str] = field(default_factory=list)  # what was left out or assumed, and why
+    refused: int = 0  # how many photos were left out for a fault in them or their labels
+    left_out: list[str] = field(default_factory=list)  # the names of training photos, for whatever reason
+    read_folders: list[Path] = field(default_factory=list)
 
     @property
     def classes(self) -> Classes:
         return self.legend.classes
 
     @property
+    def photos(self) -> list[LabelledPhoto]:
+        return [*self.train, *self.val, *self.test]
+
+    @property
     def scored(self) -> list[LabelledPhoto]:
         """The photos that `evaluate` uses."""
-        return self.val or self.train
+        return self.val or self.test or self.train
+
+    @property
+    def scored_split(self) -> str:
+        return "val" if self.val else "test" if self.test else "all"
+
+    @property
+    def format(self) -> str:
+        kinds = {"masks" if p.mask_path or not p.outlines else p.outlines.format for p in self.photos}
+        return " and ".join(sorted(kinds))
 
     @property
     def instance_source(self) -> str:
         """In words, where `load(instances=True)` gets its instances."""
-        photos = [*self.train, *self.val]
-        kinds = {LabelMeFile: "LabelMe outlines", CocoOutlines: "COCO outlines"}
-        used = [kinds[type(photo.outlines)] for photo in photos if photo.outlines]
+        used = [f"{photo.outlines.format} outlines" for photo in self.photos if photo.outlines]
         if not used:
             return "connected regions of the masks"
+        kinds = " and ".join(sorted(set(used)))
+        if not any(photo.mask_path for photo in self.photos):
+            return kinds
         return (
-            f"{' and '.join(sorted(set(used)))} for {len(used)} of {len(photos)} photos, "
+            f"{kinds} for {len(used)} of {len(self.photos)} photos, "
             "and connected regions of the masks where nothing is outlined"
         )
+
+    def files(self) -> list[Path]:
+        """Every photo and label file, once."""
+        held = ((p.photo_path, p.mask_path, p.outlines.path if p.outlines else None) for p in self.photos)
+        return list(dict.fromkeys(path for paths in held for path in paths if path))
+
+    def folders(self) -> list[Path]:
+        """The folders that are searched through for photos or labels."""
+        return self.read_folders
+
+    def groups(self) -> list[tuple[str, str]]:
+        """The name and group of each training photo that groups.csv lists."""
+        return listed_groups(self.groups_file, [photo.name for photo in self.train], self.left_out)
+
+    @cached_property
+    def near_duplicates(self) -> list[list[LabelledPhoto]]:
+        """Groups of photos that show the same picture, over all splits."""
+        photos = self.photos
+        return [[photos[index] for index in group] for group in near_duplicates(photos)]
+
+    @cached_property
+    def copies_of_test(self) -> list[LabelledPhoto]:
+        """The training and validation photos that `split` leaves out, as test/ shows the same picture."""
+        tested = set(map(id, self.test))
+        groups = [g for g in self.near_duplicates if tested.intersection(map(id, g))] if tested else []
+        return [photo for group in groups for photo in group if id(photo) not in tested]
 
     def split(self, seed: int = 0) -> tuple[list[LabelledPhoto], list[LabelledPhoto]]:
         """Training and validation photos: the set's own, or a seeded split if it has no val/."""
         if not self.train:
-            raise LeafgaugeError(f"{self.path} has val/ but no training photos. Add train/ beside it.")
-        if self.val:
-            return self.train, self.val
-        paths = {photo.name: photo.photo_path for photo in self.train}
-        held_out = validation_names(paths, self.groups_file, seed, self.path)
+            raise LeafgaugeError(
+                f"{self.path} has {self.scored_split}/ but no training photos. Add train/ beside it."
+            )
+        copies = set(map(id, self.copies_of_test))
+        train, val = ([photo for photo in side if id(photo) not in copies] for side in (self.train, self.val))
+        if not train:
+            raise LeafgaugeError(f"Every training photo in {self.path} is also in test/. Add others.")
+        if val:
+            return train, val
+        kept = set(map(id, train))
+        alike = [[photo.name for photo in group if id(photo) in kept] for group in self.near_duplicates]
+        held_out = validation_names(related_photos(train, self.groups(), alike), seed, self.path)
         return (
-            [photo for photo in self.train if photo.name not in held_out],
-            [photo for photo in self.train if photo.name in held_out],
+            [photo for photo in train if photo.name not in held_out],
+            [photo for photo in train if photo.name in held_out],
         )
 
 
-def read_dataset(path: str | Path, *, skip_train: bool = False) -> Dataset:
-    """Find a set's files and check that they fit together, without decoding any picture.
+def read_dataset(path: str | Path, *, skip_train: bool = False, only_copied: bool = False) -> Dataset:
+    """Find a set's files, in whatever format, and check that they fit together.
 
-    `skip_train` leaves the training photos unread where there is a val/.
+    No photo is decoded, and masks only if no file names their classes. `skip_train` leaves out all but the
+    photos that are scored. `only_copied` accepts mask values whose meaning is unknown.
     """
-    path = Path(path).expanduser()
-    train_folders, val_folders = find_splits(path)
-    val, val_ids = _read_split(val_folders)
-    train, train_ids = _read_split(None if val and skip_train else train_folders)
-    if not train and not val:
-        raise LeafgaugeError(f"{path} has no photos in its images/ folder.")
-    first, last = (train or val)[0].legend, (val or train)[0].legend
-    if first.classes != last.classes:
-        raise LeafgaugeError(
-            f"{first.path} lists {', '.join(first.classes.names)}, but {last.path} lists "
-            f"{', '.join(last.classes.names)}. Give both splits the same classes, in the same order."
-        )
-    groups_file = train_folders.groups_file if train_folders else None
-    return Dataset(path, last, train, val, groups_file, val_ids if val else train_ids)
-
-
-def _read_split(folders: SplitFolders | None) -> tuple[list[LabelledPhoto], CocoIds | None]:
-    if folders is None:
-        return [], None
-    photos = files_below(folders.images, PHOTO_SUFFIXES)
-    index = PhotoIndex(list(photos))
-    masks, spare = masks_of(photos, index, folders.masks)
-    if spare:
-        raise LeafgaugeError(
-            f"{first_of(spare)} has no photo of that name in {folders.images}. "
-            "Add the photo or remove the mask."
-        )
-    if not photos:
-        return [], None
-    legend = read_legend(folders.class_file)
-    coco_ids, coco_outlines = read_coco_labels(folders.images.parent, index)
-    outlines: dict[str, LabelMeFile | CocoOutlines] = dict(coco_outlines)
-    if folders.labelme:
-        files, _ = index.pair(files_below(folders.labelme, {".json"}))
-        outlines |= {name: LabelMeFile(file) for name, file in files.items()}
-    labelled = []
-    for name, photo_path in photos.items():
-        size_wh = displayed_size(photo_path)
-        check_fit(masks[name], photo_path, size_wh)
-        labelled.append(LabelledPhoto(name, photo_path, masks[name], size_wh, legend, outlines.get(name)))
-    return labelled, coco_ids
+    read = read_splits(Path(path).expanduser(), skip_train, only_copied)
+    train, val, test = (read.photos.get(split, []) for split in ("train", "val", "test"))
+    scored = val or test or train
+    sources = {photo.outlines.path for photo in scored if photo.outlines}
+    return Dataset(
+        read.path,
+        scored[0].legend,
+        train,
+        val,
+        groups_file=read.groups_file,
+        coco_ids=next((ids for ids in read.coco_ids if sources <= {ids.path}), None)
+        or next((ids for ids in read.coco_ids if ids.path in sources), None),
+        test=test,
+        has_splits=read.has_splits,
+        notes=read.notes,
+        refused=read.refused,
+        left_out=read.left_out,
+        read_folders=read.folders,
+    )
 
 
 def masks_of(photos: dict[str, Path], index: PhotoIndex, folder: Path) -> tuple[dict[str, Path], list[Path]]:
     """A mask for every photo, by the photo's name, and the masks in `folder` that fit none."""
-    # JPEG masks are found too, so that they are refused for the right reason.
-    masks, spare = index.pair(files_below(folder, {".png", ".tif", ".tiff", ".bmp", ".jpg", ".jpeg"}))
-    missing = [name for name in photos if name not in masks]
-    if not missing:
-        return masks, spare
-    stem = without_suffix(missing[0])
-    twins = [name for name in photos if name_key(without_suffix(name)) == name_key(stem)]
-    if len(twins) > 1:
+    masks, spare = index.pair(files_below(folder, MASK_SUFFIXES))
+    if missing := [name for name in photos if name not in masks]:
         raise LeafgaugeError(
-            f"{photos[twins[0]]} and {photos[twins[1]]} share a name, so one mask can't tell them apart. "
-            "Rename or remove one."
+            f"{first_of(photos[name] for name in missing)} has no mask: expected "
+            f"{folder / without_suffix(missing[0])}.png. Every photo needs one, also a healthy leaf."
         )
-    raise LeafgaugeError(
-        f"{first_of(photos[name] for name in missing)} has no mask: expected {folder / stem}.png. "
-        "Every photo needs one, also a healthy leaf."
-    )
+    return masks, spare

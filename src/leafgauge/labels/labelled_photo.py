@@ -2,30 +2,34 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
+import cv2
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import Image, ImageOps
 
-from leafgauge.core.errors import PhotoError
+from leafgauge.core.errors import LeafgaugeError, PhotoError
 from leafgauge.labels.class_file import Legend
-from leafgauge.labels.coco_file import CocoOutlines
 from leafgauge.labels.instances import instance_ids
-from leafgauge.labels.masks import check_fit, read_mask
+from leafgauge.labels.labelme_file import embedded_photo
+from leafgauge.labels.masks import read_mask
+from leafgauge.labels.orientation import UPRIGHT, orientation_in, turned, turned_size
 from leafgauge.labels.sample import Sample
-from leafgauge.labels.shapes import LabelMeFile
-from leafgauge.photos.decode import read_photo
+from leafgauge.labels.shapes import MALFORMED, Outlines, Shape, painted
+from leafgauge.photos.decode import from_image, read_photo
 
-_QUARTER_TURNS = (5, 6, 7, 8)  # EXIF orientations
+_HEADER_FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "GIF")
 
 
 @dataclass(frozen=True)
 class LabelledPhoto:
     name: str  # the path below images/, with its suffix
-    photo_path: Path
-    mask_path: Path
+    photo_path: Path  # the LabelMe file, if the photo is only inside that
+    mask_path: Path | None  # None where the outlines are all there is
     size_wh: tuple[int, int]  # as displayed
     legend: Legend
-    outlines: LabelMeFile | CocoOutlines | None = None
+    outlines: Outlines | None = None
+    turn: int = UPRIGHT  # the photo's EXIF orientation, if the labels were drawn on its stored pixels
 
     def load(self, instances: bool = False) -> Sample:
         return self.labelled(self.photo(), instances)
@@ -34,34 +38,68 @@ class LabelledPhoto:
         return _decoded(self.photo_path)
 
     def class_map(self) -> np.ndarray:
-        return read_mask(self.mask_path, self.legend)
+        return self.maps(instances=False)[0]
 
     def labelled(self, photo: np.ndarray, instances: bool = False) -> Sample:
         """`load`, for a photo that has been decoded already."""
-        class_map = self.class_map()
+        class_map, ids = self.maps(instances)
         if class_map.shape != photo.shape[:2]:  # the header didn't tell the whole story
-            check_fit(self.mask_path, self.photo_path, (photo.shape[1], photo.shape[0]))
-        if not instances:
-            return Sample(photo, class_map)
-        shapes = self.outlines.shapes(self.name, self.size_wh) if self.outlines else []
-        return Sample(photo, class_map, instance_ids(class_map, self.legend.classes, shapes, self.name))
+            raise LeafgaugeError(
+                f"{self.photo_path} is {photo.shape[1]} x {photo.shape[0]} px as displayed, but its labels "
+                f"are {class_map.shape[1]} x {class_map.shape[0]} px. Save the photo upright."
+            )
+        return Sample(photo, class_map, ids)
+
+    def maps(self, instances: bool) -> tuple[np.ndarray, np.ndarray | None]:
+        """A `Sample`'s class map and instance ids, without decoding the photo."""
+        classes, canvas_wh = self.legend.classes, turned_size(self.size_wh, self.turn)
+        shapes: list[Shape] = []
+        if self.outlines and (instances or not self.mask_path):
+            shapes = self.outlines.shapes(self.name, canvas_wh)
+        if self.mask_path:
+            class_map = read_mask(self.mask_path, self.legend)
+            shapes = [shape for shape in shapes if shape.is_instance]
+        else:
+            class_map = painted(shapes, classes, canvas_wh)
+        ids = turned(instance_ids(class_map, classes, shapes, self.name), self.turn) if instances else None
+        return turned(class_map, self.turn), ids
+
+    def preview(self, side_px: int) -> np.ndarray:
+        """The photo with a longer side of `side_px`. A JPEG is decoded at a fraction of its size."""
+        try:
+            with Image.open(photo_file(self.photo_path), formats=["JPEG"]) as image:
+                image.draft("RGB", (side_px, side_px))
+                pixels = np.asarray(ImageOps.exif_transpose(image).convert("RGB"))
+        except MALFORMED:
+            pixels = self.photo()
+        size = [max(1, round(side * side_px / max(self.size_wh))) for side in self.size_wh]
+        return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
 
 
-def displayed_size(path: Path) -> tuple[int, int]:
-    """Width and height after EXIF rotation, from the header where that is enough."""
+def photo_file(path: Path) -> Path | IO[bytes]:
+    return embedded_photo(path) if path.suffix.lower() == ".json" else path
+
+
+def photo_header(path: Path) -> tuple[tuple[int, int], int]:
+    """The size as displayed and the EXIF orientation, from the header where that is enough."""
     try:
-        with Image.open(path) as image:
-            # Pillow has turned a TIFF's size already, and would decode a PNG in search of EXIF.
-            if "exif" in image.info and image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS:
-                return image.height, image.width
-            return image.size
+        with Image.open(photo_file(path), formats=_HEADER_FORMATS) as image:
+            # PNG's own method would decode the picture in search of EXIF.
+            orientation = orientation_in(Image.Image.getexif(image))
+            is_turned_already = image.format == "TIFF"
+            return image.size if is_turned_already else turned_size(image.size, orientation), orientation
     except Exception:  # the decoder reads more formats, and has the words for a damaged file
         height, width = _decoded(path).shape[:2]
-        return width, height
+        return (width, height), UPRIGHT
 
 
 def _decoded(path: Path) -> np.ndarray:
+    file = photo_file(path)
     try:
-        return read_photo(path)
-    except PhotoError as error:
-        raise PhotoError(f"In {path.parent}: {error}") from None
+        if isinstance(file, Path):
+            return read_photo(file)
+        return from_image(Image.open(file, formats=_HEADER_FORMATS)).pixels
+    except (PhotoError, *MALFORMED) as error:
+        if isinstance(file, Path):
+            raise PhotoError(f"In {path.parent}: {error}") from None
+        raise PhotoError(f"The photo inside {path} can't be read. Save it again from LabelMe.") from None

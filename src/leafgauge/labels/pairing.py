@@ -1,13 +1,16 @@
 """Finding a set's files, and which of them belongs to which photo."""
 
 import os
+import re
 import unicodedata
-from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
-from pathlib import Path, PurePosixPath
+from collections import Counter, deque
+from collections.abc import Callable, Collection, Iterable, Sequence
+from pathlib import Path
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.photos.names import as_text, natural_order
+
+_MASK_ENDING = re.compile(r"[_ .-](mask|label|gt|seg)$")
 
 
 def name_key(name: str) -> str:
@@ -16,27 +19,41 @@ def name_key(name: str) -> str:
 
 
 def without_suffix(name: str) -> str:
-    return name.removesuffix(PurePosixPath(name).suffix)
+    stem, _, suffix = name.rpartition(".")
+    return stem if stem and suffix and "/" not in suffix and stem[-1] != "/" else name
 
 
 def child(folder: Path, *names: str) -> Path | None:
     """The entry of `folder` that has the first of these names, in any letter case."""
-    entries = {entry.name.casefold(): entry for entry in sorted(folder.iterdir())}
-    return next((entries[name] for name in names if name in entries), None)
+    entries = {name.casefold(): name for name in sorted(entry.name for entry in os.scandir(folder))}
+    return next((folder / entries[name] for name in names if name in entries), None)
 
 
-def files_below(folder: Path, suffixes: Collection[str]) -> dict[str, Path]:
+def subfolder(folder: Path, *names: str) -> Path | None:
+    return next((found for name in names if (found := child(folder, name)) and found.is_dir()), None)
+
+
+def files_below(
+    folder: Path, suffixes: Collection[str], enters: Callable[[Path], bool] = lambda _: True
+) -> dict[str, Path]:
     """Visible files with these suffixes, by their sorted path below `folder`."""
     found = {}
-    visited = set()
-    for parent, folders, files in os.walk(folder, followlinks=True):
-        visited.add(Path(parent).resolve())
-        folders[:] = [
-            name for name in folders if not _is_hidden(name) and Path(parent, name).resolve() not in visited
-        ]
-        for path in (Path(parent, name) for name in files if not _is_hidden(name)):
-            if path.suffix.lower() in suffixes:
-                found[as_text(path.relative_to(folder).as_posix())] = path
+    visited = {folder.resolve()}
+    waiting = deque([(folder, "")])
+    while waiting:
+        parent, prefix = waiting.popleft()
+        for entry in sorted(os.scandir(parent), key=lambda entry: (entry.is_symlink(), entry.name)):
+            if _is_hidden(entry.name):
+                continue
+            path = parent / entry.name
+            kind = path if entry.is_symlink() else entry
+            if kind.is_dir():
+                if (real := path.resolve()) not in visited and enters(path):
+                    visited.add(real)
+                    waiting.append((path, f"{prefix}{entry.name}/"))
+            # Opening a pipe would wait for ever, while a broken link gets its message later.
+            elif path.suffix.lower() in suffixes and (kind.is_file() or not path.exists()):
+                found[as_text(prefix + entry.name)] = path
     return {name: found[name] for name in sorted(found, key=natural_order)}
 
 
@@ -50,25 +67,51 @@ class PhotoIndex:
     def __init__(self, names: Sequence[str]) -> None:
         self._names: dict[str, str] = {}
         keys = [name_key(name) for name in names]
-        short = [PurePosixPath(key).name for key in keys]
+        short = [key.rpartition("/")[2] for key in keys]
         # Fuller forms come later and so win. A form that fits two photos means neither.
         for forms in ([*map(without_suffix, short)], short, [*map(without_suffix, keys)], keys):
             uses = Counter(forms)
             self._names |= {form: name for form, name in zip(forms, names, strict=True) if uses[form] == 1}
+        self._twins: dict[str, list[str]] = {}
+        for key, name in zip(keys, names, strict=True):
+            self._twins.setdefault(without_suffix(key), []).append(name)
 
     def find(self, text: str) -> str | None:
         """`text` may start with more folders than the photo's name does, as paths in COCO files do."""
         parts = name_key(text).split("/")
         tails = ("/".join(parts[start:]) for start in range(len(parts)))
         forms = (form for tail in tails for form in (tail, without_suffix(tail)))
-        return next((self._names[form] for form in forms if form in self._names), None)
+        name = next((self._names[form] for form in forms if form in self._names), None)
+        # `plot2/a.jpg` isn't `plot1/a.jpg`, even if that is the only a.jpg.
+        folders = name_key(name or "").split("/")[:-1]
+        agrees = all(a == b for a, b in zip(folders[::-1], parts[-2::-1], strict=False))
+        return name if agrees else None
+
+    def owner(self, relative: str) -> str | None:
+        """The photo `a.jpg` of a file `a.png`, `a.jpg.png` or `a_mask.png`."""
+        stem = name_key(without_suffix(relative))
+        for form in (stem, _MASK_ENDING.sub("", stem)):
+            if len(twins := self._twins.get(form, [])) == 1:
+                return twins[0]
+            if form in self._names:
+                return self._names[form]
+        return None
+
+    def twins(self, relative: str) -> list[str]:
+        """The photos that differ from this file only in their suffix."""
+        return self._twins.get(name_key(without_suffix(relative)), [])
 
     def pair(self, files: dict[str, Path]) -> tuple[dict[str, Path], list[Path]]:
-        """Each photo's file (`a.png` or `a.jpg.png` for `a.jpg`), and the files that fit no photo."""
+        """Each photo's file, and the files that fit no photo."""
         paired: dict[str, Path] = {}
         spare = []
         for relative, path in files.items():
-            name = self._names.get(name_key(without_suffix(relative)))
+            name = self.owner(relative)
+            if name is None and len(twins := self.twins(relative)) > 1:
+                raise LeafgaugeError(
+                    f"{twins[0]} and {twins[1]} share a name, so {path} can't tell them apart. "
+                    "Rename or remove one."
+                )
             if name is None:
                 spare.append(path)
             elif paired.setdefault(name, path) != path:
@@ -76,7 +119,7 @@ class PhotoIndex:
         return paired, spare
 
 
-def first_of(items: Iterable[object]) -> str:
+def first_of(items: Iterable[object], shown: int = 1) -> str:
     """`a.jpg (and 3 more)`, for a message that has to stay one line."""
-    first, *rest = items
-    return f"{first} (and {len(rest)} more)" if rest else str(first)
+    texts = [str(item) for item in items]
+    return ", ".join(texts[:shown]) + (f" (and {len(texts) - shown} more)" if len(texts) > shown else "")

@@ -1,4 +1,4 @@
-"""A COCO segmentation as a shape.
+"""Between COCO segmentations and shapes.
 
 pycocotools decodes onto a canvas of the whole photo for every spot, and leaves the rest of that canvas
 uninitialised if the runs end early. So it only turns polygons into runs here, and the runs are unrolled
@@ -12,7 +12,9 @@ import numpy as np
 from pycocotools import mask as coco_mask
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.labels.shapes import Shape, check_canvas, cropped_shape
+from leafgauge.labels.shapes import Shape, check_canvas, checked_points, cropped_shape
+
+_MAX_OUTLINE_PX = 4_000_000
 
 
 def coco_shape(label: str, segmentation: Any, path: Path, name: str, photo_wh: tuple[int, int]) -> Shape:
@@ -25,9 +27,7 @@ def coco_shape(label: str, segmentation: Any, path: Path, name: str, photo_wh: t
             stated_height, stated_width = segmentation["size"]
             check_canvas(path, (stated_width, stated_height), name, photo_wh)
             counts = segmentation["counts"]
-        runs = np.array(_unpacked(counts) if isinstance(counts, str) else counts, np.int64).ravel()
-        if runs.sum() != width * height or not 0 <= runs.min() <= runs.max() <= width * height:
-            raise ValueError("its runs don't add up to the photo")
+        runs = checked_runs(_unpacked(counts) if isinstance(counts, str) else counts, width * height)
     except (KeyError, OverflowError, TypeError, ValueError) as error:
         raise LeafgaugeError(
             f"{path}: a segmentation of {name} is neither COCO polygons nor RLE ({error})."
@@ -37,15 +37,39 @@ def coco_shape(label: str, segmentation: Any, path: Path, name: str, photo_wh: t
     runs[0] -= left * height
     if len(runs) % 2:
         runs[-1] %= height
-    columns = np.repeat(np.arange(len(runs)) % 2 == 1, runs).reshape(-1, height)
-    return cropped_shape(label, columns.T, (left, 0))
+    return cropped_shape(label, unrolled(runs).reshape(-1, height).T, (left, 0))
+
+
+def checked_runs(counts: Any, pixels: int) -> np.ndarray:
+    runs = np.array(counts, np.int64).ravel()
+    if runs.sum() != pixels or not 0 <= runs.min() <= runs.max() <= pixels:
+        raise ValueError("its runs don't add up to its size")
+    return runs
+
+
+def unrolled(runs: np.ndarray) -> np.ndarray:
+    return np.repeat(np.arange(len(runs)) % 2 == 1, runs)
+
+
+def coco_rle(shape: Shape, photo_wh: tuple[int, int]) -> dict[str, Any]:
+    """The compressed run lengths of a shape, found within its own window."""
+    width, height = photo_wh
+    columns, rows = np.nonzero(np.diff(shape.mask.T, axis=1, prepend=False, append=False))
+    edges = (columns + shape.window[1].start) * height + rows + shape.window[0].start
+    # A run that goes on into the next column has two edges at one place.
+    edges, uses = np.unique(edges, return_counts=True)
+    runs = np.trim_zeros(np.diff(edges[uses == 1], prepend=0, append=width * height), "b")
+    packed = coco_mask.frPyObjects({"size": [height, width], "counts": runs.tolist()}, height, width)
+    return {"size": [height, width], "counts": packed["counts"].decode("ascii")}
 
 
 def _polygon_counts(parts: list[Any], width: int, height: int) -> str | list[int]:
     # pycocotools would take four numbers for a box, and allocates by the length of each edge.
-    polygons = [[float(number) for number in part] for part in parts if len(part) >= 6]
-    if not all(abs(number) <= 4 * max(width, height) for part in polygons for number in part):
-        raise ValueError("a point lies far outside the photo")
+    is_flat = bool(parts) and isinstance(parts[0], int | float)  # one polygon, without the list around it
+    corners = [checked_points(part, (width, height)) for part in ([parts] if is_flat else parts)]
+    polygons = [points.ravel().tolist() for points in corners if len(points) >= 3]
+    if sum(np.abs(np.diff(points, axis=0)).sum() for points in corners) > _MAX_OUTLINE_PX:
+        raise ValueError(f"its outline is over {_MAX_OUTLINE_PX} px long")
     if not polygons:
         return [width * height]
     return coco_mask.merge(coco_mask.frPyObjects(polygons, height, width))["counts"].decode("ascii")
@@ -59,6 +83,8 @@ def _unpacked(text: str) -> list[int]:
         bits = ord(character) - 48
         value |= (bits & 0b11111) << shift
         shift += 5
+        if shift > 64:
+            raise ValueError("a run is too long")
         if not bits & 0b100000:  # the number's last character, whose top bit is the sign
             value -= (1 << shift) if bits & 0b10000 else 0
             runs.append(value + (runs[-2] if len(runs) > 2 else 0))

@@ -1,18 +1,32 @@
-"""Outlines of single leaves and lesions, from LabelMe and COCO files."""
+"""Outlines of single leaves and lesions, whatever format they come in."""
 
-import base64
-import io
-from collections import defaultdict
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import cv2
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image
 
+from leafgauge.core.classes import BACKGROUND, Classes
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.labels.class_file import read_json
+from leafgauge.labels.class_file import BACKGROUNDS, class_key
+
+# What reading a file of the wrong structure ends in.
+MALFORMED = (
+    AttributeError,
+    LookupError,
+    OSError,
+    OverflowError,
+    SyntaxError,
+    TypeError,
+    ValueError,
+    Image.DecompressionBombError,
+)
+_MAX_LAYERS = 16  # of the photo's area, for all its shapes together
+_ALWAYS_ALLOWED_PX = 500_000_000
 
 
 @dataclass(frozen=True)
@@ -20,6 +34,7 @@ class Shape:
     label: str
     mask: np.ndarray  # boolean, only as large as the shape needs
     window: tuple[slice, slice]  # where it lies in the photo
+    is_instance: bool = True  # not a crowd, a line or a point
 
 
 def cropped_shape(label: str, plane: np.ndarray, origin_xy: tuple[int, int] = (0, 0)) -> Shape:
@@ -44,54 +59,52 @@ def check_canvas(path: Path, stated_wh: tuple[Any, Any], name: str, photo_wh: tu
         )
 
 
-@dataclass(frozen=True)
-class LabelMeFile:
+def checked_points(points: Any, photo_wh: tuple[int, int]) -> np.ndarray:
+    """(n, 2) floats. Drawing takes as long as an edge is, wherever it leads."""
+    points = np.array(points, float).reshape(-1, 2)
+    if not (np.abs(points) <= 4 * max(photo_wh)).all():
+        raise ValueError("a point is no number, or lies far outside the photo")
+    return points
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outlines(ABC):
+    """One photo's part of a label file."""
+
+    format: ClassVar[str]
     path: Path
+    labels: tuple[str, ...] = ()
+    stated_wh: tuple[Any, Any] = (None, None)
+    entry: str = ""  # how a file of many photos calls this one
+    split: str | None = None  # where the file says so
+
+    @abstractmethod
+    def draw(self, name: str, photo_wh: tuple[int, int]) -> Iterable[Shape]: ...
 
     def shapes(self, name: str, photo_wh: tuple[int, int]) -> list[Shape]:
-        content = read_json(self.path)
+        check_canvas(self.path, self.stated_wh, name, photo_wh)
+        shapes, room = [], max(_ALWAYS_ALLOWED_PX, _MAX_LAYERS * photo_wh[0] * photo_wh[1])
         try:
-            check_canvas(self.path, (content.get("imageWidth"), content.get("imageHeight")), name, photo_wh)
-            groups = defaultdict(list)  # parts of one object share a label and a group id
-            for number, shape in enumerate(content["shapes"]):
-                group = shape.get("group_id")
-                groups[str(shape["label"]), group, number if group is None else None].append(shape)
-            return [_drawn(key[0], parts, photo_wh) for key, parts in groups.items()]
-        except (AttributeError, KeyError, OSError, OverflowError, TypeError, ValueError) as error:
-            raise LeafgaugeError(f"{self.path} is not a LabelMe file ({error!r}). Save it again.") from None
+            for shape in self.draw(name, photo_wh):
+                shapes.append(shape)
+                if (room := room - shape.mask.size) < 0:
+                    raise ValueError(f"they cover the photo over {_MAX_LAYERS} times")
+        except MALFORMED as error:
+            raise LeafgaugeError(
+                f"{self.path}: the {self.format} shapes of {name} can't be drawn ({error!r:.120}). "
+                "Export them again."
+            ) from None
+        return shapes
 
 
-def _drawn(label: str, parts: list[dict[str, Any]], photo_wh: tuple[int, int]) -> Shape:
-    """On a canvas of the shape's own size, since a large photo may have hundreds."""
-    outlines = [_points(part) for part in parts]
-    corners = np.clip(np.concatenate(outlines), 0, photo_wh).astype(int)
-    origin = corners.min(axis=0, initial=max(photo_wh))
-    size = np.maximum(np.minimum(corners.max(axis=0, initial=0) + 2, photo_wh) - origin, 1)
-    canvas = Image.new("L", size.tolist())
-    pen = ImageDraw.Draw(canvas)
-    for part, outline in zip(parts, outlines, strict=True):
-        points, kind = (outline - origin).ravel().tolist(), part.get("shape_type")
-        if kind == "circle":
-            pen.ellipse(points, fill=1)
-        elif kind == "rectangle":
-            pen.rectangle(points, fill=1)
-        elif kind == "mask":
-            patch = Image.open(io.BytesIO(base64.b64decode(part["mask"]))).convert("L")
-            canvas.paste(1, (int(points[0]), int(points[1])), patch.point([0] + [255] * 255))
-        elif len(outline) >= 3 and kind != "points":  # a line strip is a polygon that was left open
-            pen.polygon(points, fill=1)
-    x, y = origin.tolist()
-    return cropped_shape(label, np.asarray(canvas)[: photo_wh[1] - y, : photo_wh[0] - x], (x, y))
-
-
-def _points(part: dict[str, Any]) -> np.ndarray:
-    """A polygon's corners, or the top left and bottom right of any other shape."""
-    points = np.array(part["points"], float).reshape(-1, 2)
-    if not np.isfinite(points).all():
-        raise ValueError("a point is not a number")
-    if part.get("shape_type") == "circle":
-        centre, rim = points
-        return centre + np.linalg.norm(rim - centre) * np.array([[-1], [1]])
-    if part.get("shape_type") in ("rectangle", "mask"):
-        return np.array([points.min(axis=0), points.max(axis=0)])
-    return points
+def painted(shapes: Sequence[Shape], classes: Classes, photo_wh: tuple[int, int]) -> np.ndarray:
+    """A class map, whatever the order of the shapes: smaller ones lie on top, and lesions on any leaf."""
+    ids = {class_key(name): index for index, name in enumerate(classes.names)}
+    ids |= dict.fromkeys(BACKGROUNDS, BACKGROUND)
+    layers = [(shape, ids[key]) for shape in shapes if (key := class_key(shape.label)) in ids]
+    class_map = np.zeros(photo_wh[::-1], np.uint8)
+    for shape, class_id in sorted(layers, key=lambda layer: (-np.count_nonzero(layer[0].mask), layer[1])):
+        under = class_map[shape.window]
+        is_leaf = BACKGROUND < class_id < classes.first_disease
+        under[shape.mask & (under == BACKGROUND) if is_leaf else shape.mask] = class_id
+    return class_map

@@ -3,28 +3,42 @@
 import csv
 import random
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from pathlib import Path
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import file_digest
+from leafgauge.core.spreadsheets import unescape_cell
 from leafgauge.labels.class_file import class_key
+from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.labels.pairing import PhotoIndex, first_of, name_key
 
 GROUPS_FILE = "groups.csv"
 VALIDATION_SHARE = 0.2
 
 
-def validation_names(photos: dict[str, Path], groups_file: Path | None, seed: int, folder: Path) -> set[str]:
+def related_photos(
+    photos: Sequence[LabelledPhoto], listed: list[tuple[str, str]], alike: list[list[str]]
+) -> list[list[str]]:
+    """Groups of names that belong on one side: copies, listed groups, and the photos that look `alike`."""
+    paths = {photo.name: photo.photo_path for photo in photos}
+    # Roboflow calls the versions that it makes of a.jpg `a_jpg.rf.<hash>.jpg`.
+    versions = [(name, ("source", name.partition(".rf.")[0])) for name in paths if ".rf." in name]
+    certain = [*_copies(paths), *listed, *versions]
+    groups = _joined(list(paths), [*certain, *((name, n) for n, names in enumerate(alike) for name in names)])
+    # If all look alike, looks say nothing.
+    return groups if len(groups) > 1 else _joined(list(paths), certain)
+
+
+def validation_names(groups: list[list[str]], seed: int, folder: Path) -> set[str]:
     """About a fifth of the photos, in whole groups, and never none or all."""
-    groups = _joined(list(photos), [*_copies(photos), *_listed_groups(groups_file, list(photos))])
     if len(groups) < 2:
         raise LeafgaugeError(
             f"{folder} needs at least 2 different labelled photos, so that one can be kept for validation. "
             f"It has 1, counting identical files and each group of {GROUPS_FILE} as one."
         )
     random.Random(seed).shuffle(groups)
-    wanted = max(1, round(VALIDATION_SHARE * len(photos)))
+    wanted = max(1, round(VALIDATION_SHARE * sum(map(len, groups))))
     chosen: set[str] = set()
     for group in groups:
         if abs(len(chosen) + len(group) - wanted) < abs(len(chosen) - wanted):
@@ -41,10 +55,10 @@ def _copies(photos: dict[str, Path]) -> Iterator[tuple[str, Hashable]]:
             yield name, file_digest(path)
 
 
-def _listed_groups(path: Path | None, names: list[str]) -> list[tuple[str, Hashable]]:
+def listed_groups(path: Path | None, names: list[str], left_out: list[str]) -> list[tuple[str, str]]:
     if path is None:
         return []
-    index = PhotoIndex(names)
+    index = PhotoIndex([*names, *left_out])
     records = _records(path)
     found = [(index.find(record.get("name", "")), record) for record in records]
     strangers = [repr(record.get("name", "")) for name, record in found if name is None]
@@ -61,13 +75,13 @@ def _records(path: Path) -> list[dict[str, str]]:
                 rows = filter(any, csv.reader(file, delimiter=delimiter, skipinitialspace=True))
                 header = [name_key(cell) for cell in next(rows, [])]
                 if header.count("name") == header.count("group") == 1:
-                    return [dict(zip(header, row, strict=False)) for row in rows]
+                    return [dict(zip(header, map(unescape_cell, row), strict=False)) for row in rows]
     except (UnicodeDecodeError, csv.Error) as error:
         raise LeafgaugeError(f"{path} can't be read ({error}). Save it as CSV UTF-8.") from None
     raise LeafgaugeError(f"{path} should have the columns 'name' and 'group', once each, in its first row.")
 
 
-def _joined(names: list[str], ties: list[tuple[str, Hashable]]) -> list[list[str]]:
+def _joined(names: list[str], ties: Sequence[tuple[str, Hashable]]) -> list[list[str]]:
     """Groups of names, where names that share a tie, even by way of others, are in one."""
     parents: dict[Hashable, Hashable] = {}
 

@@ -1,0 +1,149 @@
+"""From the label files found to labelled photos, with a note on whatever is left out."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.labels.class_file import CLASS_FILE, Legend, class_key, read_legend
+from leafgauge.labels.class_lists import NAME_LISTS, listed_names, mask_legend, nearest, outline_legend
+from leafgauge.labels.found_labels import FoundLabels
+from leafgauge.labels.labelled_photo import LabelledPhoto, photo_header
+from leafgauge.labels.masks import mask_size
+from leafgauge.labels.orientation import UPRIGHT, Fit, follow_stored_pixels
+from leafgauge.labels.pairing import first_of
+from leafgauge.labels.unnamed_masks import unnamed_legend
+
+_NAMES_SHOWN = 10
+
+
+def label_turns(found: FoundLabels) -> dict[str, tuple[tuple[int, int], int]]:
+    """The size and the labels' turn of each photo whose labels fit it. The others go to `found.refused`."""
+    fits = {}
+    for name, photo_path in found.photos.items():
+        mask, outlines = found.masks.get(name), None if found.masks else found.outlines.get(name)
+        try:
+            if mask:
+                fits[name] = Fit(mask, mask_size(mask), *photo_header(photo_path))
+            elif outlines and name not in found.refused:
+                fits[name] = Fit(outlines.path, outlines.stated_wh, *photo_header(photo_path))
+        except LeafgaugeError as error:
+            found.refused[name] = str(error)
+    habits = follow_stored_pixels(list(fits.values()))
+    usable = {}
+    for name, fit in fits.items():
+        turns = fit.turns()
+        if len(turns) == 2 and len(habits) < 2:
+            turns = {fit.orientation if True in habits else UPRIGHT}
+        if len(turns) == 1:
+            usable[name] = fit.photo_wh, turns.pop()
+        else:
+            found.refused[name] = _misfit(fit, found.photos[name])
+    if len(found.refused) > len(usable):  # then the fault is the set's, not a file's
+        first, *others = found.refused.values()
+        raise LeafgaugeError(first + f" {len(others)} more can't be used either." * bool(others))
+    return usable
+
+
+def _misfit(fit: Fit, photo_path: Path) -> str:
+    if fit.turns():
+        return (
+            f"{fit.label_path} fits {photo_path} both before and after its EXIF rotation, and the set has "
+            "labels of each kind. Save the photo upright, with its label to match."
+        )
+    (width, height), (photo_width, photo_height) = fit.stated_wh, fit.photo_wh
+    return (
+        f"{fit.label_path} is {width!s:.20} x {height!s:.20} px, but {photo_path} is {photo_width} x "
+        f"{photo_height} px. Export the label at the photo's size, and the same way up."
+    )
+
+
+def legends(splits: Sequence[FoundLabels], masks: list[Path], root: Path, only_copied: bool) -> list[Legend]:
+    """One for each split. Adds its notes to the first."""
+    named = [_named(found) if found.masks else None for found in splits]
+    stated = next(filter(None, named), None)
+    with_masks = [found for found in splits if found.masks]
+    if with_masks and len(with_masks) < len(splits):
+        other = next(found for found in splits if not found.masks)
+        raise LeafgaugeError(
+            f"{with_masks[0].place.photos} has masks, but {other.place.photos} has outlines. "
+            "Convert one of them, so that the set has one format."
+        )
+    if not with_masks:
+        stated = _outline_legend(splits, root)
+    elif stated is None:
+        stated, note = unnamed_legend(masks, root, only_copied=only_copied)
+        splits[0].notes.append(note)
+    for legend in filter(None, named):
+        if legend.classes != stated.classes:
+            raise LeafgaugeError(
+                f"{stated.path} lists {', '.join(stated.classes.names)}, but {legend.path} lists "
+                f"{', '.join(legend.classes.names)}. Give both splits the same classes, in the same order."
+            )
+    return [legend or stated for legend in named]
+
+
+def _named(found: FoundLabels) -> Legend | None:
+    return mask_legend(found.place.homes, found.place.base.resolve().parent)
+
+
+def _outline_legend(splits: Sequence[FoundLabels], root: Path) -> Legend:
+    homes = [home for found in splits for home in found.place.homes]
+    declared = [name for found in splits for name in found.declared]
+    used = {
+        label: outlines.path
+        for found in splits
+        for name, outlines in found.outlines.items()
+        if name not in found.refused
+        for label in outlines.labels
+    }
+    if class_file := nearest(homes, CLASS_FILE):
+        names = read_legend(class_file).classes.names[1:]
+        # A file that was written for masks may call the same lesions otherwise.
+        is_for_these = set(map(class_key, used)) <= {*map(class_key, names), "background"}
+        declared = [*names, *declared] if is_for_these else declared
+    elif not declared and (name_list := nearest(homes, *NAME_LISTS)):
+        declared = listed_names(name_list)
+    legend = outline_legend(declared, used, root)
+    leaflike = [name for name in legend.classes.diseases if class_key(name).endswith(("_leaf", "leaves"))]
+    if leaflike:
+        splits[0].notes.append(
+            f"{first_of(map(repr, leaflike), 3)} is read as a kind of lesion. Only 'leaf' marks a leaf."
+        )
+    return legend
+
+
+def labelled_photos(
+    found: FoundLabels, turns: dict[str, tuple[tuple[int, int], int]], legend: Legend
+) -> list[LabelledPhoto]:
+    return [
+        LabelledPhoto(
+            name, found.photos[name], found.masks.get(name), size, legend, found.outlines.get(name), turn
+        )
+        for name, (size, turn) in turns.items()
+    ]
+
+
+def notes_on(found: FoundLabels) -> list[str]:
+    notes = found.notes + [f"Left out: {reason}" for reason in found.refused.values()]
+    labelled = {*(found.masks or found.outlines), *found.refused}
+    if unlabelled := [name for name in found.photos if name not in labelled]:
+        notes.append(
+            f"Left out as unlabelled, in {found.place.photos}: {first_of(unlabelled, _NAMES_SHOWN)}. "
+            "A healthy photo needs an empty label."
+        )
+    if found.strays:
+        notes.append(f"Left out for want of a photo: {first_of(found.strays, _NAMES_SHOWN)}.")
+    return notes
+
+
+def check_listed_once(splits: Sequence[FoundLabels]) -> None:
+    """One entry of a file that the splits share can't label a photo in each."""
+    seen: dict[tuple[Path, str], Path] = {}
+    for found in splits:
+        for name, outlines in found.outlines.items():
+            photo = found.photos[name]
+            if (other := seen.setdefault((outlines.path, outlines.entry), photo)) != photo:
+                raise LeafgaugeError(
+                    f"{outlines.path} lists {outlines.entry!r:.80}, which could be {other} or {photo}. "
+                    "Give each split a label file of its own."
+                )

@@ -1,0 +1,97 @@
+"""Finding the photos that show one picture: saved again, resized, brightened, turned or mirrored.
+
+Each photo becomes a unit vector of its coarse detail, and two are alike where those point the same way.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import cv2
+import numpy as np
+
+from leafgauge.core.errors import PhotoError
+from leafgauge.labels.labelled_photo import LabelledPhoto
+from leafgauge.labels.threads import in_threads
+
+_SIDE_PX = 32
+_WAVES = 16  # cosines along each side
+# Photos from one rig can all look alike. A group that swallows most of a set is cut by the next of these.
+_ALIKE = (0.85, 0.95, 0.99, 0.998)
+_COMPARED_AT_ONCE = 512
+_TREES = 2
+
+
+def near_duplicates(photos: Sequence[LabelledPhoto]) -> list[list[int]]:
+    """Groups of two or more, as indices into `photos`."""
+    details = np.array(list(in_threads(_detail, photos)), np.float32).reshape(-1, _WAVES, _WAVES)
+    first, second, likeness = _alike_pairs(details)
+    groups: list[list[int]] = []
+    undecided = np.ones(len(photos), bool)
+    for least in _ALIKE:
+        chosen = (likeness >= least) & undecided[first]
+        undecided[:] = False
+        for group in _components(first[chosen], second[chosen], len(photos)):
+            if len(group) > len(photos) / 2 and least != _ALIKE[-1]:
+                undecided[group] = True
+            else:
+                groups.append(group)
+    return sorted(groups)
+
+
+def _detail(photo: LabelledPhoto) -> np.ndarray:
+    """Zeros for a blank photo, and for a damaged one, which loading it will report."""
+    try:
+        grey = cv2.cvtColor(photo.preview(4 * _SIDE_PX), cv2.COLOR_RGB2GRAY).astype(np.float32)
+    except PhotoError:
+        return np.zeros((_WAVES, _WAVES))
+    waves = cv2.dct(cv2.resize(grey, (_SIDE_PX, _SIDE_PX), interpolation=cv2.INTER_AREA))[:_WAVES, :_WAVES]
+    # Finer waves are weaker, and count for more: every leaf on a table has the same coarse ones.
+    detail = waves * np.hypot(*np.indices(waves.shape)) ** 1.5
+    length = np.linalg.norm(detail)
+    return detail / length if length > 1 else np.zeros_like(detail)
+
+
+def _alike_pairs(details: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Mirroring a picture changes the sign of its odd waves, and a quarter turn also swaps their axes."""
+    count, signs = len(details), (np.ones(_WAVES), (-1.0) ** np.arange(_WAVES))
+    mirrors = [np.outer(rows, columns).astype(np.float32) for rows in signs for columns in signs]
+    views = np.concatenate(
+        [side * mirror for side in (details, details.swapaxes(1, 2)) for mirror in mirrors]
+    )
+    views = views.reshape(len(views), _WAVES**2)
+    rng = np.random.default_rng(0)
+    firsts, seconds, likenesses = [], [], []
+    for _ in range(_TREES):
+        for members in _neighbourhoods(views, np.arange(len(views)), rng):
+            likeness = views[members] @ views[members].T
+            photos = members % max(count, 1)
+            rows, columns = np.nonzero((likeness >= _ALIKE[0]) & (photos[:, None] < photos))
+            firsts.append(photos[rows])
+            seconds.append(photos[columns])
+            likenesses.append(likeness[rows, columns])
+    return np.concatenate(firsts), np.concatenate(seconds), np.concatenate(likenesses)
+
+
+def _neighbourhoods(views: np.ndarray, members: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    """Halved along random directions, so that not all pairs are compared.
+
+    A cut may part two views that are alike, but a pair of photos has eight of those in each tree.
+    """
+    if len(members) <= _COMPARED_AT_ONCE:
+        yield members
+        return
+    order = np.argsort(views[members] @ rng.standard_normal(views.shape[1], np.float32), kind="stable")
+    for half in np.array_split(members[order], 2):
+        yield from _neighbourhoods(views, half, rng)
+
+
+def _components(first: np.ndarray, second: np.ndarray, count: int) -> list[list[int]]:
+    if not len(first):
+        return []
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    links = coo_array((np.ones(len(first), bool), (first, second)), shape=(count, count))
+    groups: dict[int, list[int]] = {}
+    for index, label in enumerate(connected_components(links, directed=False)[1].tolist()):
+        groups.setdefault(label, []).append(index)
+    return [group for group in groups.values() if len(group) > 1]

@@ -1,0 +1,132 @@
+"""Reading a set's splits, whichever way it lays them out."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.labels.assembling import check_listed_once, label_turns, labelled_photos, legends, notes_on
+from leafgauge.labels.class_file import read_json
+from leafgauge.labels.class_lists import nearest
+from leafgauge.labels.coco_file import CocoIds
+from leafgauge.labels.finding import find_labels
+from leafgauge.labels.found_labels import FoundLabels
+from leafgauge.labels.labelled_photo import LabelledPhoto
+from leafgauge.labels.layout import Place, corrections_of, find_places, is_results_folder
+from leafgauge.labels.pairing import first_of
+from leafgauge.labels.split_lists import listed_splits
+from leafgauge.labels.splitting import GROUPS_FILE
+
+UNFINISHED_FILE = ".unfinished-conversion"
+
+
+@dataclass(frozen=True)
+class ReadSplits:
+    path: Path
+    photos: dict[str, list[LabelledPhoto]]
+    has_splits: bool
+    notes: list[str]
+    refused: int
+    left_out: list[str]
+    folders: list[Path]
+    groups_file: Path | None
+    coco_ids: list[CocoIds]  # the scored split's first
+
+
+def read_splits(path: Path, scored_only: bool, only_copied: bool) -> ReadSplits:
+    given, path = path, corrections_of(path) or path
+    places = find_places(path)
+    _check_finished(places)
+    searched = _searched(places, scored_only)
+    found = {
+        split: labels
+        for split, labels in searched.items()
+        if labels.masks or labels.outlines or labels.refused
+    }
+    if not found:
+        raise _no_labels(given, list(searched.values()))
+    splits = list(found.values())
+    check_listed_once(splits)
+    turns = [label_turns(labels) for labels in splits]
+    masks = [
+        labels.masks[name]
+        for labels, usable in zip(splits, turns, strict=True)
+        for name in usable
+        if labels.masks
+    ]
+    parts = map(labelled_photos, splits, turns, legends(splits, masks, path, only_copied))
+    photos: dict[str, list[LabelledPhoto]] = {}
+    listed = listed_splits(found[None]) if None in found and not found[None].place.split else {}
+    for split, part in zip(found, parts, strict=True):
+        for photo in part:
+            photos.setdefault(split or listed.get(photo.name, "train"), []).append(photo)
+
+    training = found.get("train") or found.get(None)
+    kept = {photo.name for photo in photos.get("train", [])}
+    if scored_only:
+        scored = next(split for split in ("val", "test", "train") if split in photos)
+        photos = {scored: photos[scored]}
+    return ReadSplits(
+        path,
+        photos,
+        has_splits=None not in found or bool(listed),
+        notes=[*_review_notes(path), *(note for labels in searched.values() for note in notes_on(labels))],
+        refused=sum(len(labels.refused) for labels in splits),
+        left_out=[name for name in training.photos if name not in kept] if training else [],
+        folders=[folder for labels in searched.values() for folder in _searched_through(labels)],
+        groups_file=nearest([training.place.base], GROUPS_FILE) if training else None,
+        coco_ids=[
+            ids for split in ("val", "test", "train", None) if split in found for ids in found[split].coco_ids
+        ],
+    )
+
+
+def _searched(places: dict[str | None, Place], scored_only: bool) -> dict[str | None, FoundLabels]:
+    """Outlines are read in every split, since only together do they show all the classes."""
+    searched = {}
+    for split in ("val", "test", "train", None):
+        if split in places:
+            searched[split] = found = find_labels(places[split])
+            if scored_only and found.masks:
+                break
+    return {split: searched[split] for split in places if split in searched}
+
+
+def _searched_through(found: FoundLabels) -> list[Path]:
+    """Where photos lie in the set's own folder, its search passes over whatever leafgauge writes there."""
+    return [found.place.photos] * (found.place.photos != found.place.base) + found.folders
+
+
+def _check_finished(places: dict[str | None, Place]) -> None:
+    for place in places.values():
+        if (place.root / UNFINISHED_FILE).exists():
+            raise LeafgaugeError(f"{place.root} is an unfinished conversion. Repeat the convert command.")
+
+
+def _no_labels(path: Path, searched: list[FoundLabels]) -> LeafgaugeError:
+    if is_results_folder(path):
+        return LeafgaugeError(
+            f"{path} holds results, whose masks are a model's and no labels. "
+            "Accept or correct some with 'leafgauge review' first."
+        )
+    if strays := [stray for found in searched for stray in found.strays]:
+        return LeafgaugeError(
+            f"The label {first_of(strays)} has no photo of that name in {searched[0].place.photos}. "
+            "Add the photos, or correct the names."
+        )
+    if not any(found.photos for found in searched):
+        return LeafgaugeError(f"{path} has no photos. Put them in it, or in an images/ folder in it.")
+    return LeafgaugeError(
+        f"{path} has no labels. leafgauge reads a masks/ folder beside images/, COCO or LabelMe json, "
+        "YOLO's labels/ folder and CVAT's XML."
+    )
+
+
+def _review_notes(folder: Path) -> list[str]:
+    """Masks that were accepted as a model drew them flatter that model."""
+    record = folder / "review.json"
+    match read_json(record) if record.is_file() else None:
+        case {"photos": dict(states)}:
+            reviews = [state.get("review") for state in states.values() if isinstance(state, dict)]
+            if accepted := reviews.count("accepted"):
+                return [f"{accepted} of the masks are model-labelled: they were accepted without a change."]
+    return []

@@ -1,0 +1,89 @@
+"""The classes of masks that no file names, from what the masks hold."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from leafgauge.core.classes import Classes
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.labels.class_file import CLASS_FILE, COLOUR, EXAMPLE, Legend, value_text
+from leafgauge.labels.masks import mask_values, opened_mask, values_in
+from leafgauge.labels.pairing import first_of
+from leafgauge.labels.threads import in_threads
+from leafgauge.labels.two_tone import WHITE, is_black_and_white, is_jpeg
+
+_MAX_VALUES = 32  # more than this, and it is a smoothed mask or no mask at all
+
+
+@dataclass(frozen=True)
+class _Survey:
+    path: Path
+    ranks: dict[int, int]  # each value, with its place in the palette if there is one
+    inland: Counter[int]  # how much more of a value's border is with other values than with 0
+    is_jpeg: bool
+
+
+def unnamed_legend(paths: Sequence[Path], folder: Path, *, only_copied: bool) -> tuple[Legend, str]:
+    """The legend, and a note that says what was assumed.
+
+    A value that lies on another may be a lesion on its leaf, or the core of a lesion in its halo. That
+    is refused, unless the labels are `only_copied`, which gives them no meaning.
+    """
+    surveys = list(in_threads(_survey, paths))
+    ranks = {value: rank for survey in surveys for value, rank in survey.ranks.items()}
+    values = sorted(ranks.keys() - {0}, key=lambda value: (ranks[value], value))
+    class_file = folder / CLASS_FILE
+    if len(values) <= 1:
+        legend = Legend(Classes(("unlabelled", "lesion")), (0, *(values or [WHITE])), class_file)
+        shown = value_text(legend.values[1])
+        return legend, f"There is no {CLASS_FILE}, so {shown} in the masks is read as 'lesion'."
+
+    listed = first_of(map(value_text, values), 8)
+    inland = [value for value in values if sum(survey.inland[value] for survey in surveys) > 0]
+    is_mixed = any(survey.is_jpeg for survey in surveys) or set(values) == {1, WHITE}
+    if len(values) > _MAX_VALUES or is_mixed or (inland and not only_copied):
+        richest = max(surveys, key=lambda survey: len(survey.ranks))
+        example = json.dumps({"0": "background"} | {value_text(value): "?" for value in values[:8]})
+        raise LeafgaugeError(
+            f"The masks, such as {richest.path}, hold {listed}, and nothing says what each stands for. "
+            f"Write {class_file} with 'leaf' or a disease for each ?: {example}."
+        )
+    names = [f"class_{value_text(value).lstrip('#')}" for value in values]
+    note = (
+        f"There is no {CLASS_FILE}, so {listed} in the masks are read as kinds of lesion, called "
+        f"{first_of(names, 2)}. Name them, and 'leaf' if it is among them, as in {EXAMPLE}."
+    )
+    return Legend(Classes(("unlabelled", *names)), (0, *values), class_file), note
+
+
+def _survey(path: Path) -> _Survey:
+    with opened_mask(path) as image:
+        values = mask_values(image, path, None)
+        indices = np.asarray(image) if image.mode == "P" else None
+        present = values_in(values)
+        if len(present) > 2 and is_black_and_white(values, present):
+            present = [0, WHITE]
+        if len(present) > _MAX_VALUES:
+            raise LeafgaugeError(
+                f"{path} holds {len(present)} different values, too many to be classes. "
+                "Save the mask without smoothing."
+            )
+        ranks = dict.fromkeys(present, 0)
+        if indices is not None and present[-1] >= COLOUR:
+            ranks = {value: int(indices.flat[np.argmax(values == value)]) for value in present}
+        return _Survey(path, ranks, _inland(values, present), is_jpeg(image))
+
+
+def _inland(values: np.ndarray, present: list[int]) -> Counter[int]:
+    lead: Counter[int] = Counter()
+    if len(set(present) - {0}) > 1:
+        is_edge = values[:, 1:] != values[:, :-1]
+        left, right = values[:, :-1][is_edge], values[:, 1:][is_edge]
+        for value in present:
+            neighbours = np.concatenate([right[left == value], left[right == value]])
+            lead[value] = 2 * int(np.count_nonzero(neighbours)) - len(neighbours)
+    return lead
