@@ -13,7 +13,6 @@ from typing import Literal
 
 import numpy as np
 from filelock import FileLock
-from PIL import Image
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
@@ -30,7 +29,7 @@ from leafgauge.results.correction_record import (
     write_durably,
     write_record,
 )
-from leafgauge.results.pictures import mask_png
+from leafgauge.results.pictures import mask_png, read_mask
 
 __all__ = ["CORRECTIONS", "Corrections", "State"]
 
@@ -70,6 +69,11 @@ class Corrections:
         """The copy of an accepted or corrected photo."""
         return CorrectionFiles(self.path, name).find_photo(read_record(self.path).photos[name])
 
+    def holds(self, name: str, copy: PhotoCopy) -> bool:
+        """Whether the mask was made on exactly this photo."""
+        state = self.state(name)
+        return bool(state and state.mask) and self.photo_path(name).read_bytes() == copy.content
+
     def save(
         self,
         name: str,
@@ -84,9 +88,7 @@ class Corrections:
             before = record.photos.get(name)
             has_masks = any(state.mask for state in record.photos.values())
             kept = extended(Classes(record.classes), classes) if has_masks else classes
-            is_same_photo = (
-                before is not None and before.mask is not None and before.likeness == copy.likeness
-            )
+            is_same_photo = self.holds(name, copy)
             earlier = self._stored(name, before) if before and is_same_photo and kept != classes else None
             state = State(
                 review,
@@ -130,8 +132,7 @@ class Corrections:
     def _stored(self, name: str, state: State) -> np.ndarray:
         path = CorrectionFiles(self.path, name).find_mask(state)
         try:
-            with Image.open(path) as image:
-                return np.array(image)
+            return read_mask(str(path))
         except (OSError, SyntaxError) as error:
             raise LeafgaugeError(f"{path} can't be read ({error}). Restore it from a backup.") from None
 

@@ -8,11 +8,11 @@ from functools import lru_cache
 from typing import Literal
 
 import numpy as np
-from PIL import Image
 
+from leafgauge.batch.options import Options
 from leafgauge.core.errors import LeafgaugeError, PhotoError
 from leafgauge.results.corrections import Corrections, State
-from leafgauge.results.pictures import mask_png
+from leafgauge.results.pictures import mask_png, read_mask
 from leafgauge.results.stored import StoredRun
 from leafgauge.review.edits import Edit, edited
 from leafgauge.review.history import History, Snapshot
@@ -22,7 +22,7 @@ Action = Literal["accept", "exclude", "include", "reset", "undo", "redo"]
 
 OTHER_PHOTO = (
     "An earlier photo of this name has a correction, which is not used for this one. "
-    "Choose \u201cBack to the model's mask\u201d to delete it and review this photo."
+    "Choose \u201cReset the mask\u201d to delete it and review this photo."
 )
 _MOST_HISTORIES = 50
 
@@ -86,9 +86,8 @@ class Editor:
                 self._corrections.clear(name)
             elif action != "accept":
                 self._corrections.exclude(name, action == "exclude")
-            elif left.state is None or left.state.review == "excluded":  # a correction stays one
-                self._check_editable(name)
-                self._save(name, self.class_map(name), "accepted")
+            else:
+                self._accept(name)
             if self.version(name) != version:
                 history.record(left)
 
@@ -108,6 +107,14 @@ class Editor:
         if (state := self.state(name)) and state.review == "excluded":
             raise LeafgaugeError("This photo is excluded. Include it first.")
 
+    def _accept(self, name: str) -> None:
+        """A correction stays one."""
+        self._check_editable(name)
+        if not self._corrections.holds(name, self.photos.get(name).copy()):
+            state = self.state(name)
+            is_corrected = state is not None and state.mask == "corrected"
+            self._save(name, self.class_map(name), "corrected" if is_corrected else "accepted")
+
     def _save(self, name: str, class_map: np.ndarray, review: Literal["accepted", "corrected"]) -> None:
         photo = self.photos.get(name)
         state = self._corrections.save(name, class_map, self.classes, photo.copy(), review)
@@ -120,7 +127,7 @@ class Editor:
     def _restore(self, name: str, snapshot: Snapshot) -> None:
         state = snapshot.state
         if state and state.mask:
-            class_map = np.array(Image.open(io.BytesIO(snapshot.mask_png)))
+            class_map = read_mask(io.BytesIO(snapshot.mask_png))
             self._save(name, class_map, "corrected" if state.mask == "corrected" else "accepted")
         else:
             self._corrections.clear(name)
@@ -128,7 +135,9 @@ class Editor:
             self._corrections.exclude(name)
 
     def _load(self, name: str) -> OpenPhoto:
-        pixels, predicted = self._run.source(name).read(), self._run.model_class_map(name)
+        options = Options.from_json(self._run.record["options"])
+        pixels = self._run.source(name).open(max_pixels=options.max_pixels).pixels
+        predicted = self._run.model_class_map(name)
         if pixels.shape[:2] != predicted.shape:
             raise PhotoError(f"{name} has changed in size since it was measured. Measure it again.")
         return OpenPhoto(pixels, predicted)

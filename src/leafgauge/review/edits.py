@@ -90,7 +90,7 @@ def _merge(class_map: np.ndarray, _: Classes, edit: Edit) -> None:
     from scipy.ndimage import distance_transform_edt
 
     leaves = (class_map != BACKGROUND).view(np.uint8)  # the two become 2 and 3; all others stay 1
-    boxes = []
+    boxes: list[np.ndarray] = []
     for x, y in _path(class_map, edit.points):
         if leaves[y, x] == 1 and len(boxes) < 2:
             boxes.append(_flood(leaves, x, y, 2 + len(boxes), 8))

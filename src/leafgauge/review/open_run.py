@@ -91,13 +91,15 @@ class OpenRun:
             class_map, version, state = editor.class_map(name), editor.version(name), editor.state(name)
             is_other, history = editor.belongs_to_other_photo(name), editor.history(name)
         whole = summarise(class_map, self.classes, self.stored.record["options"]["severe_at"])
-        plant = 0 if self.classes.has_leaf else plant_px(pixels, class_map)
+        plant = 0 if self.classes.has_leaf else plant_px(pixels, class_map, whole.lesion_px)
         figures = {
             "status": "no_leaf" if whole.leaf_px == 0 else "ok",
             "percent": 100 * whole.lesion_px / plant if plant else whole.severity_pct,
             "disease": whole.disease,
             "grade": whole.grade,
         }
+        row = self.row(name)
+        remark = OTHER_PHOTO if is_other else row.message if row.status == "ok" else None
         if changed:
             self._newer[name] = figures
         return figures | {
@@ -106,7 +108,7 @@ class OpenRun:
             "width": class_map.shape[1],
             "height": class_map.shape[0],
             "review": state.review if state else "",
-            "notes": [OTHER_PHOTO] * is_other + [FLAGS.get(flag, flag) for flag in self.row(name).flags],
+            "notes": [remark] * bool(remark) + [FLAGS.get(flag, flag) for flag in row.flags],
             "can_undo": bool(history.undo),
             "can_redo": bool(history.redo),
             "can_reset": is_other or state is not None,

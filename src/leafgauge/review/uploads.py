@@ -24,7 +24,7 @@ class Uploads:
     def __init__(self, out: Path) -> None:
         self.folder = out / UPLOADS
         self._lock = threading.Lock()
-        self.count = len(files_below(self.folder, PHOTO_SUFFIXES))
+        self.count = len(files_below(self.folder, PHOTO_SUFFIXES)) if self.folder.is_dir() else 0
 
     def add(self, name: str, content: bytearray) -> str:
         """Returns the name it is kept under: another photo of the same name is never replaced."""

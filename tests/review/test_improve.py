@@ -1,0 +1,53 @@
+import random
+
+import pytest
+
+from leafgauge.measuring.rows import PhotoRow
+from leafgauge.results.correction_record import Likeness, State
+from leafgauge.review.gallery import doubtful_first
+from leafgauge.review.holdout import kept_out
+from leafgauge.review.outcome import cautions_for, compared, verdict_of
+
+
+def test_photos_kept_out_are_new_to_the_model_and_leave_lesions_to_learn_from():
+    rng = random.Random(0)
+    for seed in range(200):
+        names = [str(number) for number in range(rng.randint(5, 30))]
+        kinds = [("accepted", 1, "model-labelled"), ("corrected", 1, "corrected")]
+        # "0" and "1" are copies of one photo.
+        states = {name: State(*rng.choice(kinds), Likeness(max(1, int(name)), 1, "")) for name in names}
+        diseased = set(rng.sample(names, rng.randint(1, len(names))))
+        judges = kept_out(states, diseased, {"2"}, seed)
+        assert len(set(judges)) == round(len(names) / 5)
+        assert not {"0", "1", "2"} & set(judges)
+        assert diseased - set(judges)
+
+
+@pytest.mark.parametrize(
+    ("after", "verdict"),
+    [
+        ((0.6, 0.95, 3.0), "better"),
+        ((0.505, 0.95, 3.2), "same"),
+        ((0.4, 0.95, 3.0), "worse"),
+        ((0.6, 0.80, 3.0), "same"),
+        ((0.5, 0.95, None), "worse"),  # it finds no leaf any more
+    ],
+)
+def test_the_verdict_is_plain(after, verdict):
+    keys = ("lesion_iou", "leaf_iou", "severity_mae")
+    scores = compared(dict(zip(keys, (0.5, 0.95, 3.0), strict=True)), dict(zip(keys, after, strict=True)))
+    assert verdict_of(scores) == verdict
+    assert any("Keep the present model" in line for line in cautions_for(verdict, 9, 0)) == (
+        verdict == "worse"
+    )
+
+
+def test_the_most_doubtful_come_first():
+    rows = [
+        PhotoRow("sure", "ok", doubt=0.1),
+        PhotoRow("broken", "error"),
+        PhotoRow("doubtful", "ok", doubt=0.6),
+        PhotoRow("empty", "no_leaf"),
+        PhotoRow("flagged", "ok", doubt=0.1, flags=("blurred",)),
+    ]
+    assert [row.photo for row in doubtful_first(rows)] == ["empty", "doubtful", "flagged", "sure", "broken"]

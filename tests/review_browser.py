@@ -1,0 +1,49 @@
+"""The real command and a real Chromium, for the review page's tests and benchmark."""
+
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+
+from playwright.sync_api import sync_playwright
+
+CHROMIUM = shutil.which("chromium")
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-background-networking"])
+
+
+@contextmanager
+def serving(out, *options, port=0):
+    """Yields the server's process and its address."""
+    command = [sys.executable, "-m", "leafgauge", "review", out, "--port", port, *options]
+    with subprocess.Popen([str(part) for part in command], stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield server, re.search(r"http\S+", server.stdout.readline())[0]
+        finally:
+            server.terminate()
+
+
+def wait_for_photo(page, name):
+    page.wait_for_function("name => document.getElementById('stage').dataset.shown === name", arg=name)
+
+
+def drag(page, *points):
+    """Through these points of the photo in the viewer. One point is a click."""
+    on_screen = page.evaluate(
+        """async (points) => {
+            const { map } = await import("/static/js/stage.js");
+            const { left, top } = map.getContainer().getBoundingClientRect();
+            return points.map(([x, y]) => map.latLngToContainerPoint([y, x])).map(({ x, y }) => [x + left, y + top]);
+        }""",
+        points,
+    )
+    page.mouse.move(*on_screen[0])
+    page.mouse.down()
+    for point in on_screen[1:]:
+        page.mouse.move(*point, steps=3)
+    page.mouse.up()
