@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from leafgauge.batch.measure import measure
     from leafgauge.evaluation.evaluate import evaluate
     from leafgauge.inference.model import load_model
+    from leafgauge.labels.convert import convert
     from leafgauge.measuring.sheet_pdf import write_marker_sheet
     from leafgauge.training.pretrain import pretrain
     from leafgauge.training.train import train
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 __all__ = [
     "LeafgaugeError",
     "__version__",
+    "convert",
     "evaluate",
     "load_model",
     "measure",
@@ -31,6 +33,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 # Imported on first use, so that the command's help starts at once and measuring never loads torch.
 _HOMES = {
+    "convert": "labels.convert",
     "evaluate": "evaluation.evaluate",
     "load_model": "inference.model",
     "measure": "batch.measure",

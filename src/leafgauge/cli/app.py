@@ -5,6 +5,8 @@ from typing import Annotated
 import typer
 
 from leafgauge.cli.ablate import ablate
+from leafgauge.cli.compare import compare
+from leafgauge.cli.convert import convert
 from leafgauge.cli.demo import demo
 from leafgauge.cli.evaluate import evaluate
 from leafgauge.cli.marker import marker
@@ -27,10 +29,12 @@ app.command()(models)
 app.command()(measure)
 app.command()(review)
 app.command()(marker)
+app.command()(convert)
 app.command()(train)
 app.command()(pretrain)
 app.command()(evaluate)
 app.command()(ablate)
+app.command()(compare)
 
 
 def _show_version(asked: bool) -> None:

@@ -47,7 +47,8 @@ class DataCheck:
 
     def _counts(self, index: int) -> str:
         return "; ".join(
-            f"{side}: {self.photo_counts[side][index]} photos, {100 * px[index] / max(sum(px), 1):.2f} % of pixels"
+            f"{side}: {self.photo_counts[side][index]} photos, "
+            f"{100 * px[index] / max(sum(px), 1):.2f} % of pixels"
             for side, px in self.pixel_counts.items()
         )
 
@@ -128,12 +129,13 @@ def _leaks(dataset: Dataset, train: Sequence[LabelledPhoto], val: Sequence[Label
         )
         if tested and unused:
             problems.append(
-                f"Left out: {first_of(unused, _NAMES_SHOWN)}, a near-duplicate of the test photo {first_of(tested, 3)}."
+                f"Left out: {first_of(unused, _NAMES_SHOWN)}, "
+                f"a near-duplicate of the test photo {first_of(tested, 3)}."
             )
         if learned and checked:
             problems.append(
-                f"The validation photo {first_of(checked, _NAMES_SHOWN)} is a near-duplicate of the training photo "
-                f"{first_of(learned, 3)}, which flatters the model. Remove one."
+                f"The validation photo {first_of(checked, _NAMES_SHOWN)} is a near-duplicate of the "
+                f"training photo {first_of(learned, 3)}, which flatters the model. Remove one."
             )
     return problems
 

@@ -50,6 +50,10 @@ def split_in(text: str) -> str | None:
     return splits.pop() if len(splits) == 1 else None
 
 
+def is_layout_name(name: str) -> bool:
+    return bool(split_named(name)) or name.casefold() in (*MASK_FOLDERS, *LABEL_FOLDERS, *_PHOTO_FOLDERS)
+
+
 def is_results_folder(folder: Path) -> bool:
     has_tables = (folder / "run.json").exists() and (folder / "photos.csv").exists()
     return has_tables or (folder / f"{MARKER_PREFIX}measure").exists()

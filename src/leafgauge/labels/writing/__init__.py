@@ -1,0 +1,1 @@
+"""Writing a labelled set in another format."""

@@ -1,0 +1,75 @@
+"""From a labelled photo to shapes, and from a shape to polygons that fill to exactly its pixels."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+from scipy.ndimage import find_objects
+
+from leafgauge.labels.labelled_photo import LabelledPhoto
+from leafgauge.labels.shapes import Shape
+
+
+def shapes_of(photo: LabelledPhoto) -> Iterator[Shape]:
+    """Each leaf whole, with the tissue under its lesions, and then each lesion."""
+    class_map, ids = photo.maps(instances=True)
+    assert ids is not None
+    names = photo.legend.classes.names
+    for is_lesion, plane in enumerate(np.moveaxis(ids, 2, 0)):
+        for number, window in enumerate(find_objects(plane), 1):
+            if window:
+                mask = plane[window] == number
+                yield Shape(names[class_map[window][mask][0]] if is_lesion else "leaf", mask, window)
+
+
+def polygons_of(shape: Shape) -> list[np.ndarray]:
+    """(n, 2) pixel positions in the photo, at least three, for each connected part."""
+    mask = np.pad(shape.mask, 1).astype(np.uint8)
+    contours, tree = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
+    rings = [contour[:, 0] for contour in contours]
+    holes: dict[int, list[np.ndarray]] = {}
+    for ring, parent in zip(rings, tree[0, :, 3].tolist(), strict=True):
+        holes.setdefault(parent, []).append(ring)
+    origin = shape.window[1].start - 1, shape.window[0].start - 1
+    return [
+        _corners(_with_holes(ring, holes.get(index, []), mask)) + origin
+        for index, ring in enumerate(rings)
+        if tree[0, index, 3] < 0
+    ]
+
+
+def _with_holes(outer: np.ndarray, holes: list[np.ndarray], mask: np.ndarray) -> np.ndarray:
+    """One path, since polygons have no holes: each is reached by a cut from the border straight above it."""
+    if not holes:
+        return outer
+    points = np.concatenate([outer, *holes]).tolist()
+    following = list(range(1, len(points) + 1))  # a linked list, so that a cut costs nothing
+    starts = np.cumsum([0, len(outer), *map(len, holes)]).tolist()
+    rings = [range(start, end) for start, end in zip(starts, starts[1:], strict=False)]
+    for ring in rings:
+        following[ring[-1]] = ring[0]
+    joined = {tuple(points[index]): index for index in rings[0]}
+    tops = [min(ring, key=lambda index: points[index][1]) for ring in rings[1:]]
+    for top, ring in sorted(zip(tops, rings[1:], strict=True), key=lambda hole: points[hole[0]][1]):
+        x, y = points[top]
+        while mask[y - 1, x] and (x, y) not in joined:
+            y -= 1
+        border = joined[x, y]
+        # The path goes border, top, round the hole, top, border, and then on as before.
+        points += [points[top], points[border]]
+        following += [following[top], following[border]]
+        following[border], following[top] = len(points) - 2, len(points) - 1
+        joined |= {tuple(points[index]): index for index in ring}
+    order = [0]
+    while following[order[-1]]:
+        order.append(following[order[-1]])
+    return np.array(points)[order]
+
+
+def _corners(path: np.ndarray) -> np.ndarray:
+    """Without the points along straight runs."""
+    path = path[(path != np.roll(path, 1, axis=0)).any(axis=1)] if len(path) > 1 else path
+    steps = np.sign(path - np.roll(path, 1, axis=0))
+    corners = path[(steps != np.roll(steps, -1, axis=0)).any(axis=1)]
+    corners = corners if len(corners) else path
+    return np.pad(corners, ((0, max(0, 3 - len(corners))), (0, 0)), mode="edge")
