@@ -15,16 +15,22 @@ if TYPE_CHECKING:
     from leafgauge.measuring.sheet_pdf import write_marker_sheet
     from leafgauge.training.pretrain import pretrain
     from leafgauge.training.train import train
+    from leafgauge.trials.agree import agree
+    from leafgauge.trials.diagrams import diagrams
+    from leafgauge.trials.trial import trial
 
 __all__ = [
     "LeafgaugeError",
     "__version__",
+    "agree",
     "convert",
+    "diagrams",
     "evaluate",
     "load_model",
     "measure",
     "pretrain",
     "train",
+    "trial",
     "write_marker_sheet",
 ]
 
@@ -33,12 +39,15 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 # Imported on first use, so that the command's help starts at once and measuring never loads torch.
 _HOMES = {
+    "agree": "trials.agree",
     "convert": "labels.convert",
+    "diagrams": "trials.diagrams",
     "evaluate": "evaluation.evaluate",
     "load_model": "inference.model",
     "measure": "batch.measure",
     "pretrain": "training.pretrain",
     "train": "training.train",
+    "trial": "trials.trial",
     "write_marker_sheet": "measuring.sheet_pdf",
 }
 

@@ -5,9 +5,11 @@ from typing import Annotated
 import typer
 
 from leafgauge.cli.ablate import ablate
+from leafgauge.cli.agree import agree
 from leafgauge.cli.compare import compare
 from leafgauge.cli.convert import convert
 from leafgauge.cli.demo import demo
+from leafgauge.cli.diagrams import diagrams
 from leafgauge.cli.evaluate import evaluate
 from leafgauge.cli.marker import marker
 from leafgauge.cli.measure import measure
@@ -15,6 +17,7 @@ from leafgauge.cli.models import models
 from leafgauge.cli.pretrain import pretrain
 from leafgauge.cli.review import review
 from leafgauge.cli.train import train
+from leafgauge.cli.trial import trial
 from leafgauge.core.version import __version__
 
 app = typer.Typer(
@@ -28,6 +31,9 @@ app.command()(demo)
 app.command()(models)
 app.command()(measure)
 app.command()(review)
+app.command()(trial)
+app.command()(agree)
+app.command()(diagrams)
 app.command()(marker)
 app.command()(convert)
 app.command()(train)

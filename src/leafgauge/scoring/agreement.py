@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
@@ -44,14 +44,61 @@ def agreement(reference: Sequence[float | None], estimate: Sequence[float | None
     return Agreement(n, ccc, low, high, r, bias, mae)
 
 
-def _interval(ccc: float, r: float, shift: float, n: int) -> tuple[float | None, float | None]:
-    """Lin's asymptotic standard error, applied on Fisher's z scale."""
+def _standard_error(ccc: float, r: float, shift: float, n: int) -> float | None:
+    """Lin's asymptotic one."""
     if n < 3 or r == 0 or abs(ccc) == 1:
-        return None, None
+        return None
     variance = (
         (1 - r**2) * ccc**2 * (1 - ccc**2) / r**2
         + 2 * ccc**3 * (1 - ccc) * shift**2 / r
         - ccc**4 * shift**4 / (2 * r**2)
     ) / (n - 2)
-    reach = _Z_95 * math.sqrt(max(variance, 0)) / (1 - ccc**2)
+    return math.sqrt(max(variance, 0))
+
+
+def _interval(ccc: float, r: float, shift: float, n: int) -> tuple[float | None, float | None]:
+    """On Fisher's z scale."""
+    if (error := _standard_error(ccc, r, shift, n)) is None:
+        return None, None
+    reach = _Z_95 * error / (1 - ccc**2)
     return math.tanh(math.atanh(ccc) - reach), math.tanh(math.atanh(ccc) + reach)
+
+
+@dataclass(frozen=True)
+class FullAgreement(Agreement):
+    """With the parts of the CCC, and Bland and Altman's limits of estimate minus reference."""
+
+    ccc_se: float | None = None
+    bias_correction: float | None = None  # C_b: the CCC is r times this
+    scale_shift: float | None = None  # v; 1 is none
+    location_shift: float | None = None  # u; 0 is none
+    sd: float | None = None  # of the differences
+    limit_low: float | None = None
+    limit_high: float | None = None
+
+
+def full_agreement(reference: np.ndarray, estimate: np.ndarray) -> FullAgreement:
+    """Of complete pairs."""
+    found = agreement(reference.tolist(), estimate.tolist())
+    parts: dict[str, float | None] = {}
+    if found.n > 1 and found.bias is not None:
+        sd = float(np.std(estimate - reference, ddof=1))
+        parts |= {"sd": sd, "limit_low": found.bias - _Z_95 * sd, "limit_high": found.bias + _Z_95 * sd}
+    if found.r is not None and found.ccc is not None and found.bias is not None:
+        scale = float(estimate.std() / reference.std())
+        shift = found.bias / math.sqrt(estimate.std() * reference.std())
+        parts |= {
+            "ccc_se": _standard_error(found.ccc, found.r, shift, found.n),
+            "bias_correction": 2 / (scale + 1 / scale + shift**2),
+            "scale_shift": scale,
+            "location_shift": shift,
+        }
+    return FullAgreement(**asdict(found), **parts)
+
+
+def weighted_kappa(reference: np.ndarray, estimate: np.ndarray) -> float | None:
+    """Cohen's, with quadratic weights. Of places on the scale, so unused classes keep their distance."""
+    if not len(reference) or not np.ptp(np.r_[reference, estimate]):
+        return None
+    by_chance = reference.var() + estimate.var() + (reference.mean() - estimate.mean()) ** 2
+    return float(1 - np.mean((reference - estimate) ** 2) / by_chance)

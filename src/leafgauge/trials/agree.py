@@ -1,0 +1,48 @@
+"""`leafgauge.agree`: how well one table's values agree with another's."""
+
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from leafgauge.scoring.agreement import full_agreement, weighted_kappa
+from leafgauge.trials.agree_result import TableAgreement, methods_of
+from leafgauge.trials.options import AgreeOptions
+from leafgauge.trials.pairs import read_pairs
+from leafgauge.trials.tables.reader import TableSource
+
+
+def agree(
+    reference: TableSource,
+    estimate: TableSource,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    **options: Any,
+) -> TableAgreement:
+    """Compare two tables: CSV or Excel files, data frames, or results folders.
+
+    `options` are the fields of `AgreeOptions`, which are the command's options. With `out`, write
+    `agreement.json`, the pairs, the plots and the report there.
+    """
+    pairs = read_pairs(reference, estimate, AgreeOptions(**options))
+    amounts, classes = (both[:, ~np.isnan(both).any(axis=0)] for both in (pairs.amounts, pairs.classes))
+    notes = list(pairs.notes)
+    if amounts.size and amounts.max(axis=1).min() <= 1 and amounts.max() > 10:
+        notes.append("One table stays below 1 and the other passes 10. Is one in fractions, not in percent?")
+    result = TableAgreement(
+        **asdict(full_agreement(*amounts)),
+        kappa=weighted_kappa(*classes),
+        kappa_n=classes.shape[1],
+        flagged=pairs.flagged,
+        left_out=len(pairs.left_out),
+        notes=tuple(notes),
+        methods=methods_of(pairs),
+        tables={"pairs": pairs.frame(), "left_out": pairs.left_out},
+    )
+    if out is not None:
+        from leafgauge.trials.agree_report import write_agreement  # Matplotlib is slow to load
+
+        write_agreement(Path(out), result, pairs)
+    return result

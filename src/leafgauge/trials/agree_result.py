@@ -1,0 +1,73 @@
+"""What `leafgauge.agree` returns."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from leafgauge.core.version import __version__
+from leafgauge.scoring.agreement import FullAgreement
+from leafgauge.trials.pairs import Pairs
+from leafgauge.trials.stored_tables import measuring_sentences
+from leafgauge.trials.tables.writer import chosen_table
+from leafgauge.trials.wording import counted
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableAgreement(FullAgreement):
+    kappa: float | None  # quadratic weighted
+    kappa_n: int
+    flagged: int  # pairs that count, though flagged
+    left_out: int  # rows
+    notes: tuple[str, ...]
+    methods: str = field(repr=False)  # a paragraph for a paper
+    tables: dict[str, pd.DataFrame] = field(repr=False, compare=False)
+
+    def as_json(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self) if each.name != "tables"}
+
+    def to_pandas(self, table: str = "pairs") -> pd.DataFrame:
+        """`pairs` or `left_out`."""
+        return chosen_table(self.tables, table)
+
+    def lines(self) -> list[str]:
+        """A summary for the terminal."""
+
+        def shown(name: str) -> str:
+            return "none" if (value := getattr(self, name)) is None else f"{value:.3f}"
+
+        lines = [f"{counted(len(self.tables['pairs']), 'pair')}, {self.flagged:,} flagged."]
+        if self.n:
+            lines.append(
+                f"Lin's CCC {shown('ccc')} (95 % interval {shown('ccc_low')} to {shown('ccc_high')})"
+            )
+            lines.append(
+                f"Bias {shown('bias')} (limits of agreement {shown('limit_low')} to {shown('limit_high')})"
+            )
+        lines += [f"Weighted kappa {shown('kappa')}"] if self.kappa_n else []
+        return [*lines, _left_out_sentence(self.tables["left_out"]), *self.notes]
+
+
+def _left_out_sentence(left_out: pd.DataFrame) -> str:
+    counts = [
+        f"{counted(count, 'row')} ({reason})" for reason, count in left_out["reason"].value_counts().items()
+    ]
+    return f"Left out: {'; '.join(counts)}." if counts else "Nothing was left out."
+
+
+def methods_of(pairs: Pairs) -> str:
+    sentences = list(dict.fromkeys(measuring_sentences(record) for record in pairs.records if record))
+    sentences.append(
+        f"Agreement was computed with leafgauge {__version__} on {counted(len(pairs.names), 'pair')} "
+        f"matched by {pairs.key}, {pairs.flagged:,} of them flagged."
+    )
+    if not np.isnan(pairs.amounts).all():
+        sentences.append(
+            f"The estimate ({pairs.columns[1]}) was compared with the reference ({pairs.columns[0]}) by "
+            "Lin's concordance correlation coefficient, with a 95 % interval on Fisher's z scale, and by "
+            "Bland and Altman's 95 % limits of agreement of estimate minus reference."
+        )
+    if pairs.graded_by:
+        sentences.append(f"The {pairs.graded_by} were compared by Cohen's kappa with quadratic weights.")
+    return " ".join([*sentences, _left_out_sentence(pairs.left_out)])

@@ -1,0 +1,75 @@
+"""One look for all figures, fit for a journal, and their files."""
+
+import base64
+import io
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+from matplotlib.figure import Figure
+
+from leafgauge.core.files import replacing
+
+# Okabe and Ito's colours, which people with any common colour blindness can tell apart.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#56B4E9", "#000000", "#CC79A7", "#B8A800", "#D55E00")
+MARKERS = "os^Dv<>P"  # for print in grey
+GREY = "#8a8a8a"
+FIGURES_FOLDER = "figures"
+
+_STYLE: dict[str, Any] = {
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "figure.constrained_layout.use": True,
+    "savefig.dpi": 300,
+    "text.parse_math": False,  # a variety may be named $x$
+    "svg.fonttype": "none",  # text stays text, to edit, and in any script
+    "svg.hashsalt": "leafgauge",
+    "pdf.fonttype": 42,
+}
+_AXES = {
+    "severity_pct": "Severity (% of leaf area)",
+    "plant_cover_pct": "Lesion cover (% of plant area)",
+    "audpc": "AUDPC (% \u00d7 days)",
+    "audpc_relative": "Relative AUDPC (0 to 1)",
+}
+
+
+@contextmanager
+def journal_style() -> Iterator[None]:
+    """Figures are made and saved within this."""
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
+
+
+def axis_title(column: str) -> str:
+    return _AXES.get(column) or label(f"{column[:-4]} (%)" if column.endswith("_pct") else column)
+
+
+def label(text: str, longest: int = 36) -> str:
+    """Short enough to leave room for the data, and valid in an SVG file. Names often differ at their ends."""
+    text = "".join(char if char.isprintable() else "?" for char in text)
+    half = longest // 2
+    return text if len(text) <= longest else f"{text[: half - 1]}\u2026{text[-half:]}"
+
+
+def figure_files(names: Sequence[str]) -> list[str]:
+    return [FIGURES_FOLDER, *(f"{FIGURES_FOLDER}/{name}.{kind}" for name in names for kind in ("png", "svg"))]
+
+
+def save_figure(figure: Figure, folder: Path, name: str) -> str:
+    """Writes its PNG and SVG, and returns a data URL for the report."""
+    (folder / FIGURES_FOLDER).mkdir(exist_ok=True)
+    for kind, metadata in (("png", None), ("svg", {"Date": None})):
+        content = io.BytesIO()
+        figure.savefig(content, format=kind, metadata=metadata)
+        figure.set_layout_engine("none")  # the first has laid it out
+        with replacing(folder / FIGURES_FOLDER / f"{name}.{kind}") as partial:
+            partial.write_bytes(content.getvalue())
+    return "data:image/svg+xml;base64," + base64.b64encode(content.getvalue()).decode()

@@ -1,0 +1,71 @@
+"""Everything that a trial's figures leave out, each with its reason."""
+
+import numpy as np
+import pandas as pd
+
+from leafgauge.trials.analysis import Analysis
+from leafgauge.trials.matching import NONE
+
+NO_PLOT, NO_PHOTO = "photo with no plot", "plot with no photo"
+
+
+def left_out(trial: Analysis) -> pd.DataFrame:
+    """Columns `what`, `name`, `reason`."""
+    book = trial.book
+    rows = [*_photos(trial), *_plots(trial)]
+    rows += [
+        ("photo not in the results", name, "the field book names it") for name in trial.matches.unmeasured
+    ]
+    rows += [
+        ("field book row with no plot", f"row {row}", "its id is empty") for row in book.rows_without_plot
+    ]
+    return pd.DataFrame(rows, columns=["what", "name", "reason"], dtype=object)
+
+
+def _photos(trial: Analysis) -> list[tuple[str, str, str]]:
+    measured, plot = trial.measured, trial.matches.plot
+    names, photo_of = measured.names, measured.sample_photo[measured.sample]
+    units = np.bincount(photo_of, minlength=len(names))
+    in_sample = np.bincount(measured.sample, minlength=len(plot))
+    rows = []
+    # A photo whose leaves all have their own codes needs no plot itself.
+    for sample in np.flatnonzero((plot == NONE) & ((in_sample > 0) | (units[measured.sample_photo] == 0))):
+        code = measured.sample_code[sample]
+        reason = f"its code {code} and its name lead to no plot" if code else "its name leads to no plot"
+        rows.append((NO_PLOT, names[measured.sample_photo[sample]], reason))
+    failure = np.where((measured.failure == "") & (units == 0), "no row in leaves.csv", measured.failure)
+    rows += [("photo left out", names[at], failure[at]) for at in np.flatnonzero(failure != "")]
+
+    dropped = ~trial.counted & (failure == "")[photo_of] & (plot[measured.sample] != NONE)
+    causes = [measured.excluded[dropped], np.isnan(measured.value[dropped])]
+    reasons = np.select(causes, ["excluded in review", f"no {measured.column}"], "flagged")
+    what = "photo left out" if measured.canopy else "leaf left out"
+    rows += [
+        (what, name, reason) for name, reason in zip(names[photo_of[dropped]], reasons.tolist(), strict=True)
+    ]
+    if trial.dated:
+        undated = np.unique(photo_of[trial.counted & np.isnan(trial.sample_days)[measured.sample]])
+        rows += [
+            ("photo with no date", name, "in plots.csv, but in no curve or ranking")
+            for name in names[undated]
+        ]
+    return rows
+
+
+def _plots(trial: Analysis) -> list[tuple[str, str, str]]:
+    book, design = trial.book, trial.design.plots
+    photographed = design.index.isin(trial.matches.plot)
+    rows = [(NO_PHOTO, book.label(plot), "no photo leads to it") for plot in design.index[~photographed]]
+    reasons = np.select(
+        [trial.values.isna(), design["group"] < 0, design["block"] < 0],
+        [
+            np.where(
+                design.index.isin(trial.summaries.dropna(subset="value")["plot"]), trial.progress["note"], ""
+            ),
+            f"no {' or '.join(book.groups)} in the field book",
+            f"no {' or '.join(book.blocks)} in the field book",
+        ],
+        None,  # type: ignore[arg-type]
+    )
+    unranked = np.flatnonzero(photographed & pd.notna(reasons))
+    return rows + [("plot not ranked", book.label(at), reasons[at] or "nothing measured") for at in unranked]

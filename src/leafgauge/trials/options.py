@@ -1,0 +1,83 @@
+"""What can be chosen about a trial's analysis, and about a comparison of two tables."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.measuring.scales import parse_scale
+from leafgauge.trials.tables.dates import DATE_ORDERS
+
+_CHOICES = {
+    "match": ("photo", "code", "name", "folder"),
+    "date_from": ("fieldbook", "name", "exif", "none"),
+    "date_order": DATE_ORDERS,
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrialOptions:
+    """Each is the command's option of that name. Columns are the field book's, but for `value`."""
+
+    by: str | Sequence[str] = ()  # what is compared; several columns give their combinations
+    block: str | Sequence[str] = ()
+    site: str | None = None
+    plot: str | None = None
+    row: str | None = None
+    column: str | None = None
+    match: str | None = None  # how photos find their plots, if not in every way that applies
+    match_case: bool = False  # keeps the treatments Rr and rr apart
+    date_from: str | None = None
+    date_order: str | None = None
+    visit_days: int = 1  # dates within this many days are one assessment
+    value: str | None = None  # the results' column to analyse
+    incidence_above: float = 0.0
+    scale: str | None = None  # of the severity index
+    exclude_flagged: bool = False
+    encoding: str | None = None
+    results_encoding: str | None = None
+    sheet: str | None = None
+
+    def __post_init__(self) -> None:
+        _check_choices(self)
+        if not 0 <= self.incidence_above < 100:
+            raise LeafgaugeError(f"--incidence-above is {self.incidence_above}. Give a percentage below 100.")
+        if self.visit_days < 1:
+            raise LeafgaugeError(f"--visit-days is {self.visit_days}. Give 1 or more.")
+        if self.block and not self.by:
+            raise LeafgaugeError("--block adjusts the means of treatments. Name their column with --by.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgreeOptions:
+    """Each is the command's option of that name."""
+
+    on: str | Sequence[str] = ()  # the columns that pair rows
+    column: str | None = None
+    estimate_column: str | None = None  # where the second table's has another name
+    grade: str | None = None
+    estimate_grade: str | None = None
+    grades: str | Sequence[str] = ()  # all of them, from the lowest
+    scale: str | None = None  # makes grades of the percentages
+    exclude_flagged: bool = False
+    date_order: str | None = None
+    encoding: str | None = None
+    estimate_encoding: str | None = None
+    sheet: str | None = None
+    estimate_sheet: str | None = None
+
+    def __post_init__(self) -> None:
+        _check_choices(self)
+
+
+def _check_choices(options: TrialOptions | AgreeOptions) -> None:
+    for name, choices in _CHOICES.items():
+        if (given := getattr(options, name, None)) not in (None, *choices):
+            raise LeafgaugeError(
+                f"--{name.replace('_', '-')} is '{given}'. Give one of {', '.join(choices)}."
+            )
+    if options.scale is not None:
+        parse_scale(options.scale)
+
+
+def listed(names: str | Sequence[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else list(names or ())

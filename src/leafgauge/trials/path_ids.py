@@ -1,0 +1,87 @@
+"""Reading plot ids and sites out of a photo's path."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+
+from leafgauge.trials.fieldbook import FieldBook
+from leafgauge.trials.tables.dates import DATE_IN_NAME
+
+_WORD = re.compile(r"[^\W_]+")
+_GAPS = " _-."
+
+
+class Ids:
+    """Finds an id only as whole words, so that plot 1 is not in 12.jpg, and of several the longest."""
+
+    def __init__(self, ids: Iterable[str]) -> None:
+        self._ids = set(ids)
+        self._lengths = sorted({len(name) for name in self._ids}, reverse=True)
+
+    def starting(self, text: str) -> str:
+        for length in self._lengths:
+            if (name := text[:length]) in self._ids:
+                after = text[length : length + 2]
+                if not (after[:1].isalnum() or (after[:1] == "." and after[1:].isdigit() and name.isdigit())):
+                    return name
+        return ""
+
+    def within(self, text: str) -> list[str]:
+        found, end = [], 0
+        for word in _WORD.finditer(text):
+            if word.start() >= end and (name := self.starting(text[word.start() :])):
+                found.append(name)
+                end = word.start() + len(name)
+        return found
+
+
+class PathReader:
+    """Takes paths in lower case."""
+
+    def __init__(self, book: FieldBook, *, names: bool, folders: bool) -> None:
+        self._names, self._folders = names, folders
+        self.plots: dict[str, dict[str, int]] = {}  # by id, then site
+        for index, (site, plot) in enumerate(book.plots.to_numpy().tolist()):
+            self.plots.setdefault(plot.casefold(), {})[site.casefold()] = index
+        self._ids = Ids(self.plots)
+        # In the middle of a name, a number or a word is more likely something else: IMG_12, leaf_a.
+        self._telling = Ids(name for name in self.plots if re.search(r"\d", name) and name != name.upper())
+        self._repeated = len(self.plots) < len(book.plots)
+        sites = {site for at in self.plots.values() for site in at} if self._repeated else set()
+        self._sites = Ids(sites)
+        self._telling_sites = Ids(site for site in sites if len(site) > 2 and not site.isdigit())
+        self._in_folder = cache(self._read_folder)
+
+    def read(self, path: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """The sites and the plot ids that the path names."""
+        folder, _, name = path.rpartition("/")
+        sites, ids = self._in_folder(folder)
+        if not sites and self._repeated:
+            sites, name = self._site_in(name)
+        found = self._ids_in(name) if self._names else ()
+        return sites, found if not ids or found == ids else tuple(dict.fromkeys(ids + found))
+
+    def _read_folder(self, folder: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        sites: tuple[str, ...] = ()
+        ids: tuple[str, ...] = ()
+        for part in re.sub(r"\d{4}/\d\d/\d\d(/|$)", "", folder).split("/"):
+            if not sites:
+                sites, part = self._site_in(part)
+            ids += self._ids_in(part) if self._folders else ()
+        return sites, tuple(dict.fromkeys(ids))
+
+    def _site_in(self, part: str) -> tuple[tuple[str, ...], str]:
+        """The sites in one part of a path, and the part without a site that it starts with."""
+        site = self._sites.starting(part)
+        if site and len(self._ids.starting(part)) <= len(site) and not DATE_IN_NAME.match(part):
+            return (site,), part[len(site) :].lstrip(_GAPS)
+        return tuple(self._telling_sites.within(part)), part
+
+    def _ids_in(self, part: str) -> tuple[str, ...]:
+        name = self._ids.starting(part)
+        if part[:1].isdigit() and (date := DATE_IN_NAME.match(part)) and not date["second"]:
+            if len(name) < date.end():  # plot 4 is not in 4-05-2026
+                return self._ids_in(part[date.end() :].lstrip(_GAPS))
+        elif not name and part.startswith("plot"):
+            name = self._ids.starting(part.removeprefix("plot").lstrip(_GAPS))
+        return (name,) if name else tuple(dict.fromkeys(self._telling.within(part)))

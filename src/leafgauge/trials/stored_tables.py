@@ -1,0 +1,54 @@
+"""The files of a results folder, also after a spreadsheet or a script has written them."""
+
+import json
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.results.folder import FORMAT, RUN_FILE
+from leafgauge.trials.tables.reader import options_named, read_table
+from leafgauge.trials.tables.table import Table
+
+
+def results_table(folder: Path, name: str, columns: Collection[str] | None, encoding: str | None) -> Table:
+    path = folder / f"{name}.csv"
+    if not path.is_file():
+        raise LeafgaugeError(
+            f"{folder} has no {path.name}. Give a folder that 'leafgauge measure' has written."
+        )
+    with options_named("results"):
+        return read_table(path, ["photo"], only=columns, encoding=encoding)
+
+
+def run_record(folder: Path) -> dict[str, Any]:
+    """Empty where the folder has none."""
+    path = folder / RUN_FILE
+    if not path.is_file():
+        return {}
+    try:
+        record = json.loads(path.read_bytes())
+        newer = record.get("format", FORMAT) > FORMAT
+    except (ValueError, AttributeError, TypeError, RecursionError):
+        raise LeafgaugeError(
+            f"{path} is damaged. Measure again, or delete it to use the tables alone."
+        ) from None
+    if newer:
+        raise LeafgaugeError(f"{folder} was written by a newer leafgauge. Upgrade leafgauge to read it.")
+    if record.get("finished") is False:
+        raise LeafgaugeError(f"The run in {folder} is not finished. Run its measure command again.")
+    return record
+
+
+def measuring_sentences(record: dict[str, Any]) -> str:
+    from leafgauge.results.methods import measuring_paragraph
+
+    try:
+        return measuring_paragraph(record)
+    except (KeyError, TypeError, AttributeError):  # none, or a script's own
+        return "[The results do not record the model and the settings of measuring: add them here.]"
+
+
+def caveat_of(record: dict[str, Any]) -> str:
+    model = record.get("model")
+    return str(model.get("caveat") or "") if isinstance(model, dict) else ""

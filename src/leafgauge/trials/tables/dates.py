@@ -1,0 +1,103 @@
+"""Dates in cells and in photos' names, as day numbers. A small number is a day of the trial, as given."""
+
+import math
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from leafgauge.trials.tables.cells import CellError, folded, is_missing
+
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+
+_LAST_TRIAL_DAY = 999
+_EXCEL_DAY_0 = date(1899, 12, 30).toordinal()
+_MONTHS = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
+# The day counts as it was written: moving it to another time zone could change it.
+_TIME = re.compile(r"(t|,? (at )?)\d{1,2}:\d\d.*")
+_WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*")
+_ORDINAL = re.compile(r"(?<=\d)(st|nd|rd|th)\b( of)?")
+
+_YEAR, _MONTH, _DAY = r"(?:19[89]\d|20\d\d)", r"(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d|3[01])"
+_MONTH_NAME = "(?:" + "|".join(f"{month[:3]}(?:{month[3:]})?" for month in _MONTHS) + ")"
+# In a lower-case name. 01_02_2026_05_04 holds two dates that share a year, so it is taken whole, and refused.
+DATE_IN_NAME = re.compile(
+    rf"(?=\d)(?<!\d)(?:{_YEAR}(?P<a>[-_./ ]){_MONTH}(?P=a){_DAY}|{_YEAR}-\d\d?-\d\d?"
+    rf"|{_YEAR}{_MONTH}{_DAY}(?=\d{{6}}(?!\d)|(?!\d))(?P<time>\d{{6}})?"
+    rf"|(?<![a-z])[0-3]?\d(?P<b>[-_.])[0-3]?\d(?P=b){_YEAR}(?P<second>(?P=b){_MONTH}(?P=b){_DAY})?"
+    rf"|[0-3]?\d(?P<c>[-_. ]?){_MONTH_NAME}(?P=c){_YEAR})(?!\d)"
+)
+
+
+def day_label(day: float) -> str:
+    if math.isnan(day):
+        return ""
+    return date.fromordinal(int(day)).isoformat() if is_calendar(day) else str(int(day))
+
+
+def is_calendar(day: float) -> bool:
+    return day > _LAST_TRIAL_DAY
+
+
+def days_in(cells: Sequence[str], order: str | None) -> np.ndarray:
+    """NaN where missing. One order of day, month and year must fit all the cells, and leave no doubt."""
+    codes, distinct = pd.factorize(np.asarray(cells, object))
+    readings = [_readings(cell, order) for cell in distinct]
+    orders = set(DATE_ORDERS)
+    for cell, reading in zip(distinct, readings, strict=True):
+        if not reading:
+            wanted = f" in the order {order}" if order else ""
+            raise CellError(cell, f"is not a date{wanted}. Write dates as 2026-05-04.")
+        if not (orders := orders & reading.keys()):
+            raise CellError(cell, "has day and month in another order than earlier dates. Use one order.")
+    for cell, reading in zip(distinct, readings, strict=True):
+        if len(days := {day_label(reading[order]) for order in orders}) > 1:
+            choices = " or ".join(f"--date-order {order}" for order in sorted(orders))
+            raise CellError(
+                cell,
+                f"could be {' or '.join(sorted(days))}: is the day or the month first? Say so with "
+                f"{choices}.",
+            )
+    return np.array([reading[min(orders)] for reading in readings], float)[codes]
+
+
+def _readings(cell: str, order: str | None) -> dict[str, float]:
+    """The day that the cell means, under each order in which it means one."""
+    if is_missing(cell):
+        return dict.fromkeys(DATE_ORDERS, math.nan)
+    text = _ORDINAL.sub("", _WEEKDAY.sub("", _TIME.sub("", folded(cell))))
+    if re.fullmatch(r"\d{1,3}(\.0)?", text):
+        return dict.fromkeys(DATE_ORDERS, float(text))
+    if re.fullmatch(r"[3-6]\d{4}([.,]\d+)?", text):  # a spreadsheet's date that lost its format
+        return dict.fromkeys(DATE_ORDERS, _EXCEL_DAY_0 + int(text[:5]))
+    compact = re.fullmatch(r"(\d{4})(\d\d)(\d\d)(t?\d{6}z?)?", text)
+    parts = list(compact.groups()[:3]) if compact else re.findall(r"\d+|[a-z]+", text)
+    if len(parts) != 3:
+        return {}
+    if len(parts[0]) == 4 and parts[0].isdigit():
+        fixed = "ymd"
+    elif parts[0].isalpha():
+        fixed = "mdy"
+    elif parts[1].isalpha():
+        fixed = "dmy"
+    else:
+        likely = DATE_ORDERS if "-" in text else DATE_ORDERS[:2]
+        return {each: day for each in ([order] if order else likely) if (day := _day(parts, each))}
+    day = _day(parts, fixed)
+    return dict.fromkeys(DATE_ORDERS, day) if day else {}
+
+
+def _day(parts: list[str], order: str) -> int | None:
+    year, month, day = (parts[order.index(letter)] for letter in "ymd")
+    named = [number for number, name in enumerate(_MONTHS, 1) if len(month) > 2 and name.startswith(month)]
+    with suppress(ValueError, OverflowError):
+        full_year = int(year) + 2000 * (len(year) == 2)
+        if 1900 <= full_year <= 2200:
+            return date(full_year, named[0] if named else int(month), int(day)).toordinal()
+    return None

@@ -1,0 +1,106 @@
+"""Excel workbooks: reading cells as the text that they show, and writing frames."""
+
+import re
+import warnings
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.files import replacing
+
+MAX_CELLS = 5_000_000
+
+_SHEET_ROWS = 1_048_575  # Excel's limit, below a header
+
+
+def sheets_of(path: Path, only: str | None) -> dict[str, list[list[str]]]:
+    """The rows of each visible sheet, or of the one named."""
+    workbook = _load(path, saved_values=False)
+    sheets = [
+        sheet
+        for sheet in workbook.worksheets
+        if (sheet.title.casefold() == only.casefold() if only else sheet.sheet_state == "visible")
+    ]
+    if not sheets:
+        raise LeafgaugeError(
+            f"{path} has no sheet '{only}'. Its sheets are {', '.join(workbook.sheetnames)}."
+        )
+    if sum(sheet.max_row * sheet.max_column for sheet in sheets) > MAX_CELLS:
+        raise LeafgaugeError(f"{path} spans more than {MAX_CELLS:,} cells. Save the table as CSV.")
+    formulas = any(cell.data_type == "f" for sheet in sheets for row in sheet.rows for cell in row)
+    saved = _load(path, saved_values=True) if formulas else workbook
+    return {sheet.title: _rows(sheet, saved[sheet.title]) for sheet in sheets}
+
+
+def _load(path: Path, *, saved_values: bool) -> Any:
+    import openpyxl
+
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):  # of features that it skips
+        try:
+            return openpyxl.load_workbook(file, data_only=saved_values, keep_links=False)
+        except Exception:  # a damaged file fails in zip, XML or any of the library's own checks
+            raise LeafgaugeError(
+                f"{path} can't be read as an Excel workbook. Save it again as .xlsx or CSV, without a "
+                "password."
+            ) from None
+
+
+def _rows(sheet: Any, saved: Any) -> list[list[str]]:
+    def text(cell: Any) -> str:
+        if cell.data_type != "f":
+            return _shown(cell)
+        result = saved[cell.coordinate]
+        never_computed = result.value is None and result.data_type == "n"
+        return str(cell.value) if never_computed else _shown(result)
+
+    rows = [[text(cell) for cell in row] for row in sheet.rows]
+    for merged in sheet.merged_cells.ranges:  # one variety, written once across its plots
+        for row in rows[merged.min_row : merged.max_row]:
+            row[merged.min_col - 1] = rows[merged.min_row - 1][merged.min_col - 1]
+    return rows
+
+
+def _shown(cell: Any) -> str:
+    value = cell.value
+    if isinstance(value, datetime):
+        return value.date().isoformat()
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        if "%" in re.sub(r'"[^"]*"|\\.', "", cell.number_format):
+            return f"{100 * value:.15g}%"
+        padded = re.fullmatch("0+", cell.number_format) and isinstance(value, int)  # 7, shown as 007
+        return str(value).zfill(len(cell.number_format)) if padded else f"{value:.15g}"
+    return "" if value is None else str(value)
+
+
+def write_workbook(path: Path, frames: Mapping[str, pd.DataFrame]) -> None:
+    """Text is stored as text, so nothing in it runs as a formula or loses its zeros."""
+    from xlsxwriter import Workbook
+
+    with replacing(path) as partial, partial.open("wb") as file, Workbook(file) as workbook:
+        bold = workbook.add_format({"bold": True, "bottom": 1})
+        decimals = workbook.add_format({"num_format": "0.000"})
+        wrapped = workbook.add_format({"text_wrap": True, "valign": "top"})
+        for title, frame in _in_sheets(frames):
+            sheet = workbook.add_worksheet(title)
+            sheet.freeze_panes(1, 0)
+            for column, (name, values) in enumerate(frame.items()):
+                numeric = values.dtype.kind in "fiu"
+                longest = max([len(name), *(() if numeric else map(len, map(str, values[:500])))])
+                style = decimals if values.dtype.kind == "f" else wrapped if longest > 100 else None
+                sheet.set_column(column, column, min(max(longest + 2, 9), 100), style)
+                sheet.write_string(0, column, name, bold)
+                write = sheet.write_number if numeric else sheet.write_string
+                present = values.dropna()
+                for row, value in zip(present.index.tolist(), present.tolist(), strict=True):
+                    write(row + 1, column, value)
+
+
+def _in_sheets(frames: Mapping[str, pd.DataFrame]) -> Iterator[tuple[str, pd.DataFrame]]:
+    for title, frame in frames.items():
+        for number, start in enumerate(range(0, max(len(frame), 1), _SHEET_ROWS), 1):
+            part = frame.iloc[start : start + _SHEET_ROWS].reset_index(drop=True)
+            yield title if number == 1 else f"{title} {number}", part

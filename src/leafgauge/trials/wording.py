@@ -1,0 +1,139 @@
+"""What a trial's report says in words: its methods paragraph, and what a reader must know."""
+
+import numpy as np
+import pandas as pd
+
+from leafgauge.core.version import __version__
+from leafgauge.trials.analysis import Analysis
+from leafgauge.trials.measured import PLANT_COVER, SEVERITY
+from leafgauge.trials.stored_tables import caveat_of, measuring_sentences
+
+_MEASURES = {
+    SEVERITY: "severity",
+    PLANT_COVER: "lesion cover of the plant area",
+    "audpc": "AUDPC",
+    "audpc_relative": "relative AUDPC",
+}
+_SCALES = {
+    "horsfall-barratt": "the Horsfall-Barratt scale (classes 0 to 11)",
+    "cobb": "the modified Cobb scale",
+}
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s".replace("leafs", "leaves")
+
+
+def measure_name(column: str) -> str:
+    return _MEASURES.get(column, column)
+
+
+def left_out_counts(left_out: pd.DataFrame) -> list[str]:
+    """Such as '2 photos with no plot' and '1 photo left out (no leaf found)'."""
+    reasons = left_out["reason"].where(left_out["what"].str.endswith("left out"), "")
+    phrases = []
+    for (what, reason), count in left_out.groupby([left_out["what"], reasons], sort=False).size().items():
+        noun = "field book row" if what.startswith("field") else what.split()[0]
+        phrases.append(counted(count, noun) + what.removeprefix(noun) + (f" ({reason})" if reason else ""))
+    return phrases
+
+
+def flag_sentence(trial: Analysis) -> str:
+    measured = trial.measured
+    unit = "photo" if measured.canopy else "leaf"
+    if trial.options.exclude_flagged:
+        return f"Flagged {measured.units} were excluded."
+    flagged = int(np.count_nonzero(measured.flags[trial.counted]))
+    kinds = ", ".join(
+        f"{name}: {count:,}" for name, count in measured.flag_counts(trial.counted).most_common()
+    )
+    if not flagged:
+        return f"No {unit} that counts was flagged."
+    return f"{counted(flagged, f'flagged {unit}')} counted like the rest ({kinds})."
+
+
+def notes_of(trial: Analysis) -> list[str]:
+    notes = [*filter(None, [caveat_of(trial.record)]), *trial.book.notes]
+    if trial.measured.flags[trial.counted].any():
+        notes.append(f"{flag_sentence(trial)} --exclude-flagged leaves them out.")
+    sites = trial.design.plots["site"].to_numpy()[trial.points["plot"]]
+    close = any((np.diff(np.unique(days)) <= 2).any() for _, days in trial.points["day"].groupby(sites))
+    if close and trial.progress["note"].str.contains("lacks|missing").any():
+        notes.append(
+            "Some dates are only a day or two apart. If one assessment took 3 days, give --visit-days 3."
+        )
+    if bridged := _bridged(trial):
+        notes.append(f"The curves of {counted(bridged, 'plot')} bridge a missing date: see progress.csv.")
+    if trial.options.by:
+        for note, count in trial.ranking["note"].value_counts().items():
+            notes += [f"{count:,} of {len(trial.ranking):,} treatments: {note}."] if note else []
+    places = trial.book.places
+    if places is not None:
+        placed = places.assign(site=trial.design.plots["site"])[(places != "").all(axis=1)]
+        if placed.duplicated().any():
+            notes.append("There is no field map, since several plots have the same row and column.")
+    return notes
+
+
+def _bridged(trial: Analysis) -> int:
+    return int((trial.progress["audpc"].notna() & (trial.progress["note"] != "")).sum())
+
+
+def methods_of(trial: Analysis, left_out: pd.DataFrame) -> str:
+    measured, options, points = trial.measured, trial.options, trial.points
+    amount = measure_name(measured.column)
+    used = trial.summaries[trial.summaries["units"] > 0]
+    photos = counted(len(np.unique(measured.sample_photo[measured.sample[trial.counted]])), "photo")
+    source = photos if measured.canopy else f"{counted(int(trial.counted.sum()), 'leaf')} in {photos}"
+    sites = trial.design.plots["site"][used["plot"]].nunique()
+    sentences = [
+        measuring_sentences(trial.record),
+        f"The trial was analysed with leafgauge {__version__}, from {source} of "
+        f"{counted(used['plot'].nunique(), 'plot')}"
+        + (f" at {counted(sites, 'site')}" if options.site else "")
+        + (f" on {counted(points['day'].nunique(), 'date')}." if trial.dated else "."),
+        f"A plot's {amount} is the mean over its {measured.units}, and its incidence is the percentage of "
+        f"them with {amount} above {options.incidence_above:g} %.",
+    ]
+    if not measured.canopy:
+        scale = _SCALES.get(trial.scale.name, f"classes with the upper bounds 0,{trial.scale.name},100 %")
+        sentences.append(f"The severity index (McKinney) uses {scale}.")
+    if options.visit_days > 1:
+        sentences.append(
+            f"Photos taken within {options.visit_days} days were one assessment, dated by its first."
+        )
+    if trial.ranked_on != "value":
+        sentences.append(
+            "The areas under the disease progress curve (AUDPC, by trapezoids) and stairs (AUDPS) were "
+            f"computed for the {counted(trial.progress['audpc'].count(), 'plot')} measured on both the "
+            f"first and the last date{' of their site' if options.site else ''}; {_bridged(trial)} of them "
+            "lacked a date in between."
+        )
+    sentences += [_comparison(trial)] if options.by else []
+    omitted = left_out_counts(left_out)
+    sentences += [
+        flag_sentence(trial),
+        f"Not counted: {'; '.join(omitted)}." if omitted else "Nothing was left out.",
+    ]
+    return " ".join(sentences)
+
+
+def _comparison(trial: Analysis) -> str:
+    by, block = (" \u00d7 ".join(columns) for columns in (trial.book.groups, trial.book.blocks))
+    start = f"Levels of {by} were compared on {measure_name(trial.ranked_column)}, with the plot as the unit"
+    if trial.ranking["mean"].isna().all():
+        return f"Levels of {by} could not be compared."
+    if trial.design.adjusted:
+        site = trial.options.site if trial.design.plots["site"].max() else None
+        effects = " within ".join(filter(None, [block, site]))
+        model = (
+            f"by least-squares means from an additive model with fixed effects of {by} and {effects} (SciPy)"
+        )
+    else:
+        model = "by their means, with 95 % t intervals from each level's own plots (SciPy)"
+    if trial.anova.lsd is None:
+        return f"{start}, {model}."
+    return (
+        f"{start}, {model}. Fisher's least significant difference (5 %, {trial.anova.df} residual degrees of "
+        f"freedom, averaged over pairs) was {trial.anova.lsd:.4g}."
+    )
