@@ -3,15 +3,22 @@ import pytest
 from painted import COLOURS
 
 from leafgauge.core.classes import Classes
-from leafgauge.core.prediction import Prediction
-from leafgauge.measuring.photo import measure_photo
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.prediction import LeafFlag, Prediction
+from leafgauge.measuring.options import checked_measuring_options
+from leafgauge.measuring.photo import counted, measure_photo
 from leafgauge.measuring.summary import summarise
+from leafgauge.photos.decode import Photo
 
 CLASSES = Classes(("background", "leaf", "rust", "spot"))
+CANOPY = Classes(("unlabelled", "rust"))
 
 
-def measured(class_map, **options):
-    return measure_photo("a", COLOURS[class_map], Prediction(class_map), CLASSES, **options)
+def measured(class_map, photo=None, prediction=None, classes=CLASSES, **options):
+    photo, options = photo or Photo(COLOURS[class_map]), checked_measuring_options(**options)
+    return measure_photo(
+        "a", photo, counted(photo, prediction or Prediction(class_map), options), classes, options
+    )
 
 
 @pytest.mark.parametrize(
@@ -69,8 +76,8 @@ def test_a_cut_blade_is_flagged_and_a_cut_stalk_is_not():
 
 def test_the_models_flags_are_kept_and_a_grey_photo_gets_its_own():
     class_map = np.pad(np.ones((4, 4), np.uint8), 2)
-    result = measure_photo(
-        "a", np.full((8, 8, 3), 90, np.uint8), Prediction(class_map, flags=("odd",)), CLASSES
+    result = measured(
+        class_map, Photo(np.full((8, 8, 3), 90, np.uint8)), Prediction(class_map, flags=("odd",))
     )
     assert result.photo.flags == result.leaves[0].flags == ("odd", "greyscale")
 
@@ -84,7 +91,7 @@ def test_without_a_leaf_class_lesions_are_set_against_the_plant():
     scene = np.zeros((10, 10), np.uint8)
     scene[:3], scene[3] = 1, 2
     prediction = Prediction((scene == 2).astype(np.uint8))
-    result = measure_photo("a", COLOURS[scene], prediction, Classes(("unlabelled", "rust")))
+    result = measured(scene, None, prediction, CANOPY)
     row = result.photo
     assert (row.status, row.disease, row.severity_pct, row.grade, row.leaves) == (
         "ok",
@@ -95,3 +102,108 @@ def test_without_a_leaf_class_lesions_are_set_against_the_plant():
     )
     assert (row.cover_pct, row.plant_pct, row.plant_cover_pct) == (10, 40, 25)
     assert [(lesion.leaf, lesion.area_px) for lesion in result.lesions] == [(None, 10)]
+
+
+@pytest.mark.parametrize(
+    ("colour", "plant_pct"),
+    [
+        ((60, 130, 50), 100),  # green
+        ((200, 190, 60), 100),  # yellow
+        ((215, 155, 50), 100),  # orange
+        ((190, 170, 110), 100),  # straw
+        ((130, 100, 70), 0),  # soil, and so a dead brown leaf too
+        ((170, 110, 80), 0),  # red soil
+        ((150, 190, 240), 0),  # sky
+    ],
+)
+def test_what_counts_as_plant(colour, plant_pct):
+    photo = Photo(np.full((10, 10, 3), colour, np.uint8))
+    assert measured(np.zeros((10, 10), np.uint8), photo, classes=CANOPY).photo.plant_pct == plant_pct
+
+
+def test_the_plant_share_of_a_large_photo_is_sampled_without_bias():
+    scene = np.random.default_rng(0).choice(3, (2000, 2500), p=[0.6, 0.3, 0.1]).astype(np.uint8)
+    scene[scene == 2] = 1
+    scene[:200] = 2
+    row = measured(scene, None, Prediction((scene == 2).astype(np.uint8)), CANOPY, scale="cobb").photo
+    assert row.plant_pct == pytest.approx(100 * np.mean(scene > 0), abs=0.2)
+    assert row.scale_class == 60  # 10 of 46 parts are lesion, and 21.7 / 0.37 is 59
+
+
+def two_leaves(gap):
+    class_map = np.zeros((40, 90), np.uint8)
+    class_map[5:35, 5:35], class_map[5:35, 35 + gap : 65 + gap] = 1, 1
+    return class_map
+
+
+@pytest.mark.parametrize(("gap", "flags"), [(1, ("leaves_touching",)), (3, ("leaves_touching",)), (4, ())])
+def test_leaves_with_only_a_seam_between_them_touch(gap, flags):
+    assert [leaf.flags for leaf in measured(two_leaves(gap)).leaves] == [flags, flags]
+
+
+def test_a_neighbour_within_the_box_does_not_touch():
+    class_map = np.zeros((60, 60), np.uint8)
+    class_map[5:55, 5:15], class_map[45:55, 5:55], class_map[5:30, 30:55] = 1, 1, 1
+    assert measured(class_map).photo.flags == ()
+
+
+def test_the_models_word_on_one_leaf_reaches_only_that_leaf():
+    prediction = Prediction(two_leaves(10), leaf_flags=(LeafFlag("unsure", 50, 20),), doubt=0.4)
+    result = measured(prediction.class_map, None, prediction)
+    assert [leaf.flags for leaf in result.leaves] == [(), ("unsure",)]
+    assert (result.photo.flags, result.photo.doubt) == (("unsure",), 0.4)
+
+
+def test_an_enclosed_hole_is_reported_and_a_bite_is_not():
+    class_map = two_leaves(10)
+    class_map[10:14, 10:15], class_map[20:22, 20:23], class_map[5:15, 50:55] = 0, 0, 0
+    result = measured(class_map)
+    assert [(leaf.leaf_px, leaf.hole_px) for leaf in result.leaves] == [(874, 26), (850, 0)]
+    assert result.photo.hole_px == 26
+
+
+def test_transparent_pixels_do_not_count():
+    class_map = two_leaves(10)
+    opaque = np.tile(np.arange(90) < 25, (40, 1))
+    assert [
+        leaf.leaf_px for leaf in measured(class_map, Photo(COLOURS[class_map], opaque=opaque)).leaves
+    ] == [600]
+    assert class_map.sum() == 1800
+
+
+@pytest.mark.parametrize(
+    ("stored_dpi", "options", "source"),
+    [(300, {}, "scanner"), (600, {"dpi": 300}, "dpi"), (600, {"px_per_mm": 300 / 25.4}, "px_per_mm")],
+)
+def test_a_10_by_20_rectangle_at_300_dpi(stored_dpi, options, source):
+    class_map = np.pad(np.pad(np.full((10, 20), 2, np.uint8), 5, constant_values=1), 5)
+    result = measured(class_map, Photo(COLOURS[class_map], stored_dpi), scale="horsfall-barratt", **options)
+    row, (leaf,), (lesion,) = result.photo, result.leaves, result.lesions
+    assert (row.scale_source, row.px_per_mm) == (source, pytest.approx(11.811024))
+    assert (lesion.area_mm2, leaf.lesion_mm2, row.lesion_mm2) == pytest.approx([1.433689] * 3, abs=1e-6)
+    assert (leaf.leaf_mm2, row.leaf_mm2) == pytest.approx([4.301067] * 2, abs=1e-6)
+    lengths = lesion.diameter_mm, lesion.major_axis_mm, lesion.minor_axis_mm, lesion.perimeter_mm
+    assert lengths == pytest.approx(np.array([15.957691, 23.065125, 11.489125, 56]) * 25.4 / 300)
+    assert row.scale_class == leaf.scale_class == 5
+
+
+def test_without_a_scale_millimetres_are_missing_with_a_hint():
+    class_map = two_leaves(10)
+    result = measured(class_map, Photo(COLOURS[class_map], unproven_dpi=300))
+    assert (result.photo.scale_source, result.photo.lesion_mm2, result.leaves[0].leaf_mm2) == (None,) * 3
+    assert "--dpi 300" in result.photo.message
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"dpi": 0},
+        {"px_per_mm": float("nan")},
+        {"dpi": 300, "marker": True},
+        {"scale": "cob"},
+        {"severe_at": 0},
+    ],
+)
+def test_bad_options_are_refused_by_name(options):
+    with pytest.raises(LeafgaugeError, match="--" + next(iter(options)).replace("_", "-")):
+        checked_measuring_options(**options)

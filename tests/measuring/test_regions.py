@@ -5,14 +5,14 @@ import pytest
 from leafgauge.core.classes import Classes
 from leafgauge.core.prediction import Prediction
 from leafgauge.measuring.regions import find_leaves, find_regions, region_instances
-from leafgauge.measuring.shape import area_mm2, shape_of
+from leafgauge.measuring.shape import convex_areas_px, shape_of
 
 CLASSES = Classes(("background", "leaf", "rust", "spot"))
 
 
 def only_shape(marked):
     (region,) = find_regions(np.array(marked, np.uint8))
-    return shape_of(region, region.mask())
+    return shape_of(region, cv2.moments(region.mask()), *convex_areas_px([region]))
 
 
 @pytest.mark.parametrize("density", [0.2, 0.45, 0.6, 0.9])
@@ -70,7 +70,6 @@ def test_the_shape_of_a_10_by_20_rectangle():
         },
         abs=1e-6,
     )
-    assert area_mm2(200, 300) == pytest.approx(1.433689, abs=1e-6)
 
 
 def test_the_smallest_shapes():
@@ -86,9 +85,10 @@ def test_the_smallest_shapes():
 
 
 def test_solidity_counts_the_pixel_centres_within_the_hull():
-    for region in find_regions(np.random.default_rng(0).random((60, 60)) < 0.38):
+    regions = find_regions(np.random.default_rng(0).random((60, 60)) < 0.38)
+    for region, convex_area in zip(regions, convex_areas_px(regions), strict=True):
         pixels = np.argwhere(mask := region.mask())
         midpoints = (pixels[:, None] + [(0.5, 0), (-0.5, 0), (0, 0.5), (0, -0.5)]).reshape(-1, 2)
         hull = cv2.convexHull(midpoints.astype(np.float32))
         within = sum(cv2.pointPolygonTest(hull, point, False) >= 0 for point in np.ndindex(mask.shape))
-        assert shape_of(region, mask).solidity == len(pixels) / within
+        assert convex_area == within

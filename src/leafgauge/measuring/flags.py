@@ -13,7 +13,7 @@ FLAGS: dict[str, str] = {
     BADLY_EXPOSED: "The leaf is too dark or too bright for its colours to be trusted.",
     GREYSCALE: "The leaf has no colour, which models rely on.",
     CUT_BY_EDGE: "The leaf runs out of the photo by more than a stalk's width, so only a part is measured.",
-    LEAVES_TOUCHING: "The leaf touches another. The line between them is an estimate, and a part may be hidden.",
+    LEAVES_TOUCHING: "The leaf touches another. The line between them is a guess, and a part may be hidden.",
     NO_MARKER: "The marker sheet was not found, so there are no values in millimetres.",
     NO_CODE: "No code could be read, or none of several lies clearly nearest to the leaf.",
     "low_resolution": "The leaf has far fewer pixels than those the model was trained on.",

@@ -18,7 +18,7 @@ from leafgauge.measuring.quality import canopy_quality, has_no_colour, leaf_qual
 from leafgauge.measuring.regions import Region, find_leaves, find_lesions, lesion_score
 from leafgauge.measuring.rows import LeafRow, LesionRow, Measurement, PhotoRow
 from leafgauge.measuring.scales import parse_scale
-from leafgauge.measuring.shape import centroid, shape_of
+from leafgauge.measuring.shape import centroid, convex_areas_px, shape_of
 from leafgauge.measuring.summary import Summary, summarise
 from leafgauge.measuring.units import Ruler, find_ruler
 from leafgauge.photos.decode import Photo
@@ -156,10 +156,12 @@ class _Scene:
         self, class_map: np.ndarray, origin_xy: tuple[int, int], leaf: int | None
     ) -> list[LesionRow]:
         rows, ruler = [], self.ruler
-        for number, (class_id, region) in enumerate(find_lesions(class_map, self.classes, origin_xy), 1):
+        found = list(find_lesions(class_map, self.classes, origin_xy))
+        convex_areas = convex_areas_px([region for _, region in found])
+        for number, ((class_id, region), convex_area) in enumerate(zip(found, convex_areas, strict=True), 1):
             mask = region.mask()
             moments = cv2.moments(mask)
-            shape = shape_of(region, moments)
+            shape = shape_of(region, moments, convex_area)
             rows.append(
                 LesionRow(
                     self.row.photo,

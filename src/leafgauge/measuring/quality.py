@@ -14,8 +14,9 @@ from leafgauge.measuring.regions import Region
 
 _DARK = 45  # the median of each pixel's brightest channel
 _CLIPPED, _CLIPPED_SHARE = 250, 0.3
-_MIN_SATURATION = 0.1
+_MIN_SATURATION = 0.12
 _MIN_SHARPNESS = 0.6  # a crisp edge has about 0.7, and leaf texture 1
+_MIN_CANOPY_SHARPNESS = 0.38  # close-ups of a leaf's surface are soft by nature
 _MIN_CONTRAST = 0.7  # in grey levels; below it there is nothing to judge sharpness by
 
 _JUDGED_WIDTH_PX = 128  # about the width at which models see a leaf
@@ -77,7 +78,7 @@ def _is_canopy_blurred(pixels: np.ndarray, zoom: float) -> bool:
     for x, y in product((0.5, 0.2, 0.8), repeat=2):
         window = _window(pixels.shape, x * pixels.shape[1], y * pixels.shape[0], zoom)
         bands = _bands(pixels[window], zoom)
-        if is_sharp := _is_sharp(bands, np.ones(bands[0].shape, np.uint8)):
+        if is_sharp := _is_sharp(bands, np.ones(bands[0].shape, np.uint8), _MIN_CANOPY_SHARPNESS):
             return False
         is_blurred |= is_sharp is False
     return is_blurred
@@ -103,7 +104,7 @@ def _bands(pixels: np.ndarray, zoom: float) -> list[np.ndarray]:
 
 
 def _is_sharp(bands: list[np.ndarray], mask: np.ndarray, limit: float = _MIN_SHARPNESS) -> bool | None:
-    """By fine contrast over coarse, which neither light nor a leaf's own contrast changes. None if it is flat."""
+    """By fine contrast over coarse, a ratio that the light does not change. None where all is flat."""
     coarse = cv2.norm(bands[1], bands[2], cv2.NORM_L2, mask)
     if coarse <= _MIN_CONTRAST * cv2.countNonZero(mask) ** 0.5:
         return None

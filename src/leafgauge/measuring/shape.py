@@ -1,6 +1,7 @@
 """The size and shape of one region."""
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import cv2
@@ -44,7 +45,7 @@ def perimeter(outlines: list[np.ndarray]) -> float:
     return sum([cv2.arcLength(outline, True) for outline in outlines])
 
 
-def shape_of(region: Region, moments: dict[str, float]) -> Shape:
+def shape_of(region: Region, moments: dict[str, float], convex_area_px: int) -> Shape:
     """`moments` are those of the region's mask."""
     area = moments["m00"]
     major, minor = axes(moments["mu20"] / area, moments["mu11"] / area, moments["mu02"] / area)
@@ -56,25 +57,36 @@ def shape_of(region: Region, moments: dict[str, float]) -> Shape:
         major_axis_px=major,
         minor_axis_px=minor,
         eccentricity=math.sqrt(1 - (minor / major) ** 2) if major else 0.0,
-        solidity=area / _convex_area_px(region.outlines[0]),
+        solidity=area / convex_area_px,
         perimeter_px=around,
         circularity=4 * math.pi * area / around**2 if around else None,
     )
 
 
-def _convex_area_px(outline: np.ndarray) -> int:
-    """Pixels whose centres lie in or on the hull of the pixels' edge midpoints, as scikit-image counts."""
-    corners = cv2.convexHull((2 * outline + _EDGE_MIDPOINTS).reshape(-1, 2))[:, 0].tolist()
+def convex_areas_px(regions: list[Region]) -> list[int]:
+    """Pixels whose centres lie in or on the hull of the pixels' edge midpoints, as scikit-image counts.
+
+    For all regions at once, since a loop over each one's rows would cost more than all its other measures.
+    """
+    if not regions:
+        return []
+    ends = np.cumsum([4 * len(region.outlines[0]) for region in regions]).tolist()
+    points = (2 * np.concatenate([region.outlines[0] for region in regions]) + _EDGE_MIDPOINTS).reshape(-1, 2)
+    hulls = [cv2.convexHull(points[start:end]) for start, end in pairwise([0, *ends])]
+    sizes = np.array([len(hull) for hull in hulls])
+    firsts = np.cumsum(sizes) - sizes
+    x1, y1 = np.concatenate(hulls)[:, 0].T.astype(np.int64)  # each edge runs from corner 0 to corner 1
+    previous = np.arange(len(x1)) - 1
+    previous[firsts] += sizes
+    x0, y0 = x1[previous], y1[previous]
+    top, bottom = (
+        (np.minimum(y0, y1) + 1) // 2,
+        (np.maximum(y0, y1) + 1) // 2,
+    )  # the rows that an edge crosses
+    crossed = bottom - top
+    edge = np.repeat(np.arange(len(x1)), crossed)
+    row = np.arange(len(edge)) - (np.cumsum(crossed) - bottom)[edge]
+    rise = (y1 - y0)[edge]
     # A row holds floor(right) - ceil(left) + 1 pixels. With y downwards, edges that descend are on the right.
-    count = 0
-    x0, y0 = corners[-1]
-    for x1, y1 in corners:
-        run, rise = x1 - x0, y1 - y0
-        if rise > 0:
-            for y in range(y0 + y0 % 2, y1, 2):
-                count += (x0 * rise + run * (y - y0)) // (2 * rise) + 1
-        else:
-            for y in range(y1 + y1 % 2, y0, 2):
-                count += -(x0 * rise + run * (y - y0)) // (2 * rise)
-        x0, y0 = x1, y1
-    return count
+    counts = (x0[edge] * rise + (x1 - x0)[edge] * (2 * row - y0[edge])) // (2 * np.abs(rise)) + (rise > 0)
+    return np.add.reduceat(np.bincount(edge, counts, len(x1)), firsts).astype(int).tolist()

@@ -36,7 +36,7 @@ def marker_box(marker: int) -> tuple[float, float, float, float]:
 def corners(box: tuple[float, float, float, float], margin: float = 0) -> np.ndarray:
     """Clockwise from the top left, as ArUco gives them."""
     left, top, right, bottom = np.add(box, (-margin, -margin, margin, margin))
-    return np.array([(left, top), (right, top), (right, bottom), (left, bottom)])
+    return np.array([(left, top), (right, top), (right, bottom), (left, bottom)], float)
 
 
 @dataclass(frozen=True)
@@ -55,14 +55,29 @@ def find_sheet(pixels: np.ndarray) -> Sheet | str:
         return "No marker sheet was found"
     if len(dict(seen)) < len(seen):
         return "There are several marker sheets in the photo"
-    in_px = np.concatenate([found for _, found in seen])
-    in_mm = np.concatenate([corners(marker_box(marker)) for marker, _ in seen])
-    if len(seen) < 3 or cv2.contourArea(cv2.convexHull(in_mm.astype(np.float32))) < _MIN_SPAN_MM2:
+    in_px = np.array([found for _, found in seen])
+    in_mm = np.array([corners(marker_box(marker)) for marker, _ in seen])
+    if len(seen) < 3 or not _spans_sheet(in_mm):
         return f"Too little of the marker sheet shows ({len(seen)} of {len(MARKERS)} markers)"
-    to_mm, _ = cv2.findHomography(in_px, in_mm)
-    if to_mm is None or np.abs(cv2.perspectiveTransform(in_px[None], to_mm) - in_mm).max() > _MAX_ERROR_MM:
+    to_mm, errors_mm = _fit(in_px, in_mm)
+    if errors_mm.max() > _MAX_ERROR_MM and len(seen) >= 6:
+        # A dark leaf that touches a marker moves its corner, so one marker may be left out.
+        others = np.arange(len(seen)) != errors_mm.argmax()
+        if _spans_sheet(in_mm[others]):
+            to_mm, errors_mm = _fit(in_px[others], in_mm[others])
+    if errors_mm.max() > _MAX_ERROR_MM:
         return "The marker sheet is not flat, or the lens bends it"
     return Sheet(to_mm, tuple(marker for marker, _ in seen))
+
+
+def _spans_sheet(in_mm: np.ndarray) -> bool:
+    return cv2.contourArea(cv2.convexHull(in_mm.reshape(-1, 2).astype(np.float32))) >= _MIN_SPAN_MM2
+
+
+def _fit(in_px: np.ndarray, in_mm: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The homography, and how far it misses each marker. The corners are (markers, 4, 2)."""
+    to_mm, _ = cv2.findHomography(in_px.reshape(-1, 2), in_mm.reshape(-1, 2))
+    return to_mm, np.linalg.norm(cv2.perspectiveTransform(in_px, to_mm) - in_mm, axis=2).max(axis=1)
 
 
 def _find_markers(pixels: np.ndarray) -> list[tuple[int, np.ndarray]]:
@@ -77,7 +92,7 @@ def _find_markers(pixels: np.ndarray) -> list[tuple[int, np.ndarray]]:
     settings.cornerRefinementMethod = cv2.aruco.CORNER_REFINE_SUBPIX
     found, ids, _ = cv2.aruco.ArucoDetector(dictionary(), settings).detectMarkers(grey)
     return [
-        (marker, (points.reshape(4, 2).astype(float) + 0.5) * step - 0.5)
+        (int(marker), (points.reshape(4, 2).astype(float) + 0.5) * step - 0.5)
         for marker, points in zip([] if ids is None else ids.ravel().tolist(), found, strict=True)
         if marker in MARKERS
     ]

@@ -36,7 +36,7 @@ def write_marker_sheet(out: Path | str, *, paper: str = "a4", overwrite: bool = 
 
 def draw_marker_sheet(paper: str) -> Figure:
     width, height = PAPERS_MM[paper]
-    figure = Figure(figsize=(width / MM_PER_INCH, height / MM_PER_INCH), layout="none")
+    figure = Figure(figsize=(width / MM_PER_INCH, height / MM_PER_INCH))
     page = figure.add_axes((0, 0, 1, 1))
     left, top = (sheet.WIDTH_MM - width) / 2, (sheet.HEIGHT_MM - height) / 2
     page.set(xlim=(left, left + width), ylim=(top + height, top))
