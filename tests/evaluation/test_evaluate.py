@@ -92,7 +92,7 @@ def test_its_own_ground_truth_is_never_taken_for_labels(data):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({}, "either --model or --predictions"),
+        ({"predictions": "p", "zoom": 0.5}, "--zoom applies only to a model"),
         ({"model": "m", "predictions": "p"}, "either --model or --predictions"),
         ({"model": "m", "min_score": 0.3}, "only to COCO results"),
         ({"model": "m", "severe_at": float("nan")}, "percentage"),

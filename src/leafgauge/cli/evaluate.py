@@ -9,15 +9,23 @@ from leafgauge.cli.terminal import progress_bar, say
 
 
 def evaluate(
-    data: Annotated[Path, typer.Argument(help="Labelled photos. Only val/ is scored, if there is one.")],
+    data: Annotated[
+        Path, typer.Argument(help="Labelled photos. Only val/ is scored, or else test/, if it has one.")
+    ],
     out: Annotated[Path, typer.Option("--out", "-o", help="Folder for metrics.json and report.html.")],
     model: Annotated[
-        str | None, typer.Option(help="A name from 'leafgauge models', a model folder, or hf:OWNER/REPO.")
+        str | None,
+        typer.Option(
+            help="A name from 'leafgauge models', a model folder, or hf:OWNER/REPO.  [default: general]"
+        ),
     ] = None,
     predictions: Annotated[
         Path | None, typer.Option(help="Instead of a model: another tool's COCO json, or a folder of masks.")
     ] = None,
     severe_at: Annotated[float, typer.Option(help="Severity in percent from which a leaf is severe.")] = 10.0,
+    zoom: Annotated[
+        float | None, typer.Option(help="A canopy model's working scale: 0.5 halves each photo.")
+    ] = None,
     min_score: Annotated[
         float | None, typer.Option(help="Score from which a COCO result counts in severity.  [default: 0.5]")
     ] = None,
@@ -36,6 +44,7 @@ def evaluate(
             predictions=predictions,
             out=out,
             severe_at=severe_at,
+            zoom=zoom,
             min_score=min_score,
             coco_ids=coco_ids,
             progress=progress,

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from leafgauge.batch.options import check_severe_at
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import write_json
 from leafgauge.core.folders import claim_folder
@@ -13,18 +12,23 @@ from leafgauge.core.prediction import Prediction
 from leafgauge.core.version import __version__
 from leafgauge.evaluation.coco_ids import GROUND_TRUTH_FILE, with_ids
 from leafgauge.evaluation.coco_results import CocoResults
+from leafgauge.evaluation.leaks import repeated_in_training
 from leafgauge.evaluation.mask_folder import MaskFolder
+from leafgauge.evaluation.remarks import Remarks, remarked_metrics
 from leafgauge.evaluation.report import write_report
 from leafgauge.evaluation.result import Evaluation
 from leafgauge.evaluation.sources import ModelSource, SavedSource, Source
+from leafgauge.inference.catalog import DEFAULT_MODEL
 from leafgauge.inference.model import Model, load_model
 from leafgauge.labels.dataset import Dataset, read_dataset
 from leafgauge.labels.labelled_photo import LabelledPhoto
+from leafgauge.measuring.options import check_severe_at
 from leafgauge.measuring.regions import region_instances
 from leafgauge.measuring.summary import SEVERE_AT
 from leafgauge.photos.names import as_text
 from leafgauge.scoring.coco import InstanceScorecard, PhotoInstances
 from leafgauge.scoring.scorecard import PhotoScore, Scorecard
+from leafgauge.scoring.tiles import labelled_tiles, tile_confusion
 
 FORMAT = 1
 METRICS_FILE = "metrics.json"
@@ -40,38 +44,50 @@ def evaluate(
     predictions: str | Path | None = None,
     out: str | Path | None = None,
     severe_at: float = SEVERE_AT,
+    zoom: float | None = None,
     min_score: float | None = None,
     coco_ids: str | Path | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Evaluation:
-    """Score `model`, or another tool's `predictions`, on the val/ of `data`, or on all of it without one.
+    """Score `model`, or another tool's `predictions`, on the val/ of `data`, else its test/, else all of it.
 
+    With neither, the default model is scored. `zoom` is a canopy model's working scale, as in `measure`.
     `predictions` is a COCO json or a folder of masks. For the former, `min_score` (0.5) is the score from
     which an instance counts towards severity, and `coco_ids` the COCO file that its ids refer to.
     Files are written only if `out` is given. `progress` is called with (done, total).
     """
-    if (model is None) == (predictions is None):
+    if predictions is None:
+        model = DEFAULT_MODEL if model is None else model
+    elif model is not None:
         raise LeafgaugeError("Give either --model or --predictions: what should be scored?")
+    elif zoom is not None:
+        raise LeafgaugeError("--zoom applies only to a model. Leave it out with --predictions.")
     check_severe_at(severe_at)
     dataset = data if isinstance(data, Dataset) else read_dataset(data, skip_train=True)
-    source = _source(dataset, model, predictions, min_score, coco_ids)
+    source = _source(dataset, model, zoom, predictions, min_score, coco_ids)
     folder = None if out is None else Path(out).expanduser()
     if folder:
         claim_folder(folder, "evaluate", [METRICS_FILE, REPORT_FILE, TABLE_FILE, GROUND_TRUTH_FILE])
 
-    maps, instances = _scorecards(dataset, source, severe_at, progress)
-    parts = [maps.metrics(), instances.metrics(), source.facts(dataset.scored)]
+    maps, instances, remarks = _scorecards(dataset, source, severe_at, progress)
+    parts = [
+        maps.metrics(),
+        instances.metrics(),
+        remarked_metrics(maps, remarks),
+        source.facts(dataset.scored),
+    ]
     details = {key: value for part in parts for key, value in part.items()} | {
         "missing": {key: reason for part in parts for key, reason in part["missing"].items()},
         "data": as_text(dataset.path.resolve().name),
-        "split": "val" if dataset.val else "all",
+        "split": dataset.scored_split,
         "instance_source": dataset.instance_source,
+        "notes": [as_text(note) for note in dataset.notes],
         "severe_at": severe_at,
         "format": FORMAT,
         "version": __version__,
     }
     figures_first = sorted(details.items(), key=lambda entry: isinstance(entry[1], dict))
-    result = Evaluation(dict(figures_first), maps.photos)
+    result = Evaluation(dict(figures_first), maps.photos, remarks)
     if folder:
         write_report(folder / REPORT_FILE, result, maps.match, source, dataset.scored)
         result.write_table(folder / TABLE_FILE)
@@ -83,6 +99,7 @@ def evaluate(
 def _source(
     dataset: Dataset,
     model: str | Path | Model | None,
+    zoom: float | None,
     predictions: str | Path | None,
     min_score: float | None,
     coco_ids: str | Path | None,
@@ -94,7 +111,9 @@ def _source(
         if min_score is not None or coco_ids is not None:
             raise LeafgaugeError("--min-score and --coco-ids apply only to COCO results. Leave them out.")
         return (
-            SavedSource(path, MaskFolder(path, dataset)) if model is None else ModelSource(load_model(model))
+            SavedSource(path, MaskFolder(path, dataset))
+            if model is None
+            else ModelSource(load_model(model), zoom)
         )
     min_score = MIN_SCORE if min_score is None else min_score
     if not 0 <= min_score <= 1:
@@ -104,20 +123,33 @@ def _source(
 
 def _scorecards(
     dataset: Dataset, source: Source, severe_at: float, progress: Callable[[int, int], None] | None
-) -> tuple[Scorecard, InstanceScorecard]:
+) -> tuple[Scorecard, InstanceScorecard, list[Remarks]]:
     maps = Scorecard(dataset.classes, severe_at, predicted_classes=source.classes)
     instances = InstanceScorecard(dataset.classes, predicted_classes=source.classes)
+    repeated = repeated_in_training(dataset)
 
     def score(
         photo: LabelledPhoto, pixels: np.ndarray, found: Prediction
-    ) -> tuple[PhotoScore, PhotoInstances]:
-        sample = photo.labelled(pixels, instances=True)
+    ) -> tuple[PhotoScore, PhotoInstances, Remarks]:
+        sample, tiles = photo.labelled(pixels, instances=True), None
         candidates = region_instances(found, source.classes) if found.candidates is None else found.candidates
-        return maps.score(photo.name, sample.class_map, found.class_map), instances.encode(sample, candidates)
+        leaked = photo.photo_path in repeated or source.has_seen(photo)
+        if found.tiles:
+            side, called = found.tiles.side_px, found.tiles.has_lesion
+            tiles = tile_confusion(
+                labelled_tiles(sample.class_map, dataset.classes.first_disease, side, called.shape), called
+            )
+        return (
+            maps.score(photo.name, sample.class_map, found.class_map),
+            instances.encode(sample, candidates),
+            Remarks(source.flags(photo.name, pixels, found), leaked, tiles),
+        )
 
-    for photo_score, photo_instances in source.each(dataset.scored, score, candidates=True):
+    remarks = []
+    for photo_score, photo_instances, remark in source.each(dataset.scored, score, candidates=True):
         maps.photos.append(photo_score)
         instances.photos.append(photo_instances)
+        remarks.append(remark)
         if progress:
             progress(len(maps.photos), len(dataset.scored))
-    return maps, instances
+    return maps, instances, remarks

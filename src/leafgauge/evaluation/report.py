@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from leafgauge.core.classes import Classes
+from leafgauge.evaluation.responses import response_pictures
 from leafgauge.evaluation.result import Evaluation
-from leafgauge.evaluation.sources import Source
+from leafgauge.evaluation.sources import ModelSource, Source
 from leafgauge.evaluation.worst import pictures, worst_amounts, worst_diagnoses
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.results.colours import legend
@@ -24,6 +25,11 @@ def write_report(
     diagnoses = worst_diagnoses(result.photos, by_name=result.metrics["disease_accuracy"] is not None)
     shown = {photo.name for photo in (*amounts, *diagnoses)}
     leaf = ("leaf",) if match.labelled.has_leaf or match.predicted.has_leaf else ()
+    responses = (
+        response_pictures(source.model, source.zoom, photos, result.photos)
+        if isinstance(source, ModelSource)
+        else {}
+    )
     write_page(
         path,
         "evaluation.html",
@@ -35,6 +41,7 @@ def write_report(
         worst_amounts=amounts,
         worst_diagnoses=diagnoses,
         pictures=pictures([photo for photo in photos if photo.name in shown], source, match),
+        responses=responses,
         legend=legend(Classes(("background", *leaf, *match.diseases))),
     )
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from leafgauge.core.files import replacing
 from leafgauge.core.spreadsheets import escape_cell
+from leafgauge.evaluation.remarks import Remarks
 from leafgauge.scoring.overlap import overlap_scores
 from leafgauge.scoring.scorecard import PhotoScore
 
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 LEADING = {
     "lesion_iou": ("Lesion IoU", "{:.3f}"),
     "lesion_f1": ("Lesion F1", "{:.3f}"),
+    "lesion_iou_per_photo": ("Lesion IoU per photo", "{:.3f}"),
+    "lesion_f1_per_photo": ("Lesion F1 per photo", "{:.3f}"),
     "leaf_iou": ("Whole-leaf IoU", "{:.3f}"),
     "severity_ccc": ("Severity CCC", "{:.3f}"),
     "severity_mae": ("Severity error, points", "{:.2f}"),
@@ -27,6 +30,8 @@ LEADING = {
     "box_ap": ("Box AP", "{:.3f}"),
     "mask_ap": ("Mask AP", "{:.3f}"),
     "parameters": ("Parameters", "{:,}"),
+    "gflops": ("GFLOPs at 224 x 224", "{:.2f}"),
+    "training_minutes": ("Training minutes", "{:.1f}"),
     "seconds_per_photo": ("Seconds per photo", "{:.3g}"),
 }
 
@@ -35,15 +40,19 @@ LEADING = {
 class Evaluation:
     metrics: dict[str, Any] = field(repr=False)  # the content of metrics.json
     photos: list[PhotoScore] = field(repr=False)
+    remarks: list[Remarks] = field(repr=False)
+
+    def _rows(self) -> list[dict[str, Any]]:
+        return [_row(*pair) for pair in zip(self.photos, self.remarks, strict=True)]
 
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each photo, as in scores.csv."""
         import pandas as pd
 
-        return pd.DataFrame([_row(photo) for photo in self.photos])
+        return pd.DataFrame(self._rows())
 
     def write_table(self, path: Path) -> None:
-        rows = [_row(photo) for photo in self.photos]
+        rows = self._rows()
         with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file)
             writer.writerow(rows[0])
@@ -58,7 +67,7 @@ class Evaluation:
         ]
 
     def warning(self) -> str | None:
-        warnings, total = [], len(self.photos)
+        warnings, total = list(filter(None, [self.metrics["source"]["caveat"]])), len(self.photos)
         if seen := self.metrics["trained_on_photos"]:
             warnings.append(
                 f"The model was trained on {seen:,} of these {total:,} photos, so these figures overstate "
@@ -74,13 +83,48 @@ class Evaluation:
     def lines(self) -> list[str]:
         title = f"{self.metrics['source']['name']} on {len(self.photos):,} photos of {self.metrics['data']}"
         figures = [f"  {name:<24}{value or f'missing: {reason}'}" for name, value, reason in self.figures()]
-        return [title, *figures, *filter(None, [self.warning()])]
+        return [
+            title,
+            *self.metrics["notes"],
+            *figures,
+            *self._subset_lines(),
+            *filter(None, [self.warning()]),
+        ]
+
+    @property
+    def amount(self) -> str:
+        """What the errors are errors of."""
+        return "severity" if self.metrics["grade_confusion"] else "cover"
+
+    def subsets(self) -> dict[str, dict[str, Any]]:
+        """The parts of the photos that have figures of their own, by title."""
+        flags = self.metrics["flags"] or {}
+        parts = {
+            "Without leaked photos": self.metrics["without_leaks"],
+            "Flagged": flags.get("flagged"),
+            "Not flagged": flags.get("unflagged"),
+        }
+        return {title: part for title, part in parts.items() if part and part["photos"]}
+
+    def _subset_lines(self) -> list[str]:
+        def listed(values: dict[str, Any], titles: dict[str, str]) -> str:
+            known = ((title, values[key]) for key, title in titles.items() if values[key] is not None)
+            return ", ".join(
+                f"{title} {value:{'.3f' if isinstance(value, float) else ','}}" for title, value in known
+            )
+
+        titles = {"photos": "photos", "lesion_f1": "lesion F1", "mae": f"{self.amount} error"}
+        lines = [f"  {name:<24}{listed(part, titles)}" for name, part in self.subsets().items()]
+        if tiles := self.metrics["classifier"]:
+            counts = {key: key.upper() for key in ("tp", "fp", "tn", "fn", "f1")}
+            lines.insert(0, f"  {'Tile classifier':<24}{listed(tiles, counts)}")
+        return lines
 
     def __str__(self) -> str:
         return "\n".join(self.lines())
 
 
-def _row(photo: PhotoScore) -> dict[str, Any]:
+def _row(photo: PhotoScore, remarks: Remarks) -> dict[str, Any]:
     truth, predicted = photo.truth, photo.predicted
     lesion = overlap_scores(*photo.lesion)
     return {
@@ -95,6 +139,8 @@ def _row(photo: PhotoScore) -> dict[str, Any]:
         "predicted_grade": predicted.level,
         **{f"lesion_{name}": value for name, value in lesion.items()},
         "leaf_iou": overlap_scores(*photo.whole_leaf)["iou"] if photo.whole_leaf else None,
+        "flags": ";".join(remarks.flags),
+        "leaked": "yes" if remarks.leaked else "",
     }
 
 

@@ -3,12 +3,13 @@
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
-from leafgauge.batch.workers import PixelBudget, map_photos
+from leafgauge.batch.workers import map_photos
 from leafgauge.core.files import file_digest
 from leafgauge.core.prediction import Prediction
 from leafgauge.evaluation.coco_results import CocoResults
@@ -16,36 +17,60 @@ from leafgauge.evaluation.mask_folder import MaskFolder
 from leafgauge.inference.config import TRAINED_ON_FILE
 from leafgauge.inference.model import Model
 from leafgauge.labels.labelled_photo import LabelledPhoto
+from leafgauge.measuring.options import MeasuringOptions
+from leafgauge.measuring.photo import measure_photo
 from leafgauge.measuring.summary import summarise
+from leafgauge.photos.decode import Photo
 from leafgauge.photos.names import as_text
 
 R = TypeVar("R")
 Use = Callable[[LabelledPhoto, np.ndarray, Prediction], R]  # given the photo's pixels and its prediction
 
-_TIMED_PHOTOS = 32
-_LABELS_OVERHEAD = 4  # a photo's labels and instance numbers take several times its own memory
+_TIMED_PHOTOS, _TIMED_PX = 32, 50e6
+_PX_AT_ONCE = 20_000_000  # a photo's labels and instance numbers take several times its own memory
+_TRAINING_FACTS = ("gflops", "training_minutes", "training_steps", "started_from")
 
 
 class ModelSource:
-    def __init__(self, model: Model) -> None:
-        self._model = model
+    def __init__(self, model: Model, zoom: float | None = None) -> None:
+        model.check_zoom(zoom)
+        self.model, self.zoom = model, zoom
         self.classes = model.classes
 
+    def _map(self, work: Callable[[Model, LabelledPhoto], R], photos: Sequence[LabelledPhoto]) -> Iterator[R]:
+        """Large photos come one at a time, each on all the cores."""
+        largest_px = max((math.prod(photo.size_wh) for photo in photos), default=1)
+        if (at_once := _PX_AT_ONCE // largest_px) > 1:
+            return map_photos(work, photos, self.model, workers=at_once)
+        return (work(self.model, photo) for photo in photos)
+
     def each(self, photos: Sequence[LabelledPhoto], use: Use[R], *, candidates: bool = False) -> Iterator[R]:
-        budget = PixelBudget()
-
         def work(model: Model, photo: LabelledPhoto) -> R:
-            with budget.share() as reserve:
-                reserve(math.prod(photo.size_wh) * _LABELS_OVERHEAD)
-                pixels = photo.photo()
-                return use(photo, pixels, model.predict(pixels, candidates=candidates))
+            pixels = photo.photo()
+            return use(photo, pixels, model.predict(pixels, candidates=candidates, zoom=self.zoom))
 
-        return map_photos(work, photos, self._model)
+        return self._map(work, photos)
+
+    def flags(self, name: str, pixels: np.ndarray, found: Prediction) -> tuple[str, ...]:
+        """As `measure` gives them."""
+        return measure_photo(name, Photo(pixels), found, self.classes, MeasuringOptions()).photo.flags
+
+    @cached_property
+    def _trained_on(self) -> set[str] | None:
+        listing = self.model.folder / TRAINED_ON_FILE
+        return (
+            set(listing.read_text(encoding="ascii", errors="replace").split()) if listing.is_file() else None
+        )
+
+    def has_seen(self, photo: LabelledPhoto) -> bool:
+        return bool(self._trained_on and file_digest(photo.photo_path) in self._trained_on)
 
     def facts(self, photos: Sequence[LabelledPhoto]) -> dict[str, Any]:
+        config = self.model.config
         known = {
-            "parameters": self._model.config.parameters or None,
-            "trained_on_photos": self._trained_on(photos),
+            "parameters": config.parameters or None,
+            "trained_on_photos": None if self._trained_on is None else sum(map(self.has_seen, photos)),
+            **{key: getattr(config, key) or None for key in _TRAINING_FACTS},
         }
         return known | {
             "seconds_per_photo": self._seconds_per_photo(photos),
@@ -53,33 +78,25 @@ class ModelSource:
                 key: "the model's folder doesn't say" for key, value in known.items() if value is None
             },
             "source": {
-                "name": as_text(self._model.name),
-                "hash": self._model.hash,
-                "note": f"method {self._model.config.method}",
+                "name": as_text(self.model.name),
+                "hash": self.model.hash,
+                "note": f"method {config.method}" + (f", zoom {self.zoom:g}" if self.zoom else ""),
+                "caveat": config.caveat,
+                "zoom": self.zoom,
             },
         }
 
-    def _trained_on(self, photos: Sequence[LabelledPhoto]) -> int | None:
-        """How many of the photos the model learned from, if its folder says."""
-        listing = self._model.folder / TRAINED_ON_FILE
-        if not listing.is_file():
-            return None
-        digests = set(listing.read_text(encoding="ascii", errors="replace").split())
-        return sum(file_digest(photo.photo_path) in digests for photo in photos)
-
     def _seconds_per_photo(self, photos: Sequence[LabelledPhoto]) -> float:
         """A pass of its own, as in `measure`: the scoring pass also reads labels and keeps candidates."""
-        budget = PixelBudget()
 
         def work(model: Model, photo: LabelledPhoto) -> float:
             start = time.perf_counter()  # here, so that loading the graph is left out
-            with budget.share() as reserve:
-                reserve(math.prod(photo.size_wh))
-                summarise(model.predict(photo.photo()).class_map, self.classes)
+            summarise(model.predict(photo.photo(), zoom=self.zoom).class_map, self.classes)
             return start
 
-        timed = photos[:: math.ceil(len(photos) / _TIMED_PHOTOS)]
-        start = min(map_photos(work, timed, self._model))
+        pixels = sum(math.prod(photo.size_wh) for photo in photos)
+        timed = photos[:: math.ceil(max(len(photos) / _TIMED_PHOTOS, pixels / _TIMED_PX))]
+        start = min(self._map(work, timed))
         return (time.perf_counter() - start) / len(timed)
 
 
@@ -91,14 +108,22 @@ class SavedSource:
     def each(self, photos: Sequence[LabelledPhoto], use: Use[R], *, candidates: bool = False) -> Iterator[R]:
         return (use(photo, photo.photo(), self._saved.prediction(photo)) for photo in photos)
 
+    def flags(self, name: str, pixels: np.ndarray, found: Prediction) -> tuple[str, ...]:
+        return ()
+
+    def has_seen(self, photo: LabelledPhoto) -> bool:
+        return False
+
     def facts(self, photos: Sequence[LabelledPhoto]) -> dict[str, Any]:
-        unknown = ("parameters", "trained_on_photos", "seconds_per_photo")
+        unknown = ("parameters", "trained_on_photos", "seconds_per_photo", *_TRAINING_FACTS)
         return dict.fromkeys(unknown) | {
             "missing": dict.fromkeys(unknown, "the predictions were made elsewhere"),
             "source": {
                 "name": as_text(self._path.resolve().name),
                 "hash": None,
                 "note": as_text(self._saved.note),
+                "caveat": "",
+                "zoom": None,
             },
         }
 

@@ -69,6 +69,9 @@ def _picture(
     numbers = np.array([*range(first), *(first + every.index(name) for name in diseases)])
     shown = Classes((*classes.names[:first], *every))
     renumbered = numbers.astype(np.uint8)[class_map]
-    overlay = draw_overlay(pixels, renumbered, shown, long_side=_LONG_SIDE_PX, numbered=False)
-    _, jpeg = cv2.imencode(".jpg", overlay[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 85])
+    return data_url(draw_overlay(pixels, renumbered, shown, long_side=_LONG_SIDE_PX, numbered=False))
+
+
+def data_url(picture: np.ndarray) -> str:
+    _, jpeg = cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 85])
     return "data:image/jpeg;base64," + base64.b64encode(jpeg.tobytes()).decode()

@@ -35,7 +35,7 @@ class Tiles:
         zoom = zoom or 1.0
         width, height = (max(1, round(length * zoom)) for length in viewer.photo.shape[1::-1])
         if zoom > 1 and width * height > _MAX_ENLARGED_PX:
-            raise PhotoError(f"--zoom {zoom:g} would make it over {_MAX_ENLARGED_PX / 1e6:.0f} MP; use less")
+            raise PhotoError(f"--zoom {zoom:g} makes it over {_MAX_ENLARGED_PX / 1e6:.0f} MP")
         return cls(resized(viewer.photo, (width, height)), viewer.config.settings["tile"], zoom)
 
     def stack(self, places: np.ndarray) -> np.ndarray:

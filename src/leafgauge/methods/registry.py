@@ -10,6 +10,10 @@ METHODS = {
     "ds-detr": "ds_detr.method:DsDetr",
     "mask-rcnn": "baselines.mask_rcnn:MaskRcnn",
     "rdm": "rdm.method:Rdm",
+    "unet-apf": "baselines.unet_apf:UnetApf",
+    "unet": "baselines.library_networks:Unet",
+    "deeplabv3plus": "baselines.library_networks:DeepLabV3Plus",
+    "segformer": "baselines.library_networks:Segformer",
 }
 
 

@@ -50,6 +50,8 @@ def pooled_and_mean(counts: list[tuple[int, int, int]]) -> dict[str, Any]:
     return {
         "pooled": pooled,
         "mean": {key: mean_of([scores[key] for scores in by_photo]) for key in pooled},
+        # As the RDM paper averages: over every photo, with 0 where a score is undefined.
+        "mean_with_zeros": {key: mean_of([scores[key] or 0.0 for scores in by_photo]) for key in pooled},
         "photos": sum(scores["iou"] is not None for scores in by_photo),
         "labelled_px": labelled,
         "predicted_px": predicted,

@@ -83,10 +83,13 @@ class Scorecard:
 
         leaf_gap, name_gap = self.match.leaf_gap, self._name_gap({truth.disease for truth in truths})
         no_pairs = None if severity.n else "no photo has a leaf in both its labels and its prediction"
+        no_lesion = "no lesion is labelled or predicted"
         # Each figure, what rules it out, and why else it may be undefined.
         figures = {
-            "lesion_iou": (pixels["lesion"]["pooled"]["iou"], None, "no lesion is labelled or predicted"),
-            "lesion_f1": (pixels["lesion"]["pooled"]["f1"], None, "no lesion is labelled or predicted"),
+            "lesion_iou": (pixels["lesion"]["pooled"]["iou"], None, no_lesion),
+            "lesion_f1": (pixels["lesion"]["pooled"]["f1"], None, no_lesion),
+            "lesion_iou_per_photo": (pixels["lesion"]["mean"]["iou"], None, no_lesion),
+            "lesion_f1_per_photo": (pixels["lesion"]["mean"]["f1"], None, no_lesion),
             "leaf_iou": (pixels["whole_leaf"]["pooled"]["iou"], leaf_gap, "no leaf is labelled or predicted"),
             "severity_ccc": (severity.ccc, leaf_gap or no_pairs, "it needs photos that differ in severity"),
             "severity_mae": (severity.mae, leaf_gap or no_pairs, ""),

@@ -9,7 +9,9 @@ from matplotlib.figure import Figure
 
 from leafgauge.core.files import replacing, write_text
 from leafgauge.evaluation.evaluate import METRICS_FILE
-from leafgauge.studies.ablation_rows import PRETRAINING, ROWS, SCORES, WITHOUT_AND_WITH_PRETRAINING, Row
+from leafgauge.studies.ablation_rows import PRETRAINING, ROWS, WITHOUT_AND_WITH_PRETRAINING, Row
+from leafgauge.studies.running import SCORES
+from leafgauge.studies.tables import markdown_table
 from leafgauge.training.curves import HISTORY_FILE
 
 REPORT_FILES = _MARKDOWN, _CSV, _PLOT = "ablation.md", "ablation.csv", "ablation.png"
@@ -33,12 +35,7 @@ def write_report(study: Path) -> str:
     # A label that starts with + would be a formula to a spreadsheet.
     table.index = pandas.Index([row.folder for row in ROWS], name="row")
     write_text(study / _CSV, table.to_csv(lineterminator="\n"))
-    lines = [["model", *_COLUMNS], ["---"] * (1 + len(_COLUMNS))]
-    for label, figures in rows.items():
-        lines.append(
-            [label, *(" / ".join(_text(figures[key]) for key in keys) for keys in _COLUMNS.values())]
-        )
-    markdown = "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+    markdown = markdown_table("model", _COLUMNS, rows)
     write_text(study / _MARKDOWN, markdown)
     _plot(study)
     return markdown
@@ -54,12 +51,6 @@ def _figures(study: Path, row: Row) -> dict[str, Any]:
 
 def _history(study: Path, folder: str) -> pandas.DataFrame:
     return pandas.read_csv(study / folder / HISTORY_FILE)
-
-
-def _text(value: float | None) -> str:
-    if value is None:
-        return "missing"
-    return f"{value:,}" if isinstance(value, int) else f"{value:.3f}"
 
 
 def _plot(study: Path) -> None:

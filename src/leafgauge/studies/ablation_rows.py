@@ -6,7 +6,7 @@ from typing import Any
 from leafgauge.methods.registry import method_type
 
 SWITCHES = ("copy_paste", "smca", "irpe", "multi_scale")
-PRETRAINING, SCORES = "pretraining", "scores"  # folders: of the study, and within a row's
+PRETRAINING = "pretraining"  # its folder
 _SHARED_WITH_SWIFT = ("batch_size", "pretrained", "size")
 
 

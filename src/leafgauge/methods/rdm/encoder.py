@@ -35,7 +35,7 @@ class Encoder(nn.Module):
             merged = channels[self._top], channels[self._top + 1]
         except (RuntimeError, ValueError, IndexError):
             raise LeafgaugeError(
-                f"RDM can't use the encoder '{name}'. Give a timm name such as resnet18, with strides 16 and 32."
+                f"RDM can't use the encoder '{name}'. Give the timm name of a CNN, such as resnet18."
             ) from None
         self.skip_channels: list[int] = channels[: self._top][::-1]
         self.top_channels: int = top_channels or merged[0]

@@ -15,6 +15,7 @@ from leafgauge.methods.rdm.batches import JointBatches
 from leafgauge.methods.rdm.settings import RdmSettings
 from leafgauge.methods.rdm.stages import ClassifierStage, SegmenterStage, plan_for
 from leafgauge.methods.rdm.tiles import TileSet
+from leafgauge.methods.schedule import epochs_of
 
 
 class Rdm(Method):
@@ -81,7 +82,7 @@ class Rdm(Method):
         tiles = self._tiles(samples)
         stages = [self.segmenter] if self.classifier.is_boosted else [self.classifier, self.segmenter]
         batches = JointBatches([(made, made.steps) for made in (stage.batches(tiles) for stage in stages)])
-        self._epochs = batches.steps * self.settings.batch_size / len(samples)  # the loop counts photos
+        self._epochs = epochs_of(batches.steps, samples, self.settings.batch_size)
         return batches
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:

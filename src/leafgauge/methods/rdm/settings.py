@@ -8,7 +8,7 @@ from leafgauge.methods.base import Settings
 from leafgauge.methods.published import PAPER_VIT, Pretrained
 
 CATBOOST = "catboost"
-_SMALL = "mobilenetv4_conv_small.e2400_r224_in1k"
+SMALL_NETWORK = "mobilenetv4_conv_small.e2400_r224_in1k"
 
 _PAPER = {
     "classifier": PAPER_VIT,
@@ -59,13 +59,13 @@ class RdmSettings(Settings):
     relight: float = Field(default=0.5, ge=0, le=2)
     schedule: Literal["decay", "constant"] = "decay"
 
-    classifier: str = _SMALL
+    classifier: str = SMALL_NETWORK
     batch_size: int = Field(default=12, ge=2)
     classifier_rate: float | None = Field(default=None, gt=0)  # None goes by the kind of network
     classifier_epochs: float = Field(default=1.5, gt=0)
 
     segmenter: Literal["dcfm", "gconet", "gconet-plus"] = "dcfm"
-    encoder: str = _SMALL
+    encoder: str = SMALL_NETWORK
     # The encoder's strides 16 and 32 are merged into this many channels. None takes stride 16 as it is.
     top_channels: int | None = Field(default=128, ge=8)
     width: int = Field(default=16, ge=8)

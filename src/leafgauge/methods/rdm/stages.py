@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -35,9 +35,14 @@ def plan_for(groups: list[dict[str, Any]], settings: RdmSettings, epochs: float 
 
 
 class Stage(Task):
-    def __init__(self, settings: RdmSettings, seed: int) -> None:
+    def __init__(self, classes: Classes, settings: RdmSettings, seed: int) -> None:
         super().__init__()
         self.settings, self.seed = settings, seed
+
+    @classmethod
+    def seeded(cls, classes: Classes, settings: RdmSettings, seed: int) -> Self:
+        torch.manual_seed(seed)
+        return cls(classes, settings, seed)
 
     @abstractmethod
     def parameter_groups(self) -> list[dict[str, Any]]: ...
@@ -48,7 +53,7 @@ class Stage(Task):
 
 class ClassifierStage(Stage):
     def __init__(self, classes: Classes, settings: RdmSettings, seed: int) -> None:
-        super().__init__(settings, seed)
+        super().__init__(classes, settings, seed)
         count = 1 + len(classes.diseases)
         self.is_boosted = settings.classifier.lower() == CATBOOST
         self.network = (
@@ -99,7 +104,7 @@ class ClassifierStage(Stage):
 
 class SegmenterStage(Stage):
     def __init__(self, classes: Classes, settings: RdmSettings, seed: int) -> None:
-        super().__init__(settings, seed)
+        super().__init__(classes, settings, seed)
         self.network: Segmenter = _SEGMENTERS[settings.segmenter](settings, 1 + len(classes.diseases))
         self.has_trained_encoder = False  # one with random weights is never frozen
 

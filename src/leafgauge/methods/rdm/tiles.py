@@ -72,6 +72,13 @@ class TileSet:
         is_named = self._cut(sample.class_map, tile) == self._classes.first_disease + label - 1
         return Sample(self._cut(sample.photo, tile), (is_named & (label > 0)).view(np.uint8))
 
+    def covered(self, tile: np.void) -> tuple[slice, slice]:
+        """The part of an original tile that lies in the photo."""
+        height, width = cell(
+            self._samples[int(tile["photo"])].class_map, tile["row"], tile["column"], self.side
+        ).shape
+        return slice(height), slice(width)
+
     def for_classifier(self, rng: np.random.Generator, *, balance: bool) -> np.ndarray:
         """Balancing drops clear tiles at random, or repeats them where they are the fewer."""
         clear = self.clear

@@ -1,0 +1,19 @@
+"""Scored photos that the set's own training photos repeat."""
+
+from pathlib import Path
+
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.labels.dataset import Dataset, read_dataset
+
+
+def repeated_in_training(dataset: Dataset) -> set[Path]:
+    """Also if saved again, resized, turned or mirrored."""
+    if dataset.scored_split == "all":
+        return set()
+    try:
+        whole = dataset if dataset.train else read_dataset(dataset.path)
+    except LeafgaugeError:  # a fault in train/ is no reason not to score
+        return set()
+    training = {photo.photo_path for photo in whole.train}
+    groups = ({photo.photo_path for photo in group} for group in whole.near_duplicates if training)
+    return {path for group in groups if group & training for path in group - training}

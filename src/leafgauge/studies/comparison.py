@@ -1,0 +1,103 @@
+"""RDM beside its baselines, every row on the same budget."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import leafgauge
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.files import write_json
+from leafgauge.core.folders import sole_writer
+from leafgauge.inference.config import CONFIG_FILE
+from leafgauge.labels.dataset import read_dataset
+from leafgauge.methods.published import can_download
+from leafgauge.methods.rdm.settings import RdmSettings
+from leafgauge.methods.swift.settings import SwiftSettings
+from leafgauge.studies.comparison_report import FIGURES_FILE, REPORT_FILES, figures_of, write_report
+from leafgauge.studies.comparison_rows import ROWS, Row
+from leafgauge.studies.running import SCORES, WAIT_S, claim_study, run_each
+from leafgauge.studies.stage_runs import classifier_figures, grouping_figures
+from leafgauge.training.budget import Budget
+from leafgauge.training.hardware import Hardware
+from leafgauge.training.loop import Run
+from leafgauge.training.sources import method_settings, resolve_settings
+from leafgauge.training.workspace import check_apart, dataset_digest
+
+_REQUEST_FILE = "comparison.json"
+
+
+def chosen_rows(names: Sequence[str]) -> list[Row]:
+    """By the names of rows or of tables. No name chooses all."""
+    known = dict.fromkeys([*(row.table for row in ROWS), *(row.name for row in ROWS)])
+    if unknown := [name for name in names if name not in known]:
+        raise LeafgaugeError(f"There is no row '{unknown[0]}'. Choose from {', '.join(known)}.")
+    return [row for row in ROWS if not names or row.name in names or row.table in names]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    data: Path
+    out: Path
+    minutes: float
+    steps: int | None
+    seed: int
+    settings: dict[str, Any]
+
+    def run(self, rows: Sequence[Row], jobs: int, say: Callable[[str], None]) -> str:
+        """Train the `rows` that are not done, and tabulate all that are. `say` must pickle."""
+        self._check()
+        left = [row for row in rows if not (self.out / row.name / FIGURES_FILE).exists()]
+        run_each([partial(self._row, row, say) for row in left], min(jobs, max(1, len(left))))
+        with sole_writer(self.out, WAIT_S):
+            return write_report(self.out)
+
+    def _check(self) -> None:
+        """All that can be refused is refused now, and not hours in."""
+        Budget(self.minutes, self.steps)
+        for row in ROWS:
+            method_settings(row.method, row.settings(self.settings))
+        dataset = read_dataset(self.data)
+        if not dataset.train or not (dataset.val or dataset.test):
+            raise LeafgaugeError(f"The comparison needs train/, and val/ or test/, below {self.data}.")
+        check_apart(self.out, dataset)
+        request = asdict(self) | {"data": dataset_digest(dataset), "out": None}
+        claim_study(self.out / _REQUEST_FILE, "compare", request, REPORT_FILES, [row.name for row in ROWS])
+
+    def _row(self, row: Row, say: Callable[[str], None]) -> None:
+        folder, settings = self.out / row.name, row.settings(self.settings)
+
+        def tell(line: str) -> None:
+            say(f"[{row.name}] {line}")
+
+        if row.table == "segmenters":
+            write_json(folder / FIGURES_FILE, self._whole_model(row, settings, tell))
+            return
+        run = Run(Budget(self.minutes, self.steps), self.seed, folder, Hardware.best(), tell)
+        study = classifier_figures if row.table == "classifiers" else grouping_figures
+        with sole_writer(folder):
+            write_json(
+                folder / FIGURES_FILE,
+                study(read_dataset(self.data), resolve_settings(RdmSettings, settings), run),
+            )
+            run.checkpoint.unlink(missing_ok=True)
+
+    def _whole_model(self, row: Row, settings: dict[str, Any], say: Callable[[str], None]) -> dict[str, Any]:
+        folder = self.out / row.name
+        if not (folder / CONFIG_FILE).exists():
+            if row.method == "swift" and settings["pretrained"]:
+                settings = settings | {"pretrained": can_download(SwiftSettings(**settings).encoder)}
+            leafgauge.train(
+                self.data,
+                folder,
+                method=row.method,
+                kind="canopy",
+                minutes=self.minutes,
+                steps=self.steps,
+                seed=self.seed,
+                settings=settings,
+                say=say,
+            )
+        metrics = leafgauge.evaluate(self.data, model=folder, out=folder / SCORES).metrics
+        return {key: metrics[key] for key in figures_of(row.table)}
