@@ -73,8 +73,23 @@ def test_deep_tiffs_stored_a_colour_at_a_time_are_right_or_refused(tmp_path, lay
     for name, values in (("16.tif", planes * 256 + 7), ("12.tif", planes * 16)):
         tifffile.imwrite(tmp_path / name, values, photometric="rgb", planarconfig="separate", **layout)
     assert np.array_equal(read_photo(tmp_path / "16.tif"), NOISE)
-    with pytest.raises(PhotoError, match="separate planes"):
-        read_photo(tmp_path / "12.tif")
+    if "compression" in layout:
+        with pytest.raises(PhotoError, match="separate planes"):
+            read_photo(tmp_path / "12.tif")
+    else:
+        assert np.array_equal(read_photo(tmp_path / "12.tif"), NOISE)
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif"])
+@pytest.mark.parametrize("solid", [4095, 65535])
+def test_twelve_bits_with_alpha_of_either_range(tmp_path, suffix, solid):
+    opaque = NOISE[..., 0] > 99
+    cv2.imwrite(
+        tmp_path / f"a.{suffix}", np.dstack([NOISE[..., ::-1] * np.uint16(16), opaque * np.uint16(solid)])
+    )
+    photo = open_photo(tmp_path / f"a.{suffix}")
+    assert np.array_equal(photo.opaque, opaque)
+    assert np.array_equal(photo.pixels[opaque], NOISE[opaque])
 
 
 def test_each_page_of_a_tiff_is_a_photo_and_a_preview_is_not(tmp_path):

@@ -27,11 +27,9 @@ __all__ = ["counted", "measure_photo"]
 
 
 def measure_photo(
-    name: str, photo: Photo, prediction: Prediction, classes: Classes, options: MeasuringOptions = None, **old
+    name: str, photo: Photo, prediction: Prediction, classes: Classes, options: MeasuringOptions
 ) -> Measurement:
     """`prediction` is what `counted` has left of the model's."""
-    if options is None:  # SHIM
-        options, photo = MeasuringOptions(**old), Photo(photo)  # SHIM
     class_map = prediction.class_map
     codes = read_codes(photo.pixels) if options.codes else []
     row = PhotoRow(name, "ok", code=photo_code(codes), taken=photo.taken, doubt=prediction.doubt)

@@ -15,7 +15,7 @@ from leafgauge.measuring.regions import Region
 _DARK = 45  # the median of each pixel's brightest channel
 _CLIPPED, _CLIPPED_SHARE = 250, 0.3
 _MIN_SATURATION = 0.12
-_MIN_SHARPNESS = 0.6  # a crisp edge has about 0.7, and leaf texture 1
+_MIN_SHARPNESS = 0.57  # a crisp edge has about 0.7, and leaf texture 1
 _MIN_CANOPY_SHARPNESS = 0.38  # close-ups of a leaf's surface are soft by nature
 _MIN_CONTRAST = 0.7  # in grey levels; below it there is nothing to judge sharpness by
 
@@ -70,7 +70,7 @@ def _is_leaf_blurred(pixels: np.ndarray, leaf: Region, mask: np.ndarray, area_px
         return False
     # A slightly soft outline on white or black outweighs all else, so sharp tissue has the last word.
     inside = cv2.erode(on_leaf, np.ones((_BANDS_PX[-1],) * 2, np.uint8))
-    return not _is_sharp(bands, inside, 1.25 * _MIN_SHARPNESS)
+    return not _is_sharp(bands, inside)
 
 
 def _is_canopy_blurred(pixels: np.ndarray, zoom: float) -> bool:

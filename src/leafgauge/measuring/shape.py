@@ -9,7 +9,6 @@ import numpy as np
 
 from leafgauge.measuring.regions import Region
 
-MM_PER_INCH = 25.4
 _EDGE_MIDPOINTS = np.array([[1, 0], [-1, 0], [0, 1], [0, -1]], np.int32)  # of a pixel, in half pixels
 
 
@@ -24,10 +23,6 @@ class Shape(NamedTuple):
     solidity: float
     perimeter_px: float  # through the centres of the border pixels, holes included
     circularity: float | None  # None for a single pixel, which has no perimeter
-
-
-def area_mm2(area_px: float, dpi: float | None) -> float | None:
-    return None if dpi is None else area_px * (MM_PER_INCH / dpi) ** 2
 
 
 def centroid(region: Region, moments: dict[str, float]) -> tuple[float, float]:

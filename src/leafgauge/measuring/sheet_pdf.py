@@ -12,7 +12,7 @@ from matplotlib.path import Path as Outline
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import replacing
 from leafgauge.measuring import sheet
-from leafgauge.measuring.shape import MM_PER_INCH
+from leafgauge.measuring.units import MM_PER_INCH
 
 PAPERS_MM = {"a4": (210, 297), "letter": (215.9, 279.4)}
 _CELLS = 7  # across a marker, with its black border

@@ -11,9 +11,11 @@ import numpy as np
 from leafgauge.measuring.options import MeasuringOptions
 from leafgauge.measuring.regions import Region
 from leafgauge.measuring.rows import ScaleSource
-from leafgauge.measuring.shape import MM_PER_INCH, Shape, axes, centroid, perimeter
+from leafgauge.measuring.shape import Shape, axes, centroid, perimeter
 from leafgauge.measuring.sheet import HEIGHT_MM, WIDTH_MM, Sheet, find_sheet
 from leafgauge.photos.decode import Photo
+
+MM_PER_INCH = 25.4
 
 _sheets: WeakKeyDictionary[Photo, Sheet | str] = WeakKeyDictionary()
 

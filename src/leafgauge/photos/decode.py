@@ -3,19 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
 
 import numpy as np
-from PIL import ExifTags, Image, ImageFile
+from PIL import Image, ImageFile
 
 from leafgauge.core.errors import PhotoError
+from leafgauge.photos.depth import eight_bits, has_deep_colour, load_deep_colour
 from leafgauge.photos.metadata import day_taken, orientation, read_tags, resolution
 from leafgauge.photos.opening import MAX_PIXELS, check_size, decoding, open_image
-from leafgauge.photos.pixels import eight_bits, upright_rgb
+from leafgauge.photos.pixels import upright_rgb
 
 __all__ = ["MAX_PIXELS", "Photo", "from_array", "from_image", "open_photo", "read_photo"]
-
-_PLANES = ExifTags.Base.PlanarConfiguration
 
 Reserve = Callable[[int], None] | None  # is told the pixel count before any is decoded
 
@@ -38,7 +36,7 @@ def open_photo(
         if path.is_fifo():  # opening it would wait for ever
             raise PhotoError("it is not a regular file")
         with path.open("rb") as file:
-            return _from_file(file, open_image(file, page, max_pixels), reserve)
+            return _from_file(lambda: open_image(file, page, max_pixels), reserve)
     except (PhotoError, OSError) as error:
         name = f"page {page} of {path.name}" if page else path.name
         raise PhotoError(f"Can't read {name}: {getattr(error, 'strerror', None) or error}.") from None
@@ -51,8 +49,10 @@ def read_photo(path: Path | str, reserve: Reserve = None) -> np.ndarray:
 def from_image(image: Image.Image, reserve: Reserve = None, max_pixels: int = MAX_PIXELS) -> Photo:
     """The image is left as it is. Its dpi is not used, since Pillow keeps that through a resize."""
     check_size(image.width * image.height, max_pixels)
-    _load(image, reserve)
-    pixels, opaque = upright_rgb(image, orientation(image), image.info.get("icc_profile"))
+    _admit(image, reserve)
+    with decoding():
+        image.load()
+    pixels, opaque = upright_rgb(image, orientation(image))
     return Photo(pixels, taken=day_taken(read_tags(image)), opaque=opaque)
 
 
@@ -73,64 +73,22 @@ def from_array(array: np.ndarray, max_pixels: int = MAX_PIXELS) -> Photo:
     return from_image(Image.fromarray(array[..., 0] if array.shape[2:] == (1,) else array), None, max_pixels)
 
 
-def _load(image: Image.Image, reserve: Reserve) -> None:
+def _admit(image: Image.Image, reserve: Reserve) -> None:
     if image.mode in ("I", "F"):
         raise PhotoError("it holds 32-bit numbers, not colours. Save it with 8 or 16 bits a channel")
     if reserve:
         reserve(image.width * image.height)
+
+
+def _from_file(open_header: Callable[[], ImageFile.ImageFile], reserve: Reserve) -> Photo:
+    image = open_header()
+    _admit(image, reserve)
     with decoding():
-        image.load()
-
-
-def _from_file(file: IO[bytes], image: ImageFile.ImageFile, reserve: Reserve) -> Photo:
-    has_deep_colour = _has_deep_colour(image)
-    is_planar = has_deep_colour and image.format == "TIFF" and image.getexif().get(_PLANES) == 2
-    if is_planar:
-        _unpack_planes_as_16_bits(image)
-    _load(image, reserve)
-    tags, turn, profile = read_tags(image), orientation(image), image.info.get("icc_profile")
+        if has_deep_colour(image):
+            load_deep_colour(image, open_header)
+        else:
+            image.load()
+    tags = read_tags(image)
     stored_dpi, unproven_dpi = resolution(image, tags)
-    if has_deep_colour and _brightest(image) < 64:  # 14 bits or fewer, of which Pillow kept the top few
-        if is_planar:  # OpenCV would garble it
-            raise PhotoError("it holds under 16 bits in separate planes. Save it with interleaved colours")
-        frame = image.tell()
-        image.im = Image.new("1", (1, 1)).im  # frees its pixels; `close` would close the file too
-        pixels, opaque = upright_rgb(_all_bits(file, frame), turn, profile)
-    else:
-        pixels, opaque = upright_rgb(image, turn, profile)
+    pixels, opaque = upright_rgb(image, orientation(image))
     return Photo(pixels, stored_dpi, day_taken(tags), opaque, unproven_dpi)
-
-
-def _has_deep_colour(image: ImageFile.ImageFile) -> bool:
-    """Whether it stores 16 bits a colour, of which Pillow reads the high byte. Known only before loading."""
-    if image.mode not in ("RGB", "RGBA"):
-        return False
-    if image.format == "TIFF":
-        return 16 in np.ravel(image.getexif().get(ExifTags.Base.BitsPerSample, 8))
-    return image.format == "PNG" and any(";16" in str(tile.args) for tile in image.tile)
-
-
-def _unpack_planes_as_16_bits(tiff: ImageFile.ImageFile) -> None:
-    """Pillow takes uncompressed planes for 8-bit ones, and gives noise."""
-    depth = ";16B" if tiff.getexif().endian == ">" else ";16L"
-    for index, tile in enumerate(tiff.tile):
-        if tile.codec_name == "raw" and isinstance(tile.args, tuple) and len(tile.args[0]) == 1:
-            tiff.tile[index] = tile._replace(args=(tile.args[0] + depth, *tile.args[1:]))
-
-
-def _brightest(image: Image.Image) -> int:
-    return int(np.max(image.getextrema()[:3]))
-
-
-def _all_bits(file: IO[bytes], frame: int) -> Image.Image:
-    import cv2
-
-    stored = np.memmap(file, np.uint8, "r")
-    with decoding():
-        (values,) = cv2.imdecodemulti(stored, cv2.IMREAD_UNCHANGED, range=(frame, frame + 1))[1]
-    del stored
-    narrow = eight_bits(values)
-    del values
-    return Image.fromarray(
-        cv2.cvtColor(narrow, cv2.COLOR_BGRA2RGBA if narrow.shape[2] == 4 else cv2.COLOR_BGR2RGB)
-    )

@@ -50,6 +50,7 @@ def decoding() -> Iterator[None]:
 
 def open_image(file: IO[bytes], page: int | None, max_pixels: int) -> ImageFile.ImageFile:
     """By content, whatever the suffix. No pixel is decoded yet."""
+    file.seek(0)
     start = file.read(12)
     if not start:
         raise PhotoError("the file is empty. Copy it again from the camera or scanner")

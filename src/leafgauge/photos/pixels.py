@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image
 
+from leafgauge.photos.depth import eight_bits
+
 if TYPE_CHECKING:
     from PIL.ImageCms import ImageCmsTransform
 
 _STRIP_PX = 1 << 17
-_SENSOR_BITS = (8, 10, 12, 14, 16)
 _TURNS = {  # by EXIF orientation
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -25,24 +26,11 @@ _TURNS = {  # by EXIF orientation
 _ON_ITS_SIDE, _LAST_ROW_FIRST = (5, 6, 7, 8), (3, 4, 6, 7)
 
 
-def eight_bits(values: np.ndarray) -> np.ndarray:
-    """From uint16 grey, RGB or RGBA. Instruments store 10, 12 or 14 bits there without filling the range."""
-    channels = values.reshape(*values.shape[:2], -1)
-    narrow = np.empty(channels.shape, np.uint8)
-    for part in (slice(0, 3), slice(3, 4))[: 1 + (channels.shape[2] == 4)]:  # alpha may have its own range
-        used = int(channels[..., part].max()).bit_length()
-        bits = next(bits for bits in _SENSOR_BITS if bits >= used)
-        np.right_shift(channels[..., part], bits - 8, out=narrow[..., part], casting="unsafe")
-    return narrow.reshape(values.shape)
-
-
-def upright_rgb(
-    image: Image.Image, orientation: int, icc_profile: bytes | None
-) -> tuple[np.ndarray, np.ndarray | None]:
+def upright_rgb(image: Image.Image, orientation: int) -> tuple[np.ndarray, np.ndarray | None]:
     """The pixels, on white where they are transparent; and which are opaque, unless all are."""
+    to_srgb = _srgb_transform(image.info.get("icc_profile"), "CMYK" if image.mode == "CMYK" else "RGB")
     if image.mode.startswith("I;16"):  # `convert` would clip these to white
         image = Image.fromarray(eight_bits(np.asarray(image)))
-    to_srgb = _srgb_transform(icc_profile, "CMYK" if image.mode == "CMYK" else "RGB")
     shape = image.size if orientation in _ON_ITS_SIDE else image.size[::-1]
     pixels = np.empty((*shape, 3), np.uint8)
     opaque = np.empty(shape, bool) if image.has_transparency_data else None
