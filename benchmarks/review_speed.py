@@ -27,12 +27,14 @@ STOPWATCH = """([event, selector, attribute, wanted]) => {
     const target = document.querySelector(selector);
     const read = () => (attribute ? target.getAttribute(attribute) : target.textContent);
     window.timed = new Promise((done) => addEventListener(event, ({ timeStamp }) => {
-        const watch = new MutationObserver(() => read() === wanted && done((performance.now() - timeStamp) / 1000));
+        const stop = () => done((performance.now() - timeStamp) / 1000);
+        const watch = new MutationObserver(() => read() === wanted && stop());
         watch.observe(target, { attributes: true, childList: true });
     }, { once: true, capture: true }));
 }"""
 PICTURES_IN_VIEW = """() => {
-    const inView = [...document.querySelectorAll(".card img")].filter((img) => img.getBoundingClientRect().top < innerHeight);
+    const pictures = [...document.querySelectorAll(".card img")];
+    const inView = pictures.filter((img) => img.getBoundingClientRect().top < innerHeight);
     return inView.length && inView.every((img) => img.complete);
 }"""
 
@@ -58,9 +60,7 @@ def large_photos(folder, count):
 
 def report(what, seconds, target=None):
     aim = f" (target {target} s)" if target else ""
-    print(
-        f"{what}: median {statistics.median(seconds):.3f} s, slowest of {len(seconds)} {max(seconds):.3f} s{aim}"
-    )
+    print(f"{what}: median {statistics.median(seconds):.3f} s, slowest {max(seconds):.3f} s{aim}")
 
 
 def gallery(page, work, count, model):
@@ -111,9 +111,8 @@ def upload(page, work, count, model):
         uploaded = time.perf_counter()
         page.click("#measure")
         page.wait_for_selector(".card")
-        print(
-            f"{count} photos: uploaded in {uploaded - started:.2f} s, measured in {time.perf_counter() - uploaded:.2f} s"
-        )
+        measured = time.perf_counter()
+    print(f"{count} photos: uploaded in {uploaded - started:.2f} s, measured in {measured - uploaded:.2f} s")
 
 
 def main():

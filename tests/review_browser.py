@@ -38,7 +38,8 @@ def drag(page, *points):
         """async (points) => {
             const { map } = await import("/static/js/stage.js");
             const { left, top } = map.getContainer().getBoundingClientRect();
-            return points.map(([x, y]) => map.latLngToContainerPoint([y, x])).map(({ x, y }) => [x + left, y + top]);
+            const inMap = points.map(([x, y]) => map.latLngToContainerPoint([y, x]));
+            return inMap.map(({ x, y }) => [x + left, y + top]);
         }""",
         points,
     )

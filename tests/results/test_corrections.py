@@ -35,9 +35,8 @@ def test_corrections_are_a_labelled_set_without_the_excluded(corrections):
         corrections.save(name, MASK[:, ::-1].copy(), TWO, PHOTO, "accepted")
     corrections.exclude("a.jpg")
     corrections.exclude("never-opened.jpg")
-    assert labelled(corrections) == dict.fromkeys(
-        ["_train/b.jpg.png", "_val/b.jpg.png", "a.png.png"], [3, 2, 1, 0]
-    )  # noqa: RUF024
+    assert list(labelled(corrections)) == ["_train/b.jpg.png", "_val/b.jpg.png", "a.png.png"]
+    assert list(labelled(corrections).values()) == [[3, 2, 1, 0]] * 3
     assert np.array_equal(read_dataset(corrections.path).train[0].photo(), PHOTO)
     assert corrections.states()["a.png"].mask == "model-labelled"
     assert np.array_equal(corrections.class_map("a.jpg", TWO), MASK)

@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 import shutil
 import socket
 import threading
@@ -135,10 +136,37 @@ def test_moved_photos_are_explained_and_found_again(out, photos):
     with opened(out) as page:
         assert "--photos" in page.get("/api/status").json()["problem"]
         assert "--photos" in page.photo()["message"]
-        assert Image.open(io.BytesIO(page.get("/api/thumbnail?name=a.png").content)).size == (480, 480)
+        assert Image.open(io.BytesIO(page.get("/api/thumbnail?name=a.png").content)).size == (512, 512)
     with opened(out, photos=moved) as page:
         page.change("edit", edit=LINE)
         assert page.table()[0] == ("10.800", "corrected")
+
+
+def test_a_folder_that_does_not_know_its_photos_is_told_where_they_are(out, photos):
+    (out / ".journal.sqlite").unlink()  # as version 0.1.0 left it
+    with opened(out) as page:
+        assert "--photos" in page.photo()["message"]
+    with opened(out, photos=photos) as page:
+        page.change("edit", edit=LINE)
+        assert page.table() == [("10.800", "corrected"), ("2.000", "")]
+
+
+def test_a_canopy_models_lesions_are_corrected_as_a_share_of_the_plant(tmp_path, photos, colour_model):
+    model, out = shutil.copytree(colour_model, tmp_path / "canopy"), tmp_path / "out"
+    config = json.loads((model / "config.json").read_text())
+    config |= {
+        "kind": "canopy",
+        "classes": {0: "unlabelled", 1: "rust", 2: "blight"},
+        "scale": {"photo_px": 256**2},
+    }
+    (model / "config.json").write_text(json.dumps(config))
+    leafgauge.measure(photos, model, out=out, workers=1)
+    with opened(out) as page:
+        assert page.photo()["percent"] == pytest.approx(10)
+        on_plant = LINE | {"points": [[40, 150], [199, 150]]}
+        assert page.change("edit", edit=on_plant).json()["percent"] == pytest.approx(10.8)
+        page.table()
+    assert StoredRun(out).photos()[0].plant_cover_pct == pytest.approx(10.8)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 """The list of photos that the gallery shows, and their small pictures."""
 
+import math
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,7 @@ from leafgauge.measuring.rows import PhotoRow
 from leafgauge.results.corrections import State
 from leafgauge.results.pictures import overlay_jpeg
 
-THUMBNAIL_PX = 480
+THUMBNAIL_PX = 400
 
 _COLUMNS = ("name", "status", "percent", "disease", "grade", "flags", "message", "review", "revision")
 
@@ -38,6 +40,10 @@ def listing(
 
 
 def thumbnail_of(overlay_path: str) -> bytes:
+    """Reduced only as far as decoding does for free: by halves."""
     with Image.open(overlay_path) as image:
-        image.thumbnail((THUMBNAIL_PX, THUMBNAIL_PX), reducing_gap=1)
+        share = THUMBNAIL_PX / max(image.size)
+        if share > 1 / 2:
+            return Path(overlay_path).read_bytes()
+        image.draft("RGB", (math.ceil(image.width * share), math.ceil(image.height * share)))
         return overlay_jpeg(np.asarray(image))

@@ -31,16 +31,16 @@ def teaching_states(out: Path) -> dict[str, State]:
     return {name: state for name, state in Corrections(out).states().items() if state.review != "excluded"}
 
 
-def obstacle(out: Path) -> str | None:
-    """Why there can be no fine-tuning yet."""
+def check_ready(out: Path) -> None:
     if not all(map(find_spec, ("torch", "torchvision", "timm", "onnx", "safetensors"))):
-        return (
+        raise LeafgaugeError(
             'This needs the train extra. In the leafgauge source folder, run: pip install ".[train]" '
             "(elsewhere, it is leafgauge[train]). Then start leafgauge review again."
         )
     if (reviewed := len(teaching_states(out))) < FEWEST_PHOTOS:
-        return f"Accept or correct at least {FEWEST_PHOTOS} photos first: {FEWEST_PHOTOS - reviewed} to go."
-    return None
+        raise LeafgaugeError(
+            f"Accept or correct {FEWEST_PHOTOS} photos first: {FEWEST_PHOTOS - reviewed} to go."
+        )
 
 
 def improved_models(out: Path) -> list[Path]:
@@ -59,8 +59,7 @@ def improve(
     progress: Progress = lambda share, message: None,
 ) -> Path:
     """Returns the new model's folder, below `out`. It appears only once it is whole."""
-    if problem := obstacle(out):
-        raise LeafgaugeError(problem)
+    check_ready(out)
     progress(0, "Preparing the photos")
     old, states, work = load_model(start), teaching_states(out), out / _WORK
     earlier = read_outcome(old.folder)

@@ -15,7 +15,7 @@ from leafgauge.results.corrections import CORRECTIONS, Corrections
 from leafgauge.results.folder import RUN_FILE
 from leafgauge.results.stored import StoredRun
 from leafgauge.review.editor import Conflict
-from leafgauge.review.improve import MODELS, discard_unfinished, improve, obstacle
+from leafgauge.review.improve import MODELS, check_ready, discard_unfinished, improve
 from leafgauge.review.jobs import Jobs
 from leafgauge.review.measure_job import measure_for_page
 from leafgauge.review.model_choices import ModelChoices
@@ -49,10 +49,10 @@ class Session:
         self.jobs.cancel()
         discard_unfinished(self.out)
         self.tables.stop()
-        try:
-            self.tables.catch_up()
-        finally:
-            self._folder_lock.release()
+        self.tables.try_to_catch_up()
+        self._folder_lock.release()
+        if self.tables.problem:
+            raise LeafgaugeError(self.tables.problem)
 
     def stored(self) -> StoredRun | None:
         return StoredRun(self.out, photos=self._photos) if (self.out / RUN_FILE).exists() else None
@@ -85,10 +85,11 @@ class Session:
             self.jobs.start("measure", work)
 
     def start_improving(self, minutes: float) -> None:
-        if problem := obstacle(self.out):
-            raise LeafgaugeError(problem)
-        start = self.models.of_run(self.run().stored.record)
-        self.jobs.start("improve", partial(improve, self.out, start, minutes=minutes))
+        self.jobs.start("improve", partial(improve, self.out, self.model_to_improve(), minutes=minutes))
+
+    def model_to_improve(self) -> str | Path:
+        check_ready(self.out)
+        return self.models.of_run(self.run().stored.record)
 
     def status(self) -> dict[str, Any]:
         job = self.jobs.status  # first, so that a job that is reported done has its results

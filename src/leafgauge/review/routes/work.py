@@ -11,7 +11,7 @@ from starlette.requests import ClientDisconnect
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.photos.names import as_text
-from leafgauge.review.improve import PICTURES, improved_models, obstacle, teaching_states
+from leafgauge.review.improve import PICTURES, improved_models, teaching_states
 from leafgauge.review.jobs import JobStatus
 from leafgauge.review.outcome import read_outcome
 from leafgauge.review.session import Session
@@ -82,7 +82,7 @@ def router(session: Session) -> APIRouter:
         return {
             "corrected": reviews["corrected"],
             "accepted": reviews["accepted"],
-            "obstacle": obstacle(session.out),
+            "obstacle": _obstacle(session),
             "latest": _latest_outcome(session),
         }
 
@@ -109,6 +109,14 @@ async def _body(name: str, request: Request) -> bytearray:
     except ClientDisconnect:
         raise LeafgaugeError(f"{name} arrived only in part.") from None
     return content
+
+
+def _obstacle(session: Session) -> str | None:
+    try:
+        session.model_to_improve()
+    except LeafgaugeError as error:
+        return str(error)
+    return None
 
 
 def _latest_outcome(session: Session) -> dict[str, Any] | None:

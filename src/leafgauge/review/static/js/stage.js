@@ -12,7 +12,7 @@ export const map = L.map("map", {
   minZoom: MIN_ZOOM,
   maxZoom: MAX_ZOOM,
   zoomSnap: 0,
-  wheelPxPerZoomLevel: 40,
+  wheelPxPerZoomLevel: 120,
   wheelDebounceTime: 20,
   zoomControl: false,
   attributionControl: false,

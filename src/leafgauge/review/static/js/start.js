@@ -9,13 +9,12 @@ let waiting = 0;
 let queue = Promise.resolve();
 
 export function showStart() {
-  const { uploads, models, resume } = store.run;
+  const { uploads, models } = store.run;
   $("drop").closest("section").hidden = !uploads;
   if (uploads) $("upload-limits").textContent = `JPEG, PNG, TIFF, HEIC and more, up to ${uploads.max_mb} MB each`;
   const chosen = document.querySelector("#models :checked")?.value ?? (models.find(({ name }) => name === store.run.model) ?? models[0])?.id;
   $("models").replaceChildren(...models.map((model) => modelChoice(model, model.id === chosen)));
   $("dpi").value ||= store.run.dpi ?? "";
-  $("measure").textContent = resume ? "Carry on measuring" : "Measure";
   update();
 }
 
@@ -28,10 +27,11 @@ function modelChoice(model, checked) {
 const chosenModel = () => store.run.models.find(({ id }) => id === document.querySelector("#models :checked")?.value);
 
 function update() {
-  const { uploads } = store.run;
+  const { uploads, resume, model } = store.run;
   const ready = uploads?.count ? `${count(uploads.count, "photo")} ready, in ${uploads.folder}` : "";
   $("upload-count").textContent = waiting ? `Adding photos: ${waiting} to go` : ready;
   $("model-limits").textContent = chosenModel()?.limits ?? "";
+  $("measure").textContent = resume && chosenModel()?.name === model ? "Carry on measuring" : "Measure";
   $("measure").disabled = store.busy || waiting > 0 || uploads?.count === 0;
   $("choose").disabled = store.busy;
 }

@@ -44,5 +44,5 @@ function announce() {
   if (job.state === "cancelled") toast("Cancelled.");
   if (job.state !== "done") return;
   if (job.kind === "measure") history.replaceState(null, "", "#/");
-  toast(job.kind === "measure" ? "Measured. The tables are under Download." : "Training has finished: see Improve the model.");
+  toast(job.kind === "measure" ? "Measured. The tables are under Download." : "Training has finished.");
 }
