@@ -115,7 +115,7 @@ def test_too_many_pixels_are_refused_from_the_header(tmp_path, side):
     png = path.read_bytes()
     header = b"IHDR" + struct.pack(">II", side, side) + png[24:29]
     path.write_bytes(png[:12] + header + struct.pack(">I", zlib.crc32(header)) + png[33:])
-    with pytest.raises(PhotoError, match=r"over 400 million pixels.*--max-pixels"):
+    with pytest.raises(PhotoError, match=r"over 400 million pixels.*--max-megapixels"):
         open_photo(path, reserve=pytest.fail)
 
 

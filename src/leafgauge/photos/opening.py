@@ -33,7 +33,7 @@ def check_size(pixels: int, max_pixels: int) -> None:
 
 def _too_large(max_pixels: int) -> PhotoError:
     return PhotoError(
-        f"it has over {max_pixels / 1e6:g} million pixels. Use a lower resolution, or raise --max-pixels"
+        f"it has over {max_pixels / 1e6:g} million pixels. Make it smaller, or raise --max-megapixels"
     )
 
 
