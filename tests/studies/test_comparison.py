@@ -1,0 +1,66 @@
+import csv
+import json
+import subprocess
+import sys
+
+import pytest
+from spotted_sets import write_spotted_set
+
+from leafgauge import LeafgaugeError
+from leafgauge.studies.comparison import Comparison, chosen_rows
+from leafgauge.training.sources import method_settings
+
+
+def test_the_two_grouping_rows_see_as_many_tiles_a_step():
+    twelve, one = (
+        method_settings("rdm", row.settings({"preset": "paper"})) for row in chosen_rows(["groups"])
+    )
+    assert [(each.group_size, each.drawn_tiles, each.groups_per_step) for each in (twelve, one)] == [
+        (12, 12, 1),
+        (1, 1, 12),
+    ]
+    assert twelve.across_photos and one.across_photos
+
+
+def test_rows_run_apart_and_are_collected(tmp_path):
+    data, out = write_spotted_set(tmp_path / "data"), tmp_path / "study"
+    command = [
+        sys.executable,
+        "-m",
+        "leafgauge",
+        "compare",
+        data,
+        "-o",
+        out,
+        "--preset",
+        "tiny",
+        "--steps",
+        "2",
+    ]
+    runs = [subprocess.Popen([*command, "--row", row]) for row in ("mobilenet-plain", "groups-of-12", "rdm")]
+    assert [run.wait() for run in runs] == [0, 0, 0]
+    written = (out / "rdm/figures.json").stat().st_mtime_ns
+    study = Comparison(data, out, 10.0, 2, 0, {"preset": "tiny"})
+    tables = study.run(chosen_rows(["rdm"]), 1, print)
+    assert (out / "rdm/figures.json").stat().st_mtime_ns == written
+    assert "| ViT-B | not run |" in tables and tables.count("| 2 | random weights") == 3
+
+    with (out / "comparison.csv").open(encoding="utf-8") as file:
+        rows = {row["row"]: row for row in csv.DictReader(file)}
+    tp, fp, tn, fn = (int(rows["mobilenet-plain"][key]) for key in ("tp", "fp", "tn", "fn"))
+    assert (tp + fn, fp + tn) == (4, 8)
+    assert (
+        float(rows["rdm"]["lesion_f1"])
+        == json.loads((out / "rdm/scores/metrics.json").read_bytes())["lesion_f1"]
+    )
+    assert 0 <= float(rows["groups-of-12"]["f1_in_groups_of_1"]) <= 1
+    with pytest.raises(LeafgaugeError, match="other data or options"):
+        Comparison(data, out, 5.0, 2, 0, {"preset": "tiny"}).run([], 1, print)
+
+
+def test_a_bad_row_or_setting_is_refused_before_anything_trains(tmp_path):
+    with pytest.raises(LeafgaugeError, match="no row 'yolo'"):
+        chosen_rows(["yolo"])
+    with pytest.raises(LeafgaugeError, match="no setting 'tiles'"):
+        Comparison(tmp_path, tmp_path / "study", 1, None, 0, {"tiles": 5}).run([], 1, print)
+    assert not (tmp_path / "study").exists()
