@@ -30,10 +30,11 @@ def diagrams(
     """Make a printable standard area diagram set from measured leaves."""
     from leafgauge.trials.diagrams import diagrams as choose
 
+    options = given(context)
     try:
-        targets = [float(level.strip(" %")) for level in levels.split(",")] if levels else []
+        options["levels"] = [float(level.strip(" %")) for level in levels.split(",")] if levels else []
     except ValueError:
         raise LeafgaugeError(f"--levels is '{levels}'. Give percentages, such as 1,3,6,12,25,50.") from None
-    for line in choose(**given(context) | {"levels": targets}).lines():
+    for line in choose(**options).lines():
         say(line)
     say(f"To print: {out / 'diagrams.pdf'}")

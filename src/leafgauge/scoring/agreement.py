@@ -80,7 +80,7 @@ class FullAgreement(Agreement):
 def full_agreement(reference: np.ndarray, estimate: np.ndarray) -> FullAgreement:
     """Of complete pairs."""
     found = agreement(reference.tolist(), estimate.tolist())
-    parts: dict[str, float | None] = {}
+    parts = asdict(found)
     if found.n > 1 and found.bias is not None:
         sd = float(np.std(estimate - reference, ddof=1))
         parts |= {"sd": sd, "limit_low": found.bias - _Z_95 * sd, "limit_high": found.bias + _Z_95 * sd}
@@ -93,7 +93,7 @@ def full_agreement(reference: np.ndarray, estimate: np.ndarray) -> FullAgreement
             "scale_shift": scale,
             "location_shift": shift,
         }
-    return FullAgreement(**asdict(found), **parts)
+    return FullAgreement(**parts)
 
 
 def weighted_kappa(reference: np.ndarray, estimate: np.ndarray) -> float | None:

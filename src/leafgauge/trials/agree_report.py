@@ -41,7 +41,7 @@ def write_agreement(folder: Path, result: TableAgreement, pairs: Pairs) -> None:
 
 
 def _scatter(x: np.ndarray, y: np.ndarray) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(3.6, 3.6))
+    figure = Figure(figsize=(3.6, 3.6), layout="constrained")
     axes, many = figure.subplots(), len(x) > 2000
     size, opacity = (2, 0.3) if many else (4.5, 0.7)
     axes.plot(x, y, "o", color=COLOURS[0], markersize=size, alpha=opacity, markeredgewidth=0, rasterized=many)

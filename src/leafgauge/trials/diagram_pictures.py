@@ -48,7 +48,7 @@ def set_page(pictures: Sequence[np.ndarray], severities: Sequence[float], title:
     # The grid in which such leaves come out largest: one row of cereal leaves, three of tomato.
     columns = max(range(1, count + 1), key=lambda n: min(7.4 / n / shape, 9.4 / -(-count // n) - 0.45))
     rows = -(-count // columns)
-    figure = Figure(figsize=_PAGE_INCHES, layout="none")
+    figure = Figure(figsize=_PAGE_INCHES)
     grid = figure.add_gridspec(rows, columns, left=0.06, right=0.94, top=0.91, bottom=0.1, hspace=0.08 * rows)
     for place, (picture, severity) in enumerate(zip(pictures, severities, strict=True)):
         axes = figure.add_subplot(grid[place], anchor="S", frame_on=False, xticks=[], yticks=[])

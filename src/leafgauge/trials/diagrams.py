@@ -7,13 +7,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from PIL.PngImagePlugin import PngImageFile
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import replacing
 from leafgauge.core.version import __version__
 from leafgauge.measuring.regions import find_leaves
-from leafgauge.results.folder import mask_name
+from leafgauge.results.folder import MASKS, ResultsFolder, checked_name
+from leafgauge.results.pictures import read_mask
+from leafgauge.results.stored import StoredRun
 from leafgauge.trials.diagram_choice import default_targets, gap_notes, nearest_leaves
 from leafgauge.trials.diagram_pictures import drawn_severity, leaf_picture, percent_label, set_page
 from leafgauge.trials.figures import journal_style, label
@@ -132,18 +133,15 @@ def _check(count: int | None, levels: Sequence[float], style: str) -> None:
 
 
 def _photo(folder: Path, name: str, photos: str | os.PathLike[str] | None) -> np.ndarray:
-    from leafgauge.results.stored import StoredRun
-
     return StoredRun(folder, photos=Path(photos) if photos else None).source(name).read()
 
 
 def _diagram(
     folder: Path, name: str, number: float, severity: float, target: float, photo: np.ndarray | None
 ) -> Diagram:
-    path = folder / mask_name(name)
+    path = ResultsFolder(folder).picture_path(MASKS, checked_name(name))
     try:
-        with PngImageFile(path) as mask:  # `Image.open` refuses the size of a large scan
-            class_map = np.asarray(mask)
+        class_map = read_mask(path)
     except (OSError, SyntaxError, ValueError):
         raise LeafgaugeError(f"{path} is missing or damaged. Measure the photos again.") from None
     regions = find_leaves(class_map) if class_map.ndim == 2 and class_map.dtype == np.uint8 else []

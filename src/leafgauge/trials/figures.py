@@ -25,7 +25,6 @@ _STYLE: dict[str, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "legend.frameon": False,
-    "figure.constrained_layout.use": True,
     "savefig.dpi": 300,
     "text.parse_math": False,  # a variety may be named $x$
     "svg.fonttype": "none",  # text stays text, to edit, and in any script

@@ -56,16 +56,9 @@ def _plots(trial: Analysis) -> list[tuple[str, str, str]]:
     book, design = trial.book, trial.design.plots
     photographed = design.index.isin(trial.matches.plot)
     rows = [(NO_PHOTO, book.label(plot), "no photo leads to it") for plot in design.index[~photographed]]
-    reasons = np.select(
-        [trial.values.isna(), design["group"] < 0, design["block"] < 0],
-        [
-            np.where(
-                design.index.isin(trial.summaries.dropna(subset="value")["plot"]), trial.progress["note"], ""
-            ),
-            f"no {' or '.join(book.groups)} in the field book",
-            f"no {' or '.join(book.blocks)} in the field book",
-        ],
-        None,  # type: ignore[arg-type]
-    )
-    unranked = np.flatnonzero(photographed & pd.notna(reasons))
-    return rows + [("plot not ranked", book.label(at), reasons[at] or "nothing measured") for at in unranked]
+    measured = design.index.isin(trial.summaries.dropna(subset="value")["plot"])
+    causes = [~measured, trial.values.isna(), design["group"] < 0, design["block"] < 0]
+    unnamed = [f"no {' or '.join(columns)} in the field book" for columns in (book.groups, book.blocks)]
+    reasons = np.select(causes, ["nothing measured", trial.progress["note"].to_numpy(object), *unnamed], "")
+    unranked = np.flatnonzero(photographed & (reasons != "")).tolist()
+    return rows + [("plot not ranked", book.label(at), reasons[at]) for at in unranked]

@@ -68,7 +68,7 @@ def read_pairs(reference: TableSource, estimate: TableSource, options: AgreeOpti
     only_grades = bool(places) and not has_values
     amounts = nothing if only_grades else of_pairs(list(map(Table.numbers, tables, columns)))
     classes = of_pairs(places) if places else nothing
-    flagged = of_pairs([table.names("flags") != "" for table in tables]).any(axis=0)
+    flagged = np.logical_or(*of_pairs([table.names("flags") != "" for table in tables]))
     causes = {
         "excluded in review": of_pairs([table.says("review", "excluded") for table in tables]).any(axis=0),
         "not measured": of_pairs([table.says("status", "no_leaf", "error") for table in tables]).any(axis=0),

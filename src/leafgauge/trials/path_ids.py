@@ -46,17 +46,18 @@ class PathReader:
         self._ids = Ids(self.plots)
         # In the middle of a name, a number or a word is more likely something else: IMG_12, leaf_a.
         self._telling = Ids(name for name in self.plots if re.search(r"\d", name) and name != name.upper())
-        self._repeated = len(self.plots) < len(book.plots)
-        sites = {site for at in self.plots.values() for site in at} if self._repeated else set()
-        self._sites = Ids(sites)
-        self._telling_sites = Ids(site for site in sites if len(site) > 2 and not site.isdigit())
+        sites = {site for at in self.plots.values() for site in at}
+        telling = {site for site in sites if len(site) > 2 and not site.isdigit()}
+        self._several_sites = len(sites) > 1
+        self._sites = Ids(sites if len(self.plots) < len(book.plots) else telling)
+        self._telling_sites = Ids(telling)
         self._in_folder = cache(self._read_folder)
 
     def read(self, path: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """The sites and the plot ids that the path names."""
         folder, _, name = path.rpartition("/")
         sites, ids = self._in_folder(folder)
-        if not sites and self._repeated:
+        if not sites and self._several_sites:
             sites, name = self._site_in(name)
         found = self._ids_in(name) if self._names else ()
         return sites, found if not ids or found == ids else tuple(dict.fromkeys(ids + found))
@@ -65,7 +66,7 @@ class PathReader:
         sites: tuple[str, ...] = ()
         ids: tuple[str, ...] = ()
         for part in re.sub(r"\d{4}/\d\d/\d\d(/|$)", "", folder).split("/"):
-            if not sites:
+            if not sites and self._several_sites:
                 sites, part = self._site_in(part)
             ids += self._ids_in(part) if self._folders else ()
         return sites, tuple(dict.fromkeys(ids))

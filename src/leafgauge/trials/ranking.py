@@ -47,12 +47,13 @@ def rank_groups(values: pd.Series, design: Design) -> tuple[pd.DataFrame, Anova]
     """Indexed by group, from the least disease."""
     means, anova = treatment_means(_usable(design, values), len(design.groups), adjusted=design.adjusted)
     means.insert(0, "rank", ranks(means["mean"]))
+    lsd = pd.Series(anova.lsd, means.index, float).where(means["mean"].notna())
     differs = np.where(means["mean"] - means["mean"].min() > means["lsd_to_best"] + 1e-9, "yes", "no")
     means.insert(
         len(means.columns) - 1, "worse_than_best", np.where(means["lsd_to_best"].isna(), "", differs)
     )
-    means.insert(means.columns.get_loc("lsd_to_best"), "lsd", np.where(means["mean"].isna(), None, anova.lsd))
-    return means.astype({"lsd": float}).sort_values("rank", kind="stable"), anova
+    means.insert(means.columns.get_loc("lsd_to_best"), "lsd", lsd)
+    return means.sort_values("rank", kind="stable"), anova
 
 
 def rank_plots(values: pd.Series, design: Design) -> pd.DataFrame:
@@ -71,7 +72,7 @@ def means_by_date(points: pd.DataFrame, design: Design) -> pd.DataFrame:
         group, groups = pd.factorize(plots["group"], sort=True)
         means, _ = treatment_means(plots.assign(group=group), len(groups), adjusted=design.adjusted)
         tables.append(means.drop(columns="lsd_to_best").assign(group=groups, site=site, day=day))
-    return pd.concat(tables).sort_values(["site", "group", "day"]).reset_index(drop=True)
+    return pd.concat(tables, ignore_index=True).sort_values(["site", "group", "day"]).reset_index(drop=True)
 
 
 def _usable(design: Design, values: pd.Series) -> pd.DataFrame:

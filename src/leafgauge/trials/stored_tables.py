@@ -7,6 +7,7 @@ from typing import Any
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.results.folder import FORMAT, RUN_FILE
+from leafgauge.results.methods import measuring_paragraph
 from leafgauge.trials.tables.reader import options_named, read_table
 from leafgauge.trials.tables.table import Table
 
@@ -41,11 +42,9 @@ def run_record(folder: Path) -> dict[str, Any]:
 
 
 def measuring_sentences(record: dict[str, Any]) -> str:
-    from leafgauge.results.methods import measuring_paragraph
-
     try:
         return measuring_paragraph(record)
-    except (KeyError, TypeError, AttributeError):  # none, or a script's own
+    except (KeyError, TypeError, AttributeError, ValueError):  # none, or a script's own
         return "[The results do not record the model and the settings of measuring: add them here.]"
 
 

@@ -4,8 +4,6 @@ import os
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from leafgauge.trials.analysis import Analysis, analyse
 from leafgauge.trials.options import TrialOptions
 from leafgauge.trials.tables.reader import TableSource
@@ -43,8 +41,6 @@ def _ranked(analysis: Analysis) -> tuple[Ranked, ...]:
     ranking = analysis.ranking
     if not analysis.options.by and analysis.ranked_on != "value":
         ranking = ranking.assign(note=analysis.progress["note"])
-    fields = ranking.filter(["rank", "mean", "se", "ci_low", "ci_high", "plots", "note"]).to_dict("records")
-    return tuple(
-        Ranked(name, **{key: None if pd.isna(value) else value for key, value in row.items()})
-        for name, row in zip(analysis.names(ranking.index), fields, strict=True)
-    )
+    fields = ranking.filter(["rank", "mean", "se", "ci_low", "ci_high", "plots", "note"]).astype(object)
+    rows = fields.where(fields.notna(), None).to_dict("records")
+    return tuple(Ranked(name, **row) for name, row in zip(analysis.names(ranking.index), rows, strict=True))

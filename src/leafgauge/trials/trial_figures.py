@@ -35,7 +35,7 @@ def ranking_figure(trial: Analysis) -> Captioned:
     if ranked.empty:
         return None
     shown = ranked.iloc[_ends(len(ranked), _MOST_RANKED)]
-    figure = Figure(figsize=(5.5, 1.1 + 0.21 * len(shown)))
+    figure = Figure(figsize=(5.5, 1.1 + 0.21 * len(shown)), layout="constrained")
     axes, places = figure.subplots(), np.arange(len(shown))
     caption = "From the least disease to the most."
     if trial.options.by:
@@ -57,7 +57,7 @@ def _panels(trial: Analysis, sites: np.ndarray, height: float) -> tuple[Figure, 
     shown, names = sites[:_MOST_SITES], trial.book.plots["site"].unique()
     columns = 1 if len(shown) == 1 else 2 if len(shown) <= 4 else 3
     rows = -(-len(shown) // columns)
-    figure = Figure(figsize=(7.1, height * (1 if rows == 1 else 0.7 * rows)))
+    figure = Figure(figsize=(7.1, height * (1 if rows == 1 else 0.7 * rows)), layout="constrained")
     panels = {site: figure.add_subplot(rows, columns, place) for place, site in enumerate(shown, 1)}
     for site, axes in panels.items():
         axes.set_title(label(names[site]))

@@ -106,7 +106,7 @@ def methods_of(trial: Analysis, left_out: pd.DataFrame) -> str:
         sentences.append(
             "The areas under the disease progress curve (AUDPC, by trapezoids) and stairs (AUDPS) were "
             f"computed for the {counted(trial.progress['audpc'].count(), 'plot')} measured on both the "
-            f"first and the last date{' of their site' if options.site else ''}; {_bridged(trial)} of them "
+            f"first and the last date{' of their site' if options.site else ''}; {_bridged(trial) or 'none'} of them "
             "lacked a date in between."
         )
     sentences += [_comparison(trial)] if options.by else []

@@ -80,7 +80,7 @@ def numbers_in(cells: Sequence[str], *, percent: bool, semicolons: bool) -> np.n
 
 def _decimal_marks(texts: Sequence[str], semicolons: bool) -> set[str]:
     """The marks that the column's unambiguous numbers use, or else the one that goes with the file's form."""
-    marks = set()
+    marks: set[str] = set()
     for text in texts:
         if grouped := _GROUPED.fullmatch(text):
             marks.update(text[grouped.end("whole") :][:1])

@@ -50,6 +50,10 @@ def read_table(
         raise LeafgaugeError(f"{path}: {path.suffix} files can't be read. Save it as .xlsx or CSV.")
     with _text_of(path, encoding) as file:
         top = list(islice(file, _TOP_ROWS))
+    if "\0" in "".join(top[:1]):
+        raise LeafgaugeError(
+            f"{path} is not UTF-8 text. Save it as 'CSV UTF-8', or try --encoding utf-16-le."
+        )
     # A line at a time, so that a quotation mark in a title can't swallow the header.
     splits = {mark: [_split(line, mark) for line in top] for mark in _SEPARATORS}
     found = {mark: at for mark, rows in splits.items() if (at := _header_at(rows, known)) is not None}
@@ -127,8 +131,6 @@ def _header_at(rows: Sequence[Sequence[str]], known: Sequence[str]) -> int | Non
 
 def _no_header(name: str, rows: Sequence[Sequence[str]], known: Sequence[str], remedy: str) -> LeafgaugeError:
     cells = max(([tidy(cell)[:30] for cell in row if tidy(cell)] for row in rows), key=len, default=[])
-    if "\0" in "".join(cells):
-        return LeafgaugeError(f"{name} is not UTF-8 text. Save it as 'CSV UTF-8', or try --encoding utf-16.")
     has = f"It has {', '.join(cells[:15])}." if cells else "It is empty."
     return LeafgaugeError(f"{name} has no column '{known[0]}'. {has} {remedy}".strip())
 
