@@ -5,6 +5,9 @@ import time
 
 from painted import painted_leaf, save_photo, snapshot
 
+from leafgauge.results.corrections import Corrections
+from leafgauge.results.stored import StoredRun
+
 
 def published(folder):
     """Every file but the hidden ones."""
@@ -37,8 +40,20 @@ def with_hook(folder, code):
     (folder / "sitecustomize.py").write_text(
         "import os, sys, time\n"
         "def hook(event, arguments):\n"
-        "    if event == 'open' and f'photos{os.sep}' in (path := str(arguments[0])) and path.endswith('.png'):\n"
+        "    path = str(arguments[0]) if event == 'open' else ''\n"
+        "    if f'photos{os.sep}' in path and path.endswith('.png'):\n"
         f"        {code}\n"
         "sys.addaudithook(hook)\n"
     )
     return os.environ | {"PYTHONPATH": str(folder)}
+
+
+def correct(out, name, photos=None):
+    """Paint the upper half of a painted leaf's lesion healthy."""
+    run = StoredRun(out, photos=photos)
+    class_map = run.model_class_map(name)
+    rows = (class_map > 1).any(axis=1).nonzero()[0]
+    upper = class_map[: rows[len(rows) // 2]]
+    upper[upper > 1] = 1
+    Corrections(out).save(name, class_map, run.classes, run.source(name).read())
+    return class_map

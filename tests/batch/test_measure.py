@@ -11,18 +11,6 @@ import leafgauge
 from leafgauge import LeafgaugeError
 
 
-@pytest.fixture
-def photos(tmp_path):
-    save_photo(tmp_path / "photos/a.png", painted_leaf(80))
-    save_photo(tmp_path / "photos/plot/b.png", painted_leaf(32, lesion_class=3))
-    return tmp_path / "photos"
-
-
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "out"
-
-
 def test_the_results_folder(photos, out, colour_model):
     save_photo(photos / "table.png", np.full((256, 256, 3), 255, np.uint8))
     (photos / "z.jpg").write_bytes((photos / "a.png").read_bytes()[:200])
@@ -101,11 +89,10 @@ def test_results_within_the_input_are_not_measured(photos, out, colour_model, be
     assert originals.items() <= snapshot(photos).items()
 
 
-def test_other_work_is_refused_until_overwriting_is_asked_for(photos, out, colour_model, tmp_path):
-    other = shutil.copytree(colour_model, tmp_path / "other")
-    config = json.loads((other / "config.json").read_text())
-    config["classes"]["2"] = "rust"
-    (other / "config.json").write_text(json.dumps(config))
+def test_other_work_is_refused_until_overwriting_is_asked_for(
+    photos, out, colour_model, altered_model, tmp_path
+):
+    other = altered_model("other", classes={"0": "background", "1": "leaf", "2": "rust", "3": "late_blight"})
     leafgauge.measure(photos, colour_model, out=out)
     before = snapshot(out)
     for paths, model, overwrite, problem in (
@@ -160,3 +147,36 @@ def test_two_runs_do_not_share_a_folder(photos, out, colour_model):
 
     leafgauge.measure(photos, colour_model, out=out, progress=start_another)
     assert len(snapshot(out / "masks")) == 2
+
+
+def test_options_reach_the_tables_and_the_record(photos, out, colour_model):
+    save_photo(photos / "wide.png", np.hstack([painted_leaf()] * 2))
+    options = {"px_per_mm": 16, "scale": "1,5,50", "max_megapixels": 0.1}
+    a, b, wide = leafgauge.measure(photos, colour_model, out=out, **options)
+    assert (a.leaf_mm2, a.scale_source, a.scale_class - b.scale_class) == (100, "px_per_mm", 1)
+    assert (wide.status, "over 0.1 million pixels" in wide.message) == ("error", True)
+    recorded = json.loads((out / "run.json").read_text())["options"]
+    assert leafgauge.measure(photos, colour_model, **recorded).photos == [a, b, wide]
+
+
+def test_no_file_gives_away_a_path(photos, out, colour_model, tmp_path):
+    (photos / "z.jpg").touch()
+    leafgauge.measure(photos, colour_model, out=out)
+    for content in snapshot(out).values():
+        assert tmp_path.name.encode() not in content
+
+
+def test_results_keep_their_rows_when_the_folder_is_gone(photos, out, colour_model):
+    results = leafgauge.measure(photos, colour_model, out=out)
+    shutil.rmtree(out)
+    assert [row.severity_pct for row in results] == [25, 4]
+
+
+def test_a_canopy_report_has_heat_maps_and_its_caveat_and_never_says_severity(photos, out, canopy_model):
+    results = leafgauge.measure(photos, canopy_model, out=out, zoom=1)
+    assert (results[0].plant_cover_pct, results[0].zoom) == (pytest.approx(25, abs=1), 1)
+    page = (out / "report.html").read_text("utf-8")
+    assert "sever" not in (page + repr(results)).lower()
+    assert page.count("Not &lt;validated&gt;.") == 2  # at the top, and in the methods
+    heat = np.array(Image.open(out / "heat_maps/a.png.png"))
+    assert (heat[200, 250], heat[400, 250], heat.shape) == (7, 0, (480, 480))

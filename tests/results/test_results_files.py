@@ -1,16 +1,22 @@
+import io
 import json
 import re
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from leafgauge.core.classes import Classes
+from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.spreadsheets import escape_cell, unescape_cell
 from leafgauge.measuring.rows import PhotoRow
 from leafgauge.results.colours import class_colours
+from leafgauge.results.heat_map import cover_grid, heat_legend, heat_map_png
+from leafgauge.results.methods import measuring_paragraph
 from leafgauge.results.overlays import draw_overlay
 from leafgauge.results.overview import Overview
+from leafgauge.results.pictures import read_mask
 from leafgauge.results.report import histogram, write_report
 from leafgauge.results.tables import Table
 
@@ -66,3 +72,54 @@ def test_a_lesion_smaller_than_an_overlay_pixel_still_shows():
     assert overlay.shape == (400, 1600, 3)
     assert np.allclose(overlay[200, 400], class_colours(classes)[2], atol=30)
     assert not overlay[100:190, 100:1500].any()
+
+
+def test_the_heat_map_shows_where_the_cover_lies_down_to_one_pixel():
+    class_map = np.zeros((1200, 2400), np.uint8)
+    class_map[:100, :50], class_map[1199, 2399] = 2, 1
+    grid = cover_grid(class_map)
+    assert (grid.shape, grid[0, 0], grid[11, 23], np.count_nonzero(grid)) == ((12, 24), 50, 0.01, 2)
+    steps = read_mask(io.BytesIO(heat_map_png(class_map)))
+    assert [heat_legend()[step][0] for step in steps[[0, 100, -1], [0, 100, -1]]] == [
+        "25 to 50 %",
+        "none",
+        "0 to 1 %",
+    ]
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=40)
+@given(st.integers(1, 90), st.integers(1, 90))
+def test_every_cell_of_a_heat_map_has_pixels(height, width):
+    assert (cover_grid(np.ones((height, width), np.uint8)) == 100).all()
+
+
+def test_the_methods_paragraph():
+    record = {
+        "version": "1.2",
+        "model": {"name": "hf:a/b", "method": "swift", "hash": "0123456789abcdef", "revision": "f00"},
+        "options": {"severe_at": 12.5, "scale": "cobb", "marker": True},
+        "classes": {"0": "background", "1": "leaf", "2": "rust"},
+        "photos": {"ok": 1200, "no_leaf": 1, "error": 2},
+        "review": {"accepted": 4, "corrected": 1, "excluded": 3},
+        "counted": {"photos": 1197, "leaves": 2400, "flagged_photos": 7, "scale_sources": {"marker": 1190}},
+    }
+    assert measuring_paragraph(record) == (
+        "Photos were analysed with leafgauge 1.2 and its model 'hf:a/b' (method swift, SHA-256 "
+        "0123456789ab, revision f00), which marks leaves and lesions (class: rust). Severity is the "
+        "percentage of a leaf's area that is lesion; a diseased leaf was graded severe from 12.5 %, and "
+        "mild below that. These percentages were also put into the classes of the modified Cobb scale. In "
+        "1,190 photos, a printed marker sheet gave the scale and corrected perspective. Results are from "
+        "1,197 of 1,203 photos (2,400 leaves). Left out: 1 photo in which no leaf was found; 2 photos that "
+        "could not be measured; 3 photos excluded on review. The results include 7 photos that the software "
+        "flagged for inspection. On review, outlines were corrected by hand in 1 photo and accepted as "
+        "marked in 4 photos."
+    )
+
+
+@pytest.mark.parametrize(("old", "new"), [("leaf_px", "Leaf px"), (",", ";"), ("1.500", "1,5")])
+def test_a_table_that_was_edited_is_refused(tmp_path, old, new):
+    table = Table("photos", Classes(("background", "leaf", "rust")))
+    text = table.header() + table.lines([PhotoRow("a.jpg", "ok", cover_pct=1.5)])
+    (tmp_path / "photos.csv").write_text(text.replace(old, new))
+    with pytest.raises(LeafgaugeError, match="not as leafgauge wrote it"):
+        list(table.read(tmp_path / "photos.csv"))

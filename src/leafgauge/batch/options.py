@@ -6,7 +6,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.measuring.options import MeasuringOptions, check_severe_at  # noqa: F401
+from leafgauge.measuring.options import MeasuringOptions
 from leafgauge.photos.decode import MAX_PIXELS
 
 

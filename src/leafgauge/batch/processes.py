@@ -21,6 +21,12 @@ GREETING = b"leafgauge worker\n"
 DONE, RESERVE, REFUSED = "done", "reserve", "refused"
 
 _IDLE_S = 15  # a script that measures one small folder after another should not start new ones each time
+_TUNING = {
+    "OPENBLAS_NUM_THREADS": "1",
+    # glibc then keeps one photo's buffers for the next, in place of having the system clear new ones.
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
+}
 
 
 class CrashError(Exception):
@@ -34,7 +40,7 @@ class WorkerProcess:
             [sys.executable, "-P", "-m", "leafgauge.batch.serve"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": search_path, "OPENBLAS_NUM_THREADS": "1"},
+            env=_TUNING | dict(os.environ) | {"PYTHONPATH": search_path},
         )
         assert self._process.stdin and self._process.stdout
         self._requests, self._answers = self._process.stdin, self._process.stdout
@@ -91,6 +97,10 @@ class _Idle:
                 if (process := self._processes.pop()).owner == os.getpid():  # else it came with a fork
                     return process
         return WorkerProcess()
+
+    def start_one(self) -> None:
+        """So that it can load its libraries while the caller loads its own."""
+        self.put(self.take())
 
     def put(self, process: WorkerProcess) -> None:
         process.idle_since = time.monotonic()

@@ -7,6 +7,7 @@ import sys
 import warnings
 from contextlib import suppress
 from dataclasses import replace
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from leafgauge.batch.processes import DONE, GREETING, REFUSED, RESERVE
@@ -46,6 +47,7 @@ def serve() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # so that no library prints into the answers
     answers.write(GREETING)
     answers.flush()
+    import_module("leafgauge.batch.job")  # while the run is still looking for its photos
 
     def send(kind: str, answer: Any = None) -> None:
         pickle.dump((kind, answer), answers)

@@ -49,7 +49,7 @@ def apply_corrections(
 
 def follow_reviews(
     run: StoredRun, journal: Journal, find: Callable[[str], PhotoSource], names: Iterable[str] | None = None
-) -> tuple[list[str], dict[str, LeafgaugeError]]:
+) -> tuple[list[str], dict[str, PhotoError]]:
     """Update the journal and the pictures. Returns the photos that were, and those that could not be."""
     corrections = Corrections(run.folder)
     states, revisions = corrections.states(), journal.revisions()
@@ -82,13 +82,12 @@ def adopt_tables(run: StoredRun) -> None:
     """Give a journal to a folder that has only its tables."""
     rows = run.photos()
     if any(row.review for row in rows):
-        raise LeafgaugeError(
-            f"{run.folder} was copied without its hidden files. Repeat the `leafgauge measure` command on it."
-        )
+        raise LeafgaugeError(f"{run.folder} was copied without its hidden files. Copy it again, with them.")
     leaves, lesions = (
         {name: tuple(group) for name, group in groupby(sorted(run.table_rows(table), key=_PHOTO), _PHOTO)}
         for table in ("leaves", "lesions")
     )
+    run.files.claim_model_masks()
     with replacing(run.files.journal_path) as partial:
         partial.unlink(missing_ok=True)
         with open_journal(partial, create=True) as journal, journal.together():

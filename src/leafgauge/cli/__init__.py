@@ -1,14 +1,17 @@
 """The command line: a short file for each command, over the Python interface."""
 
+import gc
 import sys
 import warnings
 
 from leafgauge.core.errors import LeafgaugeError
 
+_GC_EVERY = 20_000  # objects. At Python's default, collecting takes a tenth of the start.
 _TRAIN_EXTRA = {"onnx", "safetensors", "segmentation_models_pytorch", "timm", "torch", "torchvision"}
 
 
 def main() -> None:
+    gc.set_threshold(_GC_EVERY)
     from leafgauge.cli.app import app
     from leafgauge.cli.terminal import say
 

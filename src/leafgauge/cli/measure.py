@@ -1,5 +1,6 @@
 """`leafgauge measure`."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -50,6 +51,10 @@ def measure(
     ] = False,
 ) -> None:
     """Measure each leaf's severity, disease and grade, or a canopy's cover."""
+    from leafgauge.batch.processes import idle
+
+    if not scheduler and workers != 1 and (len(paths) > 1 or os.path.isdir(paths[0])):  # noqa: PTH112
+        idle.start_one()
     from leafgauge.batch.measure import measure as measure_photos
 
     try:

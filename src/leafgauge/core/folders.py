@@ -58,7 +58,7 @@ def sole_writer(folder: Path, wait_s: float = 0) -> Iterator[None]:
         lock.acquire(wait_s)
     except Timeout:
         raise LeafgaugeError(f"Another run is writing to {folder}. Wait, or choose another folder.") from None
-    except NotImplementedError:
+    except (OSError, NotImplementedError):
         pass  # some network drives have no locks
     try:
         yield

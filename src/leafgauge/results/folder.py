@@ -79,6 +79,10 @@ class ResultsFolder:
         """Refuse the folder if a file of the user's is in the way."""
         check_free(self.path, _MARKER, _OWNED)
 
+    def claim_model_masks(self) -> None:
+        """In a folder of 0.1.0, which had none."""
+        claim_folder(self.path, _MARKER, [MODEL_MASKS])
+
     def withdraw_summaries(self) -> None:
         """While photos are being measured, nothing may pass for the finished tables."""
         claim_folder(self.path, _MARKER, _OWNED)

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from leafgauge.core.classes import LEAF, Classes
+from leafgauge.inference.windows import resized
 from leafgauge.measuring.regions import Region, find_leaves
 from leafgauge.results.colours import Colour, class_colours
 
@@ -25,7 +26,7 @@ def draw_overlay(
     long_side = long_side or int(np.clip(max(height, width), *_LONG_SIDE_PX))
     zoom = long_side / max(height, width)
     size_wh = (max(1, round(width * zoom)), max(1, round(height * zoom)))
-    overlay = cv2.resize(photo, size_wh, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR)
+    overlay = resized(photo, size_wh).copy()  # at the same size it may be the photo itself
     colours = class_colours(classes)
     thickness = 1 if long_side < 400 else 2 if long_side < 1200 else 3
 

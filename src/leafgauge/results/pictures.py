@@ -21,7 +21,8 @@ def mask_png(class_map: np.ndarray, classes: Classes) -> bytes:
 def palette_png(indices: np.ndarray, colours: Sequence[Colour]) -> bytes:
     image = Image.fromarray(indices)
     image.putpalette(bytes(chain.from_iterable(colours)))
-    return _encoded(image, "PNG", compress_type=zlib.Z_RLE)  # the quickest strategy, and a mask is all runs
+    # A mask is all runs, and packing it into fewer bits would take as long again.
+    return _encoded(image, "PNG", compress_type=zlib.Z_RLE, bits=8)
 
 
 def read_mask(file: str | IO[bytes]) -> np.ndarray:

@@ -41,6 +41,8 @@ class Table:
         self._class_columns = {d: f"class_{d}_pct" if f"{d}_pct" in fixed else f"{d}_pct" for d in diseases}
         self.columns = list(self._types)
         self.columns[self._classes_at : self._classes_at] = self._class_columns.values()
+        # Every version has written these.
+        self._lasting_columns = set(self.columns[: self._classes_at] if diseases else self._required)
         # Areas in mm2 can be tiny, and must not round to nothing.
         self._float_formats = [".6f" if column.endswith("_mm2") else ".3f" for column in self.columns]
 
@@ -76,6 +78,8 @@ class Table:
             reader = csv.reader(file)
             try:
                 columns = [unescape_cell(column) for column in next(reader, [])]
+                if not self._lasting_columns <= set(columns):
+                    raise ValueError
                 at = columns.index("photo")
                 for cells in filter(any, reader):
                     if photo is None or unescape_cell(cells[at]) == photo:

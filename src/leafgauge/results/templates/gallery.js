@@ -12,8 +12,8 @@ const photos = JSON.parse(byId("photos").textContent).map(
       review && `review: ${review}`,
       ...flags.map((flag) => `flag: ${flag}`),
     ];
-    // Flagged photos that nobody has looked at, then those without a number, and the excluded last.
-    const urgency = review === "excluded" ? -1 : review ? 0 : status !== "ok" ? 1 : flags.length || message ? 2 : 0;
+    // Flagged photos that nobody has looked at, then those with a message, and the excluded last.
+    const urgency = review === "excluded" ? -1 : review ? 0 : status === "ok" && flags.length ? 2 : message ? 1 : 0;
     return { name, status, percent, disease, grade, leaves, flags, message, review, urgency, groups: groups.filter(Boolean) };
   },
 );

@@ -1,0 +1,80 @@
+"""A real Dask scheduler and two worker processes, on loopback."""
+
+import json
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+
+import psutil
+import pytest
+from distributed import Client
+from painted import read_rows
+from runs import published, save_photos, wait_until, with_hook
+
+import leafgauge
+from leafgauge import LeafgaugeError
+from leafgauge.batch import cluster
+
+_LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+
+@pytest.fixture
+def dask(tmp_path):
+    """The address, the scheduler and the workers. Opening a photo named crash.png is a segfault there."""
+    started = []
+    code = "import faulthandler; path.endswith('crash.png') and faulthandler._sigsegv()"
+    env = with_hook(tmp_path / "hook", code) | {"DASK_TEMPORARY_DIRECTORY": str(tmp_path)}
+
+    def start(*arguments):
+        command = [sys.executable, "-m", "dask", *arguments, *_LOCAL]
+        started.append(psutil.Popen(command, env=env, cwd=tmp_path, stderr=subprocess.DEVNULL))
+
+    try:
+        start("scheduler", "--port", "0", "--scheduler-file", found := tmp_path / "scheduler.json")
+        wait_until(lambda: found.exists() and found.read_text().endswith("}"))
+        address = json.loads(found.read_text())["address"]
+        for _ in range(2):
+            start("worker", address, "--nthreads", "1", "--no-nanny")
+        with Client(address, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=120)
+        yield address, started[0], started[1:]
+    finally:
+        for process in started:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+            process.wait()
+
+
+def test_a_cluster_gives_one_machines_results_whatever_dies(dask, tmp_path, out, colour_model):
+    address, scheduler, workers = dask
+    photos = save_photos(tmp_path / "photos", 40)
+    (photos / "zz.jpg").touch()
+    leafgauge.measure(photos, colour_model, out=tmp_path / "here")
+
+    def kill_at(count, process):
+        return lambda done, _: done == count and process.kill()
+
+    leafgauge.measure(photos, colour_model, out=out, scheduler=address, progress=kill_at(10, workers[0]))
+    assert workers[0].wait(5) != 0
+    assert published(out) == published(tmp_path / "here")
+
+    (photos / "00.png").rename(photos / "crash.png")
+    leafgauge.measure(photos, colour_model, out=out, scheduler=address)
+    failed = {
+        row["photo"]: row["message"] for row in read_rows(out / "photos.csv") if row["status"] == "error"
+    }
+    assert (list(failed), "crashed" in failed["crash.png"]) == (["crash.png", "zz.jpg"], True)
+
+    with pytest.raises(LeafgaugeError, match="carries on"):
+        leafgauge.measure(
+            photos, colour_model, out=tmp_path / "cut", scheduler=address, progress=kill_at(3, scheduler)
+        )
+
+
+def test_no_scheduler_gets_one_line_before_anything_is_written(photos, out, colour_model, monkeypatch):
+    monkeypatch.setattr(cluster, "_CONNECT_S", 0.2)
+    with socket.socket() as unanswered, pytest.raises(LeafgaugeError, match="No Dask scheduler answers"):
+        unanswered.bind(("127.0.0.1", 0))
+        leafgauge.measure(photos, colour_model, out=out, scheduler=f"127.0.0.1:{unanswered.getsockname()[1]}")
+    assert not out.exists()
