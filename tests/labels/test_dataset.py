@@ -137,8 +137,7 @@ def test_masks_follow_the_photo_as_displayed(one, suffix):
     sample = read_dataset(one).train[0].load()
     assert sample.photo[sample.class_map == 2].mean(axis=0) == pytest.approx((150, 90, 30), abs=10)
     save(one / "masks/a.png", np.rot90(leaf_map(10)))
-    with pytest.raises(LeafgaugeError, match="EXIF rotation"):
-        read_dataset(one)
+    assert np.array_equal(only_map(one), leaf_map(10))  # drawn on the stored pixels
 
 
 def test_subfolders_letter_case_and_hidden_files(tmp_path):
@@ -153,8 +152,6 @@ def test_subfolders_letter_case_and_hidden_files(tmp_path):
 @pytest.mark.parametrize(
     ("extra", "words"),
     [
-        ("images/b.png", r"b\.png has no mask"),
-        ("masks/b.png", r"b\.png has no photo"),
         ("images/a.jpg", "share a name"),
         ("masks/a.tif", "both belong to"),
     ],
@@ -163,6 +160,15 @@ def test_files_that_do_not_pair(one, extra, words):
     save(one / extra, leaf_map())
     with pytest.raises(LeafgaugeError, match=words):
         read_dataset(one)
+
+
+@pytest.mark.parametrize(("extra", "words"), [("images", "as unlabelled"), ("masks", "want of a photo")])
+def test_a_file_without_its_partner_is_named_and_left_out(one, extra, words):
+    save(one / extra / "b.png", leaf_map())
+    dataset = read_dataset(one)
+    (note,) = dataset.notes
+    assert words in note and "b.png" in note
+    assert names(dataset.train) == ["a.png"]
 
 
 def test_no_labels(one):

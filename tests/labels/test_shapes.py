@@ -8,8 +8,8 @@ from labelled_sets import save
 from PIL import Image
 from pycocotools import mask as coco_mask
 
+from leafgauge.labels.labelme_file import LabelMeFile
 from leafgauge.labels.segmentations import coco_shape
-from leafgauge.labels.shapes import LabelMeFile
 
 
 def plane_of(shape, shape_hw):
@@ -41,11 +41,13 @@ def png_text(pixels):
         ({"shape_type": "rectangle", "points": [[90, 90], [99, 99]]}, 0),
         ({"shape_type": "circle", "points": [[40, 30], [40, 50]]}, pytest.approx(np.pi * 20.5**2, rel=0.02)),
         ({"shape_type": "mask", "points": [[5, 5], [8, 8]], "mask": png_text(np.eye(4, dtype=np.uint8))}, 4),
-        ({"shape_type": "point", "points": [[5, 5]]}, 0),
+        ({"shape_type": "point", "points": [[5, 5]]}, 97),  # LabelMe's disc of radius 5
+        ({"shape_type": "line", "points": [[10, 20], [39, 20]]}, 300),
+        ({"shape_type": "linestrip", "points": [[10, 10], [49, 10], [49, 49], [10, 49], [10, 10]]}, 1600),
         ({"shape_type": "polygon", "points": []}, 0),
     ],
 )
 def test_labelme_shapes(tmp_path, shape, area):
-    file = LabelMeFile(save(tmp_path / "a.json", {"shapes": [{"label": "spot", **shape}]}))
+    file = LabelMeFile(path=save(tmp_path / "a.json", {"shapes": [{"label": "spot", **shape}]}))
     (drawn,) = file.shapes("a", (80, 60))
     assert plane_of(drawn, (60, 80)).sum() == area

@@ -34,13 +34,19 @@ def mask_legend(homes: Sequence[Path], above: Path) -> Legend | None:
         return read_legend(path)
     if path := nearest(homes, "labelmap.txt"):  # CVAT: `name:r,g,b::`
         rows = [line.split(":") for line in listed_names(path) if line and not line.startswith("#")]
-        return legend_of(tuple(("".join(row[1:2]), row[0]) for row in rows), path)
+        pairs = (("".join(row[1:2]) or _voc_colour(index), row[0]) for index, row in enumerate(rows))
+        return legend_of(tuple(pairs), path)
     if path := nearest(homes, "_classes.csv"):  # Roboflow: `value, name` below a header
         rows = [line.split(",", 1) for line in listed_names(path)[1:]]
         return legend_of(tuple((row[0], "".join(row[1:])) for row in rows), path)
     if path := nearest(homes, *NAME_LISTS):
         return legend_of(tuple(enumerate(listed_names(path))), path)
     return None
+
+
+def _voc_colour(index: int) -> list[int]:
+    """Pascal VOC deals the bits of a class number out to red, green and blue, from the top bit down."""
+    return [sum((index >> 3 * bit + channel & 1) << 7 - bit for bit in range(3)) for channel in range(3)]
 
 
 def outline_legend(declared: Sequence[str], used: dict[str, Path], folder: Path) -> Legend:

@@ -1,8 +1,8 @@
 """One photo of a labelled set, read on demand."""
 
+import io
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
 
 import cv2
 import numpy as np
@@ -76,7 +76,7 @@ class LabelledPhoto:
         return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
 
 
-def photo_file(path: Path) -> Path | IO[bytes]:
+def photo_file(path: Path) -> Path | io.BytesIO:
     return embedded_photo(path) if path.suffix.lower() == ".json" else path
 
 

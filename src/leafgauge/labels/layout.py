@@ -62,7 +62,7 @@ def is_results_folder(folder: Path) -> bool:
 def holds_photos(folder: Path) -> bool:
     """False for the subfolders of a set that hold labels, and for what leafgauge wrote there."""
     is_output = is_results_folder(folder) or any(folder.glob(f"{MARKER_PREFIX}*"))
-    return not is_output and folder.name.casefold() not in (*MASK_FOLDERS, *LABEL_FOLDERS)
+    return not is_output and folder.name.casefold() not in (*MASK_FOLDERS, *LABEL_FOLDERS, "overlays")
 
 
 def find_places(path: Path) -> dict[str | None, Place]:

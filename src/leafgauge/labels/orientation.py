@@ -17,7 +17,7 @@ _STEPS = {2: (0, 0, 1), 3: (0, 1, 1), 4: (0, 1, 0), 5: (1, 0, 0), 6: (1, 0, 1), 
 
 def orientation_in(exif: Image.Exif) -> int:
     value = exif.get(ExifTags.Base.Orientation)
-    return int(value) if value in _STEPS else UPRIGHT  # type: ignore[arg-type]
+    return int(value) if value in _STEPS else UPRIGHT
 
 
 def turned_size(size_wh: tuple[int, int], orientation: int) -> tuple[int, int]:

@@ -44,6 +44,10 @@ def read_splits(path: Path, scored_only: bool, only_copied: bool) -> ReadSplits:
     }
     if not found:
         raise _no_labels(given, list(searched.values()))
+    # Otherwise other photos would be scored in their place.
+    wanted = searched.get("val") or (searched.get("test") if scored_only else None)
+    if wanted and wanted.photos and wanted.place.split not in found and not only_copied:
+        raise _no_labels(wanted.place.photos, [wanted])
     splits = list(found.values())
     check_listed_once(splits)
     turns = [label_turns(labels) for labels in splits]

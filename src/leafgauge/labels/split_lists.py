@@ -11,7 +11,12 @@ from leafgauge.labels.yolo_file import find_data_file
 
 
 def listed_splits(found: FoundLabels) -> dict[str, str]:
-    """A split for each photo that has one, by name."""
+    """A split for each photo that has one, by name. One split alone is none."""
+    splits = _listed_splits(found)
+    return splits if len({splits.get(name, "train") for name in found.masks or found.outlines}) > 1 else {}
+
+
+def _listed_splits(found: FoundLabels) -> dict[str, str]:
     if found.masks:
         sets = subfolder(found.place.root, "imagesets")
         lists = files_below(folder, {".txt"}) if sets and (folder := subfolder(sets, "segmentation")) else {}
@@ -24,8 +29,6 @@ def listed_splits(found: FoundLabels) -> dict[str, str]:
         return {name: outlines.split for name, outlines in found.outlines.items() if outlines.split}
     if members.get("train") == members.get("val"):  # the usual way to say that there is no split
         members.pop("val", None)
-        if not members.get("test"):
-            return {}
     # A photo on two lists goes to the later, so that it is never both learned from and scored.
     return {name: split for split in SPLITS for name in members.get(split, ())}
 

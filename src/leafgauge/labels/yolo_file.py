@@ -18,6 +18,10 @@ DATA_FILE = "data.yaml"
 _OVERHANG = 0.25  # of the photo's side
 
 
+class UnnamedClassError(LeafgaugeError):
+    """A fault of the whole set: leaving out the photos that show it would hide a class."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class YoloOutlines(Outlines):
     format = "YOLO"
@@ -37,15 +41,20 @@ def read_yolo(path: Path, names: dict[int, str]) -> YoloOutlines:
     for number, line in enumerate(read_text(path).splitlines(), 1):
         try:
             if fields := line.split():
-                class_id, polygon = _row(fields, names)
+                class_id, polygon = _row(fields)
                 labels.append(names[class_id])
                 polygons.append(polygon)
         except ValueError as error:
             raise LeafgaugeError(f"{path}, line {number}, {error}.") from None
+        except KeyError:
+            raise UnnamedClassError(
+                f"{path}, line {number}, has the class {fields[0]:.20}, which has no name. "
+                f"List it in {DATA_FILE}."
+            ) from None
     return YoloOutlines(path=path, labels=tuple(labels), polygons=tuple(polygons))
 
 
-def _row(fields: list[str], names: dict[int, str]) -> tuple[int, np.ndarray]:
+def _row(fields: list[str]) -> tuple[int, np.ndarray]:
     try:
         numbers = np.array(fields, float)
     except ValueError:
@@ -54,10 +63,10 @@ def _row(fields: list[str], names: dict[int, str]) -> tuple[int, np.ndarray]:
         raise ValueError("is a box, which has no true area. Export YOLO segmentation, not detection")
     if len(numbers) < 7 or len(numbers) % 2 == 0:
         raise ValueError("is no polygon of three or more x y pairs, or ends in a model's score")
-    if numbers[0] not in names:
-        raise ValueError(f"has the class {fields[0]:.20}, which has no name. List it in {DATA_FILE}")
     if not (np.abs(numbers[1:] - 0.5) <= 0.5 + _OVERHANG).all():
         raise ValueError("has points outside 0 to 1. Divide them by the photo's width and height")
+    if not numbers[0].is_integer():
+        raise ValueError("doesn't start with a class number. Export it again")
     return int(numbers[0]), numbers[1:].reshape(-1, 2)
 
 

@@ -1,6 +1,7 @@
 """From a labelled photo to shapes, and from a shape to polygons that fill to exactly its pixels."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -45,7 +46,7 @@ def _with_holes(outer: np.ndarray, holes: list[np.ndarray], mask: np.ndarray) ->
     points = np.concatenate([outer, *holes]).tolist()
     following = list(range(1, len(points) + 1))  # a linked list, so that a cut costs nothing
     starts = np.cumsum([0, len(outer), *map(len, holes)]).tolist()
-    rings = [range(start, end) for start, end in zip(starts, starts[1:], strict=False)]
+    rings = [range(start, end) for start, end in pairwise(starts)]
     for ring in rings:
         following[ring[-1]] = ring[0]
     joined = {tuple(points[index]): index for index in rings[0]}

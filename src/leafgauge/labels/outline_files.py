@@ -1,0 +1,121 @@
+"""Pairing the files of each outline format with a split's photos."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.labels.class_file import read_json
+from leafgauge.labels.class_lists import NAME_LISTS, listed_names, nearest
+from leafgauge.labels.coco_file import coco_classes, coco_ids, coco_outlines, is_coco_labels
+from leafgauge.labels.cvat_file import read_cvat
+from leafgauge.labels.found_labels import FoundLabels
+from leafgauge.labels.labelme_file import LabelMeFile, is_labelme, labelme_outlines
+from leafgauge.labels.layout import (
+    split_in,
+)
+from leafgauge.labels.pairing import PhotoIndex, first_of, without_suffix
+from leafgauge.labels.yolo_file import UnnamedClassError, find_data_file, read_yolo, yolo_names
+
+
+def add_labelme(
+    found: FoundLabels, index: PhotoIndex, files: dict[str, Path], lists: dict[Path, bool]
+) -> None:
+    """Takes what turns out to be LabelMe's out of `lists`."""
+    for relative, path in files.items():
+        name = index.owner(relative)
+        try:
+            content = read_json(path)
+            if not is_labelme(content):
+                continue
+            lists.pop(path, None)
+            outlines = labelme_outlines(content, path)
+        except LeafgaugeError as error:
+            if name:
+                lists.pop(path, None)
+                found.refused[name] = str(error)
+            elif path not in lists:
+                found.notes.append(f"Left out: {error}")
+            continue
+        name = name or _named_inside(content, outlines, relative, index)
+        if not name and content.get("imageData"):
+            suffix = ".jpg" if str(content["imageData"]).startswith("/9j/") else ".png"  # JPEG in base64
+            name = without_suffix(relative) + suffix
+            found.photos.setdefault(name, path)
+        if name:
+            found.add(name, outlines)
+        else:
+            found.strays.append(str(path))
+
+
+def _named_inside(
+    content: dict[str, Any], outlines: LabelMeFile, relative: str, index: PhotoIndex
+) -> str | None:
+    """A renamed file's `imagePath` may be stale, so a photo inside the file comes before it."""
+    if content.get("imageData") and not index.twins(relative):
+        return None
+    folder, file_name = relative.rpartition("/")[0], outlines.entry.replace("\\", "/").rpartition("/")[2]
+    return index.find(f"{folder}/{file_name}".lstrip("/"))
+
+
+def add_yolo(found: FoundLabels, index: PhotoIndex, files: dict[str, Path], *, is_beside: bool) -> None:
+    files = {name: path for name, path in files.items() if path.name.lower() not in NAME_LISTS}
+    if not any(map(index.owner, files)):
+        return
+    place = found.place
+    if data_file := find_data_file(place.homes):
+        names = yolo_names(*data_file)
+    elif name_list := nearest([*found.folders, place.photos, *place.homes], *NAME_LISTS):
+        names = dict(enumerate(listed_names(name_list)))
+    elif is_beside:  # with nothing that speaks of YOLO, these are someone's notes
+        return
+    else:
+        names = {0: "lesion"}
+    paired, spare = index.pair(files)
+    found.strays += [] if is_beside else map(str, spare)
+    found.declared += names.values()
+    for name, path in paired.items():
+        try:
+            outlines = read_yolo(path, names)
+        except UnnamedClassError:
+            raise
+        except LeafgaugeError as error:
+            found.refused[name] = str(error)
+        else:
+            found.add(name, outlines)
+
+
+def add_coco(found: FoundLabels, index: PhotoIndex, path: Path, is_shared: bool) -> None:
+    content = read_json(path)
+    if not is_coco_labels(content):
+        return
+    ids = coco_ids(content, path)
+    listed = [replace(item, split=split_in(path.stem)) for item in coco_outlines(content, ids)]
+    found.add_listed(listed, index, is_shared=is_shared)
+    found.coco_ids.append(ids)
+    found.declared += coco_classes(content)
+    boxed = {item.entry for item in listed if item.has_bare_boxes}
+    for name, outlines in found.outlines.items():
+        if outlines.path == path and outlines.entry in boxed:
+            found.refused[name] = (
+                f"{path} gives {name} a box without a segmentation, and a box has no true area. "
+                "Export COCO segmentation, not detection."
+            )
+
+
+def add_cvat(found: FoundLabels, index: PhotoIndex, path: Path, is_shared: bool) -> None:
+    if (content := read_cvat(path)) is None:
+        return
+    listed = [replace(item, split=item.split or split_in(path.stem)) for item in content[0]]
+    found.add_listed(listed, index, is_shared=is_shared)
+    found.declared += content[1]
+    lined = {item.entry: item.passed_over[0] for item in listed if item.passed_over}
+    names = [name for name, item in found.outlines.items() if item.path == path and item.entry in lined]
+    for name in names:
+        if not found.outlines[name].labels:  # it would pass for healthy
+            kind = lined[found.outlines[name].entry]
+            found.refused[name] = f"{path} marks {name} only with a {kind}, which has no area. Outline it."
+    if kept := [name for name in names if name not in found.refused]:
+        found.notes.append(
+            f"{path}: lines and points have no area, and are passed over in {first_of(kept, 5)}."
+        )

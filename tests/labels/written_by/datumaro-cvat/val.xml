@@ -1,0 +1,36 @@
+<?xml version="1.0" encoding="utf-8"?>
+<annotations>
+  <version>1.1</version>
+  <meta>
+    <task>
+      <id></id>
+      <name>val</name>
+      <size>1</size>
+      <mode>annotation</mode>
+      <overlap></overlap>
+      <start_frame>0</start_frame>
+      <stop_frame>1</stop_frame>
+      <frame_filter></frame_filter>
+      <z_order>True</z_order>
+      <labels>
+        <label>
+          <name>leaf</name>
+          <attributes>
+          </attributes>
+        </label>
+        <label>
+          <name>early_blight</name>
+          <attributes>
+          </attributes>
+        </label>
+        <label>
+          <name>late_blight</name>
+          <attributes>
+          </attributes>
+        </label>
+      </labels>
+    </task>
+  </meta>
+  <image id="0" name="empty.png" width="64" height="48">
+  </image>
+</annotations>

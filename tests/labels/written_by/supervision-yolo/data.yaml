@@ -1,0 +1,2 @@
+nc: 3
+names: [leaf, early_blight, late_blight]
