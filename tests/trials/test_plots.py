@@ -34,7 +34,10 @@ def test_incidence_states_its_cut_off(trial, above, incidence):
 
 def test_a_lesion_that_rounds_to_nothing_counts_for_incidence(tmp_path):
     write_results(tmp_path, {"1.jpg": 0})
-    rows = [{"photo": "1.jpg", "severity_pct": "0.000", "leaf_px": 10**6, "lesion_px": px} for px in (0, 1)]
+    rows = [
+        {"photo": "1.jpg", "severity_pct": "0.000", "leaf_px": 10**6, "lesions": px, "lesion_px": px}
+        for px in (0, 1)
+    ]
     write_rows(tmp_path / "leaves.csv", rows)
     assert cells(leafgauge.trial(tmp_path, ONE_PLOT), "plots", "incidence_pct") == [50]
 

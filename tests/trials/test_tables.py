@@ -45,6 +45,7 @@ def saved(tmp_path):
         CLEAN.replace("\n7,", "\nplot,date,severity_pct\n7,"),
         "".join(f",{line}\n" for line in CLEAN.splitlines()),
         CLEAN.rstrip(),
+        CLEAN.replace("12.5", "\uff11\uff12\uff0e\uff15\uff05"),
     ],
 )
 def test_tables_as_people_save_them(saved, text):
@@ -71,6 +72,13 @@ def test_tables_as_people_save_them(saved, text):
 def test_what_cannot_be_read_is_named(saved, text, message):
     with pytest.raises(LeafgaugeError, match=message):
         content(saved(text))
+
+
+def test_row_numbers_hold_far_down_a_table(saved):
+    with pytest.raises(LeafgaugeError, match="row 1005, column severity_pct"):
+        content(saved(CLEAN + "8,,1\n" * 1000 + "\n9,,x\n"))
+    with pytest.raises(LeafgaugeError, match="row 4: a cell does not end"):
+        content(saved(CLEAN + '"' + "8,,1\n" * 50_000))
 
 
 def test_an_encoding_is_given_and_never_guessed(saved):

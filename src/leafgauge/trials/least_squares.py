@@ -7,7 +7,7 @@ thousands of varieties need no matrix of their size.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg, sparse, stats
+from scipy import linalg, sparse, special
 
 CONFIDENCE = 0.95
 MAX_LEVELS = 6000  # of the smaller factor, whose square is inverted
@@ -30,7 +30,7 @@ class Fit:
 
 
 def t_quantile(df: np.ndarray | int) -> np.ndarray:
-    return stats.t.ppf((1 + CONFIDENCE) / 2, df)
+    return special.stdtrit(df, (1 + CONFIDENCE) / 2)
 
 
 def fit_blocks(values: np.ndarray, treatment: np.ndarray, block: np.ndarray, weights: np.ndarray) -> Fit:
@@ -77,5 +77,5 @@ def fit_blocks(values: np.ndarray, treatment: np.ndarray, block: np.ndarray, wei
     f = max(block_ss - residual_ss, 0) / (count - 1) / mse if count > 1 and mse > 0 else np.nan
     se = np.sqrt(mse * (own + common + spread_from(centre)))
     return Fit(
-        means, se, np.sqrt(mse * to_lowest), np.sqrt(mse * pairs), df, mse, f, stats.f.sf(f, count - 1, df)
+        means, se, np.sqrt(mse * to_lowest), np.sqrt(mse * pairs), df, mse, f, special.fdtrc(count - 1, df, f)
     )

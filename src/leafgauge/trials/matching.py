@@ -10,7 +10,7 @@ from leafgauge.trials.fieldbook import APP_TIMESTAMP, FieldBook
 from leafgauge.trials.measured import Measured
 from leafgauge.trials.path_ids import PathReader
 from leafgauge.trials.photo_names import PhotoNames, photo_key
-from leafgauge.trials.tables.cells import folded
+from leafgauge.trials.tables.cells import tidy
 
 NONE = -1
 
@@ -103,7 +103,9 @@ def _code_plots(book: FieldBook, paths: PathReader) -> dict[str, list[tuple[str,
 
 
 def _coded(cell: str, codes: dict[str, list[tuple[str, int]]]) -> Sequence[tuple[str, int]]:
-    return codes.get(folded(cell)) or [at for code in cell.split(";") for at in codes.get(folded(code), ())]
+    return codes.get(cell.casefold()) or [
+        at for code in cell.split(";") for at in codes.get(tidy(code).casefold(), ())
+    ]
 
 
 def _unlisted(

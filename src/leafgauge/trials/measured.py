@@ -67,11 +67,13 @@ def read_measured(folder: Path, options: TrialOptions) -> Measured:
     if canopy:
         units, photo_of = photos, np.arange(len(photos))
     else:
-        columns = [*_SHARED_COLUMNS, "leaf", "lesion_px", "leaf_px", column]
+        columns = [*_SHARED_COLUMNS, "leaf", "lesions", column]
         units = results_table(folder, "leaves", columns, options.results_encoding)
         photo_of = _photos_of_leaves(units, index, photos.name)
     failure = _failures(photos)
-    value = np.where(failure[photo_of] == "", _values(units, column), np.nan)
+    value = np.where((failure == "")[photo_of], units.numbers(column), np.nan)
+    if column == SEVERITY:
+        value = _with_tiny_lesions(value, units, folder, options.results_encoding)
     flags, flag_names = _flags(photos, units, photo_of)
     excluded = units.says("review", "excluded") | photos.says("review", "excluded")[photo_of]
     samples = _samples(photos.names("code"), units.names("code"), photo_of)
@@ -113,15 +115,15 @@ def _failures(photos: Table) -> np.ndarray:
     return failures
 
 
-def _values(units: Table, column: str) -> np.ndarray:
-    values = units.numbers(column)
-    if column == SEVERITY and units.find("lesion_px") and units.find("leaf_px"):
-        # One pustule on a large scan is 0.000 in the table, yet counts for incidence.
-        zero = np.flatnonzero(values == 0)
-        zero = zero[~units.where(zero).says("lesion_px", "0", "")]
-        with np.errstate(all="ignore"):
-            exact = 100 * units.where(zero).numbers("lesion_px") / units.where(zero).numbers("leaf_px")
-        values[zero] = np.where((exact > 0) & (exact <= _ROUNDS_TO_0), exact, 0)
+def _with_tiny_lesions(values: np.ndarray, leaves: Table, folder: Path, encoding: str | None) -> np.ndarray:
+    """One pustule on a large scan is 0.000 in the table, yet counts for incidence."""
+    zero = np.flatnonzero(values == 0)
+    if len(zero := zero[~leaves.where(zero).says("lesions", "0", "")]):
+        areas = results_table(folder, "leaves", ["leaf", "lesion_px", "leaf_px"], encoding).where(zero)
+        if areas.find("lesion_px") and areas.find("leaf_px"):
+            with np.errstate(all="ignore"):
+                exact = 100 * areas.numbers("lesion_px") / areas.numbers("leaf_px")
+            values[zero] = np.where((exact > 0) & (exact <= _ROUNDS_TO_0), exact, 0)
     return values
 
 

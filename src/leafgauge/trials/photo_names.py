@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from urllib.parse import unquote
 
-from leafgauge.trials.tables.cells import folded
+from leafgauge.trials.tables.cells import tidy
 
 _EXTENSION = re.compile(r"\.(jpe?g|png|tiff?|heic|heif|webp|bmp|avif|gif)$")
 
@@ -13,7 +13,7 @@ _EXTENSION = re.compile(r"\.(jpe?g|png|tiff?|heic|heif|webp|bmp|avif|gif)$")
 def photo_key(name: str) -> str:
     if name.isascii() and " " not in name and "\\" not in name and not name.startswith(("'", ".")):
         return name.lower()  # the usual name, and a run can have a million
-    return folded(name).replace("\\", "/").removeprefix("./")
+    return tidy(name).casefold().replace("\\", "/").removeprefix("./")
 
 
 class PhotoNames:

@@ -8,7 +8,7 @@ import pandas as pd
 from leafgauge.trials.analysis import Analysis
 from leafgauge.trials.figures import figure_files, journal_style, save_figure
 from leafgauge.trials.reports import output_folder, write_report
-from leafgauge.trials.tables.excel import write_workbook
+from leafgauge.trials.tables.workbook import write_workbook
 from leafgauge.trials.tables.writer import write_csv
 from leafgauge.trials.trial_figures import field_figure, progress_figure, ranking_figure
 from leafgauge.trials.trial_result import Trial

@@ -83,7 +83,7 @@ def methods_of(trial: Analysis, left_out: pd.DataFrame) -> str:
     measured, options, points = trial.measured, trial.options, trial.points
     amount = measure_name(measured.column)
     used = trial.summaries[trial.summaries["units"] > 0]
-    photos = counted(len(np.unique(measured.sample_photo[measured.sample[trial.counted]])), "photo")
+    photos = counted(len(pd.unique(measured.sample_photo[measured.sample[trial.counted]])), "photo")
     source = photos if measured.canopy else f"{counted(int(trial.counted.sum()), 'leaf')} in {photos}"
     sites = trial.design.plots["site"][used["plot"]].nunique()
     sentences = [

@@ -16,6 +16,7 @@ _NO_NAME = {"", "na", "n/a", "#n/a", "nan", "null"}
 _NO_VALUE = _NO_NAME | {"-", "--", "\u2013", "\u2014", ".", "?", "n.a.", "nd", "n.d.", "none", "missing"}
 _EXCEL_ERRORS = {"#div/0!", "#value!", "#ref!", "#num!", "#name?"}
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?")
 _GROUPED = re.compile(r"(?P<whole>[-+]?[1-9]\d{0,2}(?P<mark>[., '\u2019])\d{3}((?P=mark)\d{3})*)([.,]\d+)?")
 _TWO_WAYS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
@@ -38,7 +39,9 @@ def tidy(cell: str) -> str:
 
 
 def folded(cell: str) -> str:
-    return tidy(cell).casefold()
+    """For numbers and keywords, also as an East Asian keyboard types them."""
+    text = tidy(cell).casefold()
+    return text if text.isascii() else text.translate(_FULL_WIDTH)
 
 
 def header_key(cell: str) -> str:

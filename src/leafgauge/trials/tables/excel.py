@@ -1,20 +1,14 @@
-"""Excel workbooks: reading cells as the text that they show, and writing frames."""
+"""Reading an Excel workbook's cells as the text that they show."""
 
 import re
 import warnings
-from collections.abc import Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.core.files import replacing
 
 MAX_CELLS = 5_000_000
-
-_SHEET_ROWS = 1_048_575  # Excel's limit, below a header
 
 
 def sheets_of(path: Path, only: str | None) -> dict[str, list[list[str]]]:
@@ -74,33 +68,3 @@ def _shown(cell: Any) -> str:
         padded = re.fullmatch("0+", cell.number_format) and isinstance(value, int)  # 7, shown as 007
         return str(value).zfill(len(cell.number_format)) if padded else f"{value:.15g}"
     return "" if value is None else str(value)
-
-
-def write_workbook(path: Path, frames: Mapping[str, pd.DataFrame]) -> None:
-    """Text is stored as text, so nothing in it runs as a formula or loses its zeros."""
-    from xlsxwriter import Workbook
-
-    with replacing(path) as partial, partial.open("wb") as file, Workbook(file) as workbook:
-        bold = workbook.add_format({"bold": True, "bottom": 1})
-        decimals = workbook.add_format({"num_format": "0.000"})
-        wrapped = workbook.add_format({"text_wrap": True, "valign": "top"})
-        for title, frame in _in_sheets(frames):
-            sheet = workbook.add_worksheet(title)
-            sheet.freeze_panes(1, 0)
-            for column, (name, values) in enumerate(frame.items()):
-                numeric = values.dtype.kind in "fiu"
-                longest = max([len(name), *(() if numeric else map(len, map(str, values[:500])))])
-                style = decimals if values.dtype.kind == "f" else wrapped if longest > 100 else None
-                sheet.set_column(column, column, min(max(longest + 2, 9), 100), style)
-                sheet.write_string(0, column, name, bold)
-                write = sheet.write_number if numeric else sheet.write_string
-                present = values.dropna()
-                for row, value in zip(present.index.tolist(), present.tolist(), strict=True):
-                    write(row + 1, column, value)
-
-
-def _in_sheets(frames: Mapping[str, pd.DataFrame]) -> Iterator[tuple[str, pd.DataFrame]]:
-    for title, frame in frames.items():
-        for number, start in enumerate(range(0, max(len(frame), 1), _SHEET_ROWS), 1):
-            part = frame.iloc[start : start + _SHEET_ROWS].reset_index(drop=True)
-            yield title if number == 1 else f"{title} {number}", part

@@ -4,8 +4,8 @@ import csv
 import os
 import re
 from array import array
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain, islice
 from operator import itemgetter
 from pathlib import Path
@@ -22,6 +22,7 @@ from leafgauge.trials.tables.table import Table
 TableSource: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
 
 _TOP_ROWS = 100  # the header is among these
+_ROWS_AT_ONCE = 200
 _SEPARATORS = ",;\t|"
 _END = "\0end of the table"
 
@@ -62,8 +63,8 @@ def read_table(
     mark = max(found, key=lambda mark: len(splits[mark][found[mark]]))
     with _text_of(path, encoding) as file:
         lines = chain(islice(file, found[mark], None), [_END])
-        rows = _checked(path, csv.reader(lines, delimiter=mark, skipinitialspace=True), found[mark])
-        return _table(str(path), rows, found[mark] + 1, only, mark)
+        chunks = _chunks(path, csv.reader(lines, delimiter=mark, skipinitialspace=True), found[mark])
+        return _table(str(path), chunks, found[mark] + 1, only, mark)
 
 
 @contextmanager
@@ -75,17 +76,21 @@ def options_named(prefix: str) -> Iterator[None]:
         raise LeafgaugeError(re.sub(r"(?<= --)(?=encoding|sheet)", f"{prefix}-", str(error))) from None
 
 
-def _checked(path: Path, rows: Iterator[list[str]], rows_above: int) -> Iterator[list[str]]:
+def _chunks(path: Path, rows: Iterator[list[str]], rows_above: int) -> Iterator[list[list[str]]]:
     """An open quotation mark takes all further rows into one cell, and with them our mark of the end."""
-    with suppress(csv.Error):
-        for row in rows:
-            if row and row[-1].endswith(_END):
-                if row == [_END]:
-                    return
-                break
-            rows_above += 1
-            yield row
-    raise LeafgaugeError(f"{path}, row {rows_above + 1}: a cell does not end. Close its quotation mark.")
+    while True:
+        chunk: list[list[str]] = []
+        try:
+            chunk.extend(islice(rows, _ROWS_AT_ONCE))
+        except csv.Error:  # the cell has passed the library's limit
+            chunk.append(["", _END])
+        rows_above += len(chunk)
+        if chunk[-1] == [_END]:
+            yield chunk[:-1]
+            return
+        if "".join(chunk[-1][-1:]).endswith(_END):
+            raise LeafgaugeError(f"{path}, row {rows_above}: a cell does not end. Close its quotation mark.")
+        yield chunk
 
 
 @contextmanager
@@ -150,13 +155,17 @@ def _from_sheets(
             f"{name} has such a table on the sheets {', '.join(found)}. Choose with --sheet."
         )
     ((title, at),) = found.items()
-    return _table(name, iter(sheets[title][at:]), at + 1, only, None)
+    return _table(name, iter([sheets[title][at:]]), at + 1, only, None)
 
 
 def _table(
-    name: str, rows: Iterator[list[str]], header_row: int, only: Collection[str] | None, mark: str | None
+    name: str,
+    chunks: Iterator[list[list[str]]],
+    header_row: int,
+    only: Collection[str] | None,
+    mark: str | None,
 ) -> Table:
-    header = next(rows)
+    header, *below = next(chunks)
     width, names = len(header), [tidy(cell) for cell in header]
     wanted = only and set(map(header_key, only))
     kept = [at for at, cell in enumerate(names) if cell and (not wanted or header_key(cell) in wanted)]
@@ -164,19 +173,30 @@ def _table(
         raise LeafgaugeError(
             f"{name}, row {header_row}: the header can't be read. Check its quotation marks."
         )
-    pick: Callable[[list[str]], Sequence[str]] = itemgetter(*kept) if kept[1:] else lambda row: [row[kept[0]]]
-    cells: list[str] = []  # flat: a million small lists would cost more than their content
-    numbers = array("l")
-    for number, row in enumerate(rows, header_row + 1):
-        if len(row) != width:
-            if "".join(row[width:]).strip():
-                raise LeafgaugeError(
-                    f"{name}, row {number}: {len(row)} cells under a header of {width}. "
-                    f"Put quotation marks around cells that hold '{mark}', or add the missing header."
-                )
-            row = row[:width] + [""] * (width - len(row))
-        if row != header and (row[0].strip() or "".join(row).strip()):
-            cells += pick(row)
-            numbers.append(number)
-    columns = np.array(cells, object).reshape(-1, len(kept)).T
-    return Table(name, [names[at] for at in kept], list(columns), np.array(numbers), semicolons=mark == ";")
+    columns: list[list[str]] = [[] for _ in kept]
+    row_numbers, end = array("q"), header_row + 1
+    for rows in chain([below], chunks):
+        numbers: Sequence[int] = range(end, end + len(rows))
+        end += len(rows)
+        # Most chunks need no look at each row, which a million leaves would feel.
+        if set(map(len, rows)) != {width} or header in rows or not all(row[0].strip() for row in rows):
+            filled = [
+                (n, row)
+                for n, row in zip(numbers, rows, strict=True)
+                if row != header and "".join(row).strip()
+            ]
+            numbers, rows = [n for n, _ in filled], [_fitted(name, *each, width, mark) for each in filled]
+        row_numbers.extend(numbers)
+        for column, at in zip(columns, kept, strict=True):
+            column.extend(map(itemgetter(at), rows))
+    arrays = [np.fromiter(columns.pop(0), object, len(row_numbers)) for _ in kept]
+    return Table(name, [names[at] for at in kept], arrays, np.array(row_numbers), semicolons=mark == ";")
+
+
+def _fitted(name: str, number: int, row: list[str], width: int, mark: str | None) -> list[str]:
+    if "".join(row[width:]).strip():
+        raise LeafgaugeError(
+            f"{name}, row {number}: {len(row)} cells under a header of {width}. "
+            f"Put quotation marks around cells that hold '{mark}', or add the missing header."
+        )
+    return row[:width] + [""] * (width - len(row))

@@ -43,8 +43,9 @@ class Table:
         return mapped(self.cells(name), name_in) if self.find(name) else np.full(len(self), "", object)
 
     def says(self, name: str, *words: str) -> np.ndarray:
-        cells = self.cells(name) if self.find(name) else np.full(len(self), "", object)
-        return mapped(cells, lambda cell: folded(name_in(cell)) in words, bool)
+        if not self.find(name):
+            return np.full(len(self), "" in words)
+        return mapped(self.cells(name), lambda cell: folded(name_in(cell)) in words, bool)
 
     def numbers(self, name: str) -> np.ndarray:
         with self._locating(name):
