@@ -21,7 +21,11 @@ def spotted(seed, disease=1, shape=(128, 160)):
     rng, class_map = np.random.default_rng(seed), np.zeros(shape, np.uint8)
     for x in (32, 96):
         cv2.circle(
-            class_map, (rng.integers(-12, 12, 2) + (x, 32)).tolist(), int(rng.integers(9, 16)), disease, -1
+            class_map,
+            rng.integers((x - 12, 20), (x + 12, 44)).tolist(),
+            int(rng.integers(9, 16)),
+            disease,
+            -1,
         )
     return painted(class_map, seed)
 

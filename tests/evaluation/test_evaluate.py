@@ -36,12 +36,13 @@ def test_command(data, colour_model, tmp_path):
         assert [row["labelled_severity_pct"] for row in csv.DictReader(file)] == ["0.000", "6.000", "30.000"]
 
 
-def test_command_gives_one_line_for_a_mask_that_does_not_fit(data, colour_model, tmp_path):
+def test_command_names_a_mask_that_does_not_fit_and_scores_the_rest(data, colour_model, tmp_path):
     save(data / "val/masks/c.png", np.zeros((5, 6), np.uint8))
     done = run(data, "--model", colour_model, "-o", tmp_path / "out")
-    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
-    assert "6 x 5 px" in done.stderr
-    assert not (tmp_path / "out").exists()
+    assert done.returncode == 1
+    assert "6 x 5 px" in done.stdout
+    metrics = json.loads((tmp_path / "out/metrics.json").read_bytes())
+    assert (metrics["photos"], metrics["refused_photos"]) == (2, 1)
 
 
 @pytest.mark.parametrize("measured", ["val/images", "."])

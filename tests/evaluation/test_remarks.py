@@ -42,23 +42,26 @@ def test_the_error_of_flagged_and_unflagged_photos(colour_model, tmp_path):
     assert flags["flagged"]["photos"] + flags["unflagged"]["photos"] == 2
 
 
-@pytest.mark.parametrize(
-    "changes",
-    [
-        {"classes": {0: "background", 1: "leaf", 2: "lesion", 3: "other"}},
-        {"kind": "canopy", "classes": {0: "unlabelled", 1: "early_blight", 2: "late_blight"}},
-    ],
-)
-def test_a_model_with_other_names_or_no_leaf_scores_its_lesions(colour_model, tmp_path, changes):
+@pytest.mark.parametrize("has_leaf", [True, False])
+def test_one_lesion_class_scores_against_named_diseases(tmp_path, has_leaf):
+    data = write_set(tmp_path / "data", {"a": leaf_map(40, 3)})
+    if not has_leaf:
+        save(data / "masks/a.png", (leaf_map(40) == 2).astype(np.uint8))
+        save(data / "classes.json", {"0": "unlabelled", "1": "rust"})
+    save(tmp_path / "masks/a.png", leaf_map(20))
+    save(tmp_path / "masks/classes.json", {"0": "background", "1": "leaf", "2": "lesion"})
+    metrics = leafgauge.evaluate(data, predictions=tmp_path / "masks", out=tmp_path / "out").metrics
+    assert (metrics["lesion_iou"], metrics["disease_accuracy"]) == (0.5, None)
+    assert metrics["severity_mae"] == (pytest.approx(10) if has_leaf else None)
+
+
+def test_a_canopy_model_scores_against_labelled_leaves_and_shows_its_caveat(colour_model, tmp_path):
+    changes = {"kind": "canopy", "classes": {0: "unlabelled", 1: "early_blight", 2: "late_blight"}}
     model = with_config(colour_model, tmp_path / "model", caveat="Its masks are <model>-labelled.", **changes)
     data = write_set(tmp_path / "data", {"a": leaf_map(40), "b": leaf_map()})
     metrics = leafgauge.evaluate(data, model=model, out=tmp_path / "out").metrics
     assert metrics["lesion_iou"] > 0.85
-    is_canopy = "kind" in changes
-    assert (metrics["severity_mae"] is None, metrics["disease_accuracy"]) == (
-        is_canopy,
-        1 if is_canopy else None,
-    )
+    assert (metrics["severity_mae"], metrics["disease_accuracy"]) == (None, 1)
     assert "Its masks are &lt;model&gt;-labelled." in (tmp_path / "out/report.html").read_text(
         encoding="utf-8"
     )

@@ -46,7 +46,8 @@ def test_cutting_then_stitching_is_the_identity(shape):
     photo = np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)
     stitched = np.zeros_like(photo)
     for row, column in np.ndindex(grid_shape(shape, 64)):
-        assert (tile := cut(photo, row, column, 64)).shape == (64, 64, 3)
+        tile = cut(photo, row, column, 64)
+        assert tile.shape == (64, 64, 3)
         paste(stitched, row, column, tile)
     assert np.array_equal(stitched, photo)
 

@@ -116,6 +116,18 @@ def test_the_papers_dcfm():
     assert [len(stage.network.state_dict()[name]) for name in renamed] == [512] * 4 + [64, 64, 1]
 
 
+def test_a_start_without_coco_is_not_saturated_and_ends_in_the_papers_loss():
+    stage, batch = stage_and_batch(preset="tiny", batch_norm=False, renormalise=False, crossentropy=0)
+    stage.load_published()
+    assert not stage(batch["group_photos"])[0].any()
+    assert stage.network.enhancement(torch.rand(1, 16, 14, 14)).abs().max() < 100
+    stage.cold_steps.fill_(1)
+    assert [set(stage.losses(batch)) for _ in range(2)] == [
+        {"iou", "contrast", "pixels"},
+        {"iou", "contrast"},
+    ]
+
+
 def test_iou_loss():
     mask = torch.zeros(1, 1, 4, 4)
     guess = torch.full_like(mask, 0.25, requires_grad=True)

@@ -61,6 +61,20 @@ def test_evaluate_has_the_papers_figures(model, data, tmp_path):
     assert sum(halved[key] for key in ("tp", "fp", "tn", "fn")) == 4
 
 
+def test_only_training_photos_give_tiles_and_an_interrupted_run_resumes_exactly(data, tmp_path):
+    def interrupt(line):
+        lines.append(line)
+        if line.startswith(" 50%"):
+            raise KeyboardInterrupt
+
+    lines = []
+    with pytest.raises(KeyboardInterrupt):
+        leafgauge.train(data, tmp_path / "resumed", method="rdm", steps=4, settings=TINY, say=interrupt)
+    assert any(line.startswith("Tiles: 12 diseased and 24 clear") for line in lines)  # of 6 photos, not 8
+    resumed, whole = (train(data, tmp_path / name, steps=4, settings=TINY) for name in ("resumed", "whole"))
+    assert resumed.hash == whole.hash
+
+
 def test_training_goes_on_from_a_model(model, data, tmp_path):
     again = train(data, tmp_path, start_from=model.folder, steps=1)
     assert again.config.accuracy["lesion_f1"] == pytest.approx(model.config.accuracy["lesion_f1"], abs=0.1)

@@ -52,3 +52,5 @@ def evaluate(
     for line in result.lines():
         say(line)
     say(f"Report: {out / REPORT_FILE}")
+    if result.metrics["refused_photos"]:
+        raise typer.Exit(1)

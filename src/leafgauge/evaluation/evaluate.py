@@ -81,6 +81,7 @@ def evaluate(
         "data": as_text(dataset.path.resolve().name),
         "split": dataset.scored_split,
         "instance_source": dataset.instance_source,
+        "refused_photos": dataset.refused,
         "notes": [as_text(note) for note in dataset.notes],
         "severe_at": severe_at,
         "format": FORMAT,

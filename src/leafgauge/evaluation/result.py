@@ -68,6 +68,8 @@ class Evaluation:
 
     def warning(self) -> str | None:
         warnings, total = list(filter(None, [self.metrics["source"]["caveat"]])), len(self.photos)
+        if refused := self.metrics["refused_photos"]:
+            warnings.append(f"Photos left out of every figure, for a fault in their files: {refused:,}.")
         if seen := self.metrics["trained_on_photos"]:
             warnings.append(
                 f"The model was trained on {seen:,} of these {total:,} photos, so these figures overstate "

@@ -43,7 +43,7 @@ class Tiles:
 
 
 def verdicts(probabilities: np.ndarray) -> np.ndarray:
-    """0 for a clear tile, else its disease's number from 1. A doubt between diseases doesn't make it clear."""
+    """0 for a clear tile, else its disease's number from 1. Doubt between diseases doesn't make it clear."""
     return (1 + probabilities[:, 1:].argmax(1)) * (probabilities[:, 0] < 0.5)
 
 

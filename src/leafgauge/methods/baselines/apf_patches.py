@@ -53,7 +53,7 @@ class PatchBatches:
         photos, class_maps = [], []
         for index, y, x in rng.choice(self.patches, self.batch_size).tolist():
             sample = self.samples[index]
-            axes = np.flatnonzero((rng.random() < 0.5) & (rng.random(2) < 0.5)).tolist()
+            axes = tuple(np.flatnonzero((rng.random() < 0.5) & (rng.random(2) < 0.5)).tolist())
             photos.append(np.flip(window(sample.photo, y, x, self.side, self.side), axes))
             class_maps.append(np.flip(window(sample.class_map, y, x, self.side, self.side), axes))
         return {

@@ -40,8 +40,9 @@ class SegformerSettings(LibrarySettings):
 class _Network(nn.Module):
     def __init__(self, architecture: str, encoder: str, classes: int, *, pretrained: bool) -> None:
         super().__init__()
-        name = encoder if encoder in smp.encoders.get_encoder_names() else f"tu-{encoder}"
-        self.model = smp.create_model(architecture, name, "imagenet" if pretrained else None, classes=classes)
+        is_own = encoder in smp.encoders.get_encoder_names()
+        name, weights = (encoder, "imagenet") if is_own else (f"tu-{encoder}", True)
+        self.model = smp.create_model(architecture, name, weights if pretrained else None, classes=classes)
 
     def forward(self, photos: Tensor) -> Tensor:
         return self.model(normalised(photos))

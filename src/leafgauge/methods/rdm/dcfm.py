@@ -25,6 +25,10 @@ class Dcfm(Segmenter):
         kaiming(self.generation)
         kaiming(self.enhancement)
 
+    def calm(self) -> None:
+        self.enhancement.calm()
+        self.decoder.calm()
+
     def outputs(
         self, tiles: Tensor, sizes: list[int] | None = None
     ) -> tuple[list[Tensor], list[Prototype], Tensor]:
@@ -47,7 +51,7 @@ class Dcfm(Segmenter):
     def losses(self, groups: Groups) -> dict[str, Tensor]:
         levels, prototypes, top = self.outputs(groups.tiles, groups.sizes)
         # Averaged: the original's bilinear reduction reads 4 of a cell's 256 pixels, and loses thin stripes.
-        shares = functional.adaptive_avg_pool2d(groups.masks, top.shape[2:])
+        shares = functional.avg_pool2d(groups.masks, 16)
         with torch.autocast(top.device.type, enabled=False):
             parts = zip(prototypes, top.split(groups.sizes), shares.split(groups.sizes), strict=True)
             contrasts = [

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import torch
 from torch import Tensor, nn
 
 from leafgauge.methods.rdm.encoder import resized
@@ -43,6 +44,13 @@ class Decoder(nn.Module):
         self.sides = nn.ModuleList(_two(width, width, width, batch_norm) for _ in skips)
         self.outputs = nn.ModuleList(nn.Conv2d(width, 1, 1) for _ in skips)
         kaiming(self)
+
+    @torch.no_grad()
+    def calm(self) -> None:
+        """Start from small features and undecided outputs, and not from saturated ones."""
+        for layer in self.modules():
+            if isinstance(layer, nn.Conv2d):
+                layer.weight.mul_(0 if layer.out_channels == 1 else 0.5)
 
     def forward(self, top: Tensor, skips: Sequence[Tensor]) -> list[Tensor]:
         """Logits at each skip's resolution, from coarse to fine."""

@@ -1,10 +1,12 @@
 """DCFM's two modules: democratic prototype generation and feature enhancement."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+_CALMING_BIAS = 100.0
 
 
 def group_affinity(queries: Tensor, keys: Tensor) -> Tensor:
@@ -72,6 +74,14 @@ class FeatureEnhancement(nn.Module):
             nn.Sequential(nn.Conv2d(channels, channels, 1), nn.Conv2d(channels, channels, 1))
             for _ in range(3)
         )
+
+    @torch.no_grad()
+    def calm(self) -> None:
+        """Start as plain attention: one channel lowers all scores alike, so that no link is boosted yet."""
+        for part, offset in ((self.query, _CALMING_BIAS), (self.key, -_CALMING_BIAS)):
+            last: Any = part[1]
+            last.weight.mul_(0.01)[0] = 0
+            last.bias[0] = offset
 
     def forward(self, fused: Tensor) -> Tensor:
         features = self.entry(fused).relu()

@@ -72,6 +72,9 @@ class GcoNet(_Collaborating):
         top, skips = self.encoder.top_channels, self.encoder.skip_channels
         self.decoder = Decoder(top, skips, settings.width, batch_norm=settings.batch_norm, aligned=True)
 
+    def calm(self) -> None:
+        self.decoder.calm()
+
     def forward(self, tiles: Tensor) -> tuple[Tensor, Tensor]:
         top, skips = self.encoder(tiles)
         consensus, attention = self.affinity(top)

@@ -80,8 +80,10 @@ class Rdm(Method):
 
     def batch_maker(self, samples: Sequence[Sample]) -> BatchMaker:
         tiles = self._tiles(samples)
-        stages = [self.segmenter] if self.classifier.is_boosted else [self.classifier, self.segmenter]
-        batches = JointBatches([(made, made.steps) for made in (stage.batches(tiles) for stage in stages)])
+        picks, groups = self.classifier.batches(tiles), self.segmenter.batches(tiles)
+        batches = JointBatches(
+            [(groups, groups.steps), (picks, 0 if self.classifier.is_boosted else picks.steps)]
+        )
         self._epochs = epochs_of(batches.steps, samples, self.settings.batch_size)
         return batches
 

@@ -28,7 +28,7 @@ class Segmenter(nn.Module, ABC):
     def __init__(self, settings: RdmSettings, classes: int) -> None:
         super().__init__()
         self.encoder = Encoder(settings.encoder, settings.top_channels)
-        self._crossentropy = settings.crossentropy
+        self.crossentropy = settings.crossentropy
 
     @abstractmethod
     def forward(self, tiles: Tensor) -> tuple[Tensor, Tensor]:
@@ -37,8 +37,11 @@ class Segmenter(nn.Module, ABC):
     @abstractmethod
     def losses(self, groups: Groups) -> dict[str, Tensor]: ...
 
+    def calm(self) -> None:
+        """Change the random start into one from which small lesions can be learned without COCO."""
+
     def _pixel_term(self, logits: Tensor, masks: Tensor) -> dict[str, Tensor]:
         """Not in the originals. An IoU alone is slow to move a network that hasn't been trained on COCO."""
-        if not self._crossentropy:
+        if not self.crossentropy:
             return {}
-        return {"pixels": self._crossentropy * functional.binary_cross_entropy_with_logits(logits, masks)}
+        return {"pixels": self.crossentropy * functional.binary_cross_entropy_with_logits(logits, masks)}

@@ -25,6 +25,7 @@ from leafgauge.methods.schedule import warm_up_and_decay
 
 _SEGMENTERS: dict[str, Any] = {"dcfm": Dcfm, "gconet": GcoNet, "gconet-plus": GcoNetPlus}
 _FEATURES_AT_ONCE = 16
+_COLD_STEPS, _COLD_CROSSENTROPY = 500, 20.0
 
 
 def plan_for(groups: list[dict[str, Any]], settings: RdmSettings, epochs: float = 1.0) -> Plan:
@@ -103,10 +104,13 @@ class ClassifierStage(Stage):
 
 
 class SegmenterStage(Stage):
+    cold_steps: Tensor
+
     def __init__(self, classes: Classes, settings: RdmSettings, seed: int) -> None:
         super().__init__(classes, settings, seed)
         self.network: Segmenter = _SEGMENTERS[settings.segmenter](settings, 1 + len(classes.diseases))
         self.has_trained_encoder = False  # one with random weights is never frozen
+        self.register_buffer("cold_steps", torch.tensor(0))  # still to take; a buffer, so that it resumes
 
     def load_published(self, init: Path | None = None) -> str:
         if init:
@@ -116,6 +120,11 @@ class SegmenterStage(Stage):
             account = start_from(
                 self.settings.encoder, self.settings.pretrained, self.network.encoder.load_published
             )
+            # The paper starts from COCO. From Kaiming's weights, DCFM's logits are about 100,000, where an
+            # IoU loss has no gradient, and its network settles on marking nothing.
+            if not self.settings.batch_norm:
+                self.network.calm()
+                self.cold_steps.fill_(_COLD_STEPS)
         self.has_trained_encoder = not account.startswith(RANDOM)
         return account
 
@@ -123,6 +132,8 @@ class SegmenterStage(Stage):
         return GroupBatches(tiles, self.settings, self.seed, paired=self.network.needs_pairs)
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
+        self.network.crossentropy = _COLD_CROSSENTROPY if self.cold_steps else self.settings.crossentropy
+        self.cold_steps.sub_(1).clamp_(min=0)
         masks = batch["group_masks"][:, None].float()
         groups = Groups(
             batch["group_photos"], masks, batch["group_labels"], batch["group_sizes"], batch["paired"]
