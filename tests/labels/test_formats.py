@@ -8,7 +8,7 @@ from labelled_sets import leaf_map, save
 from PIL import Image
 from pycocotools import mask as coco_mask
 
-from leafgauge import LeafgaugeError
+from leafgauge import LeafgaugeError, evaluate
 from leafgauge.labels.dataset import read_dataset
 
 WRITTEN_BY = Path(__file__).parent / "written_by"
@@ -63,6 +63,13 @@ def test_touching_lesions_stay_apart_and_no_leaf_means_no_leaf_class(tmp_path, k
     assert dataset.classes.names == ("unlabelled", "early_blight")
     lesions = dataset.train[0].load(instances=True).instance_ids[..., 1]
     assert np.bincount(lesions.ravel())[1:].tolist() == [200, 300]
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_evaluate_reads_every_format(tmp_path, colour_model, kind):
+    write_labels(tmp_path / "set", kind, {"a": BOXES})
+    metrics = evaluate(tmp_path / "set", model=colour_model, out=tmp_path / "scores").metrics
+    assert metrics["lesion_iou"] > 0.9 and metrics["instance_source"].lower() == f"{kind} outlines"
 
 
 def test_a_lesion_larger_than_a_leaf_a_spot_in_a_blotch_and_a_hole(tmp_path):
@@ -201,6 +208,7 @@ def test_cvat_turns_clockwise(tmp_path):
         ("yolo", "1 .1 .1 .5 .1 .5 .5 0.93", "a model's score"),
         ("yolo", "1 10 10 50 10 50 50", "outside 0 to 1"),
         ("labelme", '{"shapes": [', "not valid JSON"),
+        ("labelme", '{"shapes": [{"label": null, "points": []}]}', "a shape has no label"),
         ("labelme", '{"shapes": [], "imageWidth": 80, "imageHeight": 64}', "is 80 x 64 px"),
         ("labelme", '{"shapes": [], "imageWidth": 128, "imageHeight": 160}', "is 128 x 160 px"),
     ],
@@ -242,6 +250,14 @@ def test_a_label_for_another_folder_is_not_taken(tmp_path):
     photo(tmp_path / "plot1/a.png"), save(tmp_path / "coco.json", coco({"plot2/a.png": BOXES}))
     with pytest.raises(LeafgaugeError, match=r"plot2/a\.png .* has no photo"):
         read_dataset(tmp_path)
+
+
+def test_one_label_typed_in_several_ways_is_one_class(tmp_path):
+    spellings = ["Leaf rust", "leaf_rust ", "\uff4c\uff45\uff41\uff46-rust"]
+    write_labels(
+        tmp_path, "labelme", {"a": [(name, 9 * n, 0, 9 * n + 5, 2) for n, name in enumerate(spellings)]}
+    )
+    assert (read_dataset(tmp_path).classes.diseases, first_map(tmp_path).sum()) == (("Leaf rust",), 30)
 
 
 def test_labelme_tells_twins_apart_by_image_path(tmp_path):

@@ -49,5 +49,5 @@ def test_one_command_trains_and_one_scores_test(nwrd, tmp_path):
     assert set(learned) < {file_digest(nwrd / f"train/images/{number}.jpg") for number in range(1, 7)}
 
     result = leafgauge.evaluate(nwrd, model=model, out=tmp_path / "scores")
-    assert [score.photo for score in result.photos] == ["25.jpg", "80.jpg", "89.jpg"]
+    assert [score.name for score in result.photos] == ["25.jpg", "80.jpg", "89.jpg"]
     assert result.metrics["split"] == "test"

@@ -45,7 +45,7 @@ def value_text(value: int) -> str:
 
 def class_key(name: str) -> str:
     """Names with one key are one class: `Early blight` is `early_blight`."""
-    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFC", name).casefold()).strip("_")
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).casefold()).strip("_")
 
 
 def read_json(path: Path, **options: Any) -> Any:

@@ -45,6 +45,8 @@ def labelme_outlines(content: dict[str, Any], path: Path) -> LabelMeFile:
     try:
         if not isinstance(content["shapes"], list):
             raise TypeError("its shapes are no list")
+        if any(shape["label"] in (None, "") for shape in content["shapes"]):
+            raise ValueError("a shape has no label")
         labels = tuple(str(shape["label"]) for shape in content["shapes"])
     except MALFORMED as error:
         raise LeafgaugeError(f"{path} is not a LabelMe file ({error!r:.80}). Save it again.") from None
