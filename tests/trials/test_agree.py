@@ -89,6 +89,8 @@ def test_other_keys_and_columns():
     second = pd.DataFrame(
         {"plot": ["7", "7"], "date": ["2026-06-01", "2026-05-25"], "severity_pct": [30, 20]}
     )
+    with pytest.raises(LeafgaugeError, match="Name one of plot, date, eye with --column"):
+        agree(first, second)
     found = agree(first, second, column="eye", estimate_column="severity_pct")
     assert cells(found, "pairs", "reference", "estimate") == [(2, 20), (3, 30)]
 

@@ -38,6 +38,12 @@ def test_plot_and_date_in_a_path(trial, photo, plot, date):
     assert (("photo with no plot", photo) in cells(result, "left_out", "what", "name")) == (plot is None)
 
 
+def test_a_photo_does_not_inherit_the_plot_of_its_neighbour(trial):
+    photos = ["P1_a.jpg", "P1_2_a.jpg", "7_a.jpg", "7_07_2026_Q1.jpg", "Q1_a.jpg", "Q1_b.jpg", "Q10_a.jpg"]
+    result = trial(dict.fromkeys(photos, 1), "plot\nP1\nP1_2\n7\nQ1\n", date_from="none")
+    assert cells(result, "plots", "plot", "photos") == [("P1", 1), ("P1_2", 1), ("7", 1), ("Q1", 3)]
+
+
 def test_a_photo_column_may_be_short_or_long(trial):
     photos = {"may/a.jpg": 1, "may/b.jpg": 2, "may/c d.jpg": 3, "may/4.jpg": 4}
     book = "plot,photo\n1,A.JPG\n2,b\n3,C:\\trial\\may\\c d.jpg\n4,june/4.jpg\n,e.jpg\n"

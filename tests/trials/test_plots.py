@@ -92,10 +92,13 @@ def test_a_thin_stand_does_not_pass_for_a_resistant_one(tmp_path):
     (tmp_path / "photos.csv").write_text(
         "photo,status,severity_pct,cover_pct,plant_cover_pct\nthin.jpg,ok,,2,20\ndense.jpg,ok,,9,10\n"
     )
-    result = leafgauge.trial(tmp_path, pd.DataFrame({"plot": ["thin", "dense"]}))
+    result = leafgauge.trial(tmp_path, pd.DataFrame({"plot": ["thin", "dense"]}), out=tmp_path / "out")
     assert [(entry.name, entry.mean) for entry in result.ranking] == [("dense", 10), ("thin", 20)]
     assert (
-        "severity" not in (" ".join(result.to_pandas()) + result.methods + " ".join(result.lines())).lower()
+        "severity"
+        not in (
+            " ".join(result.to_pandas()) + (tmp_path / "out/report.html").read_text(encoding="utf-8")
+        ).lower()
     )
 
 

@@ -1,5 +1,7 @@
 """Each test is a way in which a ranking could be wrong."""
 
+import random
+
 import pytest
 from trial_files import cells, series
 
@@ -157,3 +159,25 @@ def test_a_raters_column_does_not_pass_for_ours(trial):
     result = trial(series(p1=(1, 2)), book)
     assert cells(result, "plots", "severity_pct", "fieldbook_severity_pct") == [(1, "77"), (2, "88")]
     assert cells(result, "ranking", "rank", "fieldbook_rank") == [(1, "x")]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_ragged_trial_loses_no_leaf_and_ignores_the_order_of_rows(trial, seed):
+    rng = random.Random(seed)
+    rows = [
+        f"p{plot},{rng.choice(['A', 'B', 'C', 'A', ''])},{rng.choice(['1', '2', '1', ''])},{rng.choice('xxy')}\n"
+        for plot in range(rng.randint(1, 9))
+    ]
+    photos = {
+        f"{folder}p{plot}.jpg": [rng.choice([0, 5, 100]) for _ in range(rng.randint(0, 3))]
+        for folder in rng.sample(["", "20260601/", "20260608/", "20260615/"], rng.randint(1, 3))
+        for plot in range(len(rows) + 1)
+        if rng.random() < 0.9
+    } | {"20260601/p0.jpg": [1]}
+    options = rng.choice([{}, {"by": "v"}, {"by": "v", "block": "b"}]) | rng.choice([{}, {"site": "s"}])
+    rows[0] = "p0,A,1,x\n"
+    first, second = (trial(photos, "plot,v,b,s\n" + "".join(each), **options) for each in (rows, rows[::-1]))
+    strays = [name for what, name in cells(first, "left_out", "what", "name") if what == "photo with no plot"]
+    counted = sum(len(leaves) for name, leaves in photos.items() if name not in strays)
+    assert sum(cells(first, "plots", "leaves")) == counted
+    assert sorted(order(first)) == sorted(order(second))

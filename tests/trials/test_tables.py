@@ -1,5 +1,6 @@
 import random
 from datetime import datetime
+from zipfile import ZipFile
 
 import numpy as np
 import openpyxl
@@ -60,7 +61,7 @@ def test_tables_as_people_save_them(saved, text):
         (CLEAN.encode("utf-16-le"), "--encoding utf-16"),
         ("", "no column 'plot'. It is empty"),
         ("parcel,variety\n1,a\n", "no column 'plot'. It has parcel, variety"),
-        (CLEAN.replace("12.5", "12,5"), "row 2: 4 cells under a header of 3"),
+        (CLEAN.replace("12.5", "12,5"), "row 2: more cells than the header's 3"),
         (CLEAN.replace("12.5", '"12.5'), "row 2: a cell does not end"),
         (CLEAN.replace("12.5", "trace"), "row 2, column severity_pct: 'trace' is not a number"),
         (CLEAN.replace("12.5", "-9"), "not a percentage"),
@@ -148,6 +149,15 @@ def test_a_workbook_is_read_as_it_shows(tmp_path):
     path.write_bytes(path.read_bytes()[:900])
     with pytest.raises(LeafgaugeError, match="can't be read as an Excel workbook"):
         content(path)
+
+
+def test_a_workbook_whose_cell_has_an_unknown_style(tmp_path):
+    pd.DataFrame({"plot": [7]}).to_excel(tmp_path / "a.xlsx", index=False)
+    with ZipFile(tmp_path / "a.xlsx") as whole, ZipFile(tmp_path / "b.xlsx", "w") as damaged:
+        for name in whole.namelist():
+            damaged.writestr(name, whole.read(name).replace(b'<c r="A2"', b'<c r="A2" s="99"'))
+    with pytest.raises(LeafgaugeError, match="can't be read as an Excel workbook"):
+        read_table(tmp_path / "b.xlsx", ["plot"])
 
 
 def test_a_data_frame_is_a_table():

@@ -87,10 +87,11 @@ def _own_days(
 def _date_text(path: str, plot: str, in_folder: dict[str, str]) -> str:
     """The date in the file's name, else in the nearest folder's. The plot's id is no part of it."""
     folder, _, name = path.rpartition("/")
-    starts_with_id = name.startswith(plot) and not name[len(plot) : len(plot) + 1].isalnum()
+    has_year = "20" in name or "19" in name  # far quicker than the search
+    starts_with_id = has_year and name.startswith(plot) and not name[len(plot) : len(plot) + 1].isalnum()
     if starts_with_id and not (name[0].isdigit() and _starts_with_other_date(name, plot)):
         name = name[len(plot) :]
-    if found := DATE_IN_NAME.search(name):
+    if has_year and (found := DATE_IN_NAME.search(name)):
         return found[0][:8] if found["time"] else found[0]
     if folder not in in_folder:
         dates = [found[0] for found in DATE_IN_NAME.finditer(folder) if found[0] != plot]

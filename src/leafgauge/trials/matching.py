@@ -36,9 +36,15 @@ def match_plots(measured: Measured, book: FieldBook, how: str | None) -> Matches
     counts = np.bincount(
         measured.sample, ~measured.excluded & ~np.isnan(measured.value), len(measured.sample_code)
     )
-    plot_of_row, plots = book.plot_of_row.tolist(), []
+    plot_of_row = book.plot_of_row.tolist()
+    plots: list[int] = []
     samples = zip(measured.sample_photo.tolist(), measured.sample_code.tolist(), counts.tolist(), strict=True)
+    start = None
     for photo, code, count in samples:
+        # A plot's photos follow each other, and a million would feel reading each path anew.
+        if start and keys[photo].startswith(start) and keys[photo].find("/", len(start)) < 0:
+            plots.append(plots[-1])
+            continue
         if photo in rows:
             fitting, remedy = (
                 list({plot_of_row[row] for row in rows[photo]}),
@@ -55,6 +61,7 @@ def match_plots(measured: Measured, book: FieldBook, how: str | None) -> Matches
                 "photo."
             )
         plots.append(fitting[0] if len(fitting) == 1 else NONE)
+        start = paths.deciding_start(keys[photo]) if len(fitting) == 1 and not (rows or codes) else None
     if max(plots, default=NONE) == NONE:
         example = f" (such as {measured.names[0]})" if keys else ""
         raise LeafgaugeError(

@@ -52,6 +52,7 @@ def read_pairs(reference: TableSource, estimate: TableSource, options: AgreeOpti
     columns = [options.column or SEVERITY, options.estimate_column or options.column or SEVERITY]
     has_values = bool(options.column or options.estimate_column or all(map(Table.find, tables, columns)))
     places, notes = _grades(tables, has_values, options)
+    notes += _check_values(tables, columns, needed=has_values or not places)
     keys = listed(options.on) or default_keys(first, second)
     rows = paired_rows(first, second, keys, options.date_order)
     names = [np.array(row_names(table, keys), object) for table in tables]
@@ -107,6 +108,19 @@ def _read(
             record = run_record(source.parent)
     known, remedy = listed(options.on) or ["photo", "plot"], "Name the column that pairs the rows with --on."
     return read_table(source, known, encoding=encoding, sheet=sheet, remedy=remedy), record
+
+
+def _check_values(tables: list[Table], columns: list[str], *, needed: bool) -> list[str]:
+    for table, column, option in zip(tables, columns, ("--column", "--estimate-column"), strict=True):
+        if table.find(column):
+            continue
+        if not needed:
+            return [f"Only grades are compared: {Path(table.name).name} has no column '{column}'."]
+        raise LeafgaugeError(
+            f"{table.name} has no column '{column}'. Name one of {', '.join(table.headers[:30])} with "
+            f"{option}."
+        )
+    return []
 
 
 def _grades(

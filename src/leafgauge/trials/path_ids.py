@@ -8,6 +8,7 @@ from leafgauge.trials.fieldbook import FieldBook
 from leafgauge.trials.tables.dates import DATE_IN_NAME
 
 _WORD = re.compile(r"[^\W_]+")
+_MAY_BE_DATE = re.compile(r"(\d\d?|19\d\d|20\d\d)\D|\d{8}")
 _GAPS = " _-."
 
 
@@ -44,6 +45,7 @@ class PathReader:
         for index, (site, plot) in enumerate(book.plots.to_numpy().tolist()):
             self.plots.setdefault(plot.casefold(), {})[site.casefold()] = index
         self._ids = Ids(self.plots)
+        self._longer = {name[: gap.end()] for name in self.plots for gap in re.finditer(r"[\W_]", name)}
         # In the middle of a name, a number or a word is more likely something else: IMG_12, leaf_a.
         self._telling = Ids(name for name in self.plots if re.search(r"\d", name) and name != name.upper())
         sites = {site for at in self.plots.values() for site in at}
@@ -61,6 +63,15 @@ class PathReader:
             sites, name = self._site_in(name)
         found = self._ids_in(name) if self._names else ()
         return sites, found if not ids or found == ids else tuple(dict.fromkeys(ids + found))
+
+    def deciding_start(self, path: str) -> str | None:
+        """A start of the path, if any, such that all files of its folder that share it read the same."""
+        folder, slash, name = path.rpartition("/")
+        start = name[: len(self._ids.starting(name)) + 1]
+        open_ended = len(start) < 2 or start[-1] == "." or start in self._longer or _MAY_BE_DATE.match(start)
+        if open_ended or (self._several_sites and not self._in_folder(folder)[0]):
+            return None
+        return folder + slash + start
 
     def _read_folder(self, folder: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
         sites: tuple[str, ...] = ()

@@ -106,8 +106,8 @@ def methods_of(trial: Analysis, left_out: pd.DataFrame) -> str:
         sentences.append(
             "The areas under the disease progress curve (AUDPC, by trapezoids) and stairs (AUDPS) were "
             f"computed for the {counted(trial.progress['audpc'].count(), 'plot')} measured on both the "
-            f"first and the last date{' of their site' if options.site else ''}; {_bridged(trial) or 'none'} of them "
-            "lacked a date in between."
+            f"first and the last date{' of their site' if options.site else ''}; "
+            f"{_bridged(trial) or 'none'} of them lacked a date in between."
         )
     sentences += [_comparison(trial)] if options.by else []
     omitted = left_out_counts(left_out)

@@ -62,7 +62,10 @@ def is_missing(cell: str) -> bool:
 
 def mapped(cells: Any, convert: Callable[[str], Any], dtype: Any = object) -> np.ndarray:
     """Converts each distinct cell once."""
-    codes, distinct = pd.factorize(np.asarray(cells, object))
+    cells = np.asarray(cells, object)
+    if len(cells) and cells[-1] == cells[0] and (cells == cells[0]).all():  # as flags and reviews mostly are
+        return np.array([convert(cells[0])], dtype).repeat(len(cells))
+    codes, distinct = pd.factorize(cells)
     return np.array([convert(cell) for cell in distinct], dtype)[codes]
 
 

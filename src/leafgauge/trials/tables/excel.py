@@ -2,6 +2,8 @@
 
 import re
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -27,20 +29,26 @@ def sheets_of(path: Path, only: str | None) -> dict[str, list[list[str]]]:
         raise LeafgaugeError(f"{path} spans more than {MAX_CELLS:,} cells. Save the table as CSV.")
     formulas = any(cell.data_type == "f" for sheet in sheets for row in sheet.rows for cell in row)
     saved = _load(path, saved_values=True) if formulas else workbook
-    return {sheet.title: _rows(sheet, saved[sheet.title]) for sheet in sheets}
+    with _reading(path):
+        return {sheet.title: _rows(sheet, saved[sheet.title]) for sheet in sheets}
 
 
 def _load(path: Path, *, saved_values: bool) -> Any:
     import openpyxl
 
-    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):  # of features that it skips
-        try:
-            return openpyxl.load_workbook(file, data_only=saved_values, keep_links=False)
-        except Exception:  # a damaged file fails in zip, XML or any of the library's own checks
-            raise LeafgaugeError(
-                f"{path} can't be read as an Excel workbook. Save it again as .xlsx or CSV, without a "
-                "password."
-            ) from None
+    with path.open("rb") as file, _reading(path):
+        return openpyxl.load_workbook(file, data_only=saved_values, keep_links=False)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of features that the library skips
+            yield
+    except Exception:  # a damaged file fails in zip, XML, or on looking up a cell's style
+        raise LeafgaugeError(
+            f"{path} can't be read as an Excel workbook. Save it again as .xlsx or CSV, without a password."
+        ) from None
 
 
 def _rows(sheet: Any, saved: Any) -> list[list[str]]:

@@ -42,7 +42,8 @@ def write_workbook(path: Path, frames: Mapping[str, pd.DataFrame]) -> None:
             header.data_type, header.font = "s", Font(name="Calibri", size=11, bold=True)
             longest = max([len(name), *(() if is_numeric_dtype(values) else map(len, values.dropna()[:500]))])
             sheet.column_dimensions[header.column_letter].width = min(max(longest + 2, 9), _WIDEST)
-            styles.append(decimals if values.dtype.kind == "f" else wrapped if longest > _WIDEST else "")
+            rounded = values.dtype.kind == "f" and values.abs().max() >= 0.01  # a p value is not 0.000
+            styles.append(decimals if rounded else wrapped if longest > _WIDEST else "")
         sheets.append((sheet, frame, styles))
     workbook.save(headers := io.BytesIO())
     by_file = {sheet.path.lstrip("/"): (frame, styles) for sheet, frame, styles in sheets}
