@@ -165,7 +165,7 @@ def test_a_raters_column_does_not_pass_for_ours(trial):
 def test_any_ragged_trial_loses_no_leaf_and_ignores_the_order_of_rows(trial, seed):
     rng = random.Random(seed)
     rows = [
-        f"p{plot},{rng.choice(['A', 'B', 'C', 'A', ''])},{rng.choice(['1', '2', '1', ''])},{rng.choice('xxy')}\n"
+        f"p{plot},{rng.choice([*'ABCA', ''])},{rng.choice([*'121', ''])},{rng.choice('xxy')}\n"
         for plot in range(rng.randint(1, 9))
     ]
     photos = {
