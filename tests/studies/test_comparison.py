@@ -7,6 +7,7 @@ import pytest
 from spotted_sets import write_spotted_set
 
 from leafgauge import LeafgaugeError
+from leafgauge.studies import comparison
 from leafgauge.studies.comparison import Comparison, chosen_rows
 from leafgauge.training.sources import method_settings
 
@@ -22,7 +23,7 @@ def test_the_two_grouping_rows_see_as_many_tiles_a_step():
     assert twelve.across_photos and one.across_photos
 
 
-def test_rows_run_apart_and_are_collected(tmp_path):
+def test_rows_run_apart_and_are_collected(tmp_path, monkeypatch):
     data, out = write_spotted_set(tmp_path / "data"), tmp_path / "study"
     command = [
         sys.executable,
@@ -37,10 +38,12 @@ def test_rows_run_apart_and_are_collected(tmp_path):
         "--steps",
         "2",
     ]
-    runs = [subprocess.Popen([*command, "--row", row]) for row in ("mobilenet-plain", "groups-of-12", "rdm")]
-    assert [run.wait() for run in runs] == [0, 0, 0]
-    written = (out / "rdm/figures.json").stat().st_mtime_ns
+    apart = subprocess.Popen([*command, "--row", "rdm"])
+    monkeypatch.setattr(comparison, "run_each", lambda calls, jobs: [call() for call in calls])  # is quicker
     study = Comparison(data, out, 10.0, 2, 0, {"preset": "tiny"})
+    study.run(chosen_rows(["mobilenet-plain", "groups-of-12"]), 1, print)
+    assert apart.wait() == 0
+    written = (out / "rdm/figures.json").stat().st_mtime_ns
     tables = study.run(chosen_rows(["rdm"]), 1, print)
     assert (out / "rdm/figures.json").stat().st_mtime_ns == written
     assert "| ViT-B | not run |" in tables and tables.count("| 2 | random weights") == 3

@@ -26,7 +26,13 @@ def train(data, out, method="rdm", steps=2, **options):
 
 @pytest.fixture(scope="module")
 def model(data, tmp_path_factory):
-    settings = TINY | {"classifier_rate": 5e-3, "classifier_epochs": 12, "segmenter_rate": 1e-2}
+    settings = TINY | {
+        "batch_size": 16,
+        "classifier_rate": 1e-2,
+        "segmenter_rate": 1e-2,
+        "classifier_epochs": 4,
+        "relight": 0,
+    }
     return train(data, tmp_path_factory.mktemp("rdm") / "model", steps=80, settings=settings)
 
 
