@@ -22,8 +22,9 @@ def run(command):
         process = psutil.Popen([str(part) for part in command], stdout=output)
         while process.poll() is None:
             with contextlib.suppress(psutil.Error):
-                peak = max(peak, process.memory_info().rss)
-            time.sleep(0.02)
+                family = (process, *process.children(recursive=True))
+                peak = max(peak, sum(member.memory_info().rss for member in family))
+            time.sleep(0.03)
         seconds = time.perf_counter() - started
         if process.returncode:
             raise subprocess.CalledProcessError(process.returncode, command)

@@ -1,39 +1,52 @@
-"""Rebuild the bundled models. docs/models.md describes the data folder.
+"""Rebuild the bundled models. docs/models.md describes the data folder and the order.
 
-    python recipes/build.py DATA WORK teacher tomato potato coffee
+    python recipes/build.py DATA WORK NAME...
 
-Each model is written to WORK/<name>. tomato and potato need WORK/teacher.
+Each model is written to WORK/<name>.
 """
 
 import argparse
 import tomllib
 from pathlib import Path
 
-from sets import student_set, teacher_set
+from general_set import general_set
+from sets import REPEATS, Teacher, blight_set, crop_set
+from wheat_set import wheat_set
 
 import leafgauge
 
 HERE = Path(__file__).parent
+RECIPES = tomllib.loads((HERE / "training.toml").read_text())
+
+
+def labelled_set(name, data, work, labeller):
+    folder = work / f"{name}-data"
+    teacher = Teacher(work / labeller) if labeller else None
+    if name == "teacher":
+        return blight_set(data, folder)
+    if name.startswith("general"):
+        return general_set(data, work, folder, teacher, name.partition("-without-")[2])
+    if name == "wheat-rust":
+        return wheat_set(data, work, folder)
+    return crop_set(data, name, folder, teacher) if name in REPEATS else data / name
 
 
 def build(name, data, work, minutes):
     """Each stage fine-tunes the one before. Stages that are already there are kept."""
-    stages = tomllib.loads((HERE / "training.toml").read_text())[name]
-    teacher = work / "teacher" if stages[0].get("taught") else None
-    folder = work / f"{name}-data"
-    labelled = teacher_set(data, folder) if name == "teacher" else student_set(data, name, folder, teacher)
-    earlier = None
+    stages, about = RECIPES[name], HERE / f"{name}.toml"
+    earlier = work / stages[0]["from"] if "from" in stages[0] else None
     for number, stage in enumerate(stages, 1):
         out = work / (name if number == len(stages) else f"{name}-stage{number}")
         if not (out / "config.json").exists():
             leafgauge.train(
-                labelled,
+                labelled_set(name, data, work, stage.get("labeller")),
                 out,
                 start_from=earlier,
-                minutes=minutes or stage["minutes"],
+                minutes=minutes,
+                steps=stage["steps"],
                 settings=stage["settings"],
-                teacher=teacher if stage.get("taught") else None,
-                about=None if name == "teacher" else HERE / f"{name}.toml",
+                teacher=work / stage["teacher"] if "teacher" in stage else None,
+                about=about if about.exists() else None,
             )
         earlier = out
     print(f"{name}: {leafgauge.load_model(earlier).config.accuracy_line}")
@@ -43,8 +56,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("names", nargs="+", choices=["teacher", "tomato", "potato", "coffee"])
-    parser.add_argument("--minutes", type=float, help="for each stage; the recipes' own are for a fast GPU")
+    parser.add_argument("names", nargs="+", choices=list(RECIPES))
+    parser.add_argument("--minutes", type=float, help="at most, for each stage")
     arguments = parser.parse_args()
     for name in arguments.names:
         build(name, arguments.data, arguments.work, arguments.minutes)

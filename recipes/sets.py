@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
@@ -11,6 +12,7 @@ from PIL import Image
 
 from leafgauge.inference.finding import blobs
 from leafgauge.labels.dataset import read_dataset
+from leafgauge.labels.sample import Sample
 from leafgauge.photos.decode import read_photo
 from leafgauge.training.hardware import Hardware
 from leafgauge.training.teacher import load_teacher
@@ -37,40 +39,54 @@ def is_held_out(photo):
     return zlib.crc32(photo.name.encode()) % 6 == 0
 
 
-def link_labelled(source, target, split, prefix=""):
-    for kind in ("images", "masks"):
-        (target / split / kind).mkdir(parents=True, exist_ok=True)
-        for file in (source / split / kind).iterdir():
-            link = target / split / kind / f"{prefix}{file.name}"
-            link.unlink(missing_ok=True)
-            link.symlink_to(file.resolve())
+def in_parallel(work, items):
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, items))
 
 
-def teacher_set(data, target):
+def start_set(target, names):
+    for split in ("train", "val"):
+        for kind in ("images", "masks"):
+            (target / split / kind).mkdir(parents=True, exist_ok=True)
+    (target / "classes.json").write_text(json.dumps(dict(enumerate(names))))
+
+
+def save_sample(folder, stem, sample, repeats=1):
+    """The sample's photo is an array, or a file to link to."""
+    for repeat in range(repeats):
+        path = folder / "images" / f"{stem}-{repeat}.jpg"
+        path.unlink(missing_ok=True)
+        if isinstance(sample.photo, Path):
+            path.symlink_to(sample.photo.resolve())
+        else:
+            Image.fromarray(sample.photo).save(path, quality=94)
+        Image.fromarray(sample.class_map).save(folder / "masks" / f"{path.stem}.png", compress_level=1)
+
+
+def add_set(dataset, target, repeats):
+    for split, photos, count in (("train", dataset.train, repeats), ("val", dataset.val, 1)):
+        for photo in photos:
+            stem = f"{dataset.path.name}-{photo.photo_path.stem}"
+            save_sample(target / split, stem, Sample(photo.photo_path, photo.class_map()), count)
+
+
+def blight_set(data, target):
     """Tomato with potato, whose classes are tomato's first four and which has far more late blight."""
+    start_set(target, read_dataset(data / "tomato").classes.names)
     for crop, repeats in (("tomato", 2), ("potato", 1)):
-        link_labelled(data / crop, target, "val", crop)
-        for repeat in range(repeats):
-            link_labelled(data / crop, target, "train", f"{crop}{repeat}")
-    (target / "classes.json").write_bytes((data / "tomato" / "classes.json").read_bytes())
+        add_set(read_dataset(data / crop), target, repeats)
     return target
 
 
-def student_set(data, crop, target, teacher_folder):
-    link_labelled(data / crop, target, "val")
-    for repeat in range(REPEATS[crop]):
-        link_labelled(data / crop, target, "train", f"{repeat}-")
-    classes = read_dataset(data / crop).classes
-    (target / "classes.json").write_text(json.dumps(classes.as_json()))
-    teacher = Teacher(teacher_folder) if teacher_folder else None
+def crop_set(data, crop, target, teacher):
+    dataset = read_dataset(data / crop)
+    start_set(target, dataset.classes.names)
+    add_set(dataset, target, REPEATS[crop])
     for folder, name in UNLABELLED[crop].items():
+        class_id = dataset.classes.names.index(name)
         for photo in sorted((data / "unlabelled" / folder).iterdir()):
-            mask = None if is_held_out(photo) else model_labels(photo, classes.names.index(name), teacher)
-            if mask is not None:
-                link = target / "train" / "images" / f"{folder}-{photo.name}"
-                link.unlink(missing_ok=True)
-                link.symlink_to(photo.resolve())
-                Image.fromarray(mask).save(target / "train" / "masks" / f"{link.stem}.png")
+            if not is_held_out(photo) and (mask := model_labels(photo, class_id, teacher)) is not None:
+                save_sample(target / "train", f"{folder}-{photo.stem}", Sample(photo, mask))
     return target
 
 
@@ -106,7 +122,7 @@ class Teacher:
         flips = ((), (0,), (1,), (0, 1))
         square = self.hardware.moved(torch.from_numpy(cv2.resize(photo, (256, 256))))
         with torch.no_grad(), self.hardware.autocast():
-            tissue, _ = self.method.network(torch.stack([square.flip(axes) for axes in flips]))
+            tissue, *_ = self.method.network(torch.stack([square.flip(axes) for axes in flips]))
         views = [one.float().permute(1, 2, 0).flip(axes) for one, axes in zip(tissue, flips, strict=True)]
         mean = torch.stack(views).sigmoid().mean(0).cpu().numpy()
         return cv2.resize(np.ascontiguousarray(mean), photo.shape[1::-1]).transpose(2, 0, 1)

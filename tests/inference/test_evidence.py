@@ -11,8 +11,10 @@ from leafgauge.inference.config import ModelConfig, Scale, Thresholds
 from leafgauge.inference.strategy import predict
 from leafgauge.inference.views import Viewer
 from leafgauge.inference.windows import Window
+from leafgauge.measuring.options import MeasuringOptions
 from leafgauge.measuring.photo import measure_photo
 from leafgauge.measuring.summary import summarise
+from leafgauge.photos.decode import Photo
 
 SIDE = 64
 LEAF = (1, 0.9, (7, 20, 57, 40))  # class, score, box: 1000 px
@@ -29,7 +31,9 @@ def measured(runner, output, zoom=1, candidates=False, **options):
     )
     photo = np.zeros((SIDE * zoom, SIDE * zoom, 3), np.uint8)
     prediction = predict(Viewer(photo, {output: runner}, config, candidates))
-    return measure_photo("photo", photo, prediction, config.class_table, dpi=None, severe_at=10), prediction
+    return measure_photo(
+        "photo", Photo(photo), prediction, config.class_table, MeasuringOptions()
+    ), prediction
 
 
 def logits(box, inside=8.0):

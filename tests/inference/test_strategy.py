@@ -6,7 +6,7 @@ from colour_graph import BROWN, GREEN, PURPLE, write_colour_model
 
 import leafgauge
 from leafgauge.inference.finding import mean_width
-from leafgauge.inference.views import tiles
+from leafgauge.inference.tiling import tiles
 
 
 def leaf_photo(spot_rows=20, colour=BROWN):
@@ -93,8 +93,9 @@ def test_mean_width_ignores_the_leaf_s_angle():
 def test_tiles_cover_everything_and_stay_inside(seed):
     width, height, side = 32 * np.random.default_rng(seed).integers(1, [60, 60, 20])
     covered = np.zeros((height, width), bool)
-    for tile in tiles(width, height, side):
-        assert tile.of(covered).shape == (min(side, height), min(side, width))
+    for tile in tiles(width, height, side, side // 4):
+        assert tile.of(covered).shape[::-1] == tile.size_wh
+        assert max(tile.size_wh) <= side and not any(length % 32 for length in tile.size_wh)
         tile.of(covered)[:] = True
     assert covered.all()
 

@@ -4,14 +4,15 @@ from labelled_sets import leaf_map, write_set
 
 from leafgauge.inference.finding import labelled_leaf_width
 from leafgauge.labels.dataset import read_dataset
-from leafgauge.training.data import describe, split_for_training
-from leafgauge.training.framing import choose_framing
+from leafgauge.methods.swift.method import Swift
+from leafgauge.methods.swift.settings import SwiftSettings
+from leafgauge.training.data import load_training_data, split_for_training
 
 
 def loaded(folder, maps, size=None):
     dataset = read_dataset(write_set(folder, {str(number): one for number, one in enumerate(maps)}))
-    framing = choose_framing(dataset.train, dataset.classes, size)
-    return describe([framing.applied(photo.load()) for photo in dataset.train], dataset.classes, framing)
+    split = dataset.train, dataset.train[:1]
+    return load_training_data(split, Swift, SwiftSettings(size=size), "leaf", folder)
 
 
 @pytest.mark.parametrize(("zoom", "size", "width"), [(1, None, 100), (8, None, 160), (8, 320, 200)])

@@ -54,6 +54,7 @@ def test_the_model_folder_is_whole_and_holds_no_checkpoint(swift):
         "trained_on.txt",
         "history.csv",
         "curves.png",
+        "labels.jpg",
     }
     assert (
         f"| lesion IoU | {swift.config.accuracy['lesion_iou']:.3f} |"

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 BACKGROUND = 0
 LEAF = 1
 
@@ -29,6 +31,14 @@ class Classes:
     def without_leaf(self) -> "Classes":
         """As a canopy model has them: leaf and background are one."""
         return Classes(("unlabelled", *self.diseases)) if self.has_leaf else self
+
+    def indices_in(self, coarser: "Classes") -> np.ndarray:
+        """A table from these indices to those of classes that may lack the leaf, or call all `lesion`."""
+        table = np.zeros(256, np.uint8)
+        table[LEAF] = coarser.has_leaf
+        for index, name in enumerate(self.diseases, self.first_disease):
+            table[index] = coarser.names.index(name) if name in coarser.diseases else coarser.first_disease
+        return table
 
     def as_json(self) -> dict[str, str]:
         return {str(index): name for index, name in enumerate(self.names)}

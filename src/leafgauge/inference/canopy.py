@@ -16,6 +16,7 @@ from leafgauge.inference.windows import Window
 ZOOM_SPREAD = 3.0  # training shows every photo up to this much larger and smaller
 # Detail beyond this area is reduced too, though never by more than a network's stride can bear.
 _FULL_DETAIL_PX, _LEAST_DETAIL = 4e6, 0.7
+_MAX_ENLARGING = 1.4  # of a photo that is smaller than the training photos
 _MIN_JUDGED_PX = 100  # fewer lesion pixels than this say nothing of the scale
 
 
@@ -24,7 +25,7 @@ def working_zoom(photo: np.ndarray, scale: Scale) -> float:
     if scale.native:
         return 1.0
     area = photo.shape[0] * photo.shape[1]
-    framed = min(1.0, math.sqrt(scale.photo_px / area))
+    framed = min(_MAX_ENLARGING, math.sqrt(scale.photo_px / area))
     if framed * CLEARLY_MORE >= 1 or (detail := detail_zoom(photo)) < CLEARLY_MORE * framed:
         return framed
     return max(_LEAST_DETAIL * detail, min(detail, math.sqrt(_FULL_DETAIL_PX / area)))

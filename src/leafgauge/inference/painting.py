@@ -14,6 +14,7 @@ from leafgauge.measuring.regions import find_regions
 _MAX_OVERRULED_PCT = 3.0
 # On a leaf that the network is sure is diseased, but where no lesion is clear, fainter ones count.
 _MAX_DOUBT, _FAINT_LOGITS = 0.1, (1.0, 2.0, 3.0)
+_UNMISTAKABLE_LOGIT = 3.0
 _MIN_HOLE_PX = 24  # in the network's pixels
 
 
@@ -75,6 +76,8 @@ class Canvas:
         leaf_px = np.count_nonzero(leaf)
         least_px = max(1.0, self._thresholds.min_severity_pct / 100 * leaf_px)
         lesion = self._without_specks(lesion, view)
+        if 0 < np.count_nonzero(lesion) < least_px and self._is_unmistakable(view, box, lesion):
+            least_px = 1.0
         if np.count_nonzero(lesion) < least_px and self._is_surely_diseased(view, box, leaf):
             for allowance in _FAINT_LOGITS:
                 faint = _above_zero(view.evidence.lesion + allowance, view.window)
@@ -90,6 +93,11 @@ class Canvas:
         if self._thresholds.one_disease_per_leaf:
             return classes + lesion.view(np.uint8) * np.uint8(self._first_disease + votes[1:].argmax() - LEAF)
         return cv2.copyTo(self._disease_by_pixel(view, box), lesion.view(np.uint8), classes)
+
+    def _is_unmistakable(self, view: View, box: Window, lesion: np.ndarray) -> bool:
+        """A few pustules on a long leaf are far under the share below which stray specks are dropped."""
+        clear = box.of(_above_zero(view.evidence.lesion - _UNMISTAKABLE_LOGIT, view.window))
+        return bool(np.count_nonzero(clear & lesion) >= self.smallest_lesion_px(view))
 
     def _is_surely_diseased(self, view: View, box: Window, leaf: np.ndarray) -> bool:
         if not self._judges_whole_leaves:

@@ -30,8 +30,8 @@ def warped(
     if zoom < 0.7:  # warpAffine samples without averaging, unlike the reduction that measuring uses
         photo = cv2.GaussianBlur(photo, (0, 0), 0.35 / zoom)
     if fill_rgb is None:
-        edge = np.concatenate([photo[0, ::8], photo[-1, ::8], photo[::8, 0], photo[::8, -1]])
-        fill_rgb = tuple(np.median(edge, axis=0).tolist())
+        ground = _rim(photo)[_rim(sample.class_map) == 0]  # never the colour of a leaf that runs out of it
+        fill_rgb = tuple(np.median(ground, axis=0).tolist()) if len(ground) else (128, 128, 128)
 
     photo = cv2.warpAffine(photo, matrix, size_wh, flags=cv2.INTER_LINEAR, borderValue=fill_rgb)
     if sample.instance_ids is None:
@@ -40,6 +40,10 @@ def warped(
     planes = np.dstack([sample.class_map, sample.instance_ids])
     planes = cv2.warpAffine(planes, matrix, size_wh, flags=cv2.INTER_NEAREST)
     return Sample(photo, planes[..., 0].astype(np.uint8), np.ascontiguousarray(planes[..., 1:]))
+
+
+def _rim(image: np.ndarray) -> np.ndarray:
+    return np.concatenate([image[0, ::8], image[-1, ::8], image[::8, 0], image[::8, -1]])
 
 
 def random_linear(rng: np.random.Generator, zoom: float, *, any_angle: bool) -> np.ndarray:
@@ -77,4 +81,10 @@ def relit(photo: np.ndarray, rng: np.random.Generator, strength: float = 1.0) ->
     if chance < 0.3:
         amount = rng.uniform(0.2, 0.8)
         return cv2.addWeighted(photo, 1 + amount, cv2.GaussianBlur(photo, (0, 0), 1.0), -amount, 0)
+    if chance < 0.42:  # saved again, as photos are that have been through a messenger or an editor
+        saved = cv2.imencode(".jpg", photo, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 90))])[1]
+        return np.asarray(cv2.imdecode(saved, cv2.IMREAD_COLOR))
+    if chance < 0.47:
+        step = int(rng.integers(6, 16))
+        return cv2.LUT(photo, np.minimum(255, np.arange(256) // step * step + step // 2).astype(np.uint8))
     return photo

@@ -48,9 +48,10 @@ class Plan:
 
     optimizer: torch.optim.Optimizer
     rate_factor: Callable[[float], float]  # share of the budget spent -> factor on every learning rate
-    epochs: float  # length of a run that is given neither minutes nor steps
+    epochs: float = 1.0  # length of a run that is given neither minutes nor steps
     clip_norm: float | None = None
     average_weights: bool = False  # validate and ship a moving average of the weights
+    steps: float | None = None  # in place of epochs, from a method that counts its own
 
 
 class Task(nn.Module, ABC):
@@ -78,6 +79,11 @@ class Method(Task):
         self.classes = classes
         self.settings = settings
         self.kind: Kind = self.kinds[0]  # training sets it before it asks for batches
+
+    @classmethod
+    def tells_apart(cls, samples: Sequence[Sample], classes: Classes, settings: Any) -> bool:
+        """Whether it can name these diseases rightly. If not, training calls them all `lesion`."""
+        return True
 
     @property
     def max_instances(self) -> int | None:

@@ -58,7 +58,7 @@ def _trained(
     """The facts of its training, and the tiles to score it on."""
 
     def tiles_of(photos: Sequence[LabelledPhoto], augment: bool) -> TileSet:
-        framing = choose_canopy_framing(photos, dataset.classes, None, native=True)
+        framing = choose_canopy_framing(photos, dataset.classes.without_leaf, None, native=True)
         samples = stored_samples(photos, lambda photo: framing.applied(photo.load()), run.folder)
         return TileSet(samples, dataset.classes.without_leaf, stage.settings.tile, augment=augment)
 

@@ -12,25 +12,68 @@ import numpy as np
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.inference.canopy import lesion_width
-from leafgauge.inference.config import Scale, Thresholds
+from leafgauge.inference.config import Kind, Scale, Thresholds
 from leafgauge.inference.finding import labelled_leaf_width
 from leafgauge.labels.dataset import Dataset
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.labels.sample import Sample
 from leafgauge.measuring.summary import summarise
-from leafgauge.training.framing import CanopyFraming, Framing
+from leafgauge.methods.base import Method, Settings
+from leafgauge.training.framing import CanopyFraming, Framing, choose_canopy_framing, choose_framing
 from leafgauge.training.store import SampleStore
 
 _SPLIT_ATTEMPTS = 12
 _MAX_SPECK_PCT = 0.25
 _MAX_DECODED_PX = 50e6  # at one time
+# During training; the card's figures use every validation photo.
+_MAX_CHECKED_PHOTOS, _MAX_CHECKED_PX = 300, 100e6
+_ONE_LESION = Classes(("unlabelled", "lesion"))
 
 
 @dataclass(frozen=True)
 class TrainingData:
+    classes: Classes  # the model's
     samples: Sequence[Sample]
+    val_samples: Sequence[Sample]  # those that are scored during training
     scale: Scale
     thresholds: Thresholds
+
+
+def load_training_data(
+    split: tuple[Sequence[LabelledPhoto], Sequence[LabelledPhoto]],
+    method: type[Method],
+    settings: Settings,
+    kind: Kind,
+    folder: Path,
+    *,
+    val_instances: bool = False,
+) -> TrainingData:
+    """What doesn't fit in memory is kept in `folder`, or the nearest one above it."""
+    photos, val_photos = split
+
+    def load(classes: Classes) -> TrainingData:
+        framing = (
+            choose_canopy_framing(photos, classes, settings.size, native=method.native_scale)
+            if kind == "canopy"
+            else choose_framing(photos, classes, settings.size, settings.fine_width)
+        )
+        samples = stored_samples(
+            photos, lambda one: framing.applied(one.load(method.output == "instances")), folder
+        )
+        scale, thresholds = _describe(samples, classes, framing)
+        checked = stored_samples(
+            _checked(val_photos), lambda one: framing.applied(one.load(val_instances)), folder
+        )
+        return TrainingData(classes, samples, checked, scale, thresholds)
+
+    labelled = photos[0].legend.classes
+    data = load(labelled.without_leaf if kind == "canopy" else labelled)
+    return data if method.tells_apart(data.samples, data.classes, settings) else load(_ONE_LESION)
+
+
+def _checked(photos: Sequence[LabelledPhoto]) -> Sequence[LabelledPhoto]:
+    pixels = sum(math.prod(photo.size_wh) for photo in photos)
+    return photos[:: math.ceil(max(len(photos) / _MAX_CHECKED_PHOTOS, pixels / _MAX_CHECKED_PX))]
 
 
 def stored_samples(
@@ -45,7 +88,9 @@ def stored_samples(
     return store
 
 
-def describe(samples: Sequence[Sample], classes: Classes, framing: Framing | CanopyFraming) -> TrainingData:
+def _describe(
+    samples: Sequence[Sample], classes: Classes, framing: Framing | CanopyFraming
+) -> tuple[Scale, Thresholds]:
     if not any(sample.class_map.max() >= classes.first_disease for sample in samples):
         raise LeafgaugeError("No training mask marks a lesion, so there is nothing to learn.")
     if isinstance(framing, CanopyFraming):
@@ -55,9 +100,9 @@ def describe(samples: Sequence[Sample], classes: Classes, framing: Framing | Can
             "framing_px": (float(min(areas)), float(max(areas))),
             "lesion_width_px": tuple(np.percentile(widths, [2, 98]).round(1).tolist()) if widths else None,
         }
-        return TrainingData(samples, framing.scale.model_copy(update=ranges), Thresholds())
+        return framing.scale.model_copy(update=ranges), Thresholds()
     if not classes.has_leaf:
-        return TrainingData(samples, Scale(photo_px=framing.photo_px), Thresholds())
+        return Scale(photo_px=framing.photo_px), Thresholds()
 
     summaries = [summarise(sample.class_map, classes) for sample in samples]
     if all(summary.leaf_px == summary.lesion_px for summary in summaries):
@@ -71,7 +116,7 @@ def describe(samples: Sequence[Sample], classes: Classes, framing: Framing | Can
         min_severity_pct=round(min(_MAX_SPECK_PCT, float(np.percentile(severities, 1)) / 2), 3),
         one_disease_per_leaf=samples[0].instance_ids is None and max(present) == 1,
     )
-    return TrainingData(samples, _leaf_scale(samples, framing), thresholds)
+    return _leaf_scale(samples, framing), thresholds
 
 
 def _leaf_scale(samples: Sequence[Sample], framing: Framing) -> Scale:
@@ -92,7 +137,7 @@ def split_for_training(dataset: Dataset, seed: int) -> tuple[list[LabelledPhoto]
     split = dataset.split(seed)
     if dataset.val:
         return split
-    present = {photo.name: _classes_in(photo.class_map()) for photo in dataset.train}
+    present = {photo.name: _classes_in(photo) for photo in dataset.train}
 
     def coverage(sides: Sequence[list[LabelledPhoto]]) -> list[int]:
         return [len(set().union(*(present[photo.name] for photo in side))) for side in sides]
@@ -104,5 +149,9 @@ def split_for_training(dataset: Dataset, seed: int) -> tuple[list[LabelledPhoto]
     return split
 
 
-def _classes_in(class_map: np.ndarray) -> set[int]:
+def _classes_in(photo: LabelledPhoto) -> set[int]:
+    try:
+        class_map = photo.class_map()
+    except LeafgaugeError:  # the check of the data names all such files at once
+        return set()
     return set(np.flatnonzero(cv2.calcHist([class_map], [0], None, [256], [0, 256])).tolist())

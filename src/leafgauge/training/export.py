@@ -56,7 +56,7 @@ def count_gflops(method: Method, photo: np.ndarray) -> float:
     is_tiled = method.output == "tiles"
     pixels = _as_tiles(method, [photo])[0] if is_tiled else cv2.resize(photo, (_COUNTED_SIDE, _COUNTED_SIDE))
     with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:  # it misses fused attention
-        for contract, graph in method.eval().graphs().items():
+        for contract, graph in method.eval().requires_grad_(False).graphs().items():
             LiveRunner(graph, contract)(pixels, 0.5)
     return counter.get_total_flops() / 1e9 * (_COUNTED_SIDE / len(pixels)) ** 2
 

@@ -48,26 +48,24 @@ class Framing:
 @dataclass(frozen=True)
 class CanopyFraming:
     scale: Scale
-    drops_leaf: bool
+    relabel: np.ndarray  # from the labels' class indices to the model's
 
     def applied(self, sample: Sample) -> Sample:
         if not self.scale.native:
             sample = _at_area(sample, sample.class_map.size * working_zoom(sample.photo, self.scale) ** 2)
-        return Sample(sample.photo, without_leaf(sample.class_map)) if self.drops_leaf else sample
-
-
-def without_leaf(class_map: np.ndarray) -> np.ndarray:
-    """In the indices of `Classes.without_leaf`."""
-    return np.maximum(class_map, 1) - 1
+        return Sample(sample.photo, cv2.LUT(sample.class_map, self.relabel))
 
 
 def choose_canopy_framing(
     photos: Sequence[LabelledPhoto], classes: Classes, long_side: int | None, *, native: bool
 ) -> CanopyFraming:
+    """`classes` are the model's."""
     sizes = np.array([photo.size_wh for photo in photos], float)
     usual_px = min(statistics.median_high(sizes.prod(1)), _MAX_CANOPY_FRAME_PX)
     photo_px = _area_with(long_side, sizes) if long_side else usual_px
-    return CanopyFraming(Scale(photo_px=round(photo_px), native=native), classes.has_leaf)
+    return CanopyFraming(
+        Scale(photo_px=round(photo_px), native=native), photos[0].legend.classes.indices_in(classes)
+    )
 
 
 def choose_framing(

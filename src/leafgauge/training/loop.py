@@ -68,7 +68,7 @@ def fit(
     plan, budget = task.plan(), run.budget
     rates = [group["lr"] for group in plan.optimizer.param_groups]
     if budget.minutes is None and budget.steps is None:
-        budget.steps = max(_MIN_DEFAULT_STEPS, math.ceil(plan.epochs * steps_per_epoch))
+        budget.steps = max(_MIN_DEFAULT_STEPS, math.ceil(plan.steps or plan.epochs * steps_per_epoch))
     state = RunState(task.state_dict(), plan.optimizer, budget)
     if plan.average_weights:
         state.average = cloned({name: t for name, t in state.weights.items() if t.is_floating_point()})

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 import torch
 from scipy import stats
@@ -27,7 +28,7 @@ from leafgauge.scoring.scorecard import PhotoScore, Scorecard
 from leafgauge.training.card import About, card_text
 from leafgauge.training.curves import CURVES_FILE, HISTORY_FILE, write_curves
 from leafgauge.training.export import count_gflops, export_graphs
-from leafgauge.training.framing import photo_at_area, without_leaf
+from leafgauge.training.framing import photo_at_area
 from leafgauge.training.tensors import halved, save_tensors
 
 _FILES = (
@@ -41,10 +42,11 @@ _FILES = (
     CONFIG_FILE,
 )
 _MAX_EXAMPLE_PX = 512**2
-_FLAGGED_SHARES = {"unsure": 0.08, "unfamiliar": 0.04}  # of photos like the validation photos
+_FLAGGED_SHARES = {"unsure": 0.08, "unfamiliar": 0.06}  # of photos like the validation photos
 _MIN_CALIBRATING_PHOTOS = 6
 _STAGING = ".staged"
-MODEL_OUTPUTS = (*_FILES, _STAGING)
+CONTACT_SHEET_FILE = "labels.jpg"
+MODEL_OUTPUTS = (*_FILES, CONTACT_SHEET_FILE, _STAGING)
 
 
 def write_model(
@@ -90,8 +92,7 @@ def validate_graph(folder: Path, config: ModelConfig, photos: Sequence[LabelledP
 
     def score(model: Model, photo: LabelledPhoto) -> tuple[PhotoScore, float | None, float | None]:
         sample = photo.load()
-        is_same = photo.legend.classes == model.classes
-        truth = sample.class_map if is_same else without_leaf(sample.class_map)
+        truth = cv2.LUT(sample.class_map, photo.legend.classes.indices_in(model.classes))
         found = model.predict(sample.photo)
         return card.score(photo.name, truth, found.class_map), found.doubt, found.strangeness
 

@@ -1,35 +1,34 @@
 """From labelled photos to a model folder."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import torch
+from PIL import Image
 
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.files import replacing
 from leafgauge.inference.config import ModelConfig, Thresholds
 from leafgauge.inference.model import Model, load_model
+from leafgauge.labels.check import check_dataset
 from leafgauge.labels.dataset import read_dataset
-from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.methods.registry import method_type
 from leafgauge.methods.swift.method import Swift
 from leafgauge.training.budget import Budget
 from leafgauge.training.card import read_about
-from leafgauge.training.data import describe, split_for_training, stored_samples
-from leafgauge.training.framing import choose_canopy_framing, choose_framing
+from leafgauge.training.data import load_training_data, split_for_training
 from leafgauge.training.hardware import Hardware
 from leafgauge.training.loop import Run, fit
-from leafgauge.training.packaging import MODEL_OUTPUTS, write_model
+from leafgauge.training.packaging import CONTACT_SHEET_FILE, MODEL_OUTPUTS, write_model
 from leafgauge.training.sources import choose_kind, first_weights, method_settings, read_source
 from leafgauge.training.teacher import ONLY_SWIFT, load_teacher
 from leafgauge.training.validation import Validation, live_runners
 from leafgauge.training.workspace import check_apart, check_workspace, dataset_digest, workspace
 
-_MAX_CHECKED_PHOTOS, _MAX_CHECKED_PX = (
-    300,
-    100e6,
-)  # during training; the card's figures use every validation photo
+_MIN_CHECKED_PHOTOS = 24
 _MAX_CHECKS = 8
 _CHECKING_SHARE = 0.08  # of a budget in minutes
 
@@ -66,7 +65,6 @@ def train(
     dataset, network_type = read_dataset(Path(data).expanduser()), method_type(method)
     kind, reason = choose_kind(method, dataset, kind, source)
     check_apart(out, dataset)
-    classes = dataset.classes.without_leaf if kind == "canopy" else dataset.classes
     by_instance = network_type.output == "instances"
     train_photos, val_photos = split_for_training(dataset, seed)
     request = {
@@ -80,18 +78,14 @@ def train(
     }
     resumes = check_workspace(out, request, overwrite=overwrite)
 
-    say(f"Reading {len(train_photos)} training and {len(val_photos)} validation photos.")
-    say(f"It will be a {kind} model, {reason}.")
-    framing = (
-        choose_canopy_framing(train_photos, dataset.classes, chosen.size, native=network_type.native_scale)
-        if kind == "canopy"
-        else choose_framing(train_photos, classes, chosen.size, chosen.fine_width)
+    check = check_dataset(dataset, train_photos, val_photos)
+    for line in (*check.lines(), f"It will be a {kind} model, {reason}."):
+        say(line)
+    with_ap = track_ap and by_instance
+    loaded = load_training_data(
+        (train_photos, val_photos), network_type, chosen, kind, out, val_instances=with_ap
     )
-    samples = stored_samples(train_photos, lambda photo: framing.applied(photo.load(by_instance)), out)
-    loaded, with_ap = describe(samples, classes, framing), track_ap and by_instance
-    val_samples = stored_samples(
-        _checked(val_photos), lambda photo: framing.applied(photo.load(with_ap)), out
-    )
+    classes, samples = loaded.classes, loaded.samples
     torch.manual_seed(seed)
     network = network_type(classes, chosen)
     network.kind = kind
@@ -101,7 +95,9 @@ def train(
         if not isinstance(network, Swift):
             raise LeafgaugeError(ONLY_SWIFT)
         network.learn_from(load_teacher(teacher, run.hardware))
-    notes = [f"Instances: {dataset.instance_source}."] * by_instance + network.data_notes(loaded.samples)
+    notes = [f"Instances: {dataset.instance_source}."] * by_instance + network.data_notes(samples)
+    if classes.diseases != dataset.classes.diseases:
+        notes.append(f"The diseases lie too close together for {method} to name, so all are called lesion.")
     for line in (*notes, f"Starting from {start}.", f"Training {method} on {run.hardware}."):
         say(line)
     config = ModelConfig(
@@ -122,12 +118,15 @@ def train(
 
     make_batch = network.batch_maker(samples)
     network.prepare(samples)
-    validation = Validation(live_runners(network), config, val_samples, with_ap)
-    checks = _fit_checks_into(budget, validation, len(val_photos))
+    validation = Validation(live_runners(network), config, loaded.val_samples, with_ap)
+    validation, checks = _fit_checks_into(budget, validation, len(val_photos))
     steps_per_epoch = (
         sum(max(1, one.class_map.size / config.scale.photo_px) for one in samples) / chosen.batch_size
     )
     with workspace(out, request, MODEL_OUTPUTS, resumes=resumes):
+        with replacing(out / CONTACT_SHEET_FILE) as partial:
+            Image.fromarray(check.contact_sheet()).save(partial, "JPEG", quality=85)
+        say(f"To see that the labels were read rightly, open {out / CONTACT_SHEET_FILE}.")
         record = fit(network, make_batch, steps_per_epoch, run, validation, checks, samples)
         network.finish(samples)
         assert record.best is not None
@@ -139,16 +138,14 @@ def train(
     return load_model(out)
 
 
-def _checked(photos: Sequence[LabelledPhoto]) -> Sequence[LabelledPhoto]:
-    pixels = sum(math.prod(photo.size_wh) for photo in photos)
-    return photos[:: math.ceil(max(len(photos) / _MAX_CHECKED_PHOTOS, pixels / _MAX_CHECKED_PX))]
-
-
-def _fit_checks_into(budget: Budget, validation: Validation, val_photos: int) -> int:
-    """Keeps time for the last validation, the export and its scoring. Returns how often to validate."""
+def _fit_checks_into(budget: Budget, validation: Validation, val_photos: int) -> tuple[Validation, int]:
+    """Keeps time for the last validation, the export and its scoring. Says what to validate, how often."""
     if budget.minutes is None:
-        return _MAX_CHECKS
-    seconds = validation.estimate_seconds()
-    export_seconds = 3 + validation.config.parameters / 1.5e6
-    budget.reserve_seconds = seconds * (1 + 0.6 * val_photos / len(validation.samples)) + export_seconds
-    return max(2, min(_MAX_CHECKS, int(_CHECKING_SHARE * 60 * budget.minutes / seconds)))
+        return validation, _MAX_CHECKS
+    samples, affordable = validation.samples, _CHECKING_SHARE * 60 * budget.minutes
+    per_photo = validation.estimate_seconds() / len(samples)
+    step = math.ceil(len(samples) / max(_MIN_CHECKED_PHOTOS, affordable / 2 / per_photo))
+    validation = replace(validation, samples=samples[::step]) if step > 1 else validation
+    seconds, export_seconds = per_photo * len(validation.samples), 3 + validation.config.parameters / 1.5e6
+    budget.reserve_seconds = seconds + 0.6 * per_photo * val_photos + export_seconds
+    return validation, max(2, min(_MAX_CHECKS, int(affordable / seconds)))

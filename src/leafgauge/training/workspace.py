@@ -24,21 +24,16 @@ def files_digest(paths: Iterable[Path]) -> str:
 
 
 def dataset_digest(dataset: Dataset) -> str:
-    photos = [*dataset.train, *dataset.val]
-    files = [path for photo in photos for path in (photo.photo_path, photo.mask_path)]
-    outlines = {photo.outlines.path for photo in photos if photo.outlines}
-    return f"{files_digest([*files, *outlines])} {len(dataset.val)} {dataset.classes.names}"
+    return f"{files_digest(dataset.files())} {len(dataset.val)} {dataset.classes.names}"
 
 
 def check_apart(folder: Path, dataset: Dataset) -> None:
     """A model's own pictures must never be taken for labelled photos or masks."""
-    for photo in (*dataset.train[:1], *dataset.val[:1]):
-        depth = photo.name.count("/")
-        for inputs in (photo.photo_path.parents[depth], photo.mask_path.parents[depth]):
-            if folder.resolve().is_relative_to(inputs.resolve()):
-                raise LeafgaugeError(
-                    f"{folder} lies among the labelled files in {inputs}. Choose another folder."
-                )
+    for inputs in dataset.folders():
+        if folder.resolve().is_relative_to(inputs.resolve()):
+            raise LeafgaugeError(
+                f"{folder} lies among the labelled files in {inputs}. Choose another folder."
+            )
 
 
 def check_workspace(folder: Path, request: dict[str, Any], *, overwrite: bool) -> bool:

@@ -21,7 +21,7 @@ from leafgauge.methods.baselines.apf_patches import PatchBatches, patch_list, se
 from leafgauge.methods.baselines.pixel_method import PixelMethod
 from leafgauge.methods.published import RANDOM
 from leafgauge.methods.rdm.losses import focal_loss
-from leafgauge.methods.schedule import epochs_of, warm_up_and_decay
+from leafgauge.methods.schedule import warm_up_and_decay
 
 _FEEDBACK_EPOCHS = 5
 _PRESETS: dict[str, dict[str, Any]] = {
@@ -62,7 +62,7 @@ class UnetApf(PixelMethod):
     def __init__(self, classes: Classes, settings: ApfSettings) -> None:
         super().__init__(classes, settings)
         self.network = ApfNetwork(settings.width, len(classes.names))
-        self._steps_an_epoch = self._epochs = 1.0
+        self._steps_an_epoch = self._steps = 1.0
 
     def load_published(self, init: Path | None) -> str:
         return self.load_file(init) if init else RANDOM
@@ -76,7 +76,7 @@ class UnetApf(PixelMethod):
                 "unet-apf has nothing to learn. Label more lesions, or use --method swift."
             )
         self._steps_an_epoch = math.ceil(len(patches) / settings.batch_size)
-        self._epochs = epochs_of(settings.epochs * self._steps_an_epoch, samples, settings.batch_size)
+        self._steps = settings.epochs * self._steps_an_epoch
         return self.batch_maker_after(samples, patches)
 
     def batch_maker_after(self, samples: Sequence[Sample], false_alarms: np.ndarray) -> BatchMaker:
@@ -121,5 +121,7 @@ class UnetApf(PixelMethod):
     def plan(self) -> Plan:
         optimizer = torch.optim.RMSprop(self.parameters(), self.settings.learning_rate)
         if self.settings.preset == "paper":
-            return Plan(optimizer, lambda progress: 0.998 ** (self.settings.epochs * progress), self._epochs)
-        return Plan(optimizer, warm_up_and_decay, self._epochs)
+            return Plan(
+                optimizer, lambda progress: 0.998 ** (self.settings.epochs * progress), steps=self._steps
+            )
+        return Plan(optimizer, warm_up_and_decay, steps=self._steps)

@@ -15,7 +15,6 @@ from leafgauge.methods.rdm.batches import JointBatches
 from leafgauge.methods.rdm.settings import RdmSettings
 from leafgauge.methods.rdm.stages import ClassifierStage, SegmenterStage, plan_for
 from leafgauge.methods.rdm.tiles import TileSet
-from leafgauge.methods.schedule import epochs_of
 
 
 class Rdm(Method):
@@ -31,7 +30,13 @@ class Rdm(Method):
         self.classifier = ClassifierStage(classes, settings, seed)
         self.segmenter = SegmenterStage(classes, settings, seed)
         self._indexed: tuple[Sequence[Sample], TileSet] | None = None
-        self._epochs = 1.0
+        self._steps = 1.0
+
+    @classmethod
+    def tells_apart(cls, samples: Sequence[Sample], classes: Classes, settings: RdmSettings) -> bool:
+        return (
+            len(classes.diseases) == 1 or not TileSet(samples, classes, settings.tile, augment=False).is_mixed
+        )
 
     def load_published(self, init: Path | None) -> str:
         if init and self.settings.segmenter != "dcfm":
@@ -84,7 +89,7 @@ class Rdm(Method):
         batches = JointBatches(
             [(groups, groups.steps), (picks, 0 if self.classifier.is_boosted else picks.steps)]
         )
-        self._epochs = epochs_of(batches.steps, samples, self.settings.batch_size)
+        self._steps = batches.steps
         return batches
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
@@ -95,7 +100,7 @@ class Rdm(Method):
         return plan_for(
             self.classifier.parameter_groups() + self.segmenter.parameter_groups(),
             self.settings,
-            self._epochs,
+            self._steps,
         )
 
     def graphs(self) -> dict[str, nn.Module]:

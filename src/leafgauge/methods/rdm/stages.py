@@ -28,11 +28,11 @@ _FEATURES_AT_ONCE = 16
 _COLD_STEPS, _COLD_CROSSENTROPY = 500, 20.0
 
 
-def plan_for(groups: list[dict[str, Any]], settings: RdmSettings, epochs: float = 1.0) -> Plan:
+def plan_for(groups: list[dict[str, Any]], settings: RdmSettings, steps: float | None = None) -> Plan:
     optimizer = torch.optim.Adam(groups, fused=True)
     if settings.schedule == "constant":
-        return Plan(optimizer, lambda _: 1.0, epochs)
-    return Plan(optimizer, warm_up_and_decay, epochs, average_weights=True)
+        return Plan(optimizer, lambda _: 1.0, steps=steps)
+    return Plan(optimizer, warm_up_and_decay, average_weights=True, steps=steps)
 
 
 class Stage(Task):

@@ -53,12 +53,11 @@ class TileSet:
                 f"No {self.side} px tile of the training photos has more than 0.3 % lesion (150 pixels of "
                 "224 x 224), so RDM has nothing to learn. Label more lesions, or use --method swift."
             )
-        if self.outvoted_px > _MAX_OUTVOTED * self.lesion_px:
-            raise LeafgaugeError(
-                f"RDM names one disease a tile, but {self.outvoted_px / self.lesion_px:.0%} of the "
-                "lesion pixels share a tile with a larger area of another. Use --method swift, which tells "
-                "them apart, or give the diseases one name."
-            )
+
+    @property
+    def is_mixed(self) -> bool:
+        """A tile gets one disease's name, which would often be wrong for another disease in it."""
+        return self.outvoted_px > _MAX_OUTVOTED * self.lesion_px
 
     def _cut(self, image: np.ndarray, tile: np.void) -> np.ndarray:
         return varied(cut(image, tile["row"], tile["column"], self.side), int(tile["variant"]))

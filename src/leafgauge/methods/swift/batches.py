@@ -20,7 +20,7 @@ from leafgauge.methods.swift.stacking import stacked
 _ZOOM_SPREAD = 1.3
 _LESION_CENTRED_SHARE = 0.6  # of the crops of a large photo, most of which would else show no lesion
 _EMPTY_SHARE, _SHEET_SHARE = 0.03, 0.08
-_NEIGHBOUR_SHARE = 0.3  # of the leaves on another background
+_NEIGHBOUR_SHARE = 0.4  # of the leaves on another background
 _FINE_SHARE = 0.55  # of the leaves that are held at a finer scale than that of the first look
 _MIN_DETAILED_SHARE = 0.3  # of the usual width; on a narrower leaf, lesions can't be made out
 
@@ -107,7 +107,7 @@ def _lay_beside(leaf: Sample, on: Sample, rng: np.random.Generator) -> None:
     """A turned copy of the leaf, moved out from it until it only just overlaps."""
     side, angle = len(leaf.class_map), rng.uniform(0, 2 * np.pi)
     turn, centre = random_linear(rng, 1.0, any_angle=rng.random() < 0.5), np.full(2, side / 2)
-    for distance in side * np.arange(0.3, 0.9, 0.1):
+    for distance in side * np.arange(0.2 + 0.1 * rng.random(), 0.9, 0.1):
         target = centre + distance * np.array([np.cos(angle), np.sin(angle)])
         if lay(warped(leaf, (side, side), turn, centre, target, (0, 0, 0)), on, rng):
             return

@@ -1,10 +1,18 @@
 """How unlike the training photos a view is, by the deepest features of its leaf."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 _DIRECTIONS = 16
+_MAX_SIDE = 768
+
+
+def middle(photo: np.ndarray) -> np.ndarray:
+    """As much of a photo at the working scale as one pass takes."""
+    y, x = (max(0, side - _MAX_SIDE) // 2 for side in photo.shape[:2])
+    return photo[y : y + _MAX_SIDE, x : x + _MAX_SIDE]
 
 
 def leaf_summary(deepest: Tensor, leaf_logits: Tensor | None) -> Tensor:
@@ -30,9 +38,8 @@ class Familiarity(nn.Module):
 
     def fit(self, summaries: Tensor) -> None:
         self.centre = summaries.mean(0)
-        self.directions = (
-            torch.linalg.svd(summaries - self.centre, full_matrices=False).Vh[:_DIRECTIONS].clone()
-        )
+        count = min(_DIRECTIONS, max(1, len(summaries) // 4))  # or a few photos would leave nothing over
+        self.directions = torch.linalg.svd(summaries - self.centre, full_matrices=False).Vh[:count].clone()
         self.usual = (self(summaries) * self.usual).median().clamp_min(1e-6)
 
     def forward(self, summaries: Tensor) -> Tensor:

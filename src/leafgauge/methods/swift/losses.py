@@ -8,6 +8,7 @@ from leafgauge.core.classes import Classes
 from leafgauge.methods.dice import dice
 
 _TEACHER_SHARE = 0.5
+_SEAM_WEIGHT = 12
 
 
 def swift_losses(
@@ -43,8 +44,14 @@ def swift_losses(
         * _diagnosis_loss(diagnosis.float(), diseases * counts[:, None], leaf * counts * classes.has_leaf),
     }
     if classes.has_leaf:
-        terms["leaf"] = functional.binary_cross_entropy_with_logits(leaf_logits, leaf)
+        weights = 1 + _SEAM_WEIGHT * _seams(leaf)
+        terms["leaf"] = functional.binary_cross_entropy_with_logits(leaf_logits, leaf, weights)
     return terms
+
+
+def _seams(leaf: Tensor) -> Tensor:
+    """The narrow gaps between leaves: few pixels, but on them hangs whether two leaves are taken for one."""
+    return -functional.max_pool2d(-functional.max_pool2d(leaf, 5, 1, 2), 5, 1, 2) - leaf
 
 
 def _shares(masks: Tensor, stride: int) -> Tensor:

@@ -15,16 +15,16 @@ from leafgauge.inference.config import WEIGHTS_FILE, read_config
 from leafgauge.labels.sample import Sample
 from leafgauge.methods.base import Batch, BatchMaker, Method, Plan
 from leafgauge.methods.checkpoints import load_exactly, with_rows_by_name
+from leafgauge.methods.schedule import warm_up_and_decay
 from leafgauge.methods.swift.batches import SwiftBatches
 from leafgauge.methods.swift.canopy_batches import CanopyBatches, find_false_alarms
-from leafgauge.methods.swift.familiarity import Familiarity, leaf_summary
+from leafgauge.methods.swift.familiarity import Familiarity, leaf_summary, middle
 from leafgauge.methods.swift.losses import swift_losses
 from leafgauge.methods.swift.network import SwiftNetwork, make_encoder
 from leafgauge.methods.swift.settings import SwiftSettings
 
-_WARM_UP = 0.04
 _SEARCHES_AT = (0.2, 0.4, 0.6, 0.8)  # of the budget
-_FAMILIAR_BATCHES = 24
+_FAMILIAR_PHOTOS = 300
 _BUNDLED_START = "tomato"  # it has seen the most kinds of lesion
 
 
@@ -90,10 +90,11 @@ class Swift(Method):
 
     @torch.no_grad()
     def finish(self, samples: Sequence[Sample]) -> None:
-        make_batch, rng, summaries = self.batch_maker(samples), np.random.default_rng(0), []
-        for _ in range(_FAMILIAR_BATCHES):
-            batch = make_batch(rng)
-            tissue, _, deepest = self.network(batch["photos"].to(self.familiarity.usual.device))
+        shown = [one for one in range(len(samples)) if self.kind == "canopy" or samples[one].class_map.any()]
+        summaries = []
+        for index in np.random.default_rng(0).permutation(shown)[:_FAMILIAR_PHOTOS]:
+            photo = torch.tensor(middle(samples[index].photo), device=self.familiarity.usual.device)
+            tissue, _, deepest = self.network(photo[None])
             summaries.append(leaf_summary(deepest, tissue[:, :1] if self.classes.has_leaf else None))
         self.familiarity.fit(torch.cat(summaries))
 
@@ -122,14 +123,10 @@ class Swift(Method):
             [{"params": group, "lr": rate, "weight_decay": decay} for (rate, decay), group in groups.items()],
             fused=True,
         )
-        return Plan(optimizer, _rate_factor, epochs=60, clip_norm=5.0, average_weights=True)
+        return Plan(optimizer, warm_up_and_decay, epochs=60, clip_norm=5.0, average_weights=True)
 
     def graph(self) -> nn.Module:
         return _SwiftGraph(self)
-
-
-def _rate_factor(progress: float) -> float:
-    return max(0.01, min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP)))
 
 
 class _SwiftGraph(nn.Module):

@@ -1,0 +1,73 @@
+"""What `leafgauge evaluate` can't show of the bundled canopy models: false alarms, and other scales.
+
+python recipes/check_canopy.py DATA [FOLDER_OF_MODELS]
+"""
+
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+import leafgauge
+from leafgauge.photos.decode import read_photo
+
+FOUND_PCT = 1.0
+PITCH = 600  # between pasted crops
+
+
+def cover_pct(model, photo):
+    return 100 * np.mean(model.predict(photo).class_map > 0)
+
+
+def enlarged(photo, zoom):
+    return cv2.resize(photo, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
+
+
+def found_in_stand(model, stand, crops, zoom):
+    """The share of the crops that are found, pasted six to a photo."""
+    found = []
+    for first in range(0, len(crops), 6):
+        photo, places = stand.copy(), []
+        for number, crop in enumerate(crops[first : first + 6]):
+            crop = enlarged(crop, zoom)[:PITCH]
+            y = 300 + number * (PITCH + 100)
+            places.append(np.s_[y : y + len(crop), 400 : 400 + crop.shape[1]])
+            photo[places[-1]] = crop
+        class_map = model.predict(photo).class_map
+        found += [100 * np.mean(class_map[place] > 0) >= FOUND_PCT for place in places]
+    return np.mean(found)
+
+
+def compare_enlarged(model, photos):
+    alone, large = (
+        np.array([cover_pct(model, enlarged(photo, zoom)) for photo in photos]) for zoom in (1, 4)
+    )
+    changes = np.abs(large / np.maximum(alone, 1e-9) - 1)[alone > 0]
+    print(f"{model.name}, enlarged 4x: cover {large.sum() / alone.sum() - 1:+.1%} in all;", end=" ")
+    print(f"{np.sum(changes <= 0.1)} of {len(changes)} photos within a tenth")
+
+
+if __name__ == "__main__":
+    data = Path(sys.argv[1])
+    models = {
+        name: leafgauge.load_model(Path(sys.argv[2], name) if sys.argv[2:] else name)
+        for name in ("wheat-rust", "rice", "soy-rust")
+    }
+    wheat, crops = models["wheat-rust"], {}
+    for folder in ("yellow_rust", "brown_rust", "healthy"):
+        crops[folder] = [
+            read_photo(path) for path in sorted((data / "wheat-classes/val" / folder).glob("*.jpg"))
+        ]
+        found = sum(cover_pct(wheat, crop) >= FOUND_PCT for crop in crops[folder])
+        print(f"{folder}: {found} of {len(crops[folder])} crops at {FOUND_PCT} % cover or more")
+    stands = [read_photo(path) for path in sorted((data / "wheat-field").iterdir())]
+    print("rust-free stands, the first unseen:", [f"{cover_pct(wheat, stand):.3f} %" for stand in stands])
+    for zoom in (1, 2, 3):
+        print(
+            f"yellow rust pasted at {zoom}x: {found_in_stand(wheat, stands[0], crops['yellow_rust'], zoom):.0%} found"
+        )
+    compare_enlarged(wheat, crops["yellow_rust"])
+    for name in ("rice", "soy-rust"):
+        paths = sorted((data / name / "val/images").iterdir())
+        compare_enlarged(models[name], [read_photo(path) for path in paths[:: 1 + len(paths) // 50]])

@@ -1,0 +1,34 @@
+"""Outlines of the things under given points, by Segment Anything 2, for model-labelled masks."""
+
+import cv2
+import numpy as np
+import torch
+from transformers import Sam2Config, Sam2Model
+
+from leafgauge.methods.base import normalised
+
+REPOSITORY = "facebook/sam2.1-hiera-tiny"
+
+
+class Outliner:
+    def __init__(self, side=512):
+        """It was trained at 1024 px; less is several times quicker, and enough for whole leaves."""
+        config = Sam2Config.from_pretrained(REPOSITORY)
+        config.prompt_encoder_config.image_size = side
+        config.vision_config.backbone_feature_sizes = [[side // stride] * 2 for stride in (4, 8, 16)]
+        self.network, self.side = Sam2Model.from_pretrained(REPOSITORY, config=config).eval(), side
+
+    @torch.no_grad()
+    def __call__(self, photo, prompts):
+        """`prompts` is (n, points, 2) in photo pixels. Gives 3n masks and their scores."""
+        height, width = photo.shape[:2]
+        square = cv2.resize(photo, (self.side, self.side), interpolation=cv2.INTER_AREA)
+        points = torch.tensor(np.array(prompts) / (width, height) * self.side, dtype=torch.float32)[None]
+        found = self.network(
+            pixel_values=normalised(torch.from_numpy(square)[None]),
+            input_points=points,
+            input_labels=torch.ones(points.shape[:3], dtype=torch.long),
+        )
+        logits = found.pred_masks[0].flatten(0, 1).numpy()
+        masks = np.stack([cv2.resize(plane, (width, height)) > 0 for plane in logits])
+        return masks, found.iou_scores[0].flatten().numpy()
