@@ -9,6 +9,7 @@ import onnxruntime
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.inference.config import CLASSIFIER_FILE, GRAPH_FILE
+from leafgauge.inference.graph_file import check_graph_file
 
 SIDE_STEP = 32  # graphs take sides that are multiples of this
 
@@ -55,14 +56,17 @@ class OnnxRunner:
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.enable_mem_pattern = False  # it keeps a plan for every input size it has met
         providers = _providers(device)
+        check_graph_file(path)
         try:
-            self._session = onnxruntime.InferenceSession(path, options, providers=providers)
+            self._session = onnxruntime.InferenceSession(
+                path, options, providers=providers, enable_fallback=len(providers) > 1
+            )
+            self._names = [output.name for output in self._session.get_outputs()]
         except Exception as error:  # ONNX Runtime's errors share no narrower base
-            reason = str(error).splitlines()[0]
+            reason = str(error).partition("\n")[0]
             raise LeafgaugeError(f"{path} is damaged; copy or train the model again ({reason}).") from None
         if device and _PROVIDERS[device] not in self._session.get_providers():
             raise LeafgaugeError("ONNX Runtime could not start on the GPU. Check CUDA, or use --device cpu.")
-        self._names = [output.name for output in self._session.get_outputs()]
 
     def __call__(self, pixels: np.ndarray, min_score: float) -> Outputs:
         values = self._session.run(None, graph_inputs(self.contract, pixels, min_score))
