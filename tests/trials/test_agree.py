@@ -112,3 +112,10 @@ def test_flagged_rows_count_unless_excluded():
 def test_doubtful_pairs_are_refused(photos, message):
     with pytest.raises(LeafgaugeError, match=message):
         agree(table([1, 2], photo=photos), table([1, 2], photo=["a/1.jpg", "b/1.jpg"]))
+
+
+@pytest.mark.parametrize("on", [(), ("photo", "leaf")])
+def test_a_rater_of_leaves_meets_a_folders_leaves(tmp_path, on):
+    folder = write_results(tmp_path, {"a.jpg": [10, 30]})
+    rater = pd.DataFrame({"photo": "a", "leaf": [2, 1], "severity_pct": [28, 11]})
+    assert cells(agree(rater, folder, on=on), "pairs", "reference", "estimate") == [(28, 30), (11, 10)]

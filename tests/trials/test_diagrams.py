@@ -8,7 +8,7 @@ from trial_files import write_results
 
 from leafgauge import LeafgaugeError, diagrams
 from leafgauge.measuring.regions import find_leaves
-from leafgauge.trials.diagram_choice import default_targets, nearest_leaves
+from leafgauge.trials.diagram_choice import default_targets, nearest_leaves, without_strays
 from leafgauge.trials.diagram_pictures import leaf_picture, percent_label
 
 
@@ -80,3 +80,9 @@ def test_leaves_can_be_cut_out_of_their_photos(tmp_path):
     Image.new("RGB", (40, 100), (10, 20, 200)).save(tmp_path / "a.png")
     picture = diagrams(folder, style="photo", photos=tmp_path).diagrams[0].picture
     assert (picture[600, 60].tolist(), picture[0, 0].tolist()) == ([10, 20, 200], [255, 255, 255])
+
+
+def test_a_gap_is_not_filled_with_a_neighbours_double():
+    severities = np.array([1, 4, 7, 14, 28, 42, 55, 62.7, 64, 97])
+    chosen = without_strays(nearest_leaves(severities, default_targets(severities, None)), severities)
+    assert severities[list(chosen)].tolist() == [1, 4, 7, 14, 28, 42, 55, 64, 97]

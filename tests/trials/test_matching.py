@@ -152,3 +152,22 @@ def test_the_field_book_apps_exports_and_photos(trial, book):
     photos = {f"f/leaf/{start} 09_30_15.123+02_00.jpg": value for start, value in starts.items()}
     result = trial(photos, book, by="seed_name")
     assert cells(result, "progress", "plot", "audpc") == [("R_1", 140), ("R_1_2", 21)]
+
+
+def test_a_leafs_letter_may_follow_the_id(trial):
+    photos = {
+        "101a.jpg": 1,
+        "101B.jpg": 3,
+        "101leaf2.jpg": 5,
+        "P7a_1.jpg": 7,
+        "101af9c.jpg": 9,
+        "1012a.jpg": 9,
+    }
+    assert cells(trial(photos, "plot\n101\nP7\n"), "plots", "plot", "severity_pct") == [("101", 3), ("P7", 7)]
+    lettered = trial({"101a.jpg": 1, "101b.jpg": 9}, "plot\n101\n101a\n")
+    assert cells(lettered, "plots", "plot", "severity_pct") == [("101a", 1)]
+
+
+def test_sodium_and_a_null_line_are_treatments(trial):
+    result = trial({"1.jpg": 1, "2.jpg": 2, "3.jpg": 3}, "plot,trt\n1,Na\n2,Null\n3,NA\n", by="trt")
+    assert cells(result, "ranking", "trt", "mean") == [("Na", 1), ("Null", 2)]

@@ -1,12 +1,16 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 from trial_files import cells, write_results, write_rows
 
 import leafgauge
 from leafgauge import LeafgaugeError
+from leafgauge.photos.drawn import draw_leaf
+from leafgauge.results.corrections import Corrections
 
 AREAS = ("audpc", "audpc_relative", "audps", "audps_relative")
 ONE_PLOT = pd.DataFrame({"plot": ["1"]})
@@ -144,3 +148,29 @@ def test_damaged_results_are_refused(tmp_path, name, text, message):
     (write_results(tmp_path, {"1.jpg": 5}) / name).write_text(text)
     with pytest.raises(LeafgaugeError, match=message):
         leafgauge.trial(tmp_path, ONE_PLOT)
+
+
+def test_one_disease_in_a_canopy_is_a_share_of_the_plants(trial):
+    columns = {
+        "plant_pct": {"thin.jpg": 10, "dense.jpg": 80},
+        "plant_cover_pct": {"thin.jpg": 30, "dense.jpg": 10},
+        "rust_pct": {"thin.jpg": 2, "dense.jpg": 4},
+    }
+    result = trial({"thin.jpg": 0, "dense.jpg": 0}, "plot\nthin\ndense\n", columns, value="rust_pct")
+    assert cells(result, "ranking", "plot", "rust_plant_cover_pct") == [("dense", 5), ("thin", 20)]
+
+
+def test_an_exclusion_that_the_tables_lack_does_not_count(tmp_path):
+    (tmp_path / "photos").mkdir()
+    for name in ("1_a.png", "1_b.png"):
+        photo, _ = draw_leaf(np.random.default_rng(1), disease="early_blight", lesions=3)
+        Image.fromarray(photo).save(tmp_path / "photos" / name)
+    folder, book = tmp_path / "results", tmp_path / "book.csv"
+    book.write_text("plot\n1\n")
+    leafgauge.measure(tmp_path / "photos", model="tomato", out=folder)
+    for change, photos in ((Corrections(folder).exclude, 1), (Corrections(folder).clear, 2)):
+        change("1_a.png")
+        with pytest.raises(LeafgaugeError, match="lack its latest corrections"):
+            leafgauge.trial(folder, book)
+        leafgauge.measure(tmp_path / "photos", model="tomato", out=folder)
+        assert cells(leafgauge.trial(folder, book), "plots", "photos") == [photos]

@@ -28,6 +28,7 @@ def trial(
         str | None, text_option("Find photos' plots in only this way.", "photo|code|name|folder")
     ] = None,
     match_case: Annotated[bool, typer.Option("--match-case", help="Treatments Rr and rr differ.")] = False,
+    date: Annotated[str | None, text_option("The dates, or days' numbers.  [default: date]")] = None,
     date_from: Annotated[
         str | None, text_option("Take dates only from here.", "fieldbook|name|exif|none")
     ] = None,

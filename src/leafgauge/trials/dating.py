@@ -10,12 +10,17 @@ from leafgauge.trials.measured import Measured
 from leafgauge.trials.options import TrialOptions
 from leafgauge.trials.tables.cells import CellError
 from leafgauge.trials.tables.dates import DATE_IN_NAME, day_label, days_in, is_calendar
+from leafgauge.trials.undated import check_one_assessment
 
 
 def book_days(book: FieldBook, options: TrialOptions) -> np.ndarray:
     """For each row; NaN where it has none."""
-    if options.date_from == "fieldbook" or (options.date_from is None and book.table.find("date")):
-        return book.table.days("date", options.date_order)
+    if (
+        options.date
+        or options.date_from == "fieldbook"
+        or (not options.date_from and book.table.find("date"))
+    ):
+        return book.table.days(options.date or "date", options.date_order)
     return np.full(len(book.table), np.nan)
 
 
@@ -28,6 +33,8 @@ def sample_days(
     days[wanting] = _own_days(measured, book, matches, wanting, options)
     if not matches.rows and not np.isnan(of_rows).all():
         days[wanting] = _by_plot(book, of_rows, matches.plot[wanting], days[wanting])
+    if options.date_from != "none" and np.isnan(days).all():
+        check_one_assessment(measured, book, matches)
     if len({is_calendar(day) for day in np.unique(days[~np.isnan(days)])}) > 1:
         raise LeafgaugeError(
             f"{book.table.name}: some photos have a day's number, and others a date. Give each photo a row "

@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 _LARGEST_STEP, _LOW = 15, 10  # in percentage points: raters err most below _LOW, so it gets two more diagrams
+_FEWEST, _MOST = 8, 10
 
 
 def default_targets(severities: np.ndarray, count: int | None) -> list[float]:
@@ -12,7 +13,7 @@ def default_targets(severities: np.ndarray, count: int | None) -> list[float]:
     low, high = float(severities.min()), float(severities.max())
     crowded = low < _LOW / 2 and high > 2 * _LOW
     extra = 2 * crowded
-    count = count or int(np.clip(np.ceil((high - low) / _LARGEST_STEP) + 1 + extra, 8, 10))
+    count = count or int(np.clip(np.ceil((high - low) / _LARGEST_STEP) + 1 + extra, _FEWEST, _MOST))
     if count < 6 or not crowded:
         return np.linspace(low, high, count).tolist()
     even = np.linspace(low, high, count - extra)
@@ -29,6 +30,17 @@ def nearest_leaves(severities: np.ndarray, targets: list[float]) -> dict[int, fl
             chosen[leaf] = target
             free &= labels != labels[leaf]
     return dict(sorted(chosen.items(), key=lambda item: severities[item[0]]))
+
+
+def without_strays(chosen: dict[int, float], severities: np.ndarray) -> dict[int, float]:
+    """A target in a gap gets a leaf much like its neighbour's. Down to the usual fewest, such leaves go."""
+    targets = np.array(list(chosen.values()))
+    excess = {
+        leaf: abs(severities[leaf] - target) - np.abs(severities[leaf] - targets).min()
+        for leaf, target in chosen.items()
+    }
+    worst = sorted(excess, key=excess.__getitem__)[_FEWEST:]
+    return {leaf: target for leaf, target in chosen.items() if not (leaf in worst and excess[leaf])}
 
 
 def gap_notes(severities: list[float]) -> list[str]:

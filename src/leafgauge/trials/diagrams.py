@@ -15,7 +15,7 @@ from leafgauge.measuring.regions import find_leaves
 from leafgauge.results.folder import MASKS, ResultsFolder, checked_name
 from leafgauge.results.pictures import read_mask
 from leafgauge.results.stored import StoredRun
-from leafgauge.trials.diagram_choice import default_targets, gap_notes, nearest_leaves
+from leafgauge.trials.diagram_choice import default_targets, gap_notes, nearest_leaves, without_strays
 from leafgauge.trials.diagram_pictures import drawn_severity, leaf_picture, percent_label, set_page
 from leafgauge.trials.figures import journal_style, label
 from leafgauge.trials.measured import read_measured
@@ -99,8 +99,11 @@ def diagrams(
             "Measure more diseased leaves, or let flagged ones in with --include-flagged."
         )
     targets, numbers = list(levels) or default_targets(severities, count), leaves.numbers("leaf")
-    chosen = []
-    for at, target in nearest_leaves(severities, targets).items():
+    nearest, chosen = nearest_leaves(severities, targets), []
+    if count is None and not len(levels) and len(nearest) == len(targets):
+        nearest = without_strays(nearest, severities)
+        targets = sorted(nearest.values())
+    for at, target in nearest.items():
         name = measured.names[measured.sample_photo[measured.sample[usable[at]]]]
         photo = _photo(folder, name, photos) if style == "photo" else None
         chosen.append(_diagram(folder, name, numbers[usable[at]], severities[at], target, photo))

@@ -21,7 +21,6 @@ from leafgauge.trials.tables.table import Table
 APP_TIMESTAMP = re.compile(r"_\d{4}-\d\d-\d\d[ _]\d\d_\d\d_\d\d\.\d{3}")
 
 _PLOT_COLUMNS = ("plot", "plot_id", "plot_name", "plot_no", "plot_number")
-_PER_ROW = ("photo", "date", "code")
 # A plot has one of each of these, whether or not the analysis uses it.
 _DESIGN = {"treatment", "trt", "variety", "cultivar", "genotype", "entry", "accession", "block", "rep"}
 _SITES = {"site", "location", "environment", "trial", "field", "farm"}
@@ -123,7 +122,8 @@ def _own_columns(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The columns with one value for each plot, and the rest. Those asked for are spelled as asked."""
     spelled = {header_key(name): name for name in asked}
-    elsewhere = set(map(header_key, [plot_column, *listed(options.site), *_PER_ROW])) - spelled.keys()
+    per_row = ("photo", options.date or "date", "code")
+    elsewhere = set(map(header_key, [plot_column, *listed(options.site), *per_row])) - spelled.keys()
     single = spelled.keys() | _DESIGN | (set() if options.site else _SITES)
     exact = set(map(header_key, listed(options.by))) if options.match_case else set()
     own, varying = {}, {}
@@ -143,7 +143,8 @@ def _own_columns(
             sites = "" if options.site else " If plot ids repeat between sites, name that column with --site."
             raise LeafgaugeError(
                 f"{table.name}: plot {ids[other]} has two values of {header}, '{cells[one]}' in row "
-                f"{table.rows[one]} and '{cells[other]}' in row {table.rows[other]}. Correct one.{sites}"
+                f"{table.rows[one]} and '{cells[other]}' in row {table.rows[other]}. Correct one, or "
+                f"rename the column if it does not describe plots.{sites}"
             )
         else:
             varying[name] = cells

@@ -5,6 +5,7 @@ import pandas as pd
 
 from leafgauge.trials.analysis import Analysis
 from leafgauge.trials.matching import NONE
+from leafgauge.trials.tables.dates import day_label
 
 NO_PLOT, NO_PHOTO = "photo with no plot", "plot with no photo"
 
@@ -56,9 +57,24 @@ def _plots(trial: Analysis) -> list[tuple[str, str, str]]:
     book, design = trial.book, trial.design.plots
     photographed = design.index.isin(trial.matches.plot)
     rows = [(NO_PHOTO, book.label(plot), "no photo leads to it") for plot in design.index[~photographed]]
+    rows += _missed_dates(trial, photographed)
     measured = design.index.isin(trial.summaries.dropna(subset="value")["plot"])
     causes = [~measured, trial.values.isna(), design["group"] < 0, design["block"] < 0]
     unnamed = [f"no {' or '.join(columns)} in the field book" for columns in (book.groups, book.blocks)]
     reasons = np.select(causes, ["nothing measured", trial.progress["note"].to_numpy(object), *unnamed], "")
     unranked = np.flatnonzero(photographed & (reasons != "")).tolist()
     return rows + [("plot not ranked", book.label(at), reasons[at]) for at in unranked]
+
+
+def _missed_dates(trial: Analysis, photographed: np.ndarray) -> list[tuple[str, str, str]]:
+    """The field book's dates on which a plot has no photo. Where it names photos, those are listed."""
+    dated = ~np.isnan(trial.row_days) & photographed[trial.book.plot_of_row]
+    if trial.matches.rows or not dated.any():
+        return []
+    seen = set(zip(trial.summaries["plot"], trial.summaries["day"], strict=True))
+    due = zip(trial.book.plot_of_row[dated].tolist(), trial.row_days[dated].tolist(), strict=True)
+    return [
+        ("plot date with no photo", trial.book.label(plot), f"the field book lists {day_label(day)}")
+        for plot, day in dict.fromkeys(due)
+        if not any((plot, day - late) in seen for late in range(trial.options.visit_days))
+    ]

@@ -17,6 +17,7 @@ from leafgauge.trials.tables.table import Table, is_percent
 SEVERITY, PLANT_COVER = "severity_pct", "plant_cover_pct"
 
 _SHARED_COLUMNS = ("photo", "flags", "review", "code")
+_CANOPY_TOTALS = (PLANT_COVER, SEVERITY, "cover_pct", "plant_pct")
 _ROUNDS_TO_0 = 0.0005
 
 
@@ -51,7 +52,7 @@ class Measured:
 
 def read_measured(folder: Path, options: TrialOptions) -> Measured:
     chosen = [options.value] if options.value else []
-    columns = [*_SHARED_COLUMNS, "status", "taken", PLANT_COVER, *chosen]
+    columns = [*_SHARED_COLUMNS, "status", "taken", PLANT_COVER, "plant_pct", *chosen]
     photos = results_table(folder, "photos", columns, options.results_encoding)
     names = _photo_names(photos)
     index = pd.Index(names, object)
@@ -72,6 +73,11 @@ def read_measured(folder: Path, options: TrialOptions) -> Measured:
         photo_of = _photos_of_leaves(units, index, photos.name)
     failure = _failures(photos)
     value = np.where((failure == "")[photo_of], units.numbers(column), np.nan)
+    if canopy and header_key(column) not in map(header_key, _CANOPY_TOTALS):
+        # A disease's column is a share of the photo, by which a thin stand would look resistant.
+        plant = photos.numbers("plant_pct")
+        value = np.minimum(100 * value / np.where(plant > 0, plant, np.nan), 100)
+        column = f"{column.removesuffix('_pct')}_{PLANT_COVER}"
     if column == SEVERITY:
         value = _with_tiny_lesions(value, units, folder, options.results_encoding)
     flags, flag_names = _flags(photos, units, photo_of)

@@ -26,6 +26,7 @@ class TrialOptions:
     column: str | None = None
     match: str | None = None  # how photos find their plots, if not in every way that applies
     match_case: bool = False  # keeps the treatments Rr and rr apart
+    date: str | None = None
     date_from: str | None = None
     date_order: str | None = None
     visit_days: int = 1  # dates within this many days are one assessment
@@ -43,6 +44,8 @@ class TrialOptions:
             raise LeafgaugeError(f"--incidence-above is {self.incidence_above}. Give a percentage below 100.")
         if self.visit_days < 1:
             raise LeafgaugeError(f"--visit-days is {self.visit_days}. Give 1 or more.")
+        if self.date and self.date_from not in (None, "fieldbook"):
+            raise LeafgaugeError("--date names a column of the field book. Leave out --date-from.")
         if self.block and not self.by:
             raise LeafgaugeError("--block adjusts the means of treatments. Name their column with --by.")
 

@@ -16,6 +16,7 @@ from leafgauge.trials.measured import SEVERITY
 from leafgauge.trials.options import AgreeOptions, listed
 from leafgauge.trials.pairing import default_keys, paired_rows, row_names
 from leafgauge.trials.stored_tables import caveat_of, run_record
+from leafgauge.trials.tables.cells import header_key
 from leafgauge.trials.tables.reader import TableSource, options_named, read_table
 from leafgauge.trials.tables.table import Table
 
@@ -45,10 +46,11 @@ class Pairs:
 
 
 def read_pairs(reference: TableSource, estimate: TableSource, options: AgreeOptions) -> Pairs:
-    first, first_record = _read(reference, options, options.encoding, options.sheet)
-    with options_named("estimate"):
-        second, second_record = _read(estimate, options, options.estimate_encoding, options.estimate_sheet)
-    tables, records = [first, second], [first_record, second_record]
+    by_leaf = "leaf" in map(header_key, listed(options.on))
+    tables, records = _read_both(reference, estimate, options, by_leaf=by_leaf)
+    if not options.on and any(map(_lists_leaves, tables)):
+        tables, records = _read_both(reference, estimate, options, by_leaf=True)
+    first, second = tables
     columns = [options.column or SEVERITY, options.estimate_column or options.column or SEVERITY]
     has_values = bool(options.column or options.estimate_column or all(map(Table.find, tables, columns)))
     places, notes = _grades(tables, has_values, options)
@@ -98,12 +100,29 @@ def read_pairs(reference: TableSource, estimate: TableSource, options: AgreeOpti
     )
 
 
+def _lists_leaves(table: Table) -> bool:
+    photos = [photo for photo in table.names("photo") if photo]
+    return bool(table.find("leaf")) and len(set(photos)) < len(photos)
+
+
+def _read_both(
+    reference: TableSource, estimate: TableSource, options: AgreeOptions, *, by_leaf: bool
+) -> tuple[list[Table], list[dict[str, Any]]]:
+    file = "leaves.csv" if by_leaf else "photos.csv"
+    first, first_record = _read(reference, file, options, options.encoding, options.sheet)
+    with options_named("estimate"):
+        second, second_record = _read(
+            estimate, file, options, options.estimate_encoding, options.estimate_sheet
+        )
+    return [first, second], [first_record, second_record]
+
+
 def _read(
-    source: TableSource, options: AgreeOptions, encoding: str | None, sheet: str | None
+    source: TableSource, file: str, options: AgreeOptions, encoding: str | None, sheet: str | None
 ) -> tuple[Table, dict[str, Any]]:
     record = {}
     if not isinstance(source, pd.DataFrame):
-        source = Path(source) / "photos.csv" if Path(source).is_dir() else Path(source)
+        source = Path(source) / file if Path(source).is_dir() else Path(source)
         if source.name in ("photos.csv", "leaves.csv") and source.with_name(RUN_FILE).exists():
             record = run_record(source.parent)
     known, remedy = listed(options.on) or ["photo", "plot"], "Name the column that pairs the rows with --on."

@@ -9,6 +9,7 @@ from leafgauge.trials.tables.dates import DATE_IN_NAME
 
 _WORD = re.compile(r"[^\W_]+")
 _MAY_BE_DATE = re.compile(r"(\d\d?|19\d\d|20\d\d)\D|\d{8}")
+_LEAF_MARK = re.compile(r"(.*?\d)(?:[a-z]|leaf\d*)(?![^\W_])")  # 101a.jpg, p7leaf2.jpg
 _GAPS = " _-."
 
 
@@ -45,6 +46,8 @@ class PathReader:
         for index, (site, plot) in enumerate(book.plots.to_numpy().tolist()):
             self.plots.setdefault(plot.casefold(), {})[site.casefold()] = index
         self._ids = Ids(self.plots)
+        # Where plots are named 101a and 101b, 101c is another plot, and no leaf of plot 101.
+        self._leaf_marks = names and not any(map(_LEAF_MARK.fullmatch, self.plots))
         self._longer = {name[: gap.end()] for name in self.plots for gap in re.finditer(r"[\W_]", name)}
         # In the middle of a name, a number or a word is more likely something else: IMG_12, leaf_a.
         self._telling = Ids(name for name in self.plots if re.search(r"\d", name) and name != name.upper())
@@ -62,6 +65,8 @@ class PathReader:
         if not sites and self._several_sites:
             sites, name = self._site_in(name)
         found = self._ids_in(name) if self._names else ()
+        if not (ids or found) and self._leaf_marks and (marked := _LEAF_MARK.match(name)):
+            found = (marked[1],) if marked[1] in self.plots else ()
         return sites, found if not ids or found == ids else tuple(dict.fromkeys(ids + found))
 
     def deciding_start(self, path: str) -> str | None:

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.results.folder import FORMAT, RUN_FILE
+from leafgauge.results.corrections import Corrections
+from leafgauge.results.folder import FORMAT, RUN_FILE, ResultsFolder
+from leafgauge.results.journal import open_journal
 from leafgauge.results.methods import measuring_paragraph
 from leafgauge.trials.tables.reader import options_named, read_table
 from leafgauge.trials.tables.table import Table
@@ -38,7 +40,23 @@ def run_record(folder: Path) -> dict[str, Any]:
         raise LeafgaugeError(f"{folder} was written by a newer leafgauge. Upgrade leafgauge to read it.")
     if record.get("finished") is False:
         raise LeafgaugeError(f"The run in {folder} is not finished. Run its measure command again.")
+    if _awaits_review(folder):
+        raise LeafgaugeError(
+            f"The tables in {folder} lack its latest corrections. If 'leafgauge review' is open, wait a "
+            "moment. Otherwise run its measure command again."
+        )
     return record
+
+
+def _awaits_review(folder: Path) -> bool:
+    """As after a review that was killed, when an excluded photo would still count."""
+    corrections, path = Corrections(folder), ResultsFolder(folder).journal_path
+    if not (corrections.path.exists() and path.exists()):
+        return False
+    wanted = {name: state.revision for name, state in corrections.states().items()}
+    with open_journal(path) as journal:
+        changed = wanted.items() ^ journal.revisions().items()
+        return not journal.note("published") or any(journal.model_entry(name) for name, _ in changed)
 
 
 def measuring_sentences(record: dict[str, Any]) -> str:

@@ -96,9 +96,10 @@ def progress_figure(trial: Analysis) -> Captioned:
         for group, colour, marker in zip(named, COLOURS, MARKERS, strict=False):
             line = here[here["group"] == group]
             axes.plot(line["day"], line["mean"], color=colour, marker=marker, markersize=4, linewidth=1.3)
-            axes.vlines(
-                line["day"], line["mean"] - line["se"], line["mean"] + line["se"], colour, linewidth=0.8
-            )
+            ends = line["mean"] - line["se"], line["mean"] + line["se"]
+            axes.vlines(line["day"], *ends, colour, linewidth=0.8)
+            for end in ends:  # bars on one date hide each other, so only caps show whose is whose
+                axes.plot(line["day"], end, "_", color=colour, markersize=6, zorder=3)
         axes.autoscale_view()
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 7, 10]))
         axes.set_xlabel(f"Days after {day_label(start)}" if start else "Day")

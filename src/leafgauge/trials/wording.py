@@ -1,5 +1,7 @@
 """What a trial's report says in words: its methods paragraph, and what a reader must know."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -33,7 +35,7 @@ def left_out_counts(left_out: pd.DataFrame) -> list[str]:
     reasons = left_out["reason"].where(left_out["what"].str.endswith("left out"), "")
     phrases = []
     for (what, reason), count in left_out.groupby([left_out["what"], reasons], sort=False).size().items():
-        noun = "field book row" if what.startswith("field") else what.split()[0]
+        noun = re.split(" (?:with|left|not) ", what)[0]
         phrases.append(counted(count, noun) + what.removeprefix(noun) + (f" ({reason})" if reason else ""))
     return phrases
 

@@ -13,6 +13,7 @@ from leafgauge.core.spreadsheets import unescape_cell
 
 # "None" and "-" are no numbers, but they are names of treatments.
 _NO_NAME = {"", "na", "n/a", "#n/a", "nan", "null"}
+_REAL_NAMES = {"Na", "Nan", "Null", "null"}  # sodium, a province, a line without the transgene
 _NO_VALUE = _NO_NAME | {"-", "--", "\u2013", "\u2014", ".", "?", "n.a.", "nd", "n.d.", "none", "missing"}
 _EXCEL_ERRORS = {"#div/0!", "#value!", "#ref!", "#num!", "#name?"}
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
@@ -52,7 +53,7 @@ def header_key(cell: str) -> str:
 def name_in(cell: str) -> str:
     """Empty where the cell says that there is none."""
     name = tidy(cell)
-    return "" if name.lower() in _NO_NAME else name
+    return "" if name.lower() in _NO_NAME and name not in _REAL_NAMES else name
 
 
 def is_missing(cell: str) -> bool:

@@ -22,16 +22,20 @@ _MONTHS = (
 # The day counts as it was written: moving it to another time zone could change it.
 _TIME = re.compile(r"(t|,? (at )?)\d{1,2}:\d\d.*")
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*")
-_ORDINAL = re.compile(r"(?<=\d)(st|nd|rd|th)\b( of)?")
+_ORDINAL = re.compile(r"(?<=\d)(st|nd|rd|th)( of)?")
 
 _YEAR, _MONTH, _DAY = r"(?:19[89]\d|20\d\d)", r"(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d|3[01])"
-_MONTH_NAME = "(?:" + "|".join(f"{month[:3]}(?:{month[3:]})?" for month in _MONTHS) + ")"
+MONTH_NAME = "(?:sept|" + "|".join(f"{month[:3]}(?:{month[3:]})?" for month in _MONTHS) + ")"
 # In a lower-case name. 01_02_2026_05_04 holds two dates that share a year, so it is taken whole, and refused.
 DATE_IN_NAME = re.compile(
-    rf"(?=\d)(?<!\d)(?:{_YEAR}(?P<a>[-_./ ]){_MONTH}(?P=a){_DAY}|{_YEAR}-\d\d?-\d\d?"
+    rf"(?=\d|[adfjmnos][aceopu][bcglnprtvy])(?<!\d)(?:{_YEAR}-\d\d?-\d\d?|{_YEAR}\.\d\d?\.\d\d?"
+    rf"|{_YEAR}(?P<a>[-_./ ]){_MONTH}(?P=a){_DAY}"
     rf"|{_YEAR}{_MONTH}{_DAY}(?=\d{{6}}(?!\d)|(?!\d))(?P<time>\d{{6}})?"
     rf"|(?<![a-z])[0-3]?\d(?P<b>[-_.])[0-3]?\d(?P=b){_YEAR}(?P<second>(?P=b){_MONTH}(?P=b){_DAY})?"
-    rf"|[0-3]?\d(?P<c>[-_. ]?){_MONTH_NAME}(?P=c){_YEAR})(?!\d)"
+    rf"|(?<![a-z])(?:{_DAY}{_MONTH}|{_MONTH}{_DAY})20[1-3]\d"
+    rf"|[0-3]?\d(?:st|nd|rd|th)?(?P<c>[-_. ]?){MONTH_NAME}(?P=c){_YEAR}"
+    rf"|(?<![a-z]){MONTH_NAME}[-_. ]?[0-3]?\d(?:st|nd|rd|th)?,?[-_. ]{_YEAR}"
+    rf"|{_YEAR}(?P<d>[-_. ]?){MONTH_NAME}(?P=d)[0-3]?\d)(?!\d)"
 )
 
 
@@ -76,7 +80,8 @@ def _readings(cell: str, order: str | None) -> dict[str, float]:
         return dict.fromkeys(DATE_ORDERS, float(text))
     if re.fullmatch(r"[3-6]\d{4}([.,]\d+)?", text):  # a spreadsheet's date that lost its format
         return dict.fromkeys(DATE_ORDERS, _EXCEL_DAY_0 + int(text[:5]))
-    compact = re.fullmatch(r"(\d{4})(\d\d)(\d\d)(t?\d{6}z?)?", text)
+    compact = re.fullmatch(rf"(\d{{4}})({_MONTH})(\d\d)(t?\d{{6}}z?)?", text)
+    compact = compact or re.fullmatch(r"(\d\d)(\d\d)(\d{4})", text)
     parts = list(compact.groups()[:3]) if compact else re.findall(r"\d+|[a-z]+", text)
     if len(parts) != 3:
         return {}
