@@ -54,8 +54,9 @@ def test_another_models_classes_keep_every_lesion_and_lose_no_name(corrections):
     reordered = Classes(("background", "leaf", "Late blight", "Early-Blight"))
     assert corrections.class_map("a.jpg", reordered)[0].tolist() == [0, 1, 3, 2]
 
-    general[:, 1] = 2
-    corrections.save("a.jpg", general, ONE, PHOTO)
+    painted = general.copy()
+    painted[:, 1] = 2
+    corrections.save("a.jpg", painted, ONE, PHOTO, shown=general)
     assert labelled(corrections) == {"a.jpg.png": [0, 4, 2, 3]}
     assert corrections.class_map("a.jpg", TWO, predicted=np.full_like(MASK, 3))[0].tolist() == [0, 3, 2, 3]
     with pytest.raises(LeafgaugeError, match="can't hold both"):
@@ -69,10 +70,26 @@ def test_a_canopy_correction_takes_its_leaves_from_a_leaf_model(tmp_path):
 
 
 def test_a_correction_knows_its_photo(corrections):
-    state = corrections.states()["a.jpg"]
-    assert state.fits(PHOTO + 1)
-    assert not state.fits(PHOTO[:, ::-1].copy())
-    assert not state.fits(np.repeat(PHOTO, 2, axis=0))
+    assert corrections.fits("a.jpg", PHOTO + 1)
+    assert not corrections.fits("a.jpg", PHOTO + 20)
+    assert not corrections.fits("a.jpg", np.repeat(PHOTO, 2, axis=0))
+
+
+def test_no_two_names_share_a_file(tmp_path):
+    names = [
+        "train/a.jpg",
+        "_train/a.jpg",
+        ".b/a.jpg",
+        "_.b/a.jpg",
+        "masks/a.jpg",
+        "x/images/a.jpg",
+        "x/val/a.jpg",
+    ]
+    corrections = Corrections(tmp_path)
+    for number, name in enumerate(names):
+        corrections.save(name, np.uint8([[1] * number + [2] * (8 - number)]), ONE, PHOTO.reshape(1, 8, 3))
+    assert [(corrections.class_map(name, ONE) == 1).sum() for name in names] == list(range(len(names)))
+    assert sorted(row.count(1) for row in labelled(corrections).values()) == list(range(len(names)))
 
 
 def test_no_revision_comes_twice(corrections):
@@ -119,6 +136,6 @@ def test_corrections_of_format_1_open(tmp_path):
         "accepted.jpg": ("accepted", "model-labelled"),
         "excluded.jpg": ("excluded", "corrected"),
     }
-    for name, state in states.items():
-        assert state.fits(PHOTO) and np.array_equal(corrections.class_map(name, TWO), MASK)
+    for name in states:
+        assert corrections.fits(name, PHOTO) and np.array_equal(corrections.class_map(name, TWO), MASK)
     assert list(labelled(corrections)) == ["accepted.jpg.png", "may/corrected.jpg.png"]

@@ -108,6 +108,35 @@ def test_upload_measure_paint_undo_reload_restart_export(page, tmp_path, photos,
     assert (table["a.png"]["review"], table[MARKUP_NAME]["review"]) == ("corrected", "excluded")
 
 
+def test_no_stroke_is_lost_to_a_slow_server_a_turn_of_the_page_or_a_second_tab(page, out):
+    with serving(out) as (_, address):
+        other, held = page.context.new_page(), []
+        for tab in (other, page):
+            tab.goto(f"{address}#/photo/a.png")
+            wait_for_photo(tab, "a.png")
+            tab.keyboard.press("3")
+        page.route("**/api/edit*", lambda route: held.append(route), times=1)
+        drag(page, (60, 140))
+        page.evaluate("location.hash = '#/photo/b.png'")
+        drag(page, (100, 140))  # while the first is still being saved
+        held[0].continue_()
+        wait_for_photo(page, "b.png")
+
+        drag(other, (140, 140))
+        expect(other.locator("#toast")).to_contain_text("changed elsewhere")
+        expect(other.locator("#photo-review")).to_have_text("Corrected")
+
+        drag(page, (60, 160))
+        page.mouse.down()
+        page.mouse.move(700, page.viewport_size["height"] * 0.64)
+        page.evaluate("location.hash = '#/photo/a.png'")  # with the button still down
+        wait_for_photo(page, "a.png")
+        page.mouse.up()
+    run = StoredRun(out)
+    assert run.class_map("a.png")[140, [60, 100, 140]].tolist() == [3, 3, 1]
+    assert (run.class_map("b.png")[150:, 120:] > 1).any()
+
+
 def test_retrain_on_five_photos_and_measure_the_rest_again(page, tmp_path):
     photos, out, rng = tmp_path / "photos", tmp_path / "out", np.random.default_rng(0)
     photos.mkdir()

@@ -102,3 +102,18 @@ def test_a_canopy_has_lesions_but_no_leaves():
     assert not apply(painted, "remove_lesion", (4, 4), classes=CANOPY).any()
     with pytest.raises(LeafgaugeError, match="no leaves"):
         apply(painted, "split", (4, 4), classes=CANOPY)
+
+
+def test_cutting_leaves_no_crumb_to_count_as_a_leaf(scene):
+    assert len(find_leaves(apply(scene, "split", (5, 20), (20, 5)))) == 2  # a corner of 6 px
+    assert areas(apply(scene, "eraser", (105, 20), width=25)) == [2275, 100, 25]  # and not its corners
+    rng = np.random.default_rng(0)
+    for tool in ("split", "eraser") * 50:
+        cut = apply(scene, tool, *rng.uniform(0, 70, (4, 2)).tolist(), width=rng.uniform(1, 20))
+        assert all(leaf.mask().sum() >= 16 for leaf in find_leaves(cut))
+        assert cut[10:30, 95:115].all()
+
+
+def test_a_speck_of_leaf_is_removed_by_a_click_near_it(scene):
+    speck = apply(scene, "brush", (85, 50))
+    assert np.array_equal(apply(speck, "remove_leaf", (88, 52), width=12), scene)

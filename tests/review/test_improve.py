@@ -1,11 +1,18 @@
 import random
 
+import numpy as np
 import pytest
+from painted import painted_leaf
 
+import leafgauge
+from leafgauge.core.classes import Classes
+from leafgauge.labels.dataset import read_dataset
 from leafgauge.measuring.rows import PhotoRow
 from leafgauge.results.correction_record import Likeness, State
+from leafgauge.results.corrections import Corrections
 from leafgauge.review.gallery import doubtful_first
 from leafgauge.review.holdout import kept_out
+from leafgauge.review.improve import _stage
 from leafgauge.review.outcome import cautions_for, compared, verdict_of
 
 
@@ -51,3 +58,17 @@ def test_the_most_doubtful_come_first():
         PhotoRow("flagged", "ok", doubt=0.1, flags=("blurred",)),
     ]
     assert [row.photo for row in doubtful_first(rows)] == ["empty", "doubtful", "flagged", "sure", "broken"]
+
+
+def test_an_unnamed_lesion_is_taught_as_the_disease_that_the_tables_give_it(tmp_path, colour_model):
+    model, corrections = leafgauge.load_model(colour_model), Corrections(tmp_path)
+    for number in range(6):
+        photo = painted_leaf(20 + 10 * number, 3)
+        mask = model.predict(photo).class_map.clip(0, 2)
+        corrections.save(f"{number}.png", mask, Classes(("background", "leaf", "lesion")), photo)
+    corrections.exclude("5.png")
+    states, judges = _stage(tmp_path / "work", corrections, model, set(), 0)
+    taught, kept = (read_dataset(tmp_path / "work" / part).train for part in ("corrections", "kept-out"))
+    assert (len(states), len(taught), len(kept), len(judges)) == (5, 4, 1, 1)
+    assert np.array_equal(kept[0].photo(), painted_leaf(20 + 10 * int(judges[0][0]), 3))
+    assert all(np.unique(photo.class_map()).tolist() == [0, 1, 3] for photo in (*taught, *kept))

@@ -13,6 +13,7 @@ from fastapi.testclient import TestClient
 from PIL import Image
 
 import leafgauge
+from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.labels.dataset import read_dataset
 from leafgauge.results.corrections import Corrections
@@ -129,6 +130,88 @@ def test_another_photo_of_the_same_name_does_not_inherit_a_correction(page, out,
     assert "earlier photo of this name" in page.change("edit", edit=LINE).json()["message"]
     page.review("reset")
     assert page.change("edit", edit=LINE).json()["percent"] == pytest.approx(2.8)
+
+
+def test_page_and_tables_agree_that_one_more_pustule_makes_another_photo(page, out, photos, colour_model):
+    stale = page.photo("b.png")["version"]
+    page.change("edit", edit=LINE)
+    page.table()
+    for name in ("a.png", "b.png"):
+        pixels = np.array(Image.open(photos / name))
+        pixels[160:164, 160:164] = pixels[90, 62]
+        Image.fromarray(pixels).save(photos / name)
+    leafgauge.measure(photos, colour_model, out=out, workers=1)
+    (percent, review), _ = page.table()
+    assert (page.photo()["percent"], page.photo()["review"], review) == (
+        pytest.approx(float(percent)),
+        "",
+        "",
+    )
+    listed = page.get("/api/photos").json()
+    assert {row[listed["columns"].index("review")] for row in listed["rows"]} == {""}
+    for action in ("accept", "exclude"):
+        assert "earlier photo of this name" in page.review(action)["message"]
+    assert page.change("edit", "b.png", edit=LINE, version=stale).status_code == 409
+
+
+def test_painting_and_undo_change_only_their_own_pixels_class_under_another_model(out, photos, colour_model):
+    run, rust = StoredRun(out), Classes(("background", "leaf", "rust"))
+    model = shutil.copytree(colour_model, out.parent / "other")
+    config = json.loads((model / "config.json").read_text())
+    (model / "config.json").write_text(json.dumps(config | {"classes": rust.as_json() | {"3": "spot"}}))
+    leafgauge.measure(photos, model, out=out, overwrite=True, workers=1)
+    Corrections(out).save("a.png", run.class_map("a.png"), run.classes, run.source("a.png").read())
+
+    def on_disk():
+        return np.bincount(np.ravel(Image.open(io.BytesIO(Corrections(out).mask_file("a.png")[0]))))[
+            2:
+        ].tolist()
+
+    with opened(out) as page:
+        page.change("edit", edit=LINE)
+        assert on_disk() == [2000, 0, 160]
+        page.change("edit", edit={"tool": "remove_lesion", "points": [[80, 100]]})
+        page.review("reset")
+        for _ in range(3):
+            page.review("undo")
+    assert on_disk() == [2000]
+
+
+def test_a_lesion_of_an_unknown_class_can_be_given_any_disease(tmp_path):
+    corrections, photo = Corrections(tmp_path), np.zeros((1, 2, 3), np.uint8)
+    one, two = (Classes(("background", "leaf", *names)) for names in (["lesion"], ["rust", "spot"]))
+    corrections.save("a.png", np.uint8([[2, 2]]), one, photo)
+    predicted = np.uint8([[3, 3]])
+    shown = corrections.class_map("a.png", two, predicted)
+    corrections.save("a.png", np.uint8([[2, 3]]), two, photo, shown=shown)
+    assert corrections.class_map("a.png", two, predicted).tolist() == [[2, 3]]
+
+
+def test_paint_on_transparent_pixels_counts_nowhere(tmp_path, photos, colour_model):
+    pixels = np.array(Image.open(photos / "a.png").convert("RGBA"))
+    pixels[:, 220:, 3] = 0
+    Image.fromarray(pixels).save(photos / "a.png")
+    leafgauge.measure(photos, colour_model, out=tmp_path / "out", workers=1)
+    with opened(tmp_path / "out") as page:
+        shown = page.change("edit", edit=LINE | {"inside_leaves": False}).json()["percent"]
+        assert page.table()[0][0] == f"{shown:.3f}" == f"{100 * 2220 / 20060:.3f}"
+
+
+def test_measuring_again_never_renames_moved_photos(out, photos, tmp_path):
+    (tmp_path / "archive").mkdir()
+    photos.rename(tmp_path / "archive" / "photos")
+    with opened(out, photos=tmp_path / "archive") as page:
+        page.change("edit", edit=LINE)
+        assert "would not keep the name" in page.post("/api/measure", json={"model": "tomato"}).text
+        assert page.table()[0] == ("10.800", "corrected")
+
+
+def test_the_runs_own_model_need_be_given_only_once(out, colour_model):
+    for given in (str(colour_model), None):
+        with closing(Session(out, model=given)) as session:
+            assert session.models.of_run(session.run().stored.record).samefile(colour_model)
+            assert [model["name"] for model in session.models.described()].count("colours") == 1
+    assert colour_model.parent.name not in (out / "run.json").read_text()
 
 
 def test_moved_photos_are_explained_and_found_again(out, photos):

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
 from leafgauge.batch.job import draw_pictures, picture_kinds
@@ -12,7 +11,6 @@ from leafgauge.core.errors import PhotoError
 from leafgauge.core.prediction import Prediction
 from leafgauge.measuring.photo import counted, measure_photo
 from leafgauge.measuring.rows import Measurement
-from leafgauge.photos.decode import Photo, open_photo
 from leafgauge.photos.source import PhotoSource
 from leafgauge.results.corrections import Corrections, State
 from leafgauge.results.folder import MODEL_MASKS
@@ -20,8 +18,6 @@ from leafgauge.results.pictures import mask_png
 from leafgauge.results.stored import StoredRun
 
 _UNUSED = "Its review is kept but not used, since the photo has changed. Review it again."
-_BLOCK_PX = 4
-_TOLERANCE = 16  # in a block's mean: above what saving again does, and far below a new lesion
 
 
 @dataclass(frozen=True)
@@ -42,13 +38,12 @@ class Recount:
 
         options = Options.from_json(self.run.record["options"])
         kinds = picture_kinds(classes, options)
-        reviewed = self._reviewed_blocks(name, options) if state and state.mask else None
         photo = self.find(name).open(max_pixels=options.max_pixels)
         class_map = predicted = self.run.model_class_map(name)
         if predicted.shape != photo.pixels.shape[:2]:
             raise PhotoError(f"{name} has changed since it was measured. Measure the photos again.")
-        if reviewed is not None and state:
-            if state.fits(photo.pixels) and _are_alike(reviewed, _blocks(photo)):
+        if state and state.mask:
+            if self.corrections.fits(name, photo.pixels):
                 stored = self.corrections.class_map(name, classes, predicted)
                 class_map = predicted if stored is None else stored
             else:
@@ -66,21 +61,6 @@ class Recount:
         pictures = {MODEL_MASKS: mask_png(predicted, classes)}  # first: the model's must be safe by then
         pictures |= draw_pictures(kinds, photo.pixels, prediction.class_map, classes)
         return _labelled(measured, review), pictures
-
-    def _reviewed_blocks(self, name: str, options: Options) -> np.ndarray:
-        return _blocks(open_photo(self.corrections.photo_path(name), max_pixels=options.max_pixels))
-
-
-def _blocks(photo: Photo) -> np.ndarray:
-    height, width = photo.pixels.shape[:2]
-    size_wh = (max(1, width // _BLOCK_PX), max(1, height // _BLOCK_PX))
-    whole_blocks = photo.pixels[: size_wh[1] * _BLOCK_PX, : size_wh[0] * _BLOCK_PX]
-    return cv2.resize(whole_blocks, size_wh, interpolation=cv2.INTER_AREA)
-
-
-def _are_alike(reviewed: np.ndarray, current: np.ndarray) -> bool:
-    """Even the same leaf in the same rig, with one more pustule, is another photo."""
-    return reviewed.shape == current.shape and cv2.norm(reviewed, current, cv2.NORM_INF) <= _TOLERANCE
 
 
 def _labelled(measured: Measurement, review: str) -> Measurement:

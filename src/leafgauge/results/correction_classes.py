@@ -37,16 +37,9 @@ def from_stored(
     return class_map
 
 
-def to_stored(
-    class_map: np.ndarray, classes: Classes, kept: Classes, earlier: np.ndarray | None
-) -> np.ndarray:
-    """Pixels that were not repainted keep their `earlier` class, even one that `classes` lacks."""
-    if kept == classes:
-        return class_map
-    stored = _translated(class_map, classes, kept, kept.first_disease)
-    if earlier is None:
-        return stored
-    return np.where(from_stored(earlier, kept, classes) == class_map, earlier, stored)
+def to_stored(class_map: np.ndarray, classes: Classes, kept: Classes) -> np.ndarray:
+    """`kept` has every disease of `classes`."""
+    return class_map if kept == classes else _translated(class_map, classes, kept, kept.first_disease)
 
 
 def _indices(classes: Classes) -> dict[str, int]:

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -16,8 +17,10 @@ _EXCLUDED = ".excluded"
 _SUFFIXES = (".png", ".jpg")
 _LOSSLESS_PX = 4_000_000
 _JPEG_SIDE_PX = 65_500
-# What a reader of labelled sets would pass over as hidden, or take for a split.
-_SPECIAL_START = re.compile(r"(?<![^/])(?=\.)|^(?=(?:train|training|val|valid|validation|test)/)", re.I)
+_BLOCK_PX = 4
+_TOLERANCE = 16  # in a block's mean: above what saving again does, and far below a new lesion
+# What a reader of labelled sets would pass over as hidden, or take for a split, and what that is changed to.
+_SPECIAL_START = re.compile(r"(?<![^/])(?=_*\.)|^(?=_*(?:train|training|val|valid|validation|test)/)", re.I)
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,17 @@ class PhotoCopy:
         else:
             image.save(buffer, "JPEG", quality=97, subsampling=0)
         return cls(buffer.getvalue(), ".png" if is_lossless else ".jpg", Likeness.of(photo))
+
+
+def are_alike(one: np.ndarray, other: np.ndarray) -> bool:
+    """Even the same leaf in the same rig, with one more pustule, is another photo."""
+    return one.shape == other.shape and cv2.norm(_blocks(one), _blocks(other), cv2.NORM_INF) <= _TOLERANCE
+
+
+def _blocks(photo: np.ndarray) -> np.ndarray:
+    rows, columns = (max(1, side // _BLOCK_PX) for side in photo.shape[:2])
+    whole_blocks = photo[: rows * _BLOCK_PX, : columns * _BLOCK_PX]
+    return cv2.resize(whole_blocks, (columns, rows), interpolation=cv2.INTER_AREA)
 
 
 class CorrectionFiles:

@@ -20,12 +20,11 @@ RECORD_FILE = "review.json"
 
 _CELLS = 6
 _SAMPLES = 192  # along a side
-_TOLERANCE = 3  # grey levels, for a photo that was saved again
 
 
 @dataclass(frozen=True)
 class Likeness:
-    """Enough of a photo to tell it from another that later comes under its name."""
+    """Enough of a photo to know it again under another name."""
 
     width: int
     height: int
@@ -37,11 +36,6 @@ class Likeness:
         cells = cv2.resize(samples, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA)
         return cls(photo.shape[1], photo.shape[0], base64.b64encode(cells.tobytes()).decode())
 
-    def resembles(self, other: "Likeness") -> bool:
-        ours, theirs = (np.frombuffer(base64.b64decode(one.colours), np.uint8) for one in (self, other))
-        is_alike = cv2.absdiff(ours, theirs).max() <= _TOLERANCE
-        return (self.width, self.height) == (other.width, other.height) and bool(is_alike)
-
 
 @dataclass(frozen=True)
 class State:
@@ -50,9 +44,9 @@ class State:
     mask: Literal["model-labelled", "corrected"] | None = None  # None if excluded without one
     likeness: Likeness | None = None
 
-    def fits(self, photo: np.ndarray) -> bool:
-        """False if the mask was made for another photo of this name."""
-        return self.likeness is None or self.likeness.resembles(Likeness.of(photo))
+    @property
+    def review_if_included(self) -> Literal["accepted", "corrected"]:
+        return "corrected" if self.mask == "corrected" else "accepted"
 
 
 @dataclass(frozen=True)

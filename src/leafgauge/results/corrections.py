@@ -19,8 +19,9 @@ from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import write_json
 from leafgauge.core.folders import claim_folder
 from leafgauge.labels.class_file import CLASS_FILE
+from leafgauge.photos.decode import open_photo
 from leafgauge.results.correction_classes import extended, from_stored, to_stored
-from leafgauge.results.correction_files import CorrectionFiles, PhotoCopy
+from leafgauge.results.correction_files import CorrectionFiles, PhotoCopy, are_alike
 from leafgauge.results.correction_record import (
     RECORD_FILE,
     Record,
@@ -57,7 +58,7 @@ class Corrections:
         """The accepted or corrected mask in these classes, also of a photo that was excluded afterwards.
 
         `predicted`, the model's own class map, fills in what the correction can't say: the leaves where
-        it marks none, and the kind of a lesion whose class the model lacks. Check `State.fits` first.
+        it marks none, and the kind of a lesion whose class the model lacks. Check `fits` first.
         """
         record = read_record(self.path)
         state = record.photos.get(name)
@@ -69,10 +70,20 @@ class Corrections:
         """The copy of an accepted or corrected photo."""
         return CorrectionFiles(self.path, name).find_photo(read_record(self.path).photos[name])
 
-    def holds(self, name: str, copy: PhotoCopy) -> bool:
-        """Whether the mask was made on exactly this photo."""
+    def fits(self, name: str, photo: np.ndarray) -> bool:
+        """False if the mask was made for another photo of this name."""
         state = self.state(name)
-        return bool(state and state.mask) and self.photo_path(name).read_bytes() == copy.content
+        if state is None or state.likeness is None:
+            return True
+        if (state.likeness.height, state.likeness.width) != photo.shape[:2]:
+            return False
+        return are_alike(open_photo(self.photo_path(name), max_pixels=photo.size).pixels, photo)
+
+    def mask_file(self, name: str) -> tuple[bytes, Classes]:
+        """A mask as it is kept, in the classes that it is kept in."""
+        record = read_record(self.path)
+        path = CorrectionFiles(self.path, name).find_mask(record.photos[name])
+        return path.read_bytes(), Classes(record.classes)
 
     def save(
         self,
@@ -81,15 +92,23 @@ class Corrections:
         classes: Classes,
         photo: np.ndarray | PhotoCopy,
         review: Literal["accepted", "corrected"] = "corrected",
+        shown: np.ndarray | None = None,
     ) -> State:
-        """Keep a mask, with a copy of its upright RGB photo. It is on disk when this returns."""
+        """Keep a mask, with a copy of its upright RGB photo. It is on disk when this returns.
+
+        `shown` is the mask that was painted over. Where it is unchanged, a pixel keeps its class on disk,
+        even one that `classes` lacks.
+        """
         copy = photo if isinstance(photo, PhotoCopy) else PhotoCopy.of(photo)
-        with self._writing() as record:
+        with self.held() as record:
             before = record.photos.get(name)
             has_masks = any(state.mask for state in record.photos.values())
             kept = extended(Classes(record.classes), classes) if has_masks else classes
-            is_same_photo = self.holds(name, copy)
-            earlier = self._stored(name, before) if before and is_same_photo and kept != classes else None
+            stored, has_copy = to_stored(class_map, classes, kept), False
+            if before and before.mask:
+                has_copy = self.photo_path(name).read_bytes() == copy.content
+                if shown is not None and kept != classes:
+                    stored = np.where(shown == class_map, self._stored(name, before), stored)
             state = State(
                 review,
                 _next_revision(before),
@@ -97,36 +116,34 @@ class Corrections:
                 copy.likeness,
             )
             files = CorrectionFiles(self.path, name)
-            write_durably(
-                files.staged_mask(state), mask_png(to_stored(class_map, classes, kept, earlier), kept)
-            )
-            if not is_same_photo:
+            write_durably(files.staged_mask(state), mask_png(stored, kept))
+            if not has_copy:
                 write_durably(files.staged_photo(state, copy.suffix), copy.content)
             self._commit(Record(classes=kept.names, photos=record.photos), name, state)
             return state
 
     def exclude(self, name: str, excluded: bool = True) -> State | None:
         """Take a photo out of the results and the labelled set, or put it back. Its mask is kept."""
-        with self._writing() as record:
+        with self.held() as record:
             before = record.photos.get(name)
             state: State | None = None
             if excluded:
                 state = replace(before or State("excluded", 0), review="excluded")
             elif before and before.mask:
-                state = replace(before, review="corrected" if before.mask == "corrected" else "accepted")
+                state = replace(before, review=before.review_if_included)
             state = state and replace(state, revision=_next_revision(before))
             self._commit(record, name, state)
             return state
 
     def clear(self, name: str) -> None:
         """Take back a photo's review, and delete its mask."""
-        with self._writing() as record:
+        with self.held() as record:
             self._commit(record, name, None)
 
     def recover(self) -> None:
         """Finish a change that a kill cut short, so that the labelled set is whole."""
         if (self.path / RECORD_FILE).exists():
-            with self._writing():
+            with self.held():
                 pass
 
     def _stored(self, name: str, state: State) -> np.ndarray:
@@ -137,8 +154,8 @@ class Corrections:
             raise LeafgaugeError(f"{path} can't be read ({error}). Restore it from a backup.") from None
 
     @contextmanager
-    def _writing(self) -> Iterator[Record]:
-        """Yield the record to one writer at a time, with the last change in place."""
+    def held(self) -> Iterator[Record]:
+        """Yield the record, with the last change in place. Meanwhile nobody else can make one."""
         if not (self.path / RECORD_FILE).exists():
             claim_folder(self.path, "review", [RECORD_FILE, CLASS_FILE, "images", "masks"])
         with FileLock(self.path / ".lock"):

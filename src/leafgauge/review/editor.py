@@ -11,8 +11,10 @@ import numpy as np
 
 from leafgauge.batch.options import Options
 from leafgauge.core.errors import LeafgaugeError, PhotoError
+from leafgauge.core.prediction import Prediction
+from leafgauge.measuring.photo import counted
 from leafgauge.results.corrections import Corrections, State
-from leafgauge.results.pictures import mask_png, read_mask
+from leafgauge.results.pictures import read_mask
 from leafgauge.results.stored import StoredRun
 from leafgauge.review.edits import Edit, edited
 from leafgauge.review.history import History, Snapshot
@@ -38,18 +40,19 @@ class Editor:
         self.history: Callable[[str], History] = lru_cache(_MOST_HISTORIES)(lambda _: History())
         self.lock = threading.RLock()
         self._run, self._corrections, self._run_id = run, corrections, run_id
+        self._options = Options.from_json(run.record["options"])
 
     def version(self, name: str) -> str:
+        """Before the dash is what the model saw and marked, and after it the review."""
         state = self._corrections.state(name)
-        return f"{self._run_id}-{state.revision if state else 0}"
+        return f"{self._run_id}.{self.photos.get(name).checksum}-{state.revision if state else 0}"
 
     def state(self, name: str) -> State | None:
         """None too if what is saved was meant for another photo of this name."""
-        state = self._corrections.state(name)
-        return state if state and state.fits(self.photos.get(name).pixels) else None
+        return None if self.belongs_to_other_photo(name) else self._corrections.state(name)
 
     def belongs_to_other_photo(self, name: str) -> bool:
-        return self.state(name) != self._corrections.state(name)
+        return not self.photos.get(name).fits
 
     def class_map(self, name: str) -> np.ndarray:
         """As it stands. It is never changed in place, so any thread may read it."""
@@ -66,11 +69,13 @@ class Editor:
         with self._unchanged_since(name, version):
             self._check_editable(name)
             before, history = self.class_map(name), self.history(name)
-            after = edited(before, self.classes, edit)
+            photo, painted = self.photos.get(name), Prediction(edited(before, self.classes, edit))
+            after = counted(photo.decoded, painted, self._options.measuring).class_map
             if np.array_equal(before, after):
                 return
             left = None if history.continues(stroke) else self._snapshot(name)
-            self._save(name, after, "corrected")
+            state = self._corrections.save(name, after, self.classes, photo.copy(), shown=before)
+            photo.shown = state.revision, after
             if left:
                 history.record(left, stroke)
 
@@ -84,6 +89,9 @@ class Editor:
                 return
             if action == "reset":
                 self._corrections.clear(name)
+                self.photos.get(name).fits = True
+            elif self.belongs_to_other_photo(name):
+                raise LeafgaugeError(OTHER_PHOTO)
             elif action != "accept":
                 self._corrections.exclude(name, action == "exclude")
             else:
@@ -110,34 +118,28 @@ class Editor:
     def _accept(self, name: str) -> None:
         """A correction stays one."""
         self._check_editable(name)
-        if not self._corrections.holds(name, self.photos.get(name).copy()):
-            state = self.state(name)
-            is_corrected = state is not None and state.mask == "corrected"
-            self._save(name, self.class_map(name), "corrected" if is_corrected else "accepted")
-
-    def _save(self, name: str, class_map: np.ndarray, review: Literal["accepted", "corrected"]) -> None:
-        photo = self.photos.get(name)
-        state = self._corrections.save(name, class_map, self.classes, photo.copy(), review)
-        photo.shown = state.revision, class_map
+        if self.state(name) is None:
+            photo = self.photos.get(name)
+            state = self._corrections.save(name, photo.predicted, self.classes, photo.copy(), "accepted")
+            photo.shown = state.revision, photo.predicted
 
     def _snapshot(self, name: str) -> Snapshot:
         state = self.state(name)
-        return Snapshot(state, mask_png(self.class_map(name), self.classes) if state and state.mask else b"")
+        return Snapshot(state, self._corrections.mask_file(name) if state and state.mask else None)
 
     def _restore(self, name: str, snapshot: Snapshot) -> None:
         state = snapshot.state
-        if state and state.mask:
-            class_map = read_mask(io.BytesIO(snapshot.mask_png))
-            self._save(name, class_map, "corrected" if state.mask == "corrected" else "accepted")
+        if state and snapshot.mask:
+            (png, classes), copy = snapshot.mask, self.photos.get(name).copy()
+            self._corrections.save(name, read_mask(io.BytesIO(png)), classes, copy, state.review_if_included)
         else:
             self._corrections.clear(name)
         if state and state.review == "excluded":
             self._corrections.exclude(name)
 
     def _load(self, name: str) -> OpenPhoto:
-        options = Options.from_json(self._run.record["options"])
-        pixels = self._run.source(name).open(max_pixels=options.max_pixels).pixels
+        photo = self._run.source(name).open(max_pixels=self._options.max_pixels)
         predicted = self._run.model_class_map(name)
-        if pixels.shape[:2] != predicted.shape:
+        if photo.pixels.shape[:2] != predicted.shape:
             raise PhotoError(f"{name} has changed in size since it was measured. Measure it again.")
-        return OpenPhoto(pixels, predicted)
+        return OpenPhoto(photo, predicted, fits=self._corrections.fits(name, photo.pixels))

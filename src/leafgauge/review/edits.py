@@ -8,10 +8,13 @@ from pydantic import BaseModel, Field
 
 from leafgauge.core.classes import BACKGROUND, LEAF, Classes
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.measuring.regions import find_regions
 
 _SEAM_PX = 2
 _WIDEST_GAP_PX = 24
 _SEAM_SLACK_PX = 2  # a seam is not equally wide all along
+_CRUMB_SHARE = 0.01  # of the leaf that it was cut from
+_CRUMB_PX = 16
 _FAR = 1_000_000  # beyond any photo
 
 _Coordinate = Annotated[float, Field(ge=-_FAR, le=_FAR)]
@@ -23,7 +26,7 @@ class Edit(BaseModel):
     # x, y in photo pixels, from the top left corner. A tool that is clicked takes the first.
     points: Annotated[list[tuple[_Coordinate, _Coordinate]], Field(min_length=1, max_length=20_000)]
     class_id: Annotated[int, Field(ge=1, le=255)] = 1
-    width: Annotated[float, Field(gt=0, le=8000)] = 1  # of a stroke, or within which a click finds a lesion
+    width: Annotated[float, Field(gt=0, le=8000)] = 1  # of a stroke, or within which a click finds its aim
     inside_leaves: bool = True  # the brush paints lesions only where there is a leaf
 
 
@@ -35,7 +38,24 @@ def edited(class_map: np.ndarray, classes: Classes, edit: Edit) -> np.ndarray:
         raise LeafgaugeError("This model marks no leaves.")
     changed = class_map.copy()
     _TOOLS[edit.tool](changed, classes, edit)
+    if edit.tool == "split" or (edit.tool == "eraser" and edit.class_id < classes.first_disease):
+        _sweep_crumbs(class_map, changed, edit)
     return changed
+
+
+def _sweep_crumbs(before: np.ndarray, after: np.ndarray, edit: Edit) -> None:
+    """Each would be a leaf in the tables, too small to see, and weigh as much as any in a plot's mean."""
+    rows, columns = _box_around(np.floor(edit.points).astype(np.int32), int(edit.width) + _SEAM_PX)
+    for leaf in find_regions(before):
+        is_beside = leaf.x >= columns.stop or leaf.x + leaf.width <= columns.start
+        if is_beside or leaf.y >= rows.stop or leaf.y + leaf.height <= rows.start:
+            continue
+        mask, window = leaf.mask(), leaf.crop(after)
+        whole_px, left = cv2.countNonZero(mask), window * mask
+        if cv2.countNonZero(left) < whole_px:
+            for piece in find_regions(left):
+                if cv2.countNonZero(inside := piece.mask()) < max(_CRUMB_PX, _CRUMB_SHARE * whole_px):
+                    piece.crop(window)[inside.view(bool)] = BACKGROUND
 
 
 def _brush(class_map: np.ndarray, classes: Classes, edit: Edit) -> None:
@@ -60,21 +80,12 @@ def _fill(class_map: np.ndarray, classes: Classes, edit: Edit) -> None:
 
 
 def _remove_lesion(class_map: np.ndarray, classes: Classes, edit: Edit) -> None:
-    x, y = _clicked(class_map, edit)
-    rows, columns = _box_around(np.array([[x, y]]), int(edit.width / 2))
-    near = np.argwhere(class_map[rows, columns] >= classes.first_disease) + np.array(
-        [rows.start, columns.start]
-    )
-    if not len(near):
-        raise LeafgaugeError("There is no lesion there.")
-    y, x = near[np.hypot(*(near - (y, x)).T).argmin()].tolist()
+    x, y = _nearest(class_map, edit, classes.first_disease, "lesion")
     _flood(class_map, x, y, _healthy(classes), 8)
 
 
 def _remove_leaf(class_map: np.ndarray, _: Classes, edit: Edit) -> None:
-    x, y = _clicked(class_map, edit)
-    if class_map[y, x] == BACKGROUND:
-        raise LeafgaugeError("There is no leaf there.")
+    x, y = _nearest(class_map, edit, LEAF, "leaf")
     leaves = (class_map != BACKGROUND).view(np.uint8)
     _flood(leaves, x, y, 0, 8)
     class_map *= leaves
@@ -139,6 +150,16 @@ def _clicked(class_map: np.ndarray, edit: Edit) -> tuple[int, int]:
     if not (0 <= x < class_map.shape[1] and 0 <= y < class_map.shape[0]):
         raise LeafgaugeError("That is outside the photo.")
     return int(x), int(y)
+
+
+def _nearest(class_map: np.ndarray, edit: Edit, lowest_class: int, what: str) -> tuple[int, int]:
+    x, y = _clicked(class_map, edit)
+    rows, columns = _box_around(np.array([[x, y]]), int(edit.width / 2))
+    near = np.argwhere(class_map[rows, columns] >= lowest_class) + np.array([rows.start, columns.start])
+    if not len(near):
+        raise LeafgaugeError(f"There is no {what} there.")
+    y, x = near[np.hypot(*(near - (y, x)).T).argmin()].tolist()
+    return x, y
 
 
 def _flood(image: np.ndarray, x: int, y: int, value: int, connectivity: int) -> np.ndarray:

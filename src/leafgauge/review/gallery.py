@@ -14,7 +14,7 @@ from leafgauge.results.pictures import overlay_jpeg
 
 THUMBNAIL_PX = 400
 
-_COLUMNS = ("name", "status", "percent", "disease", "grade", "flags", "message", "review", "revision")
+_COLUMNS = ("name", "status", "percent", "disease", "grade", "review", "flags", "message", "revision")
 
 
 def doubtful_first(rows: Iterable[PhotoRow]) -> list[PhotoRow]:
@@ -30,12 +30,11 @@ def listing(
     entries = []
     for row in rows:
         percent = row.plant_cover_pct if row.severity_pct is None else row.severity_pct
-        figures = [row.status, percent, row.disease, row.grade]
+        figures = [row.status, percent, row.disease, row.grade, row.review]
         if row.photo in newer:
-            figures = [newer[row.photo][column] for column in _COLUMNS[1:5]]
+            figures = [newer[row.photo][column] for column in _COLUMNS[1:6]]
         state = states.get(row.photo)
-        review = (state.review, state.revision) if state else ("", 0)
-        entries.append([row.photo, *figures, row.flags, row.message, *review])
+        entries.append([row.photo, *figures, row.flags, row.message, state.revision if state else 0])
     return {"columns": _COLUMNS, "rows": entries}
 
 

@@ -3,6 +3,7 @@
 from collections import deque
 from dataclasses import dataclass
 
+from leafgauge.core.classes import Classes
 from leafgauge.results.corrections import State
 
 MOST_STEPS = 100
@@ -11,7 +12,7 @@ MOST_STEPS = 100
 @dataclass(frozen=True)
 class Snapshot:
     state: State | None
-    mask_png: bytes  # empty where the model's mask stands
+    mask: tuple[bytes, Classes] | None  # the file and its classes; None where the model's mask stands
 
 
 class History:

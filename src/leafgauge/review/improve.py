@@ -1,20 +1,22 @@
 """Fine-tuning a model on a run's corrections, and judging it on reviewed photos that it never saw."""
 
+import io
 import shutil
 from importlib.util import find_spec
 from pathlib import Path
 
 import leafgauge
-from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import write_json
 from leafgauge.core.folders import claim_folder
 from leafgauge.inference.model import Model, load_model
 from leafgauge.labels.class_file import CLASS_FILE
 from leafgauge.labels.dataset import read_dataset
+from leafgauge.photos.decode import read_photo
+from leafgauge.results.correction_classes import from_stored
 from leafgauge.results.corrections import Corrections, State
 from leafgauge.results.overlays import draw_overlay
-from leafgauge.results.pictures import mask_png, overlay_jpeg
+from leafgauge.results.pictures import mask_png, overlay_jpeg, read_mask
 from leafgauge.review.holdout import kept_out
 from leafgauge.review.jobs import Progress
 from leafgauge.review.outcome import OUTCOME_FILE, Outcome, cautions_for, compared, read_outcome, verdict_of
@@ -24,6 +26,7 @@ MODELS = "models"
 PICTURES = "comparison"
 
 _WORK = ".improving"
+_TAUGHT, _KEPT_OUT = "corrections", "kept-out"
 _MOST_PICTURES = 3
 
 
@@ -61,15 +64,15 @@ def improve(
     """Returns the new model's folder, below `out`. It appears only once it is whole."""
     check_ready(out)
     progress(0, "Preparing the photos")
-    old, states, work = load_model(start), teaching_states(out), out / _WORK
+    old, work = load_model(start), out / _WORK
     earlier = read_outcome(old.folder)
     seen = set(earlier.seen if earlier else ())
     discard_unfinished(out)
     try:
-        judges = _stage(work, Corrections(out), states, old.classes, seen, seed)
+        states, judges = _stage(work, Corrections(out), old, seen, seed)
         folder = _next_folder(out)
         new = leafgauge.train(
-            work / "corrections",
+            work / _TAUGHT,
             work / folder.name,
             start_from=old.folder,
             minutes=minutes,
@@ -79,7 +82,7 @@ def improve(
             progress=lambda share: progress(0.02 + 0.93 * share, "Training"),
         )
         progress(0.95, "Comparing before and after")
-        scores = compared(*(leafgauge.evaluate(work / "kept-out", model=one).metrics for one in (old, new)))
+        scores = compared(*(leafgauge.evaluate(work / _KEPT_OUT, model=one).metrics for one in (old, new)))
         verdict = verdict_of(scores)
         accepted = sum(states[name].review == "accepted" for name in judges)
         outcome = Outcome(
@@ -90,7 +93,7 @@ def improve(
             kept_out=judges,
             learned_from=len(states) - len(judges),
             seen=sorted(seen | states.keys() - set(judges)),
-            pictures=_draw_comparison(work / "kept-out", old, new),
+            pictures=_draw_comparison(work / _KEPT_OUT, old, new),
         )
         write_json(new.folder / OUTCOME_FILE, outcome.model_dump())
         folder.parent.mkdir(exist_ok=True)
@@ -111,31 +114,36 @@ def _next_folder(out: Path) -> Path:
 
 
 def _stage(
-    work: Path,
-    corrections: Corrections,
-    states: dict[str, State],
-    classes: Classes,
-    seen: set[str],
-    seed: int,
-) -> list[str]:
-    """Copy the corrections into two labelled sets, so that reviewing can go on. Returns those kept out."""
-    masks, diseased = {}, set()
-    for name in states:
-        class_map = corrections.class_map(name, classes)
-        assert class_map is not None
-        masks[name] = mask_png(class_map, classes)
-        if class_map.max() >= classes.first_disease:
-            diseased.add(name)
-    judges = kept_out(states, diseased, seen, seed)
-    for part, names in (("kept-out", judges), ("corrections", sorted(states.keys() - set(judges)))):
+    work: Path, corrections: Corrections, model: Model, seen: set[str], seed: int
+) -> tuple[dict[str, State], list[str]]:
+    """Copy the corrections into two labelled sets, so that reviewing can go on.
+
+    Returns those that were copied, and the names of those kept out.
+    """
+    classes, states, files, diseased = model.classes, {}, {}, set()
+    for part in (_TAUGHT, _KEPT_OUT):
         for kind in ("images", "masks"):
             (work / part / kind).mkdir(parents=True)
         write_json(work / part / CLASS_FILE, classes.as_json())
-        for number, name in enumerate(names):
-            photo = corrections.photo_path(name)
-            shutil.copyfile(photo, work / part / "images" / f"{number}{photo.suffix}")
-            (work / part / "masks" / f"{number}.png").write_bytes(masks[name])
-    return judges
+    for number, name in enumerate(sorted(corrections.states())):
+        with corrections.held() as record:
+            if (state := record.photos.get(name)) is None or state.review == "excluded":
+                continue
+            (png, kept), copy = corrections.mask_file(name), corrections.photo_path(name)
+            photo, mask = f"images/{number:06}{copy.suffix}", f"masks/{number:06}.png"
+            shutil.copyfile(copy, work / _TAUGHT / photo)
+        # As in the tables, the model names a lesion whose class it lacks.
+        predicted = None if kept == classes else model.predict(read_photo(work / _TAUGHT / photo)).class_map
+        class_map = from_stored(read_mask(io.BytesIO(png)), kept, classes, predicted)
+        (work / _TAUGHT / mask).write_bytes(mask_png(class_map, classes))
+        states[name], files[name] = state, (photo, mask)
+        if class_map.max() >= classes.first_disease:
+            diseased.add(name)
+    judges = sorted(kept_out(states, diseased, seen, seed))
+    for name in judges:
+        for file in files[name]:
+            (work / _TAUGHT / file).rename(work / _KEPT_OUT / file)
+    return states, judges
 
 
 def _draw_comparison(data: Path, old: Model, new: Model) -> int:

@@ -1,12 +1,27 @@
 """Measuring from the page: uploaded photos, or a run's photos with another model."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from leafgauge.batch.measure import measure
 from leafgauge.batch.options import Options
+from leafgauge.core.errors import LeafgaugeError, PhotoError
 from leafgauge.inference.config import read_config
+from leafgauge.photos.find import find_photos
+from leafgauge.results.stored import StoredRun
 from leafgauge.review.jobs import Progress
+
+
+def check_same_names(stored: StoredRun, inputs: list[Path]) -> None:
+    """Moved photos are found below any folder. Under a new name, one would part from its correction."""
+    names = {source.name for source in find_photos(inputs, skip=stored.folder)}
+    for name in (row.photo for row in stored.photos() if row.photo not in names):
+        with suppress(PhotoError):  # it was deleted
+            raise LeafgaugeError(
+                f"Measuring {inputs[0]} would not keep the name {name} for {stored.source(name).path}. "
+                "Start leafgauge review again with --photos and the very folder that was measured."
+            )
 
 
 def measure_for_page(

@@ -1,5 +1,6 @@
 """The models that the page offers. It names them by these ids, and never by a path."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -8,19 +9,39 @@ from leafgauge.core.errors import LeafgaugeError
 from leafgauge.inference.catalog import DEFAULT_MODEL, bundled_models, model_folder
 from leafgauge.inference.config import read_config
 from leafgauge.inference.model import load_model
+from leafgauge.results.folder import ResultsFolder
+from leafgauge.results.journal import open_journal
+from leafgauge.results.places import path_at, place_of
 from leafgauge.review.improve import improved_models
 
 
 class ModelChoices:
     def __init__(self, out: Path, given: str | None) -> None:
-        self._out = out
-        self._given = {"given": model_folder(given).absolute()} if given else {}
+        self._out, self._home = out, os.path.realpath(out)
+        self._journal = ResultsFolder(out).journal_path
+        self._given = {"given": model_folder(given).resolve()} if given else {}
         self.described()  # a folder that is no model is refused at once
 
     def folders(self) -> dict[str, Path]:
         bundled = sorted(bundled_models().items(), key=lambda entry: entry[0] != DEFAULT_MODEL)
         improved = {folder.name: folder for folder in reversed(improved_models(self._out))}
-        return self._given | dict(bundled) | improved
+        known = self._given | dict(bundled) | improved
+        own = self._remembered()
+        is_new = own and not any(own.samefile(folder) for folder in known.values())
+        return self._given | ({"own": own} if own and is_new else {}) | known
+
+    def remember(self, record: dict[str, Any]) -> None:
+        """Note where the run's model is, if it was given. In the journal, as run.json holds no path."""
+        if (given := self._given.get("given")) and given.name == record["model"]["name"]:
+            with suppress(LeafgaugeError), open_journal(self._journal) as journal:
+                journal.set_notes(model=os.fsdecode(place_of(given, self._home)))
+
+    def _remembered(self) -> Path | None:
+        with suppress(LeafgaugeError), open_journal(self._journal) as journal:
+            if place := journal.note("model"):
+                read_config(folder := path_at(os.fsencode(place), self._home))
+                return folder
+        return None
 
     def folder(self, model_id: str) -> Path:
         if folder := self.folders().get(model_id):
@@ -39,7 +60,7 @@ class ModelChoices:
         ]
 
     def of_run(self, record: dict[str, Any]) -> str | Path:
-        """The model that made a run, whose record has its name and hash but no path."""
+        """The model that made a run, known by its name and hash."""
         name, digest = record["model"]["name"], record["model"]["hash"]
         named = [folder for folder in self.folders().values() if folder.name == name]
         nearby = [parent / name for parent in (Path.cwd(), self._out.parent)]

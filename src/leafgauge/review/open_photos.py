@@ -1,6 +1,7 @@
 """The few photos that are held decoded: the one in view, the next, and the one before."""
 
 import threading
+import zlib
 from collections import OrderedDict
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -9,6 +10,7 @@ from contextlib import suppress
 import numpy as np
 
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.photos.decode import Photo
 from leafgauge.results.correction_files import PhotoCopy
 from leafgauge.review.tiles import photo_pyramid
 
@@ -17,10 +19,12 @@ _MOST_PIXELS = 200_000_000  # a larger scan is held alone
 
 
 class OpenPhoto:
-    def __init__(self, pixels: np.ndarray, predicted: np.ndarray) -> None:
-        self.pixels = pixels
-        self.pyramid = photo_pyramid(pixels)
+    def __init__(self, decoded: Photo, predicted: np.ndarray, *, fits: bool) -> None:
+        self.decoded, self.pixels = decoded, decoded.pixels
+        self.pyramid = photo_pyramid(self.pixels)
         self.predicted = predicted
+        self.checksum = zlib.crc32(predicted.data, zlib.crc32(self.pyramid[3].data))
+        self.fits = fits  # False while the mask on disk is that of another photo of this name
         self.shown: tuple[int, np.ndarray] = (0, predicted)  # a revision and its class map
         self._copy: PhotoCopy | None = None
         self._copying = threading.Lock()

@@ -97,6 +97,7 @@ class OpenRun:
             "percent": 100 * whole.lesion_px / plant if plant else whole.severity_pct,
             "disease": whole.disease,
             "grade": whole.grade,
+            "review": state.review if state else "",
         }
         row = self.row(name)
         remark = OTHER_PHOTO if is_other else row.message if row.status == "ok" else None
@@ -107,7 +108,6 @@ class OpenRun:
             "version": version,
             "width": class_map.shape[1],
             "height": class_map.shape[0],
-            "review": state.review if state else "",
             "notes": [remark] * bool(remark) + [FLAGS.get(flag, flag) for flag in row.flags],
             "can_undo": bool(history.undo),
             "can_redo": bool(history.redo),
@@ -115,11 +115,13 @@ class OpenRun:
         }
 
     def leaves(self, name: str) -> list[dict[str, Any]]:
-        """Numbered as in the tables, each with its highest point."""
+        """Numbered as in the tables, each with the point where its top crosses its middle."""
         class_map, leaves = self.editor.class_map(name), []
         for number, region in enumerate(find_leaves(class_map)[:_MOST_LEAVES_LISTED], 1):
-            percent = summarise(region.crop(class_map) * region.mask(), self.classes).severity_pct
-            x, y = region.outlines[0][0, 0].tolist()
+            mask = region.mask()
+            percent = summarise(region.crop(class_map) * mask, self.classes).severity_pct
+            middle = mask.shape[1] // 2
+            x, y = region.x + middle, region.y + int(mask[:, middle].argmax())
             leaves.append({"leaf": number, "percent": percent, "x": x, "y": y})
         return leaves
 

@@ -17,7 +17,7 @@ from leafgauge.results.stored import StoredRun
 from leafgauge.review.editor import Conflict
 from leafgauge.review.improve import MODELS, check_ready, discard_unfinished, improve
 from leafgauge.review.jobs import Jobs
-from leafgauge.review.measure_job import measure_for_page
+from leafgauge.review.measure_job import check_same_names, measure_for_page
 from leafgauge.review.model_choices import ModelChoices
 from leafgauge.review.open_run import OpenRun
 from leafgauge.review.table_keeper import TableKeeper
@@ -43,7 +43,7 @@ class Session:
         uploads = Uploads(self.out)
         self.uploads = uploads if stored is None or self._is_of(stored, uploads) else None
         self.run_if_any()
-        threading.Thread(target=self.tables.try_to_catch_up).start()
+        self.tables.try_to_catch_up()  # before the gallery shows them
 
     def close(self) -> None:
         self.jobs.cancel()
@@ -66,6 +66,8 @@ class Session:
                 stored = self.stored()
                 self._run = OpenRun(stored) if stored and stored.record.get("finished") else None
                 self._stamp = stamp
+                if self._run:
+                    self.models.remember(self._run.stored.record)
             return self._run
 
     def run(self) -> OpenRun:
@@ -79,6 +81,8 @@ class Session:
         if self.uploads and not self.uploads.count:
             raise LeafgaugeError("Add some photos first.")
         inputs = [self.uploads.folder] if self.uploads else stored.inputs() if stored else []
+        if stored:
+            check_same_names(stored, inputs)
         options = (stored.record["options"] if stored else {}) | {"dpi": dpi}
         work = partial(measure_for_page, inputs, self.models.folder(model_id), self.out, options)
         with self.tables.updating:

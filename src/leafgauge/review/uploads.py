@@ -9,7 +9,7 @@ from leafgauge.core.files import replacing
 from leafgauge.labels.pairing import files_below
 from leafgauge.photos.find import PHOTO_SUFFIXES
 from leafgauge.photos.names import as_text
-from leafgauge.review.gps import without_position
+from leafgauge.review.private_copy import private_copy
 
 UPLOADS = "photos"
 MAX_UPLOAD_MB = 500
@@ -29,11 +29,11 @@ class Uploads:
     def add(self, name: str, content: bytearray) -> str:
         """Returns the name it is kept under: another photo of the same name is never replaced."""
         wanted = checked_name(name)
-        content = without_position(content)
+        copy = private_copy(name, content)
         with self._lock:
             kept, number = wanted, 1
             while (path := self.folder / kept).exists():
-                if path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content:
+                if path.is_file() and path.stat().st_size == len(copy) and path.read_bytes() == copy:
                     return str(kept)
                 number += 1
                 kept = wanted.with_stem(f"{wanted.stem} ({number})")
@@ -43,7 +43,7 @@ class Uploads:
                 )
             path.parent.mkdir(parents=True, exist_ok=True)
             with replacing(path) as partial:
-                partial.write_bytes(content)
+                partial.write_bytes(copy)
             self.count += 1
             return str(kept)
 

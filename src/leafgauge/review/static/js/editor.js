@@ -18,8 +18,9 @@ export class Editor {
     addEventListener("beforeunload", (event) => this.pending && event.preventDefault());
   }
 
-  settled() {
-    return this.#queue;
+  /** Also waits for what is drawn meanwhile. */
+  async settled() {
+    for (let last; last !== this.#queue; ) await (last = this.#queue);
   }
 
   /** Resolves to whether the change was made. */
@@ -37,8 +38,12 @@ export class Editor {
     return this.#queue;
   }
 
-  /** Catches up with what another tab did. */
-  async reload() {
+  /** Catches up with what another tab did. In its turn, or it would take our own change for theirs. */
+  reload() {
+    return (this.#queue = this.#queue.then(() => this.#reload()));
+  }
+
+  async #reload() {
     const { photo } = this;
     const latest = photo && (await get("photo", { name: photo.name }).catch(() => null));
     if (!latest || this.photo !== photo || latest.version === photo.version) return;
@@ -56,7 +61,7 @@ export class Editor {
     } catch (error) {
       toast(error.message);
       this.failed = error.status !== NOTHING_TO_DO;
-      if (this.failed) await this.reload();
+      if (this.failed) await this.#reload();
       return false;
     }
   }

@@ -15,7 +15,7 @@ export async function showGallery() {
   const reviewed = photos.filter((photo) => photo.review).length;
   const failed = photos.filter((photo) => photo.status === "error").length;
   const parts = [count(photos.length, "photo"), failed && `${failed} could not be read`];
-  $("gallery-summary").textContent = `${parts.filter(Boolean).join(", ")}. Figures are ${run.results.quantity}.`;
+  $("gallery-summary").textContent = `${parts.filter(Boolean).join(", ")}. Each shows its ${run.results.quantity}.`;
   $("reviewed-count").textContent = `${reviewed.toLocaleString("en")} of ${photos.length.toLocaleString("en")} reviewed`;
   $("reviewed-share").value = reviewed / photos.length;
   $("review-first").textContent = reviewed ? "Carry on reviewing" : "Start reviewing";
@@ -53,12 +53,13 @@ function card(photo) {
         src: url("thumbnail", { name: photo.name, revision: photo.revision }),
         onerror: () => picture.replaceWith(missing("Photo not found")),
       });
+  const finding = failed ? photo.message : diagnosis(photo);
   const caption = element(
     "div",
     { className: "caption" },
     element("span", { title: photo.name }, photo.name),
-    element("b", {}, percent(photo.percent)),
-    element("small", { className: "muted" }, failed ? photo.message : diagnosis(photo)),
+    element("small", { className: "muted", title: finding }, finding),
+    element("b", {}, photo.percent === null ? "" : percent(photo.percent)),
     element("small", { className: "warning" }, photo.flags.map(words).join(", ")),
   );
   const link = { className: `card ${photo.review}`, href: photoLink(photo.name) };

@@ -32,7 +32,7 @@ async function refresh() {
   document.title = `${folder} · leafgauge`;
   $("folder").textContent = results ? `${folder} · model ${results.model}` : folder;
   $("pages").hidden = $("downloads").hidden = !results;
-  $("add-photos").hidden = !uploads;
+  $("add-photos").textContent = uploads ? "Add photos" : "Measure again";
   await show();
 }
 

@@ -89,6 +89,8 @@ export function listenForPainting(editor) {
     stroke?.finish();
     stroke = panning = null;
   };
+  // A key that turns to another photo ends the stroke. This runs before the page is changed.
+  addEventListener("hashchange", surface.onpointerup);
   $("size").oninput = sizeRing;
 }
 

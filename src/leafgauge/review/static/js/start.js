@@ -12,7 +12,11 @@ export function showStart() {
   const { uploads, models } = store.run;
   $("drop").closest("section").hidden = !uploads;
   if (uploads) $("upload-limits").textContent = `JPEG, PNG, TIFF, HEIC and more, up to ${uploads.max_mb} MB each`;
-  const chosen = document.querySelector("#models :checked")?.value ?? (models.find(({ name }) => name === store.run.model) ?? models[0])?.id;
+  $("start-title").textContent = uploads ? "Measure disease on your photos" : "Measure the photos again";
+  $("start-kept").hidden = !store.run.model;
+  // Where the run's own model is not at hand, no other is picked for the user.
+  const usual = store.run.model ? models.find(({ name }) => name === store.run.model) : models[0];
+  const chosen = document.querySelector("#models :checked")?.value ?? usual?.id;
   $("models").replaceChildren(...models.map((model) => modelChoice(model, model.id === chosen)));
   $("dpi").value ||= store.run.dpi ?? "";
   update();
@@ -32,7 +36,7 @@ function update() {
   $("upload-count").textContent = waiting ? `Adding photos: ${waiting} to go` : ready;
   $("model-limits").textContent = chosenModel()?.limits ?? "";
   $("measure").textContent = resume && chosenModel()?.name === model ? "Carry on measuring" : "Measure";
-  $("measure").disabled = store.busy || waiting > 0 || uploads?.count === 0;
+  $("measure").disabled = store.busy || waiting > 0 || uploads?.count === 0 || !chosenModel();
   $("choose").disabled = store.busy;
 }
 

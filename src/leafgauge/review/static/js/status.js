@@ -43,6 +43,9 @@ async function check() {
 function announce() {
   if (job.state === "cancelled") toast("Cancelled.");
   if (job.state !== "done") return;
-  if (job.kind === "measure") history.replaceState(null, "", "#/");
+  if (job.kind === "measure") {
+    history.replaceState(null, "", "#/");
+    for (const radio of $("models").querySelectorAll("input")) radio.checked = false; // the run's is next
+  }
   toast(job.kind === "measure" ? "Measured. The tables are under Download." : "Training has finished.");
 }

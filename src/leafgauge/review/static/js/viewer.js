@@ -11,12 +11,13 @@ import { photoLink, store } from "./store.js";
 import { offerTools, suggestClass } from "./toolbox.js";
 
 export const editor = new Editor(draw, showSaving);
-let wanted, listedFor, previous, next;
+let wanted, listedFor, measured, previous, next;
 
 export async function showViewer(name) {
   const { results } = store.run;
   if (listedFor === results.id && editor.photo?.name === name && wanted === name) return editor.reload();
   wanted = name;
+  if (!editor.failed) showText("toast", ""); // it was about the last photo
   editor.photo = null;
   delete $("stage").dataset.shown;
   if (listedFor !== results.id) await loadListing();
@@ -33,8 +34,8 @@ export async function showViewer(name) {
   if (failed) return;
   Object.assign(editor, { photo, failed: false });
   suggestClass(photo.disease);
-  const shown = showPhoto(photo);
-  draw();
+  measured = null;
+  const shown = draw();
   showSaving();
   await shown;
   if (wanted !== name) return;
@@ -54,7 +55,9 @@ function showPosition(name) {
 function draw() {
   const { photo } = editor;
   const { results } = store.run;
-  showMask(photo.version);
+  const before = measured;
+  [measured] = photo.version.split("-");
+  const shown = measured === before ? showMask(photo.version) : showPhoto(photo);
   $("photo-review").replaceChildren(badge(photo.review));
   $("quantity").textContent = capitalised(results.quantity);
   $("percent").textContent = percent(photo.percent);
@@ -67,6 +70,7 @@ function draw() {
   $("accept").disabled = photo.review === "excluded";
   $("exclude").querySelector("span").textContent = photo.review === "excluded" ? "Include" : "Exclude";
   if (results.has_leaf) showLeaves(photo);
+  return shown;
 }
 
 async function showLeaves(photo) {
@@ -101,7 +105,7 @@ $("accept").onclick = () => decide("accept");
 $("exclude").onclick = () => decide(editor.photo?.review === "excluded" ? "include" : "exclude");
 $("previous").onclick = () => go(previous);
 $("next").onclick = () => go(next);
-document.addEventListener("visibilitychange", () => document.hidden || editor.pending || editor.reload());
+document.addEventListener("visibilitychange", () => document.hidden || editor.reload());
 addEventListener("hashchange", () => location.hash.startsWith("#/photo/") || (wanted = null));
 listenForPainting(editor);
 listenForKeys();
