@@ -79,7 +79,8 @@ def backgrounds(samples, data, model):
         area = np.abs(rows["leaf_px"].fillna(0) / [np.count_nonzero(one.class_map) for one in samples] - 1)
         gaps = (rows["severity_pct"] - alone).abs()
         print(
-            f"    on {name}: severity moves {gaps.mean():.2f} points, at most {gaps.max():.0f}; area off by {area.mean():.1%}"
+            f"    on {name}: severity moves {gaps.mean():.2f} points, at most {gaps.max():.0f};",
+            f"area off by {area.mean():.1%}",
         )
 
 

@@ -64,9 +64,8 @@ if __name__ == "__main__":
     stands = [read_photo(path) for path in sorted((data / "wheat-field").iterdir())]
     print("rust-free stands, the first unseen:", [f"{cover_pct(wheat, stand):.3f} %" for stand in stands])
     for zoom in (1, 2, 3):
-        print(
-            f"yellow rust pasted at {zoom}x: {found_in_stand(wheat, stands[0], crops['yellow_rust'], zoom):.0%} found"
-        )
+        share = found_in_stand(wheat, stands[0], crops["yellow_rust"], zoom)
+        print(f"yellow rust pasted at {zoom}x: {share:.0%} found")
     compare_enlarged(wheat, crops["yellow_rust"])
     for name in ("rice", "soy-rust"):
         paths = sorted((data / name / "val/images").iterdir())

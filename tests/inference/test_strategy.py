@@ -8,6 +8,8 @@ import leafgauge
 from leafgauge.inference.finding import mean_width
 from leafgauge.inference.tiling import tiles
 
+FAINT = (120, 95, 30)
+
 
 def leaf_photo(spot_rows=20, colour=BROWN):
     """A leaf of 200 x 100 px with a spot 40 px wide: each of its rows is 0.2 % of the leaf."""
@@ -56,10 +58,15 @@ def test_crumbs_and_specks_are_not_counted(colour_model):
     assert (row.leaves, row.leaf_px, row.lesion_px) == (1, 20_000, 800)
 
 
-@pytest.mark.parametrize(("spot_rows", "grade", "lesion_px"), [(2, "healthy", 0), (3, "mild", 120)])
-def test_a_stray_speck_is_no_diagnosis(tmp_path, spot_rows, grade, lesion_px):
+@pytest.mark.parametrize(
+    ("spot_rows", "colour", "grade", "lesion_px"),
+    [(2, FAINT, "healthy", 0), (3, FAINT, "mild", 120), (2, BROWN, "mild", 80)],
+)
+def test_a_stray_speck_is_no_diagnosis_unless_it_is_unmistakable(
+    tmp_path, spot_rows, colour, grade, lesion_px
+):
     model = write_colour_model(tmp_path / "model", min_severity_pct=0.5)
-    row = leafgauge.measure(leaf_photo(spot_rows), model)[0]
+    row = leafgauge.measure(leaf_photo(spot_rows, colour), model)[0]
     assert (row.grade, row.lesion_px) == (grade, lesion_px)
 
 

@@ -24,30 +24,27 @@ def tiles(width: int, height: int, side: int, overlap: int) -> list[Window]:
 
 
 class Mosaic:
-    """Planes over a whole image. Each tile fades in over those before it, across all that they share."""
+    """Planes over a whole image. Where tiles overlap, one fades out as the next fades in."""
 
     def __init__(self, planes: int, grid: list[Window], stride: int) -> None:
         self._stride = stride
         width, height = grid[-1][2:]
         self.planes = np.zeros((planes, height // stride, width // stride), np.float32)
-        self._columns, self._rows = (
-            sorted({tile[::2] for tile in grid}),
-            sorted({tile[1::2] for tile in grid}),
-        )
+        self._across = _shares({tile[::2] for tile in grid}, stride)
+        self._down = _shares({tile[1::2] for tile in grid}, stride)
 
     def add(self, tile: Window, planes: list[np.ndarray]) -> None:
         cells = Window(*(edge // self._stride for edge in tile))
-        share = np.outer(self._fade(tile[1::2], self._rows), self._fade(tile[::2], self._columns))
-        rest = 1 - share
+        share = np.outer(self._down[tile[1::2]], self._across[tile[::2]])
         for whole, plane in zip(self.planes, planes, strict=True):
-            cells.of(whole)[:] = cv2.blendLinear(
-                cv2.resize(plane, cells.size_wh), cells.of(whole), share, rest
-            )
+            cells.of(whole)[:] += share * cv2.resize(plane, cells.size_wh)
 
-    def _fade(self, span: tuple[int, ...], spans: list[tuple[int, ...]]) -> np.ndarray:
-        """Near 0 at a tile's edge, where the network saw least."""
-        place = spans.index(span)
-        shared = (spans[place - 1][1] - span[0]) // self._stride if place else 0
-        fade = np.ones((span[1] - span[0]) // self._stride, np.float32)
-        fade[:shared] = np.sin(np.linspace(0, np.pi / 2, shared + 2)[1:-1]) ** 2
-        return fade
+
+def _shares(spans: set[tuple[int, ...]], stride: int) -> dict[tuple[int, ...], np.ndarray]:
+    """Each span's weights, near 0 at its ends where the network saw least. They add up to 1 everywhere."""
+    total, weights = np.zeros(max(end for _, end in spans) // stride, np.float32), {}
+    for start, end in spans:
+        taper = np.sin(np.linspace(0, np.pi, (end - start) // stride + 2, dtype=np.float32)[1:-1]) ** 2
+        total[start // stride : end // stride] += taper
+        weights[start, end] = taper
+    return {span: taper / total[span[0] // stride : span[1] // stride] for span, taper in weights.items()}

@@ -5,12 +5,14 @@ import itertools
 import cv2
 import numpy as np
 
+from leafgauge.measuring.regions import find_regions
+
 _SURE_LOGIT = 2.0  # where leaves meet, the network is less sure of either
 _MIN_WIDTH = 0.45  # of a leaf, beside the widest that it touches; less is a lobe or a stalk
 _MAX_NECK = 0.4  # beside the narrower leaf
 _NECKS_TRIED = (0.0, 0.15, 0.3)  # of the widest part
 _MIN_RADIUS = 3  # cells
-_MAX_HOLE_SHARE = 0.02  # a larger gap may be the space between several leaves
+_MAX_HOLE_SHARE = 0.02  # a larger gap with hollow sides is the space between several leaves
 # Where two leaves lie side by side, a deep notch runs in from either end of their contact.
 _MIN_NOTCH, _MIN_SOLIDITY, _MIN_AREA_SHARE = 0.4, 0.85, 0.25
 
@@ -34,9 +36,9 @@ def _shared_out(mask: np.ndarray, cores: list[np.ndarray]) -> list[np.ndarray]:
 def _parted_at_necks(sure: np.ndarray) -> list[np.ndarray]:
     padded = np.pad(sure, 1).view(np.uint8)
     smallest = _MAX_HOLE_SHARE * np.count_nonzero(sure)
-    for outline in cv2.findContours(padded, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
-        if cv2.contourArea(outline) < smallest:
-            cv2.fillPoly(padded, [outline], (1,))
+    for hole in (hole for region in find_regions(padded) for hole in region.outlines[1:]):
+        if cv2.contourArea(hole) < smallest or _is_plain(hole):
+            cv2.fillPoly(padded, [hole], (1,))
     depth = cv2.distanceTransform(padded, cv2.DIST_L2, 3)[1:-1, 1:-1]
     deepest = float(depth.max())
     cores: list[np.ndarray] = []
@@ -53,6 +55,10 @@ def _outline(mask: np.ndarray) -> np.ndarray:
     return max(outlines, key=cv2.contourArea)
 
 
+def _is_plain(outline: np.ndarray) -> bool:
+    return cv2.contourArea(outline) >= _MIN_SOLIDITY * cv2.contourArea(cv2.convexHull(outline))
+
+
 def _parted_at_notches(mask: np.ndarray) -> list[np.ndarray]:
     """Nothing, unless cuts between deep notches leave only parts that each have a plain leaf's outline."""
     if not (cut := _best_cut(_outline(mask), np.count_nonzero(mask))):
@@ -63,9 +69,7 @@ def _parted_at_notches(mask: np.ndarray) -> list[np.ndarray]:
         return []
     leaves = []
     for part in _shared_out(mask, [labels == 1 + label for label in np.argsort(areas)[-2:]]):
-        outline = _outline(part)
-        is_plain = cv2.contourArea(outline) >= _MIN_SOLIDITY * cv2.contourArea(cv2.convexHull(outline))
-        if not (found := _parted_at_notches(part) or [part] * is_plain):
+        if not (found := _parted_at_notches(part) or [part] * _is_plain(_outline(part))):
             return []
         leaves += found
     return leaves

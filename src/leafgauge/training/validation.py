@@ -101,6 +101,8 @@ class Validation:
 def _score(headline: dict[str, Any]) -> float:
     """The overlaps count most, being the steadiest on a small set."""
     weights = {"lesion_iou": 0.6, "leaf_iou": 0.6, "severity_ccc": 0.2, "grade_accuracy": 0.2}
+    if headline["grade_accuracy"] is None:  # without leaves there is no grade to stand for the diagnosis
+        weights["disease_accuracy"] = 0.1
     return sum(weight * (headline[name] or 0.0) for name, weight in weights.items())
 
 

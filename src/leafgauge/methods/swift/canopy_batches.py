@@ -17,6 +17,7 @@ from leafgauge.methods.swift.stacking import stacked
 
 _LESION_SHARE, _FALSE_ALARM_SHARE = 0.5, 0.15
 _FAR_ZOOM_SHARE, _NEAR_ZOOM_SPREAD = 0.35, 1.4
+_MIN_WIDE_SIDE = 384  # a network that has only seen less goes blind in the middle of a large tile
 _POINTS_KEPT = 256  # of one class in one photo
 _SEARCHED_BATCHES = 12
 _ALARM_MARGIN = 9  # cells; nearer to a lesion, it is a matter of the outline
@@ -32,7 +33,7 @@ class CanopyBatches:
         self._lesions = _lesion_points(samples)
 
     def __call__(self, rng: np.random.Generator) -> Batch:
-        return stacked(self._example, rng, self._settings, 2 * self._settings.crop)
+        return stacked(self._example, rng, self._settings, max(_MIN_WIDE_SIDE, 2 * self._settings.crop))
 
     def _example(self, rng: np.random.Generator, side: int) -> tuple[Sample, bool]:
         spread = ZOOM_SPREAD if rng.random() < _FAR_ZOOM_SHARE else _NEAR_ZOOM_SPREAD

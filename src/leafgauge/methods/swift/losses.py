@@ -40,7 +40,7 @@ def swift_losses(
         "lesion": 2 * (crossentropy * counts).mean(),
         # Pooled over the batch, as the reported IoU is pooled over photos.
         "dice": torch.lerp(dice(found[None], marked[None]), dice(found * has_lesions, marked), per_photo),
-        "diagnosis": 0.3
+        "diagnosis": (0.3 if classes.has_leaf else 1.0)
         * _diagnosis_loss(diagnosis.float(), diseases * counts[:, None], leaf * counts * classes.has_leaf),
     }
     if classes.has_leaf:
