@@ -15,8 +15,8 @@ _Tag = ExifTags.Base
 _CAMERA_TAGS = {_Tag.ExposureTime, _Tag.FNumber, _Tag.FocalLength, _Tag.ISOSpeedRatings, _Tag.LensModel}
 _SCANNED = (1, 2, b"\x01", b"\x02")  # FileSource: from a film or a flatbed scanner
 _SCANNER = re.compile(
-    r"scan|epson|perfection|silverfast|xsane|naps2|(laser|office|desk)jet|pixma|brother|xerox|kyocera"
-    r"|plustek|microtek|mustek|avision|winfolia",
+    r"scan| series\b|envy|epson|perfection|silverfast|xsane|naps2|(laser|office|desk)jet|pixma"
+    r"|brother|xerox|kyocera|plustek|microtek|mustek|avision|winfolia",
     re.IGNORECASE,
 )
 # Apps that "scan" with a phone's camera stretch the page to a paper size.
@@ -31,6 +31,7 @@ _LIKELY_SCAN_DPI = (150, 200, 300, *_NEVER_A_DEFAULT_DPI)
 # A4, Letter, Legal, A3, Tabloid, and the whole glass of A4 and A3 flatbeds.
 _PAGES_MM = ((210, 297), (215.9, 279.4), (215.9, 355.6), (297, 420), (279.4, 431.8), (216, 297), (310, 437))
 _LARGEST_GLASS_MM = (330, 480)
+_CAMERA_SHAPES = (4 / 3, 3 / 2, 16 / 9)
 
 
 def orientation(image: Image.Image) -> int:
@@ -63,18 +64,20 @@ def resolution(image: Image.Image, tags: dict[int, Any]) -> tuple[float | None, 
     Cameras and editors store a resolution too, and it says nothing about the size of a leaf.
     """
     dpi = _stored_dpi(image)
-    if dpi is None or _is_from_camera(tags):
+    if dpi is None or _is_from_camera(tags, dpi):
         return None, None
     size_mm = sorted(side / dpi * 25.4 for side in image.size)
     is_page = any(math.dist(size_mm, page) < 1.5 for page in _PAGES_MM)
     fits_glass = all(side <= glass for side, glass in zip(size_mm, _LARGEST_GLASS_MM, strict=True))
     is_scan_value = dpi in _LIKELY_SCAN_DPI
+    # Some cameras store 300 too, and it stays in the header when their other tags are stripped.
+    is_telling = dpi in _NEVER_A_DEFAULT_DPI or (dpi == 300 and not _has_camera_shape(image))
     if _was_edited(image, tags):  # it may have been resampled, or be a photo laid out on a page
         is_real = False
     elif _names_scanner(tags):
         is_real = True
     else:
-        is_real = (is_page and is_scan_value) or (fits_glass and dpi in _NEVER_A_DEFAULT_DPI)
+        is_real = (is_page and is_scan_value) or (fits_glass and is_telling)
     return (dpi, None) if is_real else (None, dpi if is_scan_value and fits_glass else None)
 
 
@@ -96,14 +99,26 @@ def _names_scanner(tags: dict[int, Any]) -> bool:
     return tags.get(_Tag.FileSource) in _SCANNED or bool(_SCANNER.search(names))
 
 
-def _is_from_camera(tags: dict[int, Any]) -> bool:
+def _has_camera_shape(image: Image.Image) -> bool:
+    return any(
+        math.isclose(max(image.size) / min(image.size), shape, rel_tol=0.01) for shape in _CAMERA_SHAPES
+    )
+
+
+def _is_from_camera(tags: dict[int, Any], dpi: float) -> bool:
     if tags.keys() & _CAMERA_TAGS or _PHONE_APP.search(_text(tags, _Tag.Software)):
         return True
-    return bool(_text(tags, _Tag.Make, _Tag.Model)) and not _names_scanner(tags)
+    # No list has every scanner's name, so a device may also be known by its resolution.
+    is_scanner = _names_scanner(tags) or dpi in _NEVER_A_DEFAULT_DPI
+    return bool(_text(tags, _Tag.Make, _Tag.Model)) and not is_scanner
 
 
 def _was_edited(image: Image.Image, tags: dict[int, Any]) -> bool:
     first_size = [tags.get(_Tag.ExifImageWidth), tags.get(_Tag.ExifImageHeight)]
     is_resized = all(first_size) and first_size not in (list(image.size), list(image.size[::-1]))
-    software = f"{_text(tags, _Tag.Software)} {image.info.get('Software', '')}"
+    # Editors that leave no EXIF often sign the XMP.
+    xmp_tool = re.search(r"CreatorTool.{0,60}", str(image.info.get("xmp", "")))
+    software = (
+        f"{_text(tags, _Tag.Software)} {image.info.get('Software', '')} {xmp_tool[0] if xmp_tool else ''}"
+    )
     return is_resized or bool(_EDITOR.search(software))

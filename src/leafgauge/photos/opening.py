@@ -14,6 +14,7 @@ MAX_PIXELS = 400_000_000  # an A4 sheet at 1200 dpi has 139 million, an A3 sheet
 
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "AVIF")
 _TIFF_SUFFIXES = (".tif", ".tiff")
+_TIFF_STARTS = (b"II*", b"II+", b"MM\0")
 _PREVIEW_OR_MASK = 0b101  # bits of a TIFF frame's NewSubfileType
 _DAMAGED = "the file is cut short or damaged ({}). Copy it again from the camera or scanner"
 
@@ -67,6 +68,11 @@ def open_image(file: IO[bytes], page: int | None, max_pixels: int) -> ImageFile.
         except Image.DecompressionBombError:
             raise _too_large(max_pixels) from None
         except UnidentifiedImageError:
+            if start.startswith(_TIFF_STARTS):
+                raise PhotoError(
+                    "it is cut short, or a kind of TIFF that can't be read, such as one of 32-bit numbers. "
+                    "Save it as a plain TIFF or PNG with 8 or 16 bits a channel"
+                ) from None
             raise PhotoError(
                 "it is cut short, or not a JPEG, PNG, TIFF, HEIC, WebP, AVIF, BMP or GIF"
             ) from None
