@@ -48,6 +48,14 @@ def test_counts_and_problems_by_name(tmp_path):
     assert all(words in problem for words, problem in zip(expected, check.problems, strict=True))
 
 
+def test_every_damaged_photo_is_named(tmp_path):
+    write_scenes(tmp_path, {f"{seed}.jpg": scene(seed) for seed in range(4)})
+    for path in (tmp_path / "images/1.jpg", tmp_path / "images/3.jpg"):
+        path.write_bytes(path.read_bytes()[:1500])
+    first, second = (problem for problem in checked(tmp_path).problems if "cut short" in problem)
+    assert "1.jpg" in first and "3.jpg" in second
+
+
 def test_the_contact_sheet_outlines_a_lesion_where_it_is(tmp_path):
     write_set(tmp_path, {"a": leaf_map(10), "b": leaf_map(40)})
     sheet = checked(tmp_path).contact_sheet()

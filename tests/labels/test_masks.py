@@ -82,11 +82,31 @@ def test_a_third_level_is_not_taken_for_smoothing(tmp_path):
         only_map(tmp_path, mask, {"0": "background", "255": "rust"})
 
 
-@pytest.mark.parametrize("mask", [leaf_map(10), PAINTS[leaf_map(10)]])
-def test_which_unnamed_value_is_the_leaf_is_never_guessed(tmp_path, mask):
+@pytest.mark.parametrize("levels", [(0, 1, 2), (0, 2, 1), (0, 255, 128), PAINTS, PAINTS[[0, 2, 1]]])
+def test_the_photo_shows_which_unnamed_value_is_the_leaf(tmp_path, levels):
+    assert np.array_equal(only_map(tmp_path, np.array(levels, np.uint8)[leaf_map(10)]), leaf_map(10))
+    assert read_dataset(tmp_path).classes.names == ("background", "leaf", "lesion")
+
+
+@pytest.mark.parametrize("halo", [(200, 190, 40), (130, 160, 60), COLOURS[1]])
+def test_a_halo_around_a_core_is_not_taken_for_a_leaf(tmp_path, halo):
+    write_set(tmp_path, {"a": leaf_map(10)}, None)
+    save(tmp_path / "images/a.png", np.array([COLOURS[1], halo, COLOURS[2]], np.uint8)[leaf_map(10)])
     with pytest.raises(LeafgaugeError, match=r"a\.png, hold .* Write .*classes\.json"):
-        only_map(tmp_path, mask)
-    assert np.array_equal(only_map(tmp_path, mask, only_copied=True), leaf_map(10))
+        read_dataset(tmp_path)
+    assert read_dataset(tmp_path, only_copied=True).classes.names == ("unlabelled", "class_1", "class_2")
+
+
+def test_vocs_unlabelled_border_is_not_taken_for_a_lesion(tmp_path):
+    border = cv2.morphologyEx(leaf_map(10), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 0
+    with pytest.raises(LeafgaugeError, match="hold 1, 2, 255, and nothing says"):
+        only_map(tmp_path, np.where(border, np.uint8(255), leaf_map(10)))
+
+
+@pytest.mark.parametrize("name", ["label", "GT", "ground_truth"])
+def test_other_names_of_the_folder_of_masks(tmp_path, name):
+    photo(tmp_path / "image/a.png"), save(tmp_path / name / "a.png", SPOT)
+    assert np.array_equal(read_dataset(tmp_path).train[0].class_map(), SPOT)
 
 
 def test_unnamed_values_that_lie_apart_are_kinds_of_lesion(tmp_path):

@@ -15,8 +15,10 @@ from leafgauge.labels.unnamed_masks import unnamed_legend
 
 _NAMES_SHOWN = 10
 
+Turns = dict[str, tuple[tuple[int, int], int]]
 
-def label_turns(found: FoundLabels) -> dict[str, tuple[tuple[int, int], int]]:
+
+def label_turns(found: FoundLabels) -> Turns:
     """The size and the labels' turn of each photo whose labels fit it. The others go to `found.refused`."""
     fits = {}
     for name, photo_path in found.photos.items():
@@ -57,7 +59,7 @@ def _misfit(fit: Fit, photo_path: Path) -> str:
     )
 
 
-def legends(splits: Sequence[FoundLabels], masks: list[Path], root: Path, only_copied: bool) -> list[Legend]:
+def legends(splits: Sequence[FoundLabels], turns: list[Turns], root: Path, only_copied: bool) -> list[Legend]:
     """One for each split. Adds its notes to the first."""
     named = [_named(found) if found.masks else None for found in splits]
     stated = next(filter(None, named), None)
@@ -71,7 +73,13 @@ def legends(splits: Sequence[FoundLabels], masks: list[Path], root: Path, only_c
     if not with_masks:
         stated = _outline_legend(splits, root)
     elif stated is None:
-        stated, note = unnamed_legend(masks, root, only_copied=only_copied)
+        parts = list(zip(splits, turns, strict=True))
+        stated, note = unnamed_legend(
+            [found.masks[name] for found, usable in parts for name in usable],
+            lambda legend: [photo for part in parts for photo in labelled_photos(*part, legend)],
+            root,
+            only_copied=only_copied,
+        )
         splits[0].notes.append(note)
     for legend in filter(None, named):
         if legend.classes != stated.classes:
@@ -112,9 +120,7 @@ def _outline_legend(splits: Sequence[FoundLabels], root: Path) -> Legend:
     return legend
 
 
-def labelled_photos(
-    found: FoundLabels, turns: dict[str, tuple[tuple[int, int], int]], legend: Legend
-) -> list[LabelledPhoto]:
+def labelled_photos(found: FoundLabels, turns: Turns, legend: Legend) -> list[LabelledPhoto]:
     return [
         LabelledPhoto(
             name, found.photos[name], found.masks.get(name), size, legend, found.outlines.get(name), turn

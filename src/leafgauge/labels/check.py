@@ -47,7 +47,7 @@ class DataCheck:
 
     def _counts(self, index: int) -> str:
         return "; ".join(
-            f"{side}: {self.photo_counts[side][index]} photos, "
+            f"{side}: {(count := self.photo_counts[side][index])} photo{'s' * (count != 1)}, "
             f"{100 * px[index] / max(sum(px), 1):.2f} % of pixels"
             for side, px in self.pixel_counts.items()
         )
@@ -74,6 +74,7 @@ def check_dataset(
     problems = [
         *dataset.notes,
         *(item.error for item in counted if item.error),
+        *dataset.damaged_photos(),
         *_odd_labels(readable, classes),
         *_absent_classes(photo_counts, classes),
         *_leaks(dataset, train, val),
@@ -101,7 +102,7 @@ def _odd_labels(counted: list[_Counted], classes: Classes) -> list[str]:
         lesion_px = item.class_px[classes.first_disease :].sum()
         if classes.has_leaf and not item.class_px[LEAF]:
             problem = "Lesions but no leaf are marked in {}." if lesion_px else "No leaf is marked in {}."
-            problem += " The model learns any leaf there as background."
+            problem += " Outline any leaf there, also a healthy one, or the model learns it as background."
         elif lesion_px > _NEARLY_ALL * item.class_px.sum():
             problem = "Lesions cover nearly all of {}. Check that black and white aren't swapped."
         else:

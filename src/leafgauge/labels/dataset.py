@@ -4,16 +4,19 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.labels.class_file import Legend
 from leafgauge.labels.coco_file import CocoIds
-from leafgauge.labels.duplicates import near_duplicates
+from leafgauge.labels.duplicates import look_of, near_duplicates
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.labels.masks import MASK_SUFFIXES
 from leafgauge.labels.pairing import PhotoIndex, files_below, first_of, without_suffix
 from leafgauge.labels.reading import read_splits
 from leafgauge.labels.splitting import listed_groups, related_photos, validation_names
+from leafgauge.labels.threads import in_threads
 
 
 @dataclass(frozen=True)
@@ -81,10 +84,18 @@ class Dataset:
         return listed_groups(self.groups_file, [photo.name for photo in self.train], self.left_out)
 
     @cached_property
+    def _looks(self) -> list[np.ndarray | str]:
+        return list(in_threads(look_of, self.photos))
+
+    def damaged_photos(self) -> list[str]:
+        """For each photo that can't be decoded, a sentence that names it."""
+        return [look for look in self._looks if isinstance(look, str)]
+
+    @cached_property
     def near_duplicates(self) -> list[list[LabelledPhoto]]:
         """Groups of photos that show the same picture, over all splits."""
         photos = self.photos
-        return [[photos[index] for index in group] for group in near_duplicates(photos)]
+        return [[photos[index] for index in group] for group in near_duplicates(self._looks)]
 
     @cached_property
     def copies_of_test(self) -> list[LabelledPhoto]:

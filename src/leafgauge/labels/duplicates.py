@@ -10,7 +10,6 @@ import numpy as np
 
 from leafgauge.core.errors import PhotoError
 from leafgauge.labels.labelled_photo import LabelledPhoto
-from leafgauge.labels.threads import in_threads
 
 _SIDE_PX = 32
 _WAVES = 16  # cosines along each side
@@ -20,29 +19,30 @@ _COMPARED_AT_ONCE = 512
 _TREES = 2
 
 
-def near_duplicates(photos: Sequence[LabelledPhoto]) -> list[list[int]]:
-    """Groups of two or more, as indices into `photos`."""
-    details = np.array(list(in_threads(_detail, photos)), np.float32).reshape(-1, _WAVES, _WAVES)
-    first, second, likeness = _alike_pairs(details)
+def near_duplicates(looks: Sequence[np.ndarray | str]) -> list[list[int]]:
+    """Groups of two or more, as indices into `looks`, which are from `look_of`."""
+    blank = np.zeros((_WAVES, _WAVES))
+    details = np.array([blank if isinstance(look, str) else look for look in looks], np.float32)
+    first, second, likeness = _alike_pairs(details.reshape(-1, _WAVES, _WAVES))
     groups: list[list[int]] = []
-    undecided = np.ones(len(photos), bool)
+    undecided = np.ones(len(looks), bool)
     for least in _ALIKE:
         chosen = (likeness >= least) & undecided[first]
         undecided[:] = False
-        for group in _components(first[chosen], second[chosen], len(photos)):
-            if len(group) > len(photos) / 2 and least != _ALIKE[-1]:
+        for group in _components(first[chosen], second[chosen], len(looks)):
+            if len(group) > len(looks) / 2 and least != _ALIKE[-1]:
                 undecided[group] = True
             else:
                 groups.append(group)
     return sorted(groups)
 
 
-def _detail(photo: LabelledPhoto) -> np.ndarray:
-    """Zeros for a blank photo, and for a damaged one, which loading it will report."""
+def look_of(photo: LabelledPhoto) -> np.ndarray | str:
+    """Its coarse detail, which is zeros for a blank photo; or why it can't be read."""
     try:
         grey = cv2.cvtColor(photo.preview(4 * _SIDE_PX), cv2.COLOR_RGB2GRAY).astype(np.float32)
-    except PhotoError:
-        return np.zeros((_WAVES, _WAVES))
+    except PhotoError as error:
+        return str(error)
     waves = cv2.dct(cv2.resize(grey, (_SIDE_PX, _SIDE_PX), interpolation=cv2.INTER_AREA))[:_WAVES, :_WAVES]
     # Finer waves are weaker, and count for more: every leaf on a table has the same coarse ones.
     detail = waves * np.hypot(*np.indices(waves.shape)) ** 1.5

@@ -10,8 +10,8 @@ from leafgauge.core.folders import MARKER_PREFIX
 from leafgauge.labels.pairing import child, subfolder
 
 SPLITS = ("train", "val", "test")
-MASK_FOLDERS = ("masks", "mask", "segmentationclass")
-LABEL_FOLDERS = ("labelme", "labels", "annotations", "json", "jsons")
+MASK_FOLDERS = ("masks", "mask", "segmentationclass", "ground_truth", "groundtruth", "gt")
+LABEL_FOLDERS = ("labelme", "labels", "label", "annotations", "json", "jsons")
 _PHOTO_FOLDERS = ("images", "jpegimages", "image", "imgs", "img", "photos")
 _SPLIT = re.compile(r"(?:(train)(?:ing)?|(val)(?:id|idation)?|(test)(?:ing)?)(?:_?[0-9]{4})?")
 

@@ -51,13 +51,7 @@ def read_splits(path: Path, scored_only: bool, only_copied: bool) -> ReadSplits:
     splits = list(found.values())
     check_listed_once(splits)
     turns = [label_turns(labels) for labels in splits]
-    masks = [
-        labels.masks[name]
-        for labels, usable in zip(splits, turns, strict=True)
-        for name in usable
-        if labels.masks
-    ]
-    parts = map(labelled_photos, splits, turns, legends(splits, masks, path, only_copied))
+    parts = map(labelled_photos, splits, turns, legends(splits, turns, path, only_copied))
     photos: dict[str, list[LabelledPhoto]] = {}
     listed = listed_splits(found[None]) if None in found and not found[None].place.split else {}
     for split, part in zip(found, parts, strict=True):

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,12 +11,15 @@ import numpy as np
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.labels.class_file import CLASS_FILE, COLOUR, EXAMPLE, Legend, value_text
+from leafgauge.labels.labelled_photo import LabelledPhoto
+from leafgauge.labels.leaf_value import leaf_class
 from leafgauge.labels.masks import mask_values, opened_mask, values_in
 from leafgauge.labels.pairing import first_of
 from leafgauge.labels.threads import in_threads
 from leafgauge.labels.two_tone import WHITE, is_black_and_white, is_jpeg
 
 _MAX_VALUES = 32  # more than this, and it is a smoothed mask or no mask at all
+_NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True)
@@ -27,11 +30,17 @@ class _Survey:
     is_jpeg: bool
 
 
-def unnamed_legend(paths: Sequence[Path], folder: Path, *, only_copied: bool) -> tuple[Legend, str]:
+def unnamed_legend(
+    paths: Sequence[Path],
+    photos_with: Callable[[Legend], list[LabelledPhoto]],
+    folder: Path,
+    *,
+    only_copied: bool,
+) -> tuple[Legend, str]:
     """The legend, and a note that says what was assumed.
 
-    A value that lies on another may be a lesion on its leaf, or the core of a lesion in its halo. That
-    is refused, unless the labels are `only_copied`, which gives them no meaning.
+    A value that lies on another may be a lesion on its leaf, or the core of a lesion in its halo. Where the
+    photos don't show which, that is refused, unless the labels are `only_copied`.
     """
     surveys = list(in_threads(_survey, paths))
     ranks = {value: rank for survey in surveys for value, rank in survey.ranks.items()}
@@ -42,22 +51,47 @@ def unnamed_legend(paths: Sequence[Path], folder: Path, *, only_copied: bool) ->
         shown = value_text(legend.values[1])
         return legend, f"There is no {CLASS_FILE}, so {shown} in the masks is read as 'lesion'."
 
-    listed = first_of(map(value_text, values), 8)
-    inland = [value for value in values if sum(survey.inland[value] for survey in surveys) > 0]
     is_mixed = any(survey.is_jpeg for survey in surveys) or set(values) == {1, WHITE}
-    if len(values) > _MAX_VALUES or is_mixed or (inland and not only_copied):
-        richest = max(surveys, key=lambda survey: len(survey.ranks))
-        example = json.dumps({"0": "background"} | {value_text(value): "?" for value in values[:8]})
-        raise LeafgaugeError(
-            f"The masks, such as {richest.path}, hold {listed}, and nothing says what each stands for. "
-            f"Write {class_file} with 'leaf' or a disease for each ?: {example}."
-        )
-    names = [f"class_{value_text(value).lstrip('#')}" for value in values]
-    note = (
-        f"There is no {CLASS_FILE}, so {listed} in the masks are read as kinds of lesion, called "
-        f"{first_of(names, 2)}. Name them, and 'leaf' if it is among them, as in {EXAMPLE}."
+    if len(values) > _MAX_VALUES or is_mixed:
+        raise _unexplained(surveys, values, class_file)
+    lesions = Legend(Classes(("unlabelled", *map(_class_name, values))), (0, *values), class_file)
+    if (index := leaf_class(photos_with(lesions))) and _is_in_nearly_all(lesions.values[index], surveys):
+        return _with_leaf(lesions.values[index], values, class_file)
+    if not only_copied and any(sum(survey.inland[value] for survey in surveys) > 0 for value in values):
+        raise _unexplained(surveys, values, class_file)
+    return lesions, (
+        f"There is no {CLASS_FILE}, so {first_of(map(value_text, values), 8)} in the masks are read as kinds "
+        f"of lesion, called {first_of(lesions.classes.diseases, 2)}. Name them, and 'leaf' if it is among "
+        f"them, as in {EXAMPLE}."
     )
-    return Legend(Classes(("unlabelled", *names)), (0, *values), class_file), note
+
+
+def _class_name(value: int) -> str:
+    return f"class_{value_text(value).lstrip('#')}"
+
+
+def _is_in_nearly_all(value: int, surveys: list[_Survey]) -> bool:
+    marked = [survey for survey in surveys if survey.ranks.keys() - {0}]
+    return sum(value in survey.ranks for survey in marked) >= _NEARLY_ALL * len(marked)
+
+
+def _with_leaf(leaf: int, values: list[int], class_file: Path) -> tuple[Legend, str]:
+    others = [value for value in values if value != leaf]
+    names = ["lesion"] if len(others) == 1 else [*map(_class_name, others)]
+    return Legend(Classes(("background", "leaf", *names)), (0, leaf, *others), class_file), (
+        f"There is no {CLASS_FILE}. In the masks, {value_text(leaf)} lies on green tissue around the rest, "
+        f"so it is read as 'leaf', and {first_of(map(value_text, others), 8)} as "
+        f"{first_of(map(repr, names), 8)}."
+    )
+
+
+def _unexplained(surveys: list[_Survey], values: list[int], class_file: Path) -> LeafgaugeError:
+    richest = max(surveys, key=lambda survey: len(survey.ranks))
+    example = json.dumps({"0": "background"} | {value_text(value): "?" for value in values[:8]})
+    return LeafgaugeError(
+        f"The masks, such as {richest.path}, hold {first_of(map(value_text, values), 8)}, and nothing says "
+        f"what each stands for. Write {class_file} with 'leaf' or a disease for each ?: {example}."
+    )
 
 
 def _survey(path: Path) -> _Survey:

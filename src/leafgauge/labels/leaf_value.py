@@ -1,0 +1,51 @@
+"""Which value of unnamed masks marks the leaf, where the photos show it."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.labels.labelled_photo import LabelledPhoto
+from leafgauge.labels.threads import in_threads
+
+_PHOTOS = 24
+_SIDE_PX = 256
+_MARGIN_PX = 5
+_MIN_GREENNESS = 0.01
+_GREENER = 2  # times what lies around it
+
+
+def leaf_class(photos: Sequence[LabelledPhoto]) -> int | None:
+    """The largest class, if it makes most of the outline of what is marked, holds the others, and is green.
+
+    A halo around a lesion's core lies in the same way, but is no greener than the leaf outside it.
+    """
+    sample = photos[:: -(-len(photos) // _PHOTOS)]
+    tallies = [tally for tally in in_threads(_tally, sample) if tally is not None]
+    if not tallies:
+        return None
+    outline, contact, area, greenness = np.sum(tallies, axis=0)
+    largest, mean = 1 + int(area[1:].argmax()), greenness / np.maximum(area, 1)
+    is_green = mean[largest] > max(_MIN_GREENNESS, _GREENER * mean[0])
+    return largest if is_green and contact[largest] and outline[largest] > outline.sum() / 2 else None
+
+
+def _tally(photo: LabelledPhoto) -> np.ndarray | None:
+    """By class: pixels beside the background, pixels beside another class, area, and summed greenness.
+
+    Of the background, only a margin around what is marked counts.
+    """
+    try:
+        class_map, pixels = photo.class_map(), photo.preview(_SIDE_PX).astype(float)
+    except LeafgaugeError:  # it is named when it is used
+        return None
+    count, near = len(photo.legend.classes.names), np.ones((3, 3), np.uint8)
+    lowest, highest = cv2.erode(class_map, near), cv2.dilate(class_map, near)
+    outline = class_map[(lowest == 0) & (class_map > 0)]
+    contact = class_map[(lowest > 0) & (lowest < highest)]
+    small = cv2.resize(class_map, pixels.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    judged = cv2.dilate(small, np.ones((2 * _MARGIN_PX + 1,) * 2, np.uint8)) > 0
+    greenness = (pixels[..., 1] - pixels[..., 0]) / (pixels.sum(axis=2) + 1)
+    counts = [np.bincount(values, minlength=count) for values in (outline, contact, small[judged])]
+    return np.array([*counts, np.bincount(small[judged], greenness[judged], count)])
