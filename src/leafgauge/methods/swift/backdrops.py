@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+_METALS = ((185, 165, 70), (205, 170, 75), (160, 140, 60), (180, 110, 60), (175, 175, 180))
+
 
 def _earthy(rng: np.random.Generator, darkest: float, lightest: float) -> np.ndarray:
     warmth = rng.uniform(0.08, 0.36)
@@ -24,6 +26,29 @@ def _colour(rng: np.random.Generator) -> np.ndarray:
     return rng.uniform(0, 255, 3)
 
 
+def _add_coin(
+    backdrop: np.ndarray,
+    centre_xy: tuple[int, int],
+    radius: int,
+    colour: list[float],
+    rng: np.random.Generator,
+) -> None:
+    metal = np.array([*_METALS, colour][rng.integers(len(_METALS) + 1)]) * rng.uniform(0.75, 1.15, 3).mean()
+    for share, shade in ((1.0, rng.choice([1, 0.7])), (0.88, 1.0)):
+        cv2.circle(backdrop, centre_xy, int(share * radius), (shade * metal).tolist(), -1, cv2.LINE_AA)
+    if rng.random() < 0.5:
+        corner = centre_xy[0] - radius // 3, centre_xy[1] + radius // 3
+        cv2.putText(
+            backdrop,
+            str(rng.integers(10)),
+            corner,
+            cv2.FONT_HERSHEY_SIMPLEX,
+            radius / 30,
+            (0.6 * metal).tolist(),
+            2,
+        )
+
+
 def _add_clutter(backdrop: np.ndarray, rng: np.random.Generator) -> None:
     """Labels, rulers and coins."""
     side = backdrop.shape[0]
@@ -34,7 +59,7 @@ def _add_clutter(backdrop: np.ndarray, rng: np.random.Generator) -> None:
         if shape == 0:
             cv2.rectangle(backdrop, (x, y), (x + width, y + height), colour, -1)
         elif shape == 1:
-            cv2.circle(backdrop, (x, y), width // 3, colour, -1, cv2.LINE_AA)
+            _add_coin(backdrop, (x, y), width * 2 // 3, colour, rng)
         elif shape == 2:
             ruler = (
                 backdrop[y : y + 4 + height // 3]

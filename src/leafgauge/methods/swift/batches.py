@@ -19,7 +19,7 @@ from leafgauge.methods.swift.stacking import stacked
 
 _ZOOM_SPREAD = 1.3
 _LESION_CENTRED_SHARE = 0.6  # of the crops of a large photo, most of which would else show no lesion
-_EMPTY_SHARE, _SHEET_SHARE = 0.03, 0.08
+_EMPTY_SHARE, _SHEET_SHARE, _GREY_SHARE = 0.04, 0.08, 0.02
 _NEIGHBOUR_SHARE = 0.4  # of the leaves on another background
 _FINE_SHARE = 0.55  # of the leaves that are held at a finer scale than that of the first look
 _MIN_DETAILED_SHARE = 0.3  # of the usual width; on a narrower leaf, lesions can't be made out
@@ -53,6 +53,8 @@ class SwiftBatches:
             lay(leaf, example, rng)
             if is_detailed and rng.random() < _NEIGHBOUR_SHARE:
                 _lay_beside(leaf, example, rng)
+        if rng.random() < _GREY_SHARE:
+            example.photo[:] = cv2.cvtColor(example.photo, cv2.COLOR_RGB2GRAY)[..., None]
         return example, is_detailed
 
     def _backdrop(self, rng: np.random.Generator, side: int) -> Sample:
