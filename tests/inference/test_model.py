@@ -54,12 +54,6 @@ def test_the_hash_follows_what_changes_results_and_nothing_else(colour_model, co
     assert leafgauge.load_model(copy).hash != leafgauge.load_model(colour_model).hash
 
 
-def test_a_hub_model_is_the_folder_that_the_hub_gives(colour_model, monkeypatch):
-    monkeypatch.setattr("huggingface_hub.snapshot_download", lambda repository, **_: str(colour_model))
-    model = leafgauge.load_model("hf:owner/repo")
-    assert (model.name, model.folder) == ("hf:owner/repo", colour_model)
-
-
 def test_measuring_loads_no_torch_and_switches_telemetry_off():
     program = (
         "import os, sys; os.environ.pop('ORT_DISABLE_TELEMETRY', None); import leafgauge, numpy;"

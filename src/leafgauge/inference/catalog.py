@@ -1,11 +1,13 @@
 """From what a user calls a model to its folder."""
 
+import os
 from pathlib import Path
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.inference.config import CARD_FILE, CLASSIFIER_FILE, CONFIG_FILE, GRAPH_FILE, WEIGHTS_FILE
+from leafgauge.inference.config import CONFIG_FILE, READ_FILES
 
 DEFAULT_MODEL = "general"
+HUB_PREFIX = "hf:"
 _BUNDLED = Path(__file__).parent.parent / "models"
 
 
@@ -14,7 +16,7 @@ def bundled_models() -> dict[str, Path]:
 
 
 def model_folder(model: str | Path) -> Path:
-    """A Path is always a folder; text may also be a bundled name or `hf:OWNER/REPO`."""
+    """A Path is always a folder; text may also be a bundled name or `hf:OWNER/REPO[@REVISION]`."""
     bundled = bundled_models()
     if isinstance(model, str):
         if model.lower() in bundled:
@@ -24,21 +26,43 @@ def model_folder(model: str | Path) -> Path:
                     f"folder, or {bundled[model.lower()]} for the bundled one."
                 )
             return bundled[model.lower()]
-        if model.startswith("hf:"):
-            return _downloaded(model.removeprefix("hf:"))
-    if model and Path(model).expanduser().is_dir():
-        return Path(model).expanduser()
+        if model.startswith(HUB_PREFIX):
+            return _downloaded(model)
+    if model and (folder := Path(model).expanduser()).is_dir():
+        if folder not in bundled.values():  # some installers link a package's files to their cache
+            _check_links(folder)
+        return folder
     raise LeafgaugeError(
         f"Unknown model '{model}'. Give {', '.join(bundled)}, a model folder or hf:OWNER/REPO."
     )
 
 
-def _downloaded(repository: str) -> Path:
+def _check_links(folder: Path) -> None:
+    homes = [home := folder.resolve()]
+    if home.parent.name == "snapshots" and home.parent.parent.name.startswith("models--"):
+        homes += [above / "blobs" for above in home.parents[1:3]]  # where the hub's cache keeps the content
+    for path in (folder / name for name in READ_FILES):
+        if not any(Path(os.path.realpath(path)).is_relative_to(each) for each in homes):
+            raise LeafgaugeError(
+                f"{path} is a link to a file outside its model folder. If you trust it, copy it in."
+            )
+        if path.exists() and not path.is_file():
+            raise LeafgaugeError(f"{path} is not a plain file. Copy or train the model again.")
+
+
+def _downloaded(model: str) -> Path:
+    """Without a connection, the hub's library gives what it cached last."""
     from huggingface_hub import snapshot_download
 
-    files = [CONFIG_FILE, GRAPH_FILE, CLASSIFIER_FILE, WEIGHTS_FILE, CARD_FILE]
+    repository, _, revision = model.removeprefix(HUB_PREFIX).partition("@")
     try:
-        return Path(snapshot_download(repository, allow_patterns=files))
+        folder = snapshot_download(repository, revision=revision or None, allow_patterns=list(READ_FILES))
     except Exception as error:  # the hub raises its HTTP client's errors as well as its own
         reason = str(error).strip().partition("\n")[0]
-        raise LeafgaugeError(f"Could not fetch hf:{repository}: {reason}") from None
+        raise LeafgaugeError(
+            f"Could not fetch {model}. Check the name and the connection; a private model needs "
+            f"`hf auth login`. ({reason})"
+        ) from None
+    if not Path(folder, CONFIG_FILE).is_file():
+        raise LeafgaugeError(f"{model} is not a leafgauge model: it has no {CONFIG_FILE}.")
+    return Path(folder)

@@ -1,12 +1,13 @@
 """A model folder's `config.json`."""
 
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.inference.class_names import classes_problem
 
 FORMAT = 1
 CONFIG_FILE = "config.json"
@@ -16,11 +17,20 @@ WEIGHTS_FILE = "weights.safetensors"
 CARD_FILE = "README.md"
 TRAINED_ON_FILE = "trained_on.txt"
 PRETRAINED = "pretrained"  # the kind of a folder that `pretrain` wrote
+# What is ever read from a model's folder.
+READ_FILES = (CONFIG_FILE, GRAPH_FILE, CLASSIFIER_FILE, WEIGHTS_FILE, CARD_FILE, TRAINED_ON_FILE)
 
 Kind = Literal["leaf", "canopy"]
 Output = Literal["maps", "instances", "tiles"]
 
 _Shape = TypeVar("_Shape", bound=BaseModel)
+
+# Limits that keep a stranger's config from exhausting memory. No training comes near them.
+_MAX_CONFIG_BYTES = 2**20
+_MAX_FRAME_PX = 4096**2
+_TILE_SIDES, _GROUP_SIZES = range(32, 1025, 32), range(1, 65)
+_Width = Annotated[float, Field(ge=0.1, le=100_000)]
+_Area = Annotated[float, Field(ge=1, le=1e10)]
 
 FIGURES = {
     "lesion_iou": "lesion IoU",
@@ -33,30 +43,35 @@ FIGURES = {
 }
 
 
-class Scale(BaseModel):
+class _Finite(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+
+class Scale(_Finite):
     """The sizes the network was trained at, in its own pixels."""
 
-    photo_px: int = Field(gt=0)  # area of a whole photo; for a canopy model, the least it reduces one to
+    # Area of a whole photo; for a canopy model, the least it reduces one to.
+    photo_px: int = Field(ge=16, le=_MAX_FRAME_PX)
     # Mean width (area over length) of the narrow, usual and wide leaves. None without a leaf class.
-    leaf_width_px: tuple[float, float, float] | None = None
-    fine_leaf_width_px: float | None = None  # a leaf is seen this wide where its photo has the detail
+    leaf_width_px: tuple[_Width, _Width, _Width] | None = None
+    fine_leaf_width_px: _Width | None = None  # a leaf is seen this wide where its photo has the detail
     # Of a canopy model: the least and the most that a training photo showed, at the working scale.
-    framing_px: tuple[float, float] | None = None
-    lesion_width_px: tuple[float, float] | None = None
+    framing_px: tuple[_Area, _Area] | None = None
+    lesion_width_px: tuple[_Width, _Width] | None = None
     native: bool = False  # it sees every photo at its own resolution
 
 
-class Thresholds(BaseModel):
+class Thresholds(_Finite):
     lesion: float = Field(default=0.5, gt=0, lt=1)  # probability from which a pixel is lesion
     score: float = Field(default=0.5, gt=0, lt=1)  # score from which an instance is kept
-    min_lesion_px: int = Field(default=8, ge=1)  # in the network's pixels
-    min_severity_pct: float = Field(default=0.0, ge=0)  # less than this on a whole leaf is a stray speck
+    min_lesion_px: int = Field(default=8, ge=1, le=_MAX_FRAME_PX)  # in the network's pixels
+    min_severity_pct: float = Field(default=0.0, ge=0, le=100)  # less than this on a leaf is a stray speck
     one_disease_per_leaf: bool = False
     unsure: float | None = None  # the doubt, and the strangeness, above which a leaf is flagged
     unfamiliar: float | None = None
 
 
-class ModelConfig(BaseModel):
+class ModelConfig(_Finite):
     format: int = FORMAT
     method: str
     kind: Kind = "leaf"
@@ -64,8 +79,8 @@ class ModelConfig(BaseModel):
     classes: dict[int, str]
     scale: Scale
     thresholds: Thresholds = Thresholds()
-    max_instances: int | None = None  # the most that one pass of an instance model can return
-    parameters: int = 0
+    max_instances: int | None = Field(default=None, ge=1, le=10**6)  # that one pass can return
+    parameters: int = Field(default=0, ge=0, le=10**12)
     settings: dict[str, Any] = {}  # the method's own, from which `train --from` rebuilds the network
     accuracy: dict[str, float | None] = {}  # on the validation photos; see docs/evaluate.md
     crop: str = ""
@@ -75,6 +90,26 @@ class ModelConfig(BaseModel):
     training_steps: int | None = None
     training_minutes: float | None = None
     gflops: float | None = None  # for 224 x 224 pixels, at two operations a multiply-add
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        classes = self.class_table
+        if sorted(self.classes) != list(range(len(self.classes))):
+            raise ValueError("classes must be numbered from 0, with no gap")
+        if problem := classes_problem(classes.names):
+            raise ValueError(problem)
+        if classes.has_leaf != (self.scale.leaf_width_px is not None):
+            raise ValueError("a leaf class and the scale's leaf_width_px go together")
+        if classes.has_leaf and self.kind == "canopy":
+            raise ValueError("a canopy model has no leaf class")
+        if self.output == "instances" and not classes.has_leaf:
+            raise ValueError("an instances model needs a leaf class")
+        if self.output == "tiles":
+            tile, group = self.settings.get("tile"), self.settings.get("group_size")
+            is_sized = type(tile) is type(group) is int and tile in _TILE_SIDES and group in _GROUP_SIZES
+            if self.kind != "canopy" or not is_sized:
+                raise ValueError("a tiles model needs the kind canopy, and a sound tile and group_size")
+        return self
 
     @property
     def class_table(self) -> Classes:
@@ -100,11 +135,16 @@ class FolderHeader(BaseModel):
     settings: dict[str, Any] = {}
 
 
+class _Version(BaseModel):
+    """All that a later format is sure to have."""
+
+    format: int = Field(default=FORMAT, ge=1)
+
+
 def read_header(folder: Path) -> FolderHeader:
-    header = _parsed(FolderHeader, folder)
-    if header.format > FORMAT:
+    if _parsed(_Version, folder).format > FORMAT:
         raise LeafgaugeError(f"{folder} was made by a newer leafgauge. Upgrade leafgauge to use it.")
-    return header
+    return _parsed(FolderHeader, folder)
 
 
 def read_config(folder: Path) -> ModelConfig:
@@ -117,6 +157,8 @@ def _parsed(shape: type[_Shape], folder: Path) -> _Shape:
     path = folder / CONFIG_FILE
     if not path.is_file():
         raise LeafgaugeError(f"{folder} is not a model folder: it has no {CONFIG_FILE}.")
+    if path.stat().st_size > _MAX_CONFIG_BYTES:
+        raise LeafgaugeError(f"{path} is not a leafgauge model's config: it is larger than 1 MB.")
     try:
         return shape.model_validate_json(path.read_text(encoding="utf-8-sig", errors="replace"))
     except ValidationError as error:
@@ -125,4 +167,5 @@ def _parsed(shape: type[_Shape], folder: Path) -> _Shape:
 
 def first_problem(error: ValidationError) -> str:
     problem = error.errors()[0]
-    return ": ".join([*map(str, problem["loc"]), problem["msg"]])
+    places = [repr(str(place)[:60])[1:-1] for place in problem["loc"]]  # they may be the file's own keys
+    return ": ".join([*places, problem["msg"].removeprefix("Value error, ")])

@@ -13,8 +13,9 @@ from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.prediction import Prediction
 from leafgauge.inference import strategy
-from leafgauge.inference.catalog import model_folder
+from leafgauge.inference.catalog import HUB_PREFIX, model_folder
 from leafgauge.inference.config import ModelConfig, read_config
+from leafgauge.inference.contract import CheckedRunner
 from leafgauge.inference.runtime import CONTRACTS, OnnxRunner, Runner, contracts_of
 from leafgauge.inference.views import Viewer
 
@@ -51,8 +52,14 @@ class Model:
 
     @cached_property
     def runners(self) -> dict[str, Runner]:
-        files = self.graph_files
-        return {name: OnnxRunner(path, name, self.threads, self.device) for name, path in files.items()}
+        return dict(self._checked_runners)
+
+    @cached_property
+    def _checked_runners(self) -> dict[str, CheckedRunner]:
+        return {
+            name: CheckedRunner(OnnxRunner(path, name, self.threads, self.device), path, name, self.config)
+            for name, path in self.graph_files.items()
+        }
 
     def with_threads(self, threads: int | None) -> "Model":
         """The same model, with its graph loaded, so that a damaged one is noticed here."""
@@ -88,11 +95,13 @@ def load_model(model: str | Path | Model, *, threads: int | None = None, device:
         model = model if device in (None, model.device) else replace(model, device=device)
         return model.with_threads(threads or model.threads)
     folder = model_folder(model)
-    from_hub = isinstance(model, str) and model.startswith("hf:")
+    from_hub = isinstance(model, str) and model.startswith(HUB_PREFIX)
     name = str(model) if from_hub else folder.resolve().name
     # The hub's cache names a snapshot's folder after its commit.
     opened = Model(name, folder, read_config(folder), threads, device, folder.name if from_hub else None)
     for path in opened.graph_files.values():
         if not path.is_file():
             raise LeafgaugeError(f"{folder} is not a whole model folder: it has no {path.name}.")
-    return opened.with_threads(threads)
+    for runner in opened._checked_runners.values():
+        runner.try_out()
+    return opened

@@ -1,0 +1,24 @@
+"""Model folders that earlier versions wrote, each with the class map it gave then. Never remake them."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import leafgauge
+
+KEPT = Path(__file__).parents[1] / "kept_models"
+
+
+@pytest.mark.parametrize("name", ["released-leaf", "released-leafless", "later-leaf", "later-canopy"])
+def test_a_kept_model_gives_the_results_that_it_gave(name):
+    model, expected = leafgauge.load_model(KEPT / name), np.array(Image.open(KEPT / name / "expected.png"))
+    found = model.predict(np.array(Image.open(KEPT / "photo.png"))).class_map
+    assert expected.max() >= model.classes.first_disease
+    for value in np.unique(expected):  # processors round differently on a few border pixels
+        assert ((found == value) & (expected == value)).sum() > 0.98 * (
+            (found == value) | (expected == value)
+        ).sum()
+    (row,) = leafgauge.measure(KEPT / "photo.png", model)
+    assert (row.status, row.disease) == ("ok", model.classes.names[expected.max()])
