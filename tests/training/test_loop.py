@@ -6,10 +6,11 @@ import torch
 from leafgauge import LeafgaugeError
 from leafgauge.methods.base import Plan, Task
 from leafgauge.training import budget as budget_module
-from leafgauge.training import loop
+from leafgauge.training import keeper
 from leafgauge.training.budget import Budget
 from leafgauge.training.hardware import Hardware
-from leafgauge.training.loop import Run, fit
+from leafgauge.training.loop import fit
+from leafgauge.training.run import Run
 
 
 class Line(Task):
@@ -52,8 +53,8 @@ def test_it_learns_and_a_seed_repeats(tmp_path):
 
 
 def test_a_resumed_run_ends_exactly_where_an_unbroken_one_does(tmp_path, monkeypatch):
-    monkeypatch.setattr(loop, "_MIN_SAVE_INTERVAL", 0)
-    monkeypatch.setattr(loop, "_MAX_SAVING_SHARE", float("inf"))
+    monkeypatch.setattr(keeper, "_MIN_SAVE_INTERVAL", 0)
+    monkeypatch.setattr(keeper, "_MAX_SAVING_SHARE", float("inf"))
     unbroken, resumed = Line(), Line()
     fitted(tmp_path / "unbroken", unbroken, steps=40)
     with pytest.raises(KeyboardInterrupt):

@@ -154,6 +154,7 @@ def test_a_graph_that_disagrees_with_its_network_is_not_saved(swift, tmp_path):
         ({"start_from": "tomato", "settings": {"width": 16}}, "don't fit this network"),
         ({"start_from": "nonesuch"}, "Unknown model"),
         ({"init": "nonesuch.pt"}, "is not a file"),
+        ({"device": "tpu"}, "Give cpu or cuda"),
         ({"seed": -1}, "--seed must be"),
     ],
 )
@@ -198,7 +199,7 @@ def test_a_model_is_not_written_among_the_photos(drawn):
 
 
 def test_swift_trains_in_bf16_too(drawn, tmp_path, monkeypatch):
-    monkeypatch.setattr(Hardware, "best", lambda: Hardware(torch.device("cpu"), bf16=True))
+    monkeypatch.setattr(Hardware, "best", lambda *_: Hardware(torch.device("cpu"), bf16=True))
     model = leafgauge.train(drawn, tmp_path, steps=2, settings=SMALL, teacher="tomato", say=quiet)
     assert "bf16" in (tmp_path / "README.md").read_text()
     assert model.config.accuracy["leaf_iou"] > 0.85

@@ -18,6 +18,7 @@ def pretrain(
     preset: options.Preset = None,
     assignments: options.Assignments = None,
     init: options.Init = None,
+    device: options.Device = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Pre-train DS-DETR on unlabelled photos (UP-DETR). Repeat the command to resume it."""
@@ -31,7 +32,8 @@ def pretrain(
         seed=seed,
         settings=options.settings(assignments, preset=preset),
         init=init,
+        device=device,
         overwrite=overwrite,
         say=say,
     )
-    say(f"Done. Next: leafgauge train DATA -o MODEL --method ds-detr --from {out}")
+    options.conclude(f"Done. Next: leafgauge train DATA -o MODEL --method ds-detr --from {out}")

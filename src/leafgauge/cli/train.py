@@ -37,6 +37,7 @@ def train(
     init: options.Init = None,
     teacher: Annotated[str | None, typer.Option(help="swift: a larger swift model to learn from.")] = None,
     about: Annotated[Path | None, typer.Option(help="TOML with the card's crop, data and limits.")] = None,
+    device: options.Device = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Train a model on your labelled photos. Repeat the command to resume it."""
@@ -67,8 +68,11 @@ def train(
         init=init,
         teacher=teacher,
         about=about,
+        device=device,
         overwrite=overwrite,
         say=say,
     )
-    say(f"On the validation photos: {model.config.accuracy_line}.")
-    say(f"The model is in {out}; its README.md has the details.")
+    options.conclude(
+        f"On the validation photos: {model.config.accuracy_line}.",
+        f"The model is in {out}; its README.md has the details.",
+    )

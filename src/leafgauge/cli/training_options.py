@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from leafgauge.cli.terminal import say
 from leafgauge.core.errors import LeafgaugeError
 
 Minutes = Annotated[float | None, typer.Option(help="Wall-clock budget; the schedule fits itself into it.")]
@@ -16,7 +17,16 @@ Assignments = Annotated[
     list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Change a setting; may be repeated.")
 ]
 Init = Annotated[Path | None, typer.Option(help="A file of published weights to start from.")]
+Device = Annotated[str | None, typer.Option(help="cpu or cuda; by default a GPU if there is one.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what an earlier run wrote there.")]
+
+
+def conclude(*lines: str) -> None:
+    """Under torchrun, only the first process talks."""
+    from leafgauge.training.team import Team
+
+    for line in lines if Team.launched().is_first else ():
+        say(line)
 
 
 def settings(assignments: list[str] | None, **flags: Any) -> dict[str, Any]:

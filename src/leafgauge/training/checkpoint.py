@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 
+from leafgauge.core.errors import LeafgaugeError
 from leafgauge.methods.checkpoints import Tensors
 from leafgauge.training.budget import Budget
 from leafgauge.training.tensors import load_tensors, save_tensors
@@ -49,8 +50,14 @@ class RunState:
         save_tensors(path, tensors, {"record": asdict(self.record), "budget": self.budget.state()})
 
     def load(self, path: Path) -> None:
-        tensors, notes = load_tensors(path)
+        try:
+            self._restore(*load_tensors(path))
+        except (LeafgaugeError, LookupError, RuntimeError, TypeError, ValueError):
+            raise LeafgaugeError(
+                f"{path} is damaged, or from another version of leafgauge. Delete it to start afresh."
+            ) from None
 
+    def _restore(self, tensors: Tensors, notes: Any) -> None:
         def part(prefix: str) -> Tensors:
             return {name.removeprefix(prefix): t for name, t in tensors.items() if name.startswith(prefix)}
 

@@ -48,7 +48,7 @@ def load_training_data(
     *,
     val_instances: bool = False,
 ) -> TrainingData:
-    """What doesn't fit in memory is kept in `folder`, or the nearest one above it."""
+    """The samples are kept on disk in `folder`."""
     photos, val_photos = split
 
     def load(classes: Classes) -> TrainingData:

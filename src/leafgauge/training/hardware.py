@@ -1,29 +1,44 @@
 """Where training runs, and in which precision."""
 
+import os
 import platform
 from dataclasses import dataclass
 from typing import Any
 
+import cv2
 import torch
+
+from leafgauge.core.errors import LeafgaugeError
+
+_MAX_LOADER_WORKERS = 8
 
 
 @dataclass(frozen=True)
 class Hardware:
     device: torch.device
     bf16: bool
+    processes: int = 1  # each with a device like this
 
     @classmethod
-    def best(cls) -> "Hardware":
+    def best(cls, device: str | None = None, processes: int = 1) -> "Hardware":
         """bf16 only where it is native: emulated, it is several times slower than float32."""
-        if torch.cuda.is_available():
-            return cls(torch.device("cuda"), torch.cuda.is_bf16_supported(including_emulation=False))
+        if device not in (None, "cpu", "cuda"):
+            raise LeafgaugeError(f"--device is {device!r}. Give cpu or cuda.")
+        if device == "cuda" or (device is None and torch.cuda.is_available()):
+            return cls(
+                _own_gpu(processes), torch.cuda.is_bf16_supported(including_emulation=False), processes
+            )
         native = torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
-        return cls(torch.device("cpu"), native)
+        return cls(torch.device("cpu"), native, processes)
 
     @property
     def loader_workers(self) -> int:
         """On a processor, every core is better spent on the network."""
-        return min(8, torch.get_num_threads()) if self.device.type == "cuda" else 0
+        if self.device.type != "cuda":
+            return 0
+        # torchrun leaves each process one thread, however many cores there are.
+        shared = cv2.getNumberOfCPUs() // int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+        return min(_MAX_LOADER_WORKERS, max(1, shared) if self.processes > 1 else torch.get_num_threads())
 
     def adopt(self, network: torch.nn.Module) -> None:
         network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -43,7 +58,21 @@ class Hardware:
     def __str__(self) -> str:
         processor = f"{torch.get_num_threads()} {platform.machine()} cores"
         name = torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else processor
-        return f"{name}, {'bf16' if self.bf16 else 'float32'}"
+        several = f"{self.processes} x " * (self.processes > 1)
+        return f"{several}{name}, {'bf16' if self.bf16 else 'float32'}"
+
+
+def _own_gpu(processes: int) -> torch.device:
+    if not torch.cuda.is_available():
+        raise LeafgaugeError(
+            "--device cuda needs an NVIDIA GPU and a torch built for CUDA, and torch finds none. "
+            "Use --device cpu."
+        )
+    if processes > 1:
+        if (here := int(os.environ["LOCAL_WORLD_SIZE"])) > (gpus := torch.cuda.device_count()):
+            raise LeafgaugeError(f"{here} processes can't share {gpus} GPUs. Use --nproc-per-node {gpus}.")
+        torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+    return torch.device("cuda", torch.cuda.current_device())
 
 
 def limit_threads(threads: int) -> None:

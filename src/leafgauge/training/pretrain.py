@@ -16,17 +16,19 @@ from leafgauge.inference.config import CONFIG_FILE, PRETRAINED, WEIGHTS_FILE, Fo
 from leafgauge.inference.windows import network_size, resized
 from leafgauge.methods.ds_detr.pretext import UpDetr
 from leafgauge.photos.find import PhotoSource, find_photos
-from leafgauge.training.budget import Budget
+from leafgauge.training.arrays import ArrayFiles, Place, Scratch
 from leafgauge.training.curves import CURVES_FILE, HISTORY_FILE, write_curves
-from leafgauge.training.hardware import Hardware
-from leafgauge.training.loop import Run, fit
+from leafgauge.training.loop import fit
+from leafgauge.training.packaging import MODEL_OUTPUTS
+from leafgauge.training.run import Run, started
 from leafgauge.training.sources import published_weights, resolve_settings
 from leafgauge.training.tensors import halved, save_tensors
-from leafgauge.training.workspace import check_workspace, files_digest, workspace
+from leafgauge.training.workspace import begin, check_workspace, end, files_digest, written_earlier
 
 _LONG_SIDE = 256  # unless `size` says otherwise
 _MAX_HELD_BYTES = 2 * 2**30
 _FINISHING_SECONDS = 5.0
+_OUTPUTS = (WEIGHTS_FILE, HISTORY_FILE, CURVES_FILE, CONFIG_FILE)
 
 
 def pretrain(
@@ -38,44 +40,58 @@ def pretrain(
     seed: int = 0,
     settings: dict[str, Any] | None = None,
     init: str | Path | None = None,
+    device: str | None = None,
     overwrite: bool = False,
     say: Callable[[str], None] = print,
 ) -> Path:
     """Write a folder that `train(method="ds-detr", start_from=...)` takes up. Repeating a call resumes it."""
-    budget, out = Budget(minutes, steps, _FINISHING_SECONDS), Path(out).expanduser()
-    run = Run(budget, seed, out, Hardware.best(), say)
-    chosen = resolve_settings(UpDetr.settings_type, settings or {})
-    sources = find_photos(photos, skip=out)
-    request = {
-        "method": "pretrain",
-        "settings": chosen.model_dump(),
-        "data": files_digest(source.path for source in sources if source.path and source.path.exists()),
-        "budget": [minutes, steps],
-        "seed": seed,
-        "weights": str(init or ""),
-    }
-    resumes = check_workspace(out, request, overwrite=overwrite)
-
-    say(f"Reading {len(sources)} photos.")
-    held = _held_photos(sources, chosen.size or _LONG_SIDE, seed, say)
-    torch.manual_seed(seed)
-    task = UpDetr(chosen)
-    say(f"Starting from {published_weights(task.load_published, init)}.")
-    say(f"Pre-training on {run.hardware}.")
-    run.hardware.adopt(task)
-    make_batch = task.batch_maker(held)
-    with workspace(out, request, (CONFIG_FILE, WEIGHTS_FILE, HISTORY_FILE, CURVES_FILE), resumes=resumes):
-        record = fit(task, make_batch, len(held) / chosen.batch_size, run)
-        save_tensors(out / WEIGHTS_FILE, halved(task.transferable()))
-        write_curves(out, record.history)
-        config = FolderHeader(method="ds-detr", kind=PRETRAINED, settings=chosen.model_dump(mode="json"))
-        write_json(out / CONFIG_FILE, config.model_dump(mode="json"))
-    return out
+    with started(out, (minutes, steps), seed, device, say) as run:
+        run.budget.reserve_seconds = _FINISHING_SECONDS
+        chosen = resolve_settings(UpDetr.settings_type, settings or {})
+        sources = find_photos(photos, skip=run.folder)
+        request = {
+            "method": "pretrain",
+            "settings": chosen.model_dump(),
+            "data": files_digest(source.path for source in sources if source.path and source.path.exists()),
+            "budget": [minutes, steps],
+            "seed": seed,
+            "weights": str(init or ""),
+        }
+        with run.holding_folder():
+            resumes = run.team.from_first(lambda: check_workspace(run.folder, request, overwrite=overwrite))
+            run.say(f"Reading {len(sources)} photos.")
+            files, places = run.team.from_first(lambda: _stored(sources, chosen.size or _LONG_SIDE, run))
+            torch.manual_seed(seed)
+            task = UpDetr(chosen)
+            run.say(f"Starting from {published_weights(task.load_published, init)}.")
+            run.say(f"Pre-training on {run.hardware}.")
+            run.hardware.adopt(task)
+            make_batch = task.batch_maker([files.read(place) for place in places])
+            run.team.from_first(lambda: begin(run.folder, request, _OUTPUTS, resumes=resumes))
+            record = fit(task, make_batch, len(places) / chosen.batch_size, run)
+            del make_batch, files  # Windows deletes no file that is still mapped
+            run.team.from_first(lambda: _write(run.folder, task, record.history))
+    return run.folder
 
 
-def _held_photos(
-    sources: Sequence[PhotoSource], long_side: int, seed: int, say: Callable[[str], None]
-) -> list[np.ndarray]:
+def _write(folder: Path, task: UpDetr, history: list[dict[str, Any]]) -> None:
+    """The files are made aside, so that an earlier model outlives any failure, and then goes whole."""
+    staged = Scratch(folder)
+    save_tensors(staged.folder / WEIGHTS_FILE, halved(task.transferable()))
+    write_curves(staged.folder, history)
+    config = FolderHeader(method="ds-detr", kind=PRETRAINED, settings=task.settings.model_dump(mode="json"))
+    write_json(staged.folder / CONFIG_FILE, config.model_dump(mode="json"))
+    for name in (CONFIG_FILE, *written_earlier(folder).intersection(MODEL_OUTPUTS)):
+        if (folder / name).is_file():
+            (folder / name).unlink()
+    for name in _OUTPUTS:
+        (staged.folder / name).replace(folder / name)
+    end(folder)
+
+
+def _stored(sources: Sequence[PhotoSource], long_side: int, run: Run) -> tuple[ArrayFiles, list[Place]]:
+    say, files = run.say, ArrayFiles(run.folder)
+
     def reduced(source: PhotoSource) -> np.ndarray | None:
         try:
             photo = source.read()
@@ -87,9 +103,10 @@ def _held_photos(
 
     if len(sources) > (most := _MAX_HELD_BYTES // (3 * long_side**2)):
         say(f"Using a random {most} of them, to stay within memory. A smaller --set size=N holds more.")
-        sources = [sources[index] for index in np.random.default_rng(seed).choice(len(sources), most, False)]
+        drawn = np.random.default_rng(run.seed).choice(len(sources), most, replace=False)
+        sources = [sources[index] for index in drawn]
     with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:
-        held = [photo for photo in pool.map(reduced, sources) if photo is not None]
-    if not held:
+        places = [files.add(photo) for photo in pool.map(reduced, sources) if photo is not None]
+    if not places:
         raise LeafgaugeError("None of the photos could be read.")
-    return held
+    return files, places

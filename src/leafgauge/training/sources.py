@@ -15,9 +15,11 @@ from leafgauge.labels.dataset import Dataset
 from leafgauge.methods.base import Method, Settings
 from leafgauge.methods.checkpoints import Tensors
 from leafgauge.methods.registry import method_type
+from leafgauge.training.inherited import check_inherited, no_larger_than_weights
 from leafgauge.training.tensors import load_tensors
 
 S = TypeVar("S", bound=Settings)
+M = TypeVar("M", bound=Method)
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,9 @@ def resolve_settings(settings_type: type[S], given: dict[str, Any], source: Sour
     # Pre-training has no use for the switches, and a preset that the user names sets them anew.
     if source and source.classes and given.get("preset", inherited.get("preset")) == inherited.get("preset"):
         fields += settings_type.switch_fields
-    kept = {name: value for name, value in inherited.items() if name in fields}
+    kept = {name: value for name, value in inherited.items() if name in fields and name not in given}
+    if source:
+        check_inherited(kept, source.folder)
     try:
         return settings_type.resolve(kept | given)
     except ValidationError as error:
@@ -89,13 +93,27 @@ def choose_kind(method: str, dataset: Dataset, given: str | None, source: Source
     return "canopy", "since the labels mark no leaves; --kind leaf would see each photo whole"
 
 
+def built(network_type: type[M], classes: Classes, settings: Settings, source: Source | None) -> M:
+    if source is None:
+        return network_type(classes, settings)
+    with no_larger_than_weights(source.folder):
+        return network_type(classes, settings)
+
+
+def continue_from(network: Method, source: Source) -> str:
+    try:
+        return network.load_trained(source.tensors(), source.classes)
+    except (LookupError, RuntimeError, ValueError):
+        raise LeafgaugeError(f"{source.folder / WEIGHTS_FILE} does not fit the config beside it.") from None
+
+
 def first_weights(network: Method, source: Source | None, init: str | Path | None) -> str:
     """Load them, and say what they are."""
     if source is None:
         return published_weights(network.load_published, init)
     if init:
         raise LeafgaugeError("--from and --init both give the first weights. Keep one.")
-    return f"'{source.folder.resolve().name}': {network.load_trained(source.tensors(), source.classes)}"
+    return f"'{source.folder.resolve().name}': {continue_from(network, source)}"
 
 
 def published_weights(load: Callable[[Path | None], str], init: str | Path | None) -> str:

@@ -25,7 +25,7 @@ def load_tensors(path: Path) -> tuple[Tensors, Any]:
         with safetensors.safe_open(path, "pt") as file:
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
             notes = json.loads((file.metadata() or {}).get("notes", "null"))
-    except (OSError, safetensors.SafetensorError) as error:
+    except (OSError, ValueError, RecursionError, safetensors.SafetensorError) as error:
         raise LeafgaugeError(f"Could not read the weights {path}: {error}.") from None
     return {name: t.float() if t.is_floating_point() else t for name, t in tensors.items()}, notes
 

@@ -6,27 +6,26 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import torch
 from PIL import Image
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import replacing
-from leafgauge.inference.config import ModelConfig, Thresholds
+from leafgauge.inference.class_names import classes_problem
+from leafgauge.inference.config import Thresholds
 from leafgauge.inference.model import Model, load_model
 from leafgauge.labels.check import check_dataset
 from leafgauge.labels.dataset import read_dataset
 from leafgauge.methods.registry import method_type
-from leafgauge.methods.swift.method import Swift
 from leafgauge.training.budget import Budget
 from leafgauge.training.card import read_about
-from leafgauge.training.data import load_training_data, split_for_training
-from leafgauge.training.hardware import Hardware
-from leafgauge.training.loop import Run, fit
+from leafgauge.training.data import TrainingData, load_training_data, split_for_training
+from leafgauge.training.job import Job
+from leafgauge.training.loop import fit
 from leafgauge.training.packaging import CONTACT_SHEET_FILE, MODEL_OUTPUTS, write_model
-from leafgauge.training.sources import choose_kind, first_weights, method_settings, read_source
-from leafgauge.training.teacher import ONLY_SWIFT, load_teacher
+from leafgauge.training.run import Run, started
+from leafgauge.training.sources import choose_kind, method_settings, read_source
 from leafgauge.training.validation import Validation, live_runners
-from leafgauge.training.workspace import check_apart, check_workspace, dataset_digest, workspace
+from leafgauge.training.workspace import begin, check_apart, check_workspace, dataset_digest, end
 
 _MIN_CHECKED_PHOTOS = 24
 _MAX_CHECKS = 8
@@ -48,6 +47,7 @@ def train(
     teacher: str | Path | None = None,
     about: str | Path | None = None,
     track_ap: bool = False,
+    device: str | None = None,
     overwrite: bool = False,
     say: Callable[[str], None] = print,
     progress: Callable[[float], None] | None = None,
@@ -56,86 +56,76 @@ def train(
 
     Repeating an interrupted call resumes it. docs/train.md describes the options.
     """
-    budget, out = Budget(minutes, steps), Path(out).expanduser()
-    run = Run(budget, seed, out, Hardware.best(), say, progress)
-    source = read_source(start_from) if start_from else None
-    method = method or (source.method if source else "swift")
-    chosen = method_settings(method, settings or {}, source)
-    described = read_about(Path(about) if about else None)
-    dataset, network_type = read_dataset(Path(data).expanduser()), method_type(method)
-    kind, reason = choose_kind(method, dataset, kind, source)
-    check_apart(out, dataset)
-    by_instance = network_type.output == "instances"
-    train_photos, val_photos = split_for_training(dataset, seed)
-    request = {
-        "method": method,
-        "kind": kind,
-        "settings": chosen.model_dump(),
-        "data": dataset_digest(dataset),
-        "budget": [minutes, steps],
-        "seed": seed,
-        "weights": [str(path or "") for path in (start_from, init, teacher)],
-    }
-    resumes = check_workspace(out, request, overwrite=overwrite)
+    with started(out, (minutes, steps), seed, device, say, progress) as run:
+        source = read_source(start_from) if start_from else None
+        method = method or (source.method if source else "swift")
+        chosen = method_settings(method, settings or {}, source)
+        described = read_about(Path(about) if about else None)
+        dataset = read_dataset(Path(data).expanduser())
+        if problem := classes_problem(dataset.classes.names):
+            raise LeafgaugeError(f"No model can be trained on {dataset.path}: {problem}. Change the classes.")
+        kind, reason = choose_kind(method, dataset, kind, source)
+        check_apart(run.folder, dataset)
+        request = {
+            "method": method,
+            "kind": kind,
+            "settings": chosen.model_dump(),
+            "data": dataset_digest(dataset),
+            "budget": [minutes, steps],
+            "seed": seed,
+            "weights": [str(path or "") for path in (start_from, init, teacher)],
+        }
+        with_ap = track_ap and method_type(method).output == "instances"
+        job = Job(dataset, method, kind, reason, chosen, source, init, teacher, described, with_ap)
+        with run.holding_folder():
+            if run.team.is_first:
+                _lead(job, run, request, resumes=check_workspace(run.folder, request, overwrite=overwrite))
+            else:
+                _follow(job, run)
+    return load_model(run.folder)
 
-    check = check_dataset(dataset, train_photos, val_photos)
-    for line in (*check.lines(), f"It will be a {kind} model, {reason}."):
+
+def _lead(job: Job, run: Run, request: dict[str, Any], *, resumes: bool) -> None:
+    out, say = run.folder, run.say
+    split = split_for_training(job.dataset, run.seed)
+    check = check_dataset(job.dataset, *split)
+    for line in (*check.lines(), f"It will be a {job.kind} model, {job.why_kind}."):
         say(line)
-    with_ap = track_ap and by_instance
-    loaded = load_training_data(
-        (train_photos, val_photos), network_type, chosen, kind, out, val_instances=with_ap
+    data = load_training_data(
+        split, method_type(job.method), job.settings, job.kind, out, val_instances=job.with_ap
     )
-    classes, samples = loaded.classes, loaded.samples
-    torch.manual_seed(seed)
-    network = network_type(classes, chosen)
-    network.kind = kind
-    start = first_weights(network, source, init)
-    run.hardware.adopt(network)
-    if teacher:
-        if not isinstance(network, Swift):
-            raise LeafgaugeError(ONLY_SWIFT)
-        network.learn_from(load_teacher(teacher, run.hardware))
-    notes = [f"Instances: {dataset.instance_source}."] * by_instance + network.data_notes(samples)
-    if classes.diseases != dataset.classes.diseases:
-        notes.append(f"The diseases lie too close together for {method} to name, so all are called lesion.")
-    for line in (*notes, f"Starting from {start}.", f"Training {method} on {run.hardware}."):
+    network, start = job.network(run.team.shared(data), run)
+    notes, config, samples = job.notes(network, data), job.config(network, data, start), data.samples
+    for line in (*notes, f"Starting from {start}.", f"Training {job.method} on {run.hardware}."):
         say(line)
-    config = ModelConfig(
-        method=method,
-        kind=kind,
-        output=network.output,
-        classes=dict(enumerate(classes.names)),
-        scale=loaded.scale,
-        thresholds=loaded.thresholds,
-        max_instances=network.max_instances,
-        parameters=sum(parameter.numel() for parameter in network.parameters()),
-        settings=chosen.model_dump(mode="json"),
-        crop=described.crop,
-        limits=described.limits,
-        caveat=described.caveat,
-        started_from=start,
-    )
 
     make_batch = network.batch_maker(samples)
     network.prepare(samples)
-    validation = Validation(live_runners(network), config, loaded.val_samples, with_ap)
-    validation, checks = _fit_checks_into(budget, validation, len(val_photos))
-    steps_per_epoch = (
-        sum(max(1, one.class_map.size / config.scale.photo_px) for one in samples) / chosen.batch_size
-    )
-    with workspace(out, request, MODEL_OUTPUTS, resumes=resumes):
-        with replacing(out / CONTACT_SHEET_FILE) as partial:
-            Image.fromarray(check.contact_sheet()).save(partial, "JPEG", quality=85)
-        say(f"To see that the labels were read rightly, open {out / CONTACT_SHEET_FILE}.")
-        record = fit(network, make_batch, steps_per_epoch, run, validation, checks, samples)
-        network.finish(samples)
-        assert record.best is not None
-        say("Exporting, and scoring the exported model.")
-        config.thresholds = Thresholds(**record.best["thresholds"])
-        config.training_steps, config.training_minutes = record.step, round(budget.seconds / 60, 2)
-        facts = {"data_notes": notes, "record": record, "run": run}
-        write_model(out, network, config, (train_photos, val_photos), described, facts)
-    return load_model(out)
+    validation = Validation(live_runners(network), config, data.val_samples, job.with_ap)
+    validation, checks = _fit_checks_into(run.budget, validation, len(split[1]))
+    frames = sum(max(1, one.class_map.size / config.scale.photo_px) for one in samples)
+    begin(out, request, MODEL_OUTPUTS, resumes=resumes)
+    with replacing(out / CONTACT_SHEET_FILE) as partial:
+        Image.fromarray(check.contact_sheet()).save(partial, "JPEG", quality=85)
+    say(f"To see that the labels were read rightly, open {out / CONTACT_SHEET_FILE}.")
+    record = fit(network, make_batch, frames / job.settings.batch_size, run, validation, checks, samples)
+
+    network.finish(samples)
+    assert record.best is not None
+    say("Exporting, and scoring the exported model.")
+    config.thresholds = Thresholds(**record.best["thresholds"])
+    config.training_steps, config.training_minutes = record.step, round(run.budget.seconds / 60, 2)
+    write_model(out, network, config, split, job.about, {"data_notes": notes, "record": record, "run": run})
+    end(out)
+
+
+def _follow(job: Job, run: Run) -> None:
+    """The part of every process but the first: gradients from its own batches, of the first's samples."""
+    data: TrainingData = run.team.shared(None)
+    network, _ = job.network(data, run)
+    make_batch = network.batch_maker(data.samples)
+    network.prepare(data.samples)
+    fit(network, make_batch, 0, run, samples=data.samples)
 
 
 def _fit_checks_into(budget: Budget, validation: Validation, val_photos: int) -> tuple[Validation, int]:

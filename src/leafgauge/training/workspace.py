@@ -2,19 +2,23 @@
 
 import hashlib
 import json
+import shutil
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import write_json
-from leafgauge.core.folders import claim_folder, sole_writer
+from leafgauge.core.folders import MARKER_PREFIX, claim_folder, claimed_paths, sole_writer
 from leafgauge.inference.config import CONFIG_FILE
 from leafgauge.labels.dataset import Dataset
+from leafgauge.training.arrays import SCRATCH
 from leafgauge.training.checkpoint import CHECKPOINT_FILE
 
 _REQUEST_FILE = "checkpoint.json"
+_FORMAT = 1  # of a checkpoint; those of 0.1.0 name none
+_COMMAND = "train"
 
 
 def files_digest(paths: Iterable[Path]) -> str:
@@ -39,32 +43,64 @@ def check_apart(folder: Path, dataset: Dataset) -> None:
 def check_workspace(folder: Path, request: dict[str, Any], *, overwrite: bool) -> bool:
     """Whether `folder` holds an unfinished run of the same `request`. Refuses to lose any other work."""
     if (folder / CHECKPOINT_FILE).is_file() and (folder / _REQUEST_FILE).is_file():
-        earlier = json.loads((folder / _REQUEST_FILE).read_bytes())
-        changed = [
-            name for name, value in json.loads(json.dumps(request)).items() if earlier.get(name) != value
-        ]
-        if not changed:
+        if not (obstacle := _obstacle(folder / _REQUEST_FILE, request)):
             return True
         if not overwrite:
             raise LeafgaugeError(
-                f"{folder} holds an unfinished run with other {', '.join(changed)}. Repeat its command to "
-                "resume it, choose another folder, or add --overwrite."
+                f"{folder} holds an unfinished run {obstacle}, choose another folder, or add --overwrite."
             )
     if (folder / CONFIG_FILE).exists() and not overwrite:
         raise LeafgaugeError(f"{folder} already holds a model. Choose another folder, or add --overwrite.")
     return False
 
 
+def _obstacle(path: Path, request: dict[str, Any]) -> str | None:
+    """Why the run that `path` describes can't be resumed for `request`, and what would resume it."""
+    try:
+        earlier = dict(json.loads(path.read_bytes()))
+    except (ValueError, TypeError):
+        return f"whose {path.name} is damaged. Restore that file"
+    if earlier.get("format", _FORMAT) != _FORMAT:
+        return "of a newer leafgauge. Upgrade to resume it"
+    changed = [name for name, value in json.loads(json.dumps(request)).items() if earlier.get(name) != value]
+    if changed and "format" not in earlier:
+        return "of leafgauge 0.1.0, which this version can't resume. Finish it with that version"
+    return f"with other {', '.join(changed)}. Repeat its command to resume it" if changed else None
+
+
 @contextmanager
-def workspace(
-    folder: Path, request: dict[str, Any], outputs: Collection[str], *, resumes: bool
-) -> Iterator[None]:
-    """Hold `folder` for a run. The checkpoint goes only once the run has written all its `outputs`."""
-    with sole_writer(folder):
-        claim_folder(folder, "train", [*outputs, CHECKPOINT_FILE, _REQUEST_FILE])
-        if not resumes:
-            (folder / CHECKPOINT_FILE).unlink(missing_ok=True)
-            write_json(folder / _REQUEST_FILE, request)
-        yield
-        (folder / CHECKPOINT_FILE).unlink()
-        (folder / _REQUEST_FILE).unlink()
+def holding(folder: Path) -> Iterator[None]:
+    """Keep other runs out of `folder`. One that is refused before it has claimed a file leaves nothing."""
+    made = [path for path in (folder, *folder.parents) if not path.exists()]
+    locks: list[Path] = []
+    try:
+        with sole_writer(folder):
+            locks = list(folder.glob(".*.lock")) if made else []
+            try:
+                yield
+            finally:
+                shutil.rmtree(folder / SCRATCH, ignore_errors=True)
+    finally:
+        with suppress(OSError):
+            if set(folder.iterdir()) <= set(locks):
+                for lock in locks:
+                    lock.unlink(missing_ok=True)
+                for path in made:
+                    path.rmdir()
+
+
+def begin(folder: Path, request: dict[str, Any], outputs: Collection[str], *, resumes: bool) -> None:
+    claim_folder(folder, _COMMAND, [*outputs, CHECKPOINT_FILE, _REQUEST_FILE])
+    if not resumes:
+        (folder / CHECKPOINT_FILE).unlink(missing_ok=True)
+        write_json(folder / _REQUEST_FILE, {"format": _FORMAT, **request})
+
+
+def written_earlier(folder: Path) -> set[str]:
+    return claimed_paths(folder / f"{MARKER_PREFIX}{_COMMAND}")
+
+
+def end(folder: Path) -> None:
+    """The checkpoint goes only once the run has written all its outputs."""
+    (folder / CHECKPOINT_FILE).unlink()
+    (folder / _REQUEST_FILE).unlink()

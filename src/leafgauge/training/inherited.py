@@ -1,0 +1,50 @@
+"""Limits on the network that a stranger's model folder can have us build."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from torch import nn
+
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.inference.config import CONFIG_FILE, WEIGHTS_FILE
+
+# timm takes a name with a colon (`hf-hub:`, `local-dir:`) for a place to load a network from.
+_PLAIN_NAME = re.compile(r"[A-Za-z][\w.-]{0,99}", re.ASCII)
+_MAX_SIZE = 8192
+_SPARE_PARAMETERS = 200e6  # for parts that are built and dropped again, such as VGG's classifier
+
+
+def check_inherited(settings: dict[str, Any], folder: Path) -> None:
+    for name, value in settings.items():
+        is_name = isinstance(value, str) and _PLAIN_NAME.fullmatch(value)
+        is_size = isinstance(value, int | float) and abs(value) <= _MAX_SIZE
+        if not (value is None or is_name or is_size):
+            raise LeafgaugeError(
+                f"{folder / CONFIG_FILE} sets {name} to {value!r:.80}, which is no plain name or sound size. "
+                f"If you trust it, give it yourself with --set {name}=VALUE."
+            )
+
+
+@contextmanager
+def no_larger_than_weights(folder: Path) -> Iterator[None]:
+    """Stops the building of a network that the folder's weights can't fill, before it takes the memory."""
+    if not (weights := folder / WEIGHTS_FILE).is_file():
+        raise LeafgaugeError(f"{folder} has no {WEIGHTS_FILE}, so training can't start from it.")
+    room = weights.stat().st_size + _SPARE_PARAMETERS
+
+    def count(module: nn.Module, name: str, parameter: nn.Parameter) -> None:
+        nonlocal room
+        if (room := room - parameter.numel()) < 0:
+            raise LeafgaugeError(f"The settings of {folder} ask for a far larger network than its weights.")
+
+    hook = nn.modules.module.register_module_parameter_registration_hook(count)
+    try:
+        yield
+    except (AssertionError, LookupError, RuntimeError, TypeError, ValueError) as error:  # torch's and timm's
+        reason = str(error).strip().partition("\n")[0]
+        raise LeafgaugeError(f"The settings of {folder} describe no network ({reason}).") from None
+    finally:
+        hook.remove()

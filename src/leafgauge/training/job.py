@@ -1,0 +1,71 @@
+"""What `train` was asked for, and the network and config that follow from it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.inference.config import Kind, ModelConfig
+from leafgauge.labels.dataset import Dataset
+from leafgauge.methods.base import Method, Settings
+from leafgauge.methods.registry import method_type
+from leafgauge.methods.swift.method import Swift
+from leafgauge.training.card import About
+from leafgauge.training.data import TrainingData
+from leafgauge.training.run import Run
+from leafgauge.training.sources import Source, built, first_weights
+from leafgauge.training.teacher import ONLY_SWIFT, load_teacher
+
+
+@dataclass(frozen=True)
+class Job:
+    dataset: Dataset
+    method: str
+    kind: Kind
+    why_kind: str
+    settings: Settings
+    source: Source | None
+    init: str | Path | None
+    teacher: str | Path | None
+    about: About
+    with_ap: bool
+
+    def network(self, data: TrainingData, run: Run) -> tuple[Method, str]:
+        """Ready for its first step, and what it starts from."""
+        torch.manual_seed(run.seed)
+        network = built(method_type(self.method), data.classes, self.settings, self.source)
+        network.kind = self.kind
+        start = first_weights(network, self.source, self.init)
+        run.hardware.adopt(network)
+        if self.teacher:
+            if not isinstance(network, Swift):
+                raise LeafgaugeError(ONLY_SWIFT)
+            network.learn_from(load_teacher(self.teacher, run.hardware))
+        return network, start
+
+    def notes(self, network: Method, data: TrainingData) -> list[str]:
+        notes = [f"Instances: {self.dataset.instance_source}."] * (network.output == "instances")
+        notes += network.data_notes(data.samples)
+        if data.classes.diseases != self.dataset.classes.diseases:
+            notes.append(
+                f"The diseases lie too close together for {self.method} to name, so all are called lesion."
+            )
+        return notes
+
+    def config(self, network: Method, data: TrainingData, start: str) -> ModelConfig:
+        return ModelConfig(
+            method=self.method,
+            kind=self.kind,
+            output=network.output,
+            classes=dict(enumerate(data.classes.names)),
+            scale=data.scale,
+            thresholds=data.thresholds,
+            max_instances=network.max_instances,
+            parameters=sum(parameter.numel() for parameter in network.parameters()),
+            settings=self.settings.model_dump(mode="json"),
+            crop=self.about.crop,
+            limits=self.about.limits,
+            caveat=self.about.caveat,
+            started_from=start,
+        )

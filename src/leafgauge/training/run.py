@@ -1,0 +1,59 @@
+"""The circumstances of a run, whatever it trains."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import torch
+
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.training.budget import Budget
+from leafgauge.training.checkpoint import CHECKPOINT_FILE
+from leafgauge.training.hardware import Hardware
+from leafgauge.training.team import Team
+from leafgauge.training.workspace import holding
+
+
+@dataclass(frozen=True)
+class Run:
+    budget: Budget
+    seed: int
+    folder: Path
+    hardware: Hardware
+    say: Callable[[str], None]
+    progress: Callable[[float], None] | None = None
+    team: Team = field(default_factory=Team)
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.seed < 2**32:
+            raise LeafgaugeError(f"--seed must be from 0 to {2**32 - 1}, not {self.seed}.")
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.folder / CHECKPOINT_FILE
+
+    def holding_folder(self) -> AbstractContextManager[None]:
+        return holding(self.folder) if self.team.is_first else nullcontext()
+
+
+@contextmanager
+def started(
+    out: str | Path,
+    limits: tuple[float | None, int | None],
+    seed: int,
+    device: str | None,
+    say: Callable[[str], None],
+    progress: Callable[[float], None] | None = None,
+) -> Iterator[Run]:
+    """This process's part in a run of so many minutes and steps, which ends for all at once."""
+    team = Team.launched()
+    with team.together():
+        if not team.is_first:
+            say, progress = (lambda line: None), None
+        hardware = Hardware.best(device, team.size)
+        try:
+            yield Run(Budget(*limits), seed, Path(out).expanduser(), hardware, say, progress, team)
+        except torch.OutOfMemoryError:
+            raise LeafgaugeError("The GPU ran out of memory. Lower --set batch_size=N.") from None
+        team.shared(None)  # the folder is whole
