@@ -1,7 +1,7 @@
 """The whole `leafgauge measure` command against a ResNet-18 U-Net in PyTorch, on the same cores.
 
     pip install ".[bench]"
-    python benchmarks/measure_speed.py [--photos FOLDER] [--count 3000] [--long-side 256]
+    python benchmarks/measure_speed.py [--photos FOLDER] [--count 3000] [--long-side 256] [--model M] [--rdm]
 
 Without --photos it draws its own leaves. Run it on an otherwise idle Linux or macOS machine.
 """
@@ -11,17 +11,22 @@ import itertools
 import statistics
 import sys
 import tempfile
+import time
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import Image
 from timing import run
 
+import leafgauge
+from leafgauge.photos.decode import read_photo
 from leafgauge.photos.drawn import draw_leaf
 from leafgauge.photos.find import find_photos
 
 LEAFGAUGE = [sys.executable, "-m", "leafgauge"]
 DISTINCT_DRAWINGS = 60
+CORES = cv2.getNumberOfCPUs()
 
 
 def originals(folder):
@@ -40,12 +45,38 @@ def write_photos(folder, photos, count, long_side):
         image.resize(size).save(folder / f"{number:05}.jpg", quality=90)
 
 
+def print_rate(label, rate, peer_rate, timed):
+    print(f"{label:<32}{rate:9.4g} photos/s{rate / peer_rate:8.3g}x{timed.peak_mb:7.0f} MB", flush=True)
+
+
+def network_seconds(name, photos):
+    """For a photo, on one core."""
+    model, spent = leafgauge.load_model(name, threads=1), []
+
+    def timed(runner):
+        def call(*inputs):
+            started = time.perf_counter()
+            outputs = runner(*inputs)
+            spent.append(time.perf_counter() - started)
+            return outputs
+
+        return call
+
+    model.runners.update({contract: timed(runner) for contract, runner in model.runners.items()})
+    paths = sorted(photos.iterdir())
+    paths = paths[: max(3, len(paths) // 20)]
+    for path in paths:
+        model.predict(read_photo(path))
+    return sum(spent) / len(paths)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--photos", type=Path, help="repeated or cut down to --count")
     parser.add_argument("--count", type=int, default=3000)
     parser.add_argument("--long-side", type=int, default=256)
-    parser.add_argument("--model", default="tomato")
+    parser.add_argument("--model", default="general")
+    parser.add_argument("--rdm", action="store_true", help="also time RDM's paper preset, which takes minutes")
     parser.add_argument("--peer-seconds", type=float, default=20, help="the peer's rate is steady by then")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
@@ -54,10 +85,14 @@ def main():
         write_photos(photos, originals(options.photos), options.count, options.long_side)
         measure = [*LEAFGAUGE, "measure", "--model", options.model]
 
-        peer = run([sys.executable, Path(__file__).with_name("unet_peer.py"), photos, options.peer_seconds])
-        peer_rate = float(peer.output)
-        print(f"{options.count} photos of {options.long_side} px")
-        print(f"{'U-Net, start-up left out':<32}{peer_rate:9.3f} photos/s{'':9}{peer.peak_mb:6.0f} MB")
+        print(f"{options.count} photos of {options.long_side} px, model {options.model}")
+        peers = {"U-Net": ["unet_peer.py"], "U-Net in ONNX Runtime": ["unet_peer.py", "onnx"]}
+        peers |= {"RDM, paper preset": ["rdm_pipeline.py"]} if options.rdm else {}
+        peer_rate = None
+        for label, (script, *rest) in peers.items():
+            timed = run([sys.executable, Path(__file__).with_name(script), photos, options.peer_seconds, *rest])
+            peer_rate = peer_rate or float(timed.output)
+            print_rate(label, float(timed.output), peer_rate, timed)
         in_python = f"import leafgauge, sys; leafgauge.measure(sys.argv[1], {options.model!r}).to_pandas()"
         ours = {
             "measure --no-overlays": [*measure, photos, "-o", work / "plain", "--no-overlays"],
@@ -66,8 +101,10 @@ def main():
         }
         for label, command in ours.items():
             timed = run(command)
-            rate = options.count / timed.seconds
-            print(f"{label:<32}{rate:9.3f} photos/s{rate / peer_rate:8.1f}x{timed.peak_mb:6.0f} MB")
+            print_rate(label, options.count / timed.seconds, peer_rate, timed)
+            if label == "measure --no-overlays":
+                share = network_seconds(options.model, photos) * options.count / CORES / timed.seconds
+                print(f"{'  of which the network':<32}{share:9.0%}")
         starts = {
             "--help": [*LEAFGAUGE, "--help"],
             "one photo, from a cold start": [*measure, photos / "00000.jpg", "-o", work / "one"],

@@ -1,10 +1,12 @@
 """The speed peer: a ResNet-18 U-Net, eager, float32, channels last, from JPEG to PNG mask.
 
-    python benchmarks/unet_peer.py PHOTOS SECONDS
+    python benchmarks/unet_peer.py PHOTOS SECONDS [onnx]
 
 Prints photos per second, start-up left out. Its weights are random, which doesn't change its speed.
+With `onnx`, the same network is exported to the runtime that leafgauge uses.
 """
 
+import io
 import itertools
 import sys
 import tempfile
@@ -15,6 +17,8 @@ import cv2
 import numpy as np
 import segmentation_models_pytorch as smp
 import torch
+
+from leafgauge.inference.runtime import onnxruntime  # with its telemetry switched off
 
 TILE = 1024
 
@@ -31,11 +35,22 @@ def segment(network, path, target):
     cv2.imwrite(str(target), mask)
 
 
-@torch.inference_mode()
-def main(photos, seconds):
+def exported(network):
+    graph, free = io.BytesIO(), {"pixels": {2: "height", 3: "width"}}
+    example = (torch.zeros(1, 3, 256, 256),)
+    torch.onnx.export(network, example, graph, dynamo=False, input_names=["pixels"], dynamic_axes=free)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = cv2.getNumberOfCPUs()
+    session = onnxruntime.InferenceSession(graph.getvalue(), options, providers=["CPUExecutionProvider"])
+    return lambda pixels: torch.from_numpy(session.run(None, {"pixels": pixels.contiguous().numpy()})[0])
+
+
+@torch.no_grad()
+def main(photos, seconds, in_onnx):
     network = (
         smp.Unet("resnet18", encoder_weights=None, classes=6).eval().to(memory_format=torch.channels_last)
     )
+    network = exported(network) if in_onnx else network
     network(torch.zeros(1, 3, 256, 256))
     with tempfile.TemporaryDirectory() as out:
         done, started = 0, time.perf_counter()
@@ -48,4 +63,4 @@ def main(photos, seconds):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), float(sys.argv[2]))
+    main(Path(sys.argv[1]), float(sys.argv[2]), sys.argv[3:] == ["onnx"])

@@ -11,7 +11,7 @@ from leafgauge.inference.evidence import Evidence, sigmoid
 from leafgauge.inference.touching import separate
 from leafgauge.inference.views import View
 from leafgauge.inference.windows import Window
-from leafgauge.measuring.regions import find_regions
+from leafgauge.measuring.regions import Region, find_regions
 
 MIN_LEAF_SHARE = 0.04  # of the largest leaf; less is a crumb or a torn-off stalk, unless clearly a leaf
 _CLEAR_CERTAINTY, _CLEAR_WIDTH_PX = 0.9, 40  # the width is in the photo's pixels
@@ -46,12 +46,15 @@ class _Region(NamedTuple):
     certainty: float
 
 
+def box_of(region: Region) -> Window:
+    return Window(region.x, region.y, region.x + region.width, region.y + region.height)
+
+
 def blobs(mask: np.ndarray) -> Iterator[tuple[Window, np.ndarray, int]]:
     """Each 8-connected region of a boolean mask: its box, its mask within that box, and its area."""
     for region in find_regions(mask):
         filled = region.mask()
-        box = Window(region.x, region.y, region.x + region.width, region.y + region.height)
-        yield box, filled.view(bool), cv2.countNonZero(filled)
+        yield box_of(region), filled.view(bool), cv2.countNonZero(filled)
 
 
 def mean_width(mask: np.ndarray) -> float:

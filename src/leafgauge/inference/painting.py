@@ -5,7 +5,7 @@ import numpy as np
 
 from leafgauge.core.classes import LEAF
 from leafgauge.inference.config import ModelConfig
-from leafgauge.inference.finding import MIN_LEAF_SHARE, FoundLeaf, blobs
+from leafgauge.inference.finding import MIN_LEAF_SHARE, FoundLeaf, blobs, box_of
 from leafgauge.inference.views import View
 from leafgauge.inference.windows import Window, resized
 from leafgauge.measuring.regions import find_regions
@@ -53,28 +53,26 @@ class Canvas:
         expected_px = np.count_nonzero(expected)
         class_map, confidence = view.window.of(self.class_map), view.window.of(self.confidence)
         # A seam keeps it a region of its own beside the leaves that are there already.
-        taken = cv2.dilate(class_map, np.ones((3, 3), np.uint8)) > 0
+        if cv2.hasNonZero(class_map):
+            taken = cv2.dilate(class_map, np.ones((3, 3), np.uint8)) > 0
+            if np.count_nonzero(taken & expected) > 0.5 * expected_px:  # found twice, in pieces
+                return None
+            tissue &= ~taken
         pixel_xy = None
-        for box, leaf, area in blobs(tissue & ~taken):
+        for region in find_regions(tissue):
+            box, leaf = box_of(region), region.mask().view(bool)
+            area = np.count_nonzero(leaf)
             shared_px = np.count_nonzero(leaf & box.of(expected))
             if area < MIN_LEAF_SHARE * expected_px or shared_px < 0.5 * min(area, expected_px):
                 continue
-            if np.count_nonzero(taken & expected) > 0.5 * expected_px:  # found twice, in pieces
-                continue
-            leaf = self._without_pinholes(leaf, view)
+            for hole in region.outlines[1:]:  # a gap too small to be seen as a hole is a glint or a doubt
+                if cv2.contourArea(hole) * view.zoom**2 < _MIN_HOLE_PX:
+                    cv2.fillPoly(leaf.view(np.uint8), [hole], (1,), offset=(-region.x, -region.y))
             classes = self._leaf_classes(view, box, leaf, box.of(lesion) & leaf)
             cv2.copyTo(classes, leaf.view(np.uint8), box.of(class_map))
             cv2.copyTo(box.of(_confidence(view)), leaf.view(np.uint8), box.of(confidence))
             pixel_xy = view.window.x0 + box.x0 + int(leaf[0].argmax()), view.window.y0 + box.y0
         return pixel_xy
-
-    def _without_pinholes(self, leaf: np.ndarray, view: View) -> np.ndarray:
-        """A gap too small to be seen as a hole is a glint or a doubt."""
-        filled, smallest = leaf.view(np.uint8), _MIN_HOLE_PX / view.zoom**2
-        holes = find_regions(leaf)[0].outlines[1:]
-        for hole in (hole for hole in holes if cv2.contourArea(hole) < smallest):
-            cv2.fillPoly(filled, [hole], (1,))
-        return leaf
 
     def _leaf_classes(self, view: View, box: Window, leaf: np.ndarray, lesion: np.ndarray) -> np.ndarray:
         """Class indices over `box`, valid on the leaf."""
@@ -130,7 +128,7 @@ class Canvas:
 
 def _above_zero(logits: np.ndarray, window: Window) -> np.ndarray:
     """Logits are enlarged as bytes, which gives smooth outlines in a quarter of the memory of floats."""
-    steps = np.clip(logits * 12 + 128, 0, 255).astype(np.uint8)
+    steps = cv2.addWeighted(logits, 12, logits, 0, 127.5, dtype=cv2.CV_8U)
     return resized(steps, window.size_wh) >= 128
 
 
@@ -142,6 +140,6 @@ def _votes(view: View, box: Window, voters: np.ndarray) -> np.ndarray:
     """Support for "healthy" and each disease, summed over the pixels of the mask `voters`."""
     diagnosis = view.evidence.diagnosis
     placed = np.zeros(view.window.size_wh[::-1], np.uint8)
-    box.of(placed)[:] = voters.view(np.uint8) * 255
+    np.multiply(voters.view(np.uint8), 255, out=box.of(placed))
     weights = resized(placed, diagnosis.shape[:0:-1])
     return np.einsum("chw,hw->c", diagnosis, weights.astype(np.float32))

@@ -11,6 +11,7 @@ _SURE_LOGIT = 2.0  # where leaves meet, the network is less sure of either
 _MIN_WIDTH = 0.45  # of a leaf, beside the widest that it touches; less is a lobe or a stalk
 _MAX_NECK = 0.4  # beside the narrower leaf
 _NECKS_TRIED = (0.0, 0.15, 0.3)  # of the widest part
+_ONE_LEAF_SOLIDITY = 0.9  # most leaves pass this, and need no closer look
 _MIN_RADIUS = 3  # cells
 _MAX_HOLE_SHARE = 0.02  # a larger gap with hollow sides is the space between several leaves
 # Where two leaves lie side by side, a deep notch runs in from either end of their contact.
@@ -19,7 +20,12 @@ _MIN_NOTCH, _MIN_SOLIDITY, _MIN_AREA_SHARE = 0.4, 0.85, 0.25
 
 def separate(mask: np.ndarray, logits: np.ndarray) -> list[np.ndarray]:
     """The leaves that make up one region. `logits` say how surely each of its cells is leaf."""
-    cores = _parted_at_necks(mask & (logits > _SURE_LOGIT))
+    sure = mask & (logits > _SURE_LOGIT)
+    if np.count_nonzero(sure) >= _ONE_LEAF_SOLIDITY * cv2.contourArea(cv2.convexHull(_outline(mask))) and (
+        cv2.connectedComponents(sure.view(np.uint8))[0] == 2
+    ):
+        return [mask]
+    cores = _parted_at_necks(sure)
     parts = _shared_out(mask, cores) if len(cores) > 1 else [mask]
     return [leaf for part in parts for leaf in _parted_at_notches(part) or [part]]
 
