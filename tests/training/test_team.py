@@ -72,6 +72,7 @@ def test_false_alarms_are_found_once_and_shared(launch, folder):
 
 def test_only_the_first_process_talks(launch):
     assert launch.stdout.count("Training rdm on 2 x ") == 1
+    assert "[rank" not in launch.stderr
 
 
 def test_an_error_in_one_ends_all_with_one_line_and_the_command_carries_on(launch, folder):

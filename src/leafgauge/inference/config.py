@@ -98,7 +98,7 @@ class ModelConfig(_Finite):
             raise ValueError("classes must be numbered from 0, with no gap")
         if problem := classes_problem(classes.names):
             raise ValueError(problem)
-        if classes.has_leaf != (self.scale.leaf_width_px is not None):
+        if self.kind == "leaf" and classes.has_leaf != (self.scale.leaf_width_px is not None):
             raise ValueError("a leaf class and the scale's leaf_width_px go together")
         if classes.has_leaf and self.kind == "canopy":
             raise ValueError("a canopy model has no leaf class")

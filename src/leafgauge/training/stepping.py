@@ -17,6 +17,8 @@ class _Losses(nn.Module):
     def __init__(self, task: Task) -> None:
         super().__init__()
         self.task = task
+        # Never used. Each process would otherwise warn when a step leaves out no parameter.
+        self.spare = nn.Parameter(next(task.parameters()).new_zeros(1))
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         return self.task.losses(batch)

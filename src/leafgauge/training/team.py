@@ -64,7 +64,9 @@ class Team:
 
     def _earliest(self, board: distributed.Store, error: Exception) -> LeafgaugeError:
         line = str(error).strip().partition("\n")[0]
-        if not isinstance(error, LeafgaugeError):
+        if isinstance(error, RuntimeError) and "gloo/transport" in line:
+            line = "Training stopped, since one of its processes was lost. Repeat the command to resume it."
+        elif not isinstance(error, LeafgaugeError):
             line = (
                 f"Training stopped in process {self.rank + 1} of {self.size}; the same command carries on "
                 f"({type(error).__name__}: {line})."
