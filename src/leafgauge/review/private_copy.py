@@ -8,9 +8,9 @@ from contextlib import suppress
 from PIL import ExifTags, Image
 
 from leafgauge.core.errors import PhotoError
-from leafgauge.labels.writing.photo_copy import _jpeg_parts, _png_parts
 from leafgauge.photos.metadata import orientation, read_tags
 from leafgauge.photos.opening import decoding
+from leafgauge.photos.stripping import JPEG_SIGNATURE, PNG_SIGNATURE, jpeg_parts, png_parts
 from leafgauge.review.tag_blanking import blank_tags, kept_of_xmp
 
 _Tag = ExifTags.Base
@@ -25,14 +25,14 @@ _EXIF_START = b"Exif\0\0"
 
 def private_copy(name: str, content: bytearray) -> bytes | bytearray:
     """A JPEG or PNG keeps its picture and gets new tags. Other formats are blanked in place."""
-    is_jpeg = content.startswith(b"\xff\xd8")
-    if not (is_jpeg or content.startswith(b"\x89PNG")):
+    is_jpeg = content.startswith(JPEG_SIGNATURE)
+    if not (is_jpeg or content.startswith(PNG_SIGNATURE)):
         blank_tags(content)
         return content
     try:
         with decoding(), Image.open(io.BytesIO(content), formats=["JPEG", "PNG"]) as image:
             exif, whole = _new_exif(image), bytes(content)
-            parts = list(_jpeg_parts(whole) if is_jpeg else _png_parts(whole))
+            parts = list(jpeg_parts(whole) if is_jpeg else png_parts(whole))
             has_header = not is_jpeg or parts[1].startswith(b"\xff\xe0")  # it must stay first
             parts.insert(1 + has_header, _jpeg_segment(exif) if is_jpeg else _png_chunk(exif))
     except PhotoError as error:
