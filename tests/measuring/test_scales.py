@@ -1,4 +1,3 @@
-import numpy as np
 import pytest
 
 from leafgauge.core.errors import LeafgaugeError
@@ -11,8 +10,6 @@ def test_horsfall_barratt():
     for number, bound in enumerate((0, 3, 6, 12, 25, 50, 75, 88, 94, 97)):
         assert (scale.class_of(bound), scale.class_of(bound + 1e-9)) == (number, number + 1)
     assert (scale.classes, scale.top) == (tuple(range(12)), 11)
-    assert scale.midpoints_pct == pytest.approx((0, 1.5, 4.5, 9, 18.5, 37.5, 62.5, 81.5, 91, 95.5, 98.5, 100))
-    assert np.mean([scale.midpoint_of(number) for number in (1, 4, 6)]) == 27.5
 
 
 def test_cobb_100_is_37_percent_of_the_leaf():
@@ -25,7 +22,7 @@ def test_cobb_100_is_37_percent_of_the_leaf():
 def test_custom_bounds(text):
     scale = parse_scale(text)
     assert [scale.class_of(pct) for pct in (0, 0.5, 0.6, 5, 25, 26, 100)] == [0, 1, 2, 2, 3, 4, 4]
-    assert (scale.name, scale.top, scale.midpoint_of(4)) == ("0.5,5,25", 4, 62.5)
+    assert (scale.name, scale.top) == ("0.5,5,25", 4)
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,6 @@ class Scale:
     name: str  # what `parse_scale` takes
     classes: tuple[int, ...]  # rising from 0, which is no disease at all
     upper_pct: tuple[float, ...]  # the largest percentage in each class
-    midpoints_pct: tuple[float, ...]  # what to average in place of the class numbers
 
     @property
     def top(self) -> int:
@@ -28,20 +27,16 @@ class Scale:
             raise LeafgaugeError(f"{pct} is not a percentage from 0 to 100, so it has no class.")
         return self.classes[bisect_left(self.upper_pct, pct)]
 
-    def midpoint_of(self, scale_class: int) -> float:
-        return self.midpoints_pct[self.classes.index(scale_class)]
-
 
 def _numbered(name: str, upper_pct: tuple[float, ...]) -> Scale:
-    midpoints = (0.0, *((low + high) / 2 for low, high in pairwise(upper_pct)))
-    return Scale(name, tuple(range(len(upper_pct))), upper_pct, midpoints)
+    return Scale(name, tuple(range(len(upper_pct))), upper_pct)
 
 
 def _cobb() -> Scale:
     """The nearest step, but any disease at all is at least a trace."""
     areas = tuple(step * _COBB_FULL_PCT / 100 for step in _COBB_STEPS)
     halfway = ((low + high) / 2 for low, high in pairwise(areas[1:]))
-    return Scale("cobb", _COBB_STEPS, (0, *halfway, 100), areas)
+    return Scale("cobb", _COBB_STEPS, (0, *halfway, 100))
 
 
 HORSFALL_BARRATT = _numbered(

@@ -5,8 +5,6 @@ import pandas as pd
 
 from leafgauge.trials.tables.dates import day_label
 
-AREAS = ["audpc", "audpc_relative", "audps", "audps_relative"]
-
 
 def progress_of(points: pd.DataFrame, sites: np.ndarray) -> pd.DataFrame:
     """A row for every plot. `points` has `plot`, `day` and `value`, sorted by plot and day, with no gaps.
