@@ -3,7 +3,8 @@ import threading
 import pytest
 
 from leafgauge.batch import workers
-from leafgauge.batch.workers import PixelBudget, map_photos, split_cores
+from leafgauge.batch.pixel_budget import PixelBudget
+from leafgauge.batch.workers import map_photos, split_cores
 from leafgauge.inference.model import load_model
 
 

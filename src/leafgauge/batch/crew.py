@@ -7,8 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from leafgauge.batch.job import Outcome, PhotoJob
+from leafgauge.batch.pixel_budget import PixelBudget
 from leafgauge.batch.processes import CrashError, WorkerProcess, idle
-from leafgauge.batch.workers import PixelBudget, as_finished, opencv_threads, split_cores
+from leafgauge.batch.workers import as_finished, opencv_threads, split_cores
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.version import __version__
 from leafgauge.photos.source import PhotoSource

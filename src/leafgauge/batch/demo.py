@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from leafgauge.batch.measure import measure
+from leafgauge.core.files import replacing
 from leafgauge.core.folders import claim_folder
 from leafgauge.inference.model import load_model
 from leafgauge.photos.drawn import Disease, Drawing, draw_leaf, draw_sheet
@@ -38,5 +39,6 @@ def run_demo(
     claim_folder(out, "demo", [SAMPLES_FOLDER, *photos], clear=True)
     (out / SAMPLES_FOLDER).mkdir(exist_ok=True)
     for name, photo in photos.items():
-        Image.fromarray(photo).save(out / name, quality=92)
+        with replacing(out / name) as partial:
+            Image.fromarray(photo).save(partial, "JPEG", quality=92)
     return measure([out / name for name in photos], model, out=out, overwrite=overwrite, progress=progress)

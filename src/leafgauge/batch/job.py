@@ -15,12 +15,12 @@ from leafgauge.measuring.rows import Measurement, PhotoRow
 from leafgauge.photos.names import as_text
 from leafgauge.photos.source import PhotoSource
 from leafgauge.results.entries import Entry, entry_of
+from leafgauge.results.fingerprints import Fingerprint, fingerprint
 from leafgauge.results.folder import HEAT_MAPS, MASKS, OVERLAYS
 from leafgauge.results.heat_map import heat_map_png
 from leafgauge.results.journal import Receipt
 from leafgauge.results.overlays import draw_overlay
 from leafgauge.results.pictures import mask_png, overlay_jpeg
-from leafgauge.results.places import Fingerprint, fingerprint
 
 if TYPE_CHECKING:
     from leafgauge.inference.model import Model

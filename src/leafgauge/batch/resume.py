@@ -11,9 +11,10 @@ from leafgauge.core.folders import foreign_file_error
 from leafgauge.photos.names import on_disk
 from leafgauge.photos.source import PhotoSource
 from leafgauge.results.entries import columns_of
+from leafgauge.results.fingerprints import fingerprint
 from leafgauge.results.folder import MASKS, OVERLAYS, PICTURES, RUN_FILE, ResultsFolder, classes_of
 from leafgauge.results.journal import UNSETTLED, DamagedJournalError, Journal, Place, open_journal
-from leafgauge.results.places import fingerprint, path_at, place_of
+from leafgauge.results.places import path_at, place_of
 
 
 def check_same_work(

@@ -1,23 +1,21 @@
-"""Keeping every core busy within bounded memory."""
+"""Keeping every core busy."""
 
-import threading
-from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import cv2
 
+from leafgauge.core.threads import in_threads
+
 if TYPE_CHECKING:
     from leafgauge.inference.model import Model
 
 T = TypeVar("T")
 R = TypeVar("R")
-
-_QUEUED_PER_WORKER = 4  # enough that one slow photo doesn't leave the other workers idle
 
 
 def split_cores(photos: int, cores: int | None = None) -> tuple[int, int]:
@@ -35,19 +33,8 @@ def map_photos(
 ) -> Generator[R, None, None]:
     """`work(model, item)` for each item, in order, with only a few results waiting at any time."""
     workers, threads = split_cores(len(items), workers)
-    model = model.with_threads(threads)
-    pool = ThreadPoolExecutor(workers, thread_name_prefix="leafgauge")
-    pending: deque[Future[R]] = deque()
     with opencv_threads(threads):
-        try:
-            for item in items:
-                pending.append(pool.submit(work, model, item))
-                if len(pending) >= _QUEUED_PER_WORKER * workers:
-                    yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
-        finally:
-            pool.shutdown(cancel_futures=True)
+        yield from in_threads(partial(work, model.with_threads(threads)), items, workers)
 
 
 def as_finished(
@@ -78,32 +65,3 @@ def opencv_threads(threads: int) -> Iterator[None]:
         yield
     finally:
         cv2.setNumThreads(before)
-
-
-class PixelBudget:
-    """Makes large photos wait their turn, so that many cores don't mean many scans in memory at once."""
-
-    def __init__(self, pixels: int = 160_000_000) -> None:
-        self._limit = pixels
-        self._in_use = 0
-        self._changed = threading.Condition()
-
-    @contextmanager
-    def share(self, *, alone: bool = False) -> Iterator[Callable[[int], None]]:
-        """Yield a function to call once, which waits for room. A photo above the limit runs alone."""
-        held = 0
-
-        def reserve(pixels: int) -> None:
-            nonlocal held
-            pixels = self._limit if alone else pixels
-            with self._changed:
-                self._changed.wait_for(lambda: not self._in_use or self._in_use + pixels <= self._limit)
-                self._in_use += pixels
-                held = pixels
-
-        try:
-            yield reserve
-        finally:
-            with self._changed:
-                self._in_use -= held
-                self._changed.notify_all()

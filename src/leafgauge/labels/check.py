@@ -8,11 +8,12 @@ import numpy as np
 
 from leafgauge.core.classes import LEAF, Classes
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.threads import in_threads
+from leafgauge.core.words import count_of
 from leafgauge.labels.contact_sheet import SHEET_PHOTOS, contact_sheet
 from leafgauge.labels.dataset import Dataset
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.labels.pairing import first_of
-from leafgauge.labels.threads import in_threads
 
 _NAMES_SHOWN = 10
 _NEARLY_ALL = 0.9  # of a photo
@@ -47,7 +48,7 @@ class DataCheck:
 
     def _counts(self, index: int) -> str:
         return "; ".join(
-            f"{side}: {(count := self.photo_counts[side][index])} photo{'s' * (count != 1)}, "
+            f"{side}: {count_of(self.photo_counts[side][index], 'photo')}, "
             f"{100 * px[index] / max(sum(px), 1):.2f} % of pixels"
             for side, px in self.pixel_counts.items()
         )

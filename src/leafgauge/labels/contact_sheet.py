@@ -9,8 +9,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.threads import in_threads
 from leafgauge.labels.labelled_photo import LabelledPhoto
-from leafgauge.labels.threads import in_threads
 
 SHEET_PHOTOS = 24
 _COLUMNS = 6

@@ -7,13 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.files import write_bytes
 from leafgauge.core.spreadsheets import escape_cell
+from leafgauge.core.threads import in_threads
+from leafgauge.core.words import count_of
 from leafgauge.labels.dataset import Dataset, read_dataset
 from leafgauge.labels.pairing import without_suffix
 from leafgauge.labels.splitting import GROUPS_FILE
-from leafgauge.labels.threads import in_threads
 from leafgauge.labels.writing.formats import WRITERS, Target, Writer
-from leafgauge.labels.writing.output import conversion_folder, write_file
+from leafgauge.labels.writing.output import conversion_folder
 from leafgauge.labels.writing.photo_copy import copy_suffix, photo_copy
 from leafgauge.photos.names import made_distinct
 
@@ -29,7 +31,7 @@ class Conversion:
     notes: list[str]  # what was left out or assumed, and why
 
     def lines(self) -> list[str]:
-        photos = f"{self.photos} photo{'s' * (self.photos != 1)}"
+        photos = count_of(self.photos, "photo")
         done = f"Converted {photos} from {self.source_format} to {self.format}, in {self.folder}"
         return [*self.notes, f"Classes: {', '.join(self.classes[1:])}", done]
 
@@ -67,7 +69,7 @@ def convert(
         if len(failures) == len(targets):
             raise failures[0]
         for name, content in (groups | writer.set_files(labelled)).items():
-            write_file(out / name, content)
+            write_bytes(out / name, content)
     notes = [*dataset.notes, *(f"Left out: {failure}" for failure in failures)]
     written, failed = len(targets) - len(failures), dataset.refused + len(failures)
     return Conversion(out, dataset.format, to, dataset.classes.names, written, failed, notes)
@@ -91,10 +93,10 @@ def _written(target: Target, writer: Writer, out: Path) -> bytes | LeafgaugeErro
         label, photo = writer.label(target), photo_copy(target.photo)
     except LeafgaugeError as error:
         return error
-    write_file(out / target.photo_file, photo)
+    write_bytes(out / target.photo_file, photo)
     if (name := writer.label_file(target)) is None:
         return label
-    write_file(out / name, label)
+    write_bytes(out / name, label)
     return b""
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.threads import in_threads
 from leafgauge.labels.class_file import Legend
 from leafgauge.labels.coco_file import CocoIds
 from leafgauge.labels.duplicates import look_of, near_duplicates
@@ -16,7 +17,6 @@ from leafgauge.labels.masks import MASK_SUFFIXES
 from leafgauge.labels.pairing import PhotoIndex, files_below, first_of, without_suffix
 from leafgauge.labels.reading import read_splits
 from leafgauge.labels.splitting import listed_groups, related_photos, validation_names
-from leafgauge.labels.threads import in_threads
 
 
 @dataclass(frozen=True)

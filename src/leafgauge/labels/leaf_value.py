@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.threads import in_threads
 from leafgauge.labels.labelled_photo import LabelledPhoto
-from leafgauge.labels.threads import in_threads
 
 _PHOTOS = 24
 _SIDE_PX = 256

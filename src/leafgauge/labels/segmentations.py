@@ -51,16 +51,17 @@ def unrolled(runs: np.ndarray) -> np.ndarray:
     return np.repeat(np.arange(len(runs)) % 2 == 1, runs)
 
 
-def coco_rle(shape: Shape, photo_wh: tuple[int, int]) -> dict[str, Any]:
-    """The compressed run lengths of a shape, found within its own window."""
-    width, height = photo_wh
-    columns, rows = np.nonzero(np.diff(shape.mask.T, axis=1, prepend=False, append=False))
-    edges = (columns + shape.window[1].start) * height + rows + shape.window[0].start
-    # A run that goes on into the next column has two edges at one place.
-    edges, uses = np.unique(edges, return_counts=True)
-    runs = np.trim_zeros(np.diff(edges[uses == 1], prepend=0, append=width * height), "b")
-    packed = coco_mask.frPyObjects({"size": [height, width], "counts": runs.tolist()}, height, width)
-    return {"size": [height, width], "counts": packed["counts"].decode("ascii")}
+def coco_rle(mask: np.ndarray, origin_xy: tuple[int, int], photo_wh: tuple[int, ...]) -> dict[str, Any]:
+    """COCO's column-wise code, worked out on the crop: a spot costs the same on a photo of any size."""
+    (x, y), (width, height) = origin_xy, photo_wh
+    mask = mask[max(-y, 0) : max(height - y, 0), max(-x, 0) : max(width - x, 0)].astype(bool)
+    columns, rows = np.nonzero(np.diff(mask.T, axis=1, prepend=False, append=False))
+    # A run that goes on from the foot of one column to the top of the next has two edges that cancel.
+    edges, uses = np.unique((columns + max(x, 0)) * height + rows + max(y, 0), return_counts=True)
+    edges = edges[(uses == 1) & (edges < height * width)]
+    counts = np.diff(edges, prepend=0, append=height * width).tolist()
+    runs = coco_mask.frPyObjects({"size": [height, width], "counts": counts}, height, width)
+    return {"size": [height, width], "counts": runs["counts"].decode("ascii")}
 
 
 def _polygon_counts(parts: list[Any], width: int, height: int) -> str | list[int]:

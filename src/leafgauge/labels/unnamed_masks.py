@@ -10,12 +10,12 @@ import numpy as np
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.threads import in_threads
 from leafgauge.labels.class_file import CLASS_FILE, COLOUR, EXAMPLE, Legend, value_text
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.labels.leaf_value import leaf_class
 from leafgauge.labels.masks import mask_values, opened_mask, values_in
 from leafgauge.labels.pairing import first_of
-from leafgauge.labels.threads import in_threads
 from leafgauge.labels.two_tone import WHITE, is_black_and_white, is_jpeg
 
 _MAX_VALUES = 32  # more than this, and it is a smoothed mask or no mask at all

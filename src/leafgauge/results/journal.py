@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.results.entries import Entry
-from leafgauge.results.places import Fingerprint
+from leafgauge.results.fingerprints import Fingerprint
 
 FORMAT = 1
 UNSETTLED = -1  # the revision of a photo whose pictures are being replaced

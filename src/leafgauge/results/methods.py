@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from leafgauge.core.words import count_of
 from leafgauge.results.folder import classes_of
 
 _RATING_SCALES = {"horsfall-barratt": "the Horsfall-Barratt scale", "cobb": "the modified Cobb scale"}
@@ -48,9 +49,15 @@ def _settings(record: Mapping[str, Any]) -> Iterator[str]:
     elif options.get("px_per_mm"):
         yield f"Areas in mm² follow from a scale of {options['px_per_mm']:g} pixels per mm."
     elif marked := scaled.get("marker"):
-        yield f"In {_of(marked, 'photo')}, a printed marker sheet gave the scale and corrected perspective."
+        yield (
+            f"In {count_of(marked, 'photo')}, a printed marker sheet gave the scale and corrected "
+            "perspective."
+        )
     elif scanned := scaled.get("scanner"):
-        yield f"In {_of(scanned, 'photo')}, areas in mm² follow from the resolution that the scanner stored."
+        yield (
+            f"In {count_of(scanned, 'photo')}, areas in mm² follow from the resolution that the scanner "
+            "stored."
+        )
     if smallest_px := record.get("smallest_lesion_px"):
         smallest_mm2 = record.get("smallest_lesion_mm2")
         in_mm2 = f" ({float(f'{smallest_mm2:.2g}'):g} mm²)" if smallest_mm2 else ""
@@ -63,27 +70,23 @@ def _counts(record: Mapping[str, Any]) -> Iterator[str]:
         yield "The run was not finished."
         return
     total, used = sum(statuses.values()), counted.get("photos", statuses["ok"])
-    leaves = f" ({_of(counted['leaves'], 'leaf', 'leaves')})" if counted.get("leaves") else ""
-    yield f"Results are from {used:,} of {_of(total, 'photo')}{leaves}."
+    leaves = f" ({count_of(counted['leaves'], 'leaf')})" if counted.get("leaves") else ""
+    yield f"Results are from {used:,} of {count_of(total, 'photo')}{leaves}."
     reasons = {
         "in which no leaf was found": statuses["no_leaf"],
         "that could not be measured": statuses["error"],
         "excluded on review": statuses["ok"] - used,
     }
-    if left_out := [f"{_of(count, 'photo')} {reason}" for reason, count in reasons.items() if count]:
+    if left_out := [f"{count_of(count, 'photo')} {reason}" for reason, count in reasons.items() if count]:
         yield f"Left out: {'; '.join(left_out)}."
     if flagged := counted.get("flagged_photos"):
-        yield f"The results include {_of(flagged, 'photo')} that the software flagged for inspection."
+        yield f"The results include {count_of(flagged, 'photo')} that the software flagged for inspection."
 
 
 def _review(record: Mapping[str, Any]) -> Iterator[str]:
     reviews = record.get("review", {})
     done = {"corrected": "corrected by hand", "accepted": "accepted as marked"}
     if parts := [
-        f"{words} in {_of(reviews[kind], 'photo')}" for kind, words in done.items() if reviews.get(kind)
+        f"{words} in {count_of(reviews[kind], 'photo')}" for kind, words in done.items() if reviews.get(kind)
     ]:
         yield f"On review, outlines were {' and '.join(parts)}."
-
-
-def _of(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from leafgauge.core.classes import Classes
+from leafgauge.core.words import count_of
 from leafgauge.measuring.rows import Measurement, PhotoRow
 
 Brief = tuple[float, str, str]  # a leaf's severity, disease and grade
@@ -87,7 +88,7 @@ class Overview:
 
     def lines(self) -> list[str]:
         total = self.statuses.total()
-        counts = [f"Measured {self.statuses['ok']:,} of {total:,} photo{'s' * (total != 1)}"]
+        counts = [f"Measured {self.statuses['ok']:,} of {count_of(total, 'photo')}"]
         for status, words in (("no_leaf", "with no leaf"), ("error", "failed")):
             counts += [f"{self.statuses[status]:,} {words}"] if self.statuses[status] else []
         lines = [", ".join(counts) + "."]

@@ -12,10 +12,11 @@ from leafgauge.core.errors import LeafgaugeError, PhotoError
 from leafgauge.measuring.rows import Measurement, PhotoRow
 from leafgauge.photos.source import PhotoSource
 from leafgauge.results.entries import measurement_of, photo_row, tables_of
+from leafgauge.results.fingerprints import fingerprint
 from leafgauge.results.folder import MASKS, MODEL_MASKS, RUN_FILE, ResultsFolder, checked_name, classes_of
 from leafgauge.results.journal import Journal, Place, open_journal
 from leafgauge.results.pictures import read_mask
-from leafgauge.results.places import fingerprint, path_at
+from leafgauge.results.places import path_at
 
 _SAY_WHERE = "Say which folder holds the photos, with --photos."
 

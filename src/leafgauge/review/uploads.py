@@ -5,7 +5,7 @@ import threading
 from pathlib import Path, PurePosixPath
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.core.files import replacing
+from leafgauge.core.files import write_bytes
 from leafgauge.labels.pairing import files_below
 from leafgauge.photos.find import PHOTO_SUFFIXES
 from leafgauge.photos.names import as_text
@@ -28,7 +28,7 @@ class Uploads:
 
     def add(self, name: str, content: bytearray) -> str:
         """Returns the name it is kept under: another photo of the same name is never replaced."""
-        wanted = checked_name(name)
+        wanted = upload_path(name)
         copy = private_copy(name, content)
         with self._lock:
             kept, number = wanted, 1
@@ -41,14 +41,12 @@ class Uploads:
                 raise LeafgaugeError(
                     f"The page takes {MAX_UPLOADS:,} photos. For more, use leafgauge measure."
                 )
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(path) as partial:
-                partial.write_bytes(copy)
+            write_bytes(path, copy)
             self.count += 1
             return str(kept)
 
 
-def checked_name(name: str) -> PurePosixPath:
+def upload_path(name: str) -> PurePosixPath:
     parts = _UNSAFE.sub("_", as_text(name)).split("/")
     if any(not part.strip() or part.startswith(".") for part in parts):
         raise LeafgaugeError(f"{name} is hidden, or is not a plain file name. Rename it.")

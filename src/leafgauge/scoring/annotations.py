@@ -8,6 +8,7 @@ from pycocotools import mask as coco_mask
 from leafgauge.core.classes import LEAF
 from leafgauge.core.prediction import Instance
 from leafgauge.labels.sample import Sample
+from leafgauge.labels.segmentations import coco_rle
 
 Annotation = dict[str, Any]
 
@@ -39,7 +40,7 @@ def _boxes(plane: np.ndarray) -> dict[int, list[int]]:
 
 def annotation(instance: Instance, category_id: int, shape_hw: tuple[int, ...]) -> Annotation:
     x0, y0, x1, y1 = map(float, instance.box_xyxy)
-    runs = _run_lengths(instance, shape_hw)
+    runs = coco_rle(instance.mask, instance.origin_xy, shape_hw[::-1])
     return {
         "category_id": category_id,
         "segmentation": runs,
@@ -47,17 +48,3 @@ def annotation(instance: Instance, category_id: int, shape_hw: tuple[int, ...]) 
         "area": int(coco_mask.area(runs)),
         "iscrowd": 0,
     }
-
-
-def _run_lengths(instance: Instance, shape_hw: tuple[int, ...]) -> dict[str, Any]:
-    """COCO's column-wise code, worked out on the crop: a spot costs the same on a photo of any size."""
-    height, width = shape_hw
-    x, y = instance.origin_xy
-    mask = instance.mask[max(-y, 0) : max(height - y, 0), max(-x, 0) : max(width - x, 0)].astype(bool)
-    columns, rows = np.nonzero(np.diff(mask.T, axis=1, prepend=False, append=False))
-    # A run that goes on from the foot of one column to the top of the next has two edges that cancel.
-    edges, uses = np.unique((columns + max(x, 0)) * height + rows + max(y, 0), return_counts=True)
-    edges = edges[(uses == 1) & (edges < height * width)]
-    counts = np.diff(edges, prepend=0, append=height * width).tolist()
-    runs = coco_mask.frPyObjects({"size": [height, width], "counts": counts}, height, width)
-    return {"size": [height, width], "counts": runs["counts"].decode("ascii")}

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from leafgauge.core.version import __version__
+from leafgauge.core.words import count_of
 from leafgauge.scoring.agreement import FullAgreement
 from leafgauge.trials.pairs import Pairs
 from leafgauge.trials.stored_tables import measuring_sentences
 from leafgauge.trials.tables.writer import chosen_table
-from leafgauge.trials.wording import counted
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +37,7 @@ class TableAgreement(FullAgreement):
         def shown(name: str) -> str:
             return "none" if (value := getattr(self, name)) is None else f"{value:.3f}"
 
-        lines = [f"{counted(len(self.tables['pairs']), 'pair')}, {self.flagged:,} flagged."]
+        lines = [f"{count_of(len(self.tables['pairs']), 'pair')}, {self.flagged:,} flagged."]
         if self.n:
             lines.append(
                 f"Lin's CCC {shown('ccc')} (95 % interval {shown('ccc_low')} to {shown('ccc_high')})"
@@ -51,7 +51,7 @@ class TableAgreement(FullAgreement):
 
 def _left_out_sentence(left_out: pd.DataFrame) -> str:
     counts = [
-        f"{counted(count, 'row')} ({reason})" for reason, count in left_out["reason"].value_counts().items()
+        f"{count_of(count, 'row')} ({reason})" for reason, count in left_out["reason"].value_counts().items()
     ]
     return f"Left out: {'; '.join(counts)}." if counts else "Nothing was left out."
 
@@ -59,7 +59,7 @@ def _left_out_sentence(left_out: pd.DataFrame) -> str:
 def methods_of(pairs: Pairs) -> str:
     sentences = list(dict.fromkeys(measuring_sentences(record) for record in pairs.records if record))
     sentences.append(
-        f"Agreement was computed with leafgauge {__version__} on {counted(len(pairs.names), 'pair')} "
+        f"Agreement was computed with leafgauge {__version__} on {count_of(len(pairs.names), 'pair')} "
         f"matched by {pairs.key}, {pairs.flagged:,} of them flagged."
     )
     if not np.isnan(pairs.amounts).all():

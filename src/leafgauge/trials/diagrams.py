@@ -11,6 +11,7 @@ import pandas as pd
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import replacing
 from leafgauge.core.version import __version__
+from leafgauge.core.words import count_of
 from leafgauge.measuring.regions import find_leaves
 from leafgauge.results.folder import MASKS, ResultsFolder, checked_name
 from leafgauge.results.pictures import read_mask
@@ -24,7 +25,6 @@ from leafgauge.trials.reports import output_folder, write_report
 from leafgauge.trials.stored_tables import caveat_of, measuring_sentences, results_table, run_record
 from leafgauge.trials.tables.cells import folded
 from leafgauge.trials.tables.writer import write_csv
-from leafgauge.trials.wording import counted
 
 MAX_DIAGRAMS = 24
 
@@ -51,7 +51,7 @@ class DiagramSet:
     def lines(self) -> list[str]:
         """A summary for the terminal."""
         shown = ", ".join(percent_label(diagram.severity_pct) for diagram in self.diagrams)
-        return [f"{counted(len(self.diagrams), 'diagram')}: {shown}", *self.notes]
+        return [f"{count_of(len(self.diagrams), 'diagram')}: {shown}", *self.notes]
 
 
 def diagrams(
@@ -114,7 +114,7 @@ def diagrams(
         )
     methods = (
         f"{measuring_sentences(record)} A standard area diagram set of {len(chosen)} leaves was made with "
-        f"leafgauge {__version__}, by taking from {counted(len(usable), 'leaf')} the one nearest each "
+        f"leafgauge {__version__}, by taking from {count_of(len(usable), 'leaf')} the one nearest each "
         f"target severity ({', '.join(f'{target:.3g}' for target in targets)} %). Each is labelled with its "
         f"measured severity. Leaves left out: {omitted or 'none'}."
     )

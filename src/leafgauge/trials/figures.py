@@ -11,7 +11,7 @@ from typing import Any
 import matplotlib.style
 from matplotlib.figure import Figure
 
-from leafgauge.core.files import replacing
+from leafgauge.core.files import write_bytes
 
 # Okabe and Ito's colours, which people with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#56B4E9", "#000000", "#CC79A7", "#B8A800", "#D55E00")
@@ -64,11 +64,9 @@ def figure_files(names: Sequence[str]) -> list[str]:
 
 def save_figure(figure: Figure, folder: Path, name: str) -> str:
     """Writes its PNG and SVG, and returns a data URL for the report."""
-    (folder / FIGURES_FOLDER).mkdir(exist_ok=True)
     for kind, metadata in (("png", None), ("svg", {"Date": None})):
         content = io.BytesIO()
         figure.savefig(content, format=kind, metadata=metadata)
         figure.set_layout_engine("none")  # the first has laid it out
-        with replacing(folder / FIGURES_FOLDER / f"{name}.{kind}") as partial:
-            partial.write_bytes(content.getvalue())
+        write_bytes(folder / FIGURES_FOLDER / f"{name}.{kind}", content.getvalue())
     return "data:image/svg+xml;base64," + base64.b64encode(content.getvalue()).decode()

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from leafgauge.core.version import __version__
+from leafgauge.core.words import count_of
 from leafgauge.trials.analysis import Analysis
 from leafgauge.trials.measured import PLANT_COVER, SEVERITY
 from leafgauge.trials.stored_tables import caveat_of, measuring_sentences
@@ -22,10 +23,6 @@ _SCALES = {
 }
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s".replace("leafs", "leaves")
-
-
 def measure_name(column: str) -> str:
     return _MEASURES.get(column, column)
 
@@ -36,7 +33,7 @@ def left_out_counts(left_out: pd.DataFrame) -> list[str]:
     phrases = []
     for (what, reason), count in left_out.groupby([left_out["what"], reasons], sort=False).size().items():
         noun = re.split(" (?:with|left|not) ", what)[0]
-        phrases.append(counted(count, noun) + what.removeprefix(noun) + (f" ({reason})" if reason else ""))
+        phrases.append(count_of(count, noun) + what.removeprefix(noun) + (f" ({reason})" if reason else ""))
     return phrases
 
 
@@ -51,7 +48,7 @@ def flag_sentence(trial: Analysis) -> str:
     )
     if not flagged:
         return f"No {unit} that counts was flagged."
-    return f"{counted(flagged, f'flagged {unit}')} counted like the rest ({kinds})."
+    return f"{count_of(flagged, f'flagged {unit}')} counted like the rest ({kinds})."
 
 
 def notes_of(trial: Analysis) -> list[str]:
@@ -65,7 +62,7 @@ def notes_of(trial: Analysis) -> list[str]:
             "Some dates are only a day or two apart. If one assessment took 3 days, give --visit-days 3."
         )
     if bridged := _bridged(trial):
-        notes.append(f"The curves of {counted(bridged, 'plot')} bridge a missing date: see progress.csv.")
+        notes.append(f"The curves of {count_of(bridged, 'plot')} bridge a missing date: see progress.csv.")
     if trial.options.by:
         for note, count in trial.ranking["note"].value_counts().items():
             notes += [f"{count:,} of {len(trial.ranking):,} treatments: {note}."] if note else []
@@ -85,15 +82,15 @@ def methods_of(trial: Analysis, left_out: pd.DataFrame) -> str:
     measured, options, points = trial.measured, trial.options, trial.points
     amount = measure_name(measured.column)
     used = trial.summaries[trial.summaries["units"] > 0]
-    photos = counted(len(pd.unique(measured.sample_photo[measured.sample[trial.counted]])), "photo")
-    source = photos if measured.canopy else f"{counted(int(trial.counted.sum()), 'leaf')} in {photos}"
+    photos = count_of(len(pd.unique(measured.sample_photo[measured.sample[trial.counted]])), "photo")
+    source = photos if measured.canopy else f"{count_of(int(trial.counted.sum()), 'leaf')} in {photos}"
     sites = trial.design.plots["site"][used["plot"]].nunique()
     sentences = [
         measuring_sentences(trial.record),
         f"The trial was analysed with leafgauge {__version__}, from {source} of "
-        f"{counted(used['plot'].nunique(), 'plot')}"
-        + (f" at {counted(sites, 'site')}" if options.site else "")
-        + (f" on {counted(points['day'].nunique(), 'date')}." if trial.dated else "."),
+        f"{count_of(used['plot'].nunique(), 'plot')}"
+        + (f" at {count_of(sites, 'site')}" if options.site else "")
+        + (f" on {count_of(points['day'].nunique(), 'date')}." if trial.dated else "."),
         f"A plot's {amount} is the mean over its {measured.units}, and its incidence is the percentage of "
         f"them with {amount} above {options.incidence_above:g} %.",
     ]
@@ -107,7 +104,7 @@ def methods_of(trial: Analysis, left_out: pd.DataFrame) -> str:
     if trial.ranked_on != "value":
         sentences.append(
             "The areas under the disease progress curve (AUDPC, by trapezoids) and stairs (AUDPS) were "
-            f"computed for the {counted(trial.progress['audpc'].count(), 'plot')} measured on both the "
+            f"computed for the {count_of(trial.progress['audpc'].count(), 'plot')} measured on both the "
             f"first and the last date{' of their site' if options.site else ''}; "
             f"{_bridged(trial) or 'none'} of them lacked a date in between."
         )

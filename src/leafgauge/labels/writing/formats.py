@@ -77,12 +77,13 @@ class CocoWriter(Writer):
         return {f"{folder}annotations.json": self._file(photos) for folder, photos in labelled.items()}
 
     def _annotation(self, shape: Shape, photo_wh: tuple[int, int]) -> dict[str, Any]:
-        rle = coco_rle(shape, photo_wh)
+        origin_xy = shape.window[1].start, shape.window[0].start
+        rle = coco_rle(shape.mask, origin_xy, photo_wh)
         return {
             "category_id": self.classes.names.index(shape.label),
             "segmentation": rle,
             "area": int(coco_mask.area(rle)),
-            "bbox": [shape.window[1].start, shape.window[0].start, *shape.mask.shape[::-1]],
+            "bbox": [*origin_xy, *shape.mask.shape[::-1]],
             "iscrowd": 0,
         }
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.core.files import replacing, write_text
+from leafgauge.core.files import write_text
 from leafgauge.core.folders import MARKER_PREFIX, check_free, claim_folder, claimed_paths, sole_writer
 from leafgauge.labels.dataset import Dataset
 from leafgauge.labels.layout import is_layout_name
@@ -35,12 +35,6 @@ def conversion_folder(
         yield
         write_text(out / _FINISHED_FILE, source)
         (out / UNFINISHED_FILE).unlink()
-
-
-def write_file(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as partial:
-        partial.write_bytes(content)
 
 
 def _check_apart(out: Path, dataset: Dataset) -> None:

@@ -15,7 +15,7 @@ from leafgauge.review.improve import PICTURES, improved_models, teaching_states
 from leafgauge.review.jobs import JobStatus
 from leafgauge.review.outcome import read_outcome
 from leafgauge.review.session import Session
-from leafgauge.review.uploads import MAX_UPLOAD_MB, checked_name
+from leafgauge.review.uploads import MAX_UPLOAD_MB, upload_path
 
 
 class TooLarge(LeafgaugeError):
@@ -58,7 +58,7 @@ def router(session: Session) -> APIRouter:
     async def upload(name: str, request: Request) -> dict[str, Any]:
         if (uploads := session.uploads) is None:
             raise LeafgaugeError("These results are of photos elsewhere. Add yours there, and measure again.")
-        checked_name(name)
+        upload_path(name)
         kept = await run_in_threadpool(uploads.add, name, await _body(name, request))
         return {"name": kept, "count": uploads.count}
 

@@ -1,0 +1,34 @@
+"""Bounding the memory that photos take at one time."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+
+class PixelBudget:
+    """Makes large photos wait their turn, so that many cores don't mean many scans in memory at once."""
+
+    def __init__(self, pixels: int = 160_000_000) -> None:
+        self._limit = pixels
+        self._in_use = 0
+        self._changed = threading.Condition()
+
+    @contextmanager
+    def share(self, *, alone: bool = False) -> Iterator[Callable[[int], None]]:
+        """Yield a function to call once, which waits for room. A photo above the limit runs alone."""
+        held = 0
+
+        def reserve(pixels: int) -> None:
+            nonlocal held
+            pixels = self._limit if alone else pixels
+            with self._changed:
+                self._changed.wait_for(lambda: not self._in_use or self._in_use + pixels <= self._limit)
+                self._in_use += pixels
+                held = pixels
+
+        try:
+            yield reserve
+        finally:
+            with self._changed:
+                self._in_use -= held
+                self._changed.notify_all()

@@ -1,0 +1,6 @@
+"""Counts in sentences."""
+
+
+def count_of(count: int, noun: str) -> str:
+    """`1 photo`, `1,200 flagged leaves`."""
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s".replace("leafs", "leaves")
