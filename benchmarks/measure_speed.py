@@ -76,7 +76,9 @@ def main():
     parser.add_argument("--count", type=int, default=3000)
     parser.add_argument("--long-side", type=int, default=256)
     parser.add_argument("--model", default="general")
-    parser.add_argument("--rdm", action="store_true", help="also time RDM's paper preset, which takes minutes")
+    parser.add_argument(
+        "--rdm", action="store_true", help="also time RDM's paper preset, which takes minutes"
+    )
     parser.add_argument("--peer-seconds", type=float, default=20, help="the peer's rate is steady by then")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
@@ -90,7 +92,9 @@ def main():
         peers |= {"RDM, paper preset": ["rdm_pipeline.py"]} if options.rdm else {}
         peer_rate = None
         for label, (script, *rest) in peers.items():
-            timed = run([sys.executable, Path(__file__).with_name(script), photos, options.peer_seconds, *rest])
+            timed = run(
+                [sys.executable, Path(__file__).with_name(script), photos, options.peer_seconds, *rest]
+            )
             peer_rate = peer_rate or float(timed.output)
             print_rate(label, float(timed.output), peer_rate, timed)
         in_python = f"import leafgauge, sys; leafgauge.measure(sys.argv[1], {options.model!r}).to_pandas()"

@@ -67,7 +67,7 @@ def _is_plain(outline: np.ndarray) -> bool:
 
 def _parted_at_notches(mask: np.ndarray) -> list[np.ndarray]:
     """Nothing, unless cuts between deep notches leave only parts that each have a plain leaf's outline."""
-    if not (cut := _best_cut(_outline(mask), np.count_nonzero(mask))):
+    if not (cut := _best_cut(_outline(mask), int(np.count_nonzero(mask)))):
         return []
     count, labels = cv2.connectedComponents(cv2.line(mask.astype(np.uint8), *cut, (0,), 2))
     areas = np.bincount(labels.ravel())[1:]

@@ -66,7 +66,8 @@ class SwiftBatches:
 
     def _single(self, rng: np.random.Generator, side: int, index: int) -> tuple[Sample, bool]:
         """Measuring shows a leaf as framed, at the usual width or finer still, so training does too."""
-        sample, near_xy = self._samples[index], None
+        sample = self._samples[index]
+        near_xy: np.ndarray | None = None
         framed, width = self._first_zooms[index], self._widths[index] or self._usual_width
         to_usual = min(self._usual_width / width, 3.0)
         zoom = framed * (to_usual / framed) ** np.clip(rng.uniform(-1, 1.5), 0, 1)

@@ -32,13 +32,14 @@ def lay(leaf: Sample, on: Sample, rng: np.random.Generator) -> bool:
     hidden_px = np.count_nonzero(cv2.bitwise_and(on.class_map, on.class_map, mask=mask))
     if hidden_px > _MAX_HIDDEN_SHARE * min(np.count_nonzero(mask), np.count_nonzero(on.class_map)):
         return False
-    photo, cover = on.photo, mask.astype(np.float32)
+    photo = on.photo
+    cover: np.ndarray = mask.astype(np.float32)
     if rng.random() < _SHADOW_SHARE:
         softness = 1 + int(len(mask) * rng.uniform(0.005, 0.05))
         shadow = np.roll(
             cv2.blur(cover, (softness, softness)), rng.integers(-softness, softness + 1, 2), (0, 1)
         )
-        shadow *= rng.uniform(0.15, 0.6)
+        shadow = shadow * np.float32(rng.uniform(0.15, 0.6))
         photo = cv2.blendLinear(photo, np.zeros_like(photo), 1 - shadow, shadow)
     if rng.random() < 0.6:
         cover = cv2.GaussianBlur(cover, (3, 3), 0.7)
