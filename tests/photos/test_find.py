@@ -1,5 +1,7 @@
 import os
+import re
 import sys
+import tracemalloc
 
 import pytest
 from hypothesis import given, settings
@@ -7,7 +9,9 @@ from hypothesis import strategies as st
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.photos.find import find_photos
-from leafgauge.photos.names import made_distinct, on_disk
+from leafgauge.photos.names import made_distinct, natural_order, on_disk
+from leafgauge.results.corrections import CORRECTIONS
+from leafgauge.results.folder import PICTURES
 
 
 def touch(folder, *names):
@@ -70,6 +74,7 @@ def test_a_name_that_is_not_utf8_becomes_text(tmp_path):
 
 def test_results_are_never_input(tmp_path):
     touch(tmp_path, "a.jpg", "out/b.jpg", "old/run.json", "old/photos.csv", "old/masks/a.jpg.png")
+    touch(tmp_path, *(f"old/{kind}/a.jpg.png" for kind in (*PICTURES, f"{CORRECTIONS}/images")))
     assert names(tmp_path, skip=tmp_path / "out") == ["a.jpg"]
 
 
@@ -81,3 +86,22 @@ def test_nothing_to_measure_is_said(tmp_path):
     ):
         with pytest.raises(LeafgaugeError, match=problem):
             find_photos(paths)
+
+
+@settings(derandomize=True, max_examples=200)
+@given(st.lists(st.text("aA_/.0019", max_size=6), max_size=6))
+def test_names_sort_by_their_words_and_numbers(given_names):
+    def parts(name):
+        return [int(part) if part.isdigit() else part for part in re.split(r"(\d+)", name.lower())], name
+
+    assert sorted(given_names, key=natural_order) == sorted(given_names, key=parts)
+
+
+def test_searching_takes_little_more_memory_than_its_result(tmp_path):
+    touch(tmp_path, *(f"plot{number % 20}/{number}.jpg" for number in range(2000)))
+    tracemalloc.start()
+    found = find_photos(tmp_path)
+    kept, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert len(found) == 2000
+    assert peak < 1.5 * kept

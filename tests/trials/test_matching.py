@@ -3,6 +3,8 @@ from trial_files import cells, write_results, write_rows
 
 import leafgauge
 from leafgauge import LeafgaugeError
+from leafgauge.photos.find import PHOTO_SUFFIXES
+from leafgauge.trials.photo_names import PhotoNames
 
 SITES = "site,plot,variety\nNorth,1,A\nNorth,2,B\nSouth,1,B\nSouth,2,A\n"
 
@@ -36,6 +38,11 @@ def test_plot_and_date_in_a_path(trial, photo, plot, date):
     result = trial({photo: 5, "z9.jpg": 1}, "plot\n007\n7\nP1\nP1_2\n2026\nz9\n")
     assert cells(result, "plots", "plot", "date")[:-1] == ([(plot, date)] if plot else [])
     assert (("photo with no plot", photo) in cells(result, "left_out", "what", "name")) == (plot is None)
+
+
+def test_every_kind_of_photo_may_be_listed_without_its_extension():
+    names = PhotoNames([f"{number}{suffix}" for number, suffix in enumerate(PHOTO_SUFFIXES)])
+    assert all(list(names.fitting(str(number))) == [number] for number in range(len(PHOTO_SUFFIXES)))
 
 
 def test_a_photo_does_not_inherit_the_plot_of_its_neighbour(trial):

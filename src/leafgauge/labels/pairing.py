@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.photos.find import SYSTEM_FOLDERS
 from leafgauge.photos.names import as_text, natural_order
 
 _MASK_ENDING = re.compile(r"[_ .-](mask|label|gt|seg)$")
@@ -58,7 +59,7 @@ def files_below(
 
 
 def _is_hidden(name: str) -> bool:
-    return name.startswith(".") or name in ("__MACOSX", "@eaDir")
+    return name.startswith(".") or name in SYSTEM_FOLDERS
 
 
 class PhotoIndex:

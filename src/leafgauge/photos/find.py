@@ -4,6 +4,7 @@ import os
 import stat
 import sys
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
@@ -12,19 +13,22 @@ from PIL import Image
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.folders import MARKER_PREFIX, claimed_paths
-from leafgauge.photos.names import as_text, made_distinct, natural_order, on_disk
+from leafgauge.photos.names import as_text, made_distinct, may_clash, natural_order, on_disk
 from leafgauge.photos.opening import page_count
 from leafgauge.photos.source import PhotoSource
 
-__all__ = ["PHOTO_SUFFIXES", "PhotoInput", "PhotoSource", "as_list", "find_photos"]
+__all__ = ["PHOTO_SUFFIXES", "SYSTEM_FOLDERS", "PhotoInput", "PhotoSource", "as_list", "find_photos"]
 
 PHOTO_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".heic", ".heif", ".hif"}
     | {".webp", ".avif", ".bmp", ".gif"}
 )
-_SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
+SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
+# For a results folder that was copied without the hidden list of its files.
+_RESULTS_FOLDERS = ("masks", "model_masks", "overlays", "heat_maps", "corrections")
 
 PhotoInput = str | os.PathLike | np.ndarray | Image.Image
+_Content = str | np.ndarray | Image.Image
 
 
 def as_list(given: PhotoInput | Iterable[PhotoInput]) -> list[Path | np.ndarray | Image.Image]:
@@ -49,47 +53,64 @@ def find_photos(paths: PhotoInput | Iterable[PhotoInput], *, skip: Path | None =
     """
     items = as_list(paths)
     search = _Search(skip)
-    found: list[tuple[Path | None, str, str | np.ndarray | Image.Image]] = []  # base, name below it, content
+    # Three lists, since a tuple for each of a season's photos would take as much memory again.
+    bases: list[Path | None] = []
+    names: list[str] = []  # below the base
+    contents: list[_Content] = []
     for number, item in enumerate(items, 1):
         if not isinstance(item, Path):
-            found.append((None, f"photo-{number}", item))
+            bases.append(None)
+            names.append(f"photo-{number}")
+            contents.append(item)
         elif not os.path.lexists(item):
             raise LeafgaugeError(f"{item} does not exist. Give a photo or a folder of photos.")
         elif not search.is_own_output(item):
             base = Path(os.path.normpath((item if item.is_dir() else item.parent).absolute()))
-            found += [(base, name, path) for name, path in search.below(item)]
-    if not found:
+            for name, path in search.below(item):
+                bases.append(bases[-1] if bases and bases[-1] == base else base)
+                names.append(name)
+                contents.append(path)
+    del search
+    if not names:
         given = ", ".join(map(str, items[:3])) + (", ..." if len(items) > 3 else "") or "an empty list"
         raise LeafgaugeError(
             f"No photos in {given}. leafgauge reads JPEG, PNG, TIFF, HEIC, WebP, AVIF, BMP and GIF, "
             "and passes over hidden files and its own results."
         )
-    pages = [
-        (f"{as_text(name)}#{page}" if page else as_text(name), content, page)
-        for name, (_, _, content) in zip(_names([entry[:2] for entry in found]), found, strict=True)
+    sources = [
+        PhotoSource(f"{as_text(name)}#{page}" if page else as_text(name), content, page)
+        for name, content in zip(_told_apart(bases, names), contents, strict=True)
         for page in _pages(content)
     ]
-    names = made_distinct([name for name, _, _ in pages])
-    return [PhotoSource(name, content, page) for name, (_, content, page) in zip(names, pages, strict=True)]
+    distinct = zip(sources, made_distinct([source.name for source in sources]), strict=True)
+    return [source if name == source.name else replace(source, name=name) for source, name in distinct]
 
 
-def _pages(content: str | np.ndarray | Image.Image) -> Iterable[int | None]:
+def _pages(content: _Content) -> Iterable[int | None]:
     count = page_count(content) if isinstance(content, str) else 1
     return range(1, count + 1) if count > 1 else [None]
 
 
-def _names(found: list[tuple[Path | None, str]]) -> list[str]:
+def _told_apart(bases: list[Path | None], names: list[str]) -> list[str]:
     """Where photos from two places share a name, all names start with the folders that tell them apart."""
-    if len({(base, on_disk(name)) for base, name in found}) == len({on_disk(name) for _, name in found}):
-        return [name for _, name in found]
-    folders = {base: base.parts[1:] for base, _ in found if base}
+    if not may_clash(names):
+        return names
+    first_base: dict[str, Path | None] = {}
+    if all(
+        first_base.setdefault(on_disk(name), base) == base for base, name in zip(bases, names, strict=True)
+    ):
+        return names
+    folders = {base: base.parts[1:] for base in set(bases) if base}
     shared = len(list(takewhile(lambda level: len(set(level)) == 1, zip(*folders.values(), strict=False))))
-    return ["/".join([*folders[base][shared:], name]) if base else name for base, name in found]
+    return [
+        "/".join([*folders[base][shared:], name]) if base else name
+        for base, name in zip(bases, names, strict=True)
+    ]
 
 
 def _written_by_us(folder: Path, names: Collection[str]) -> set[str]:
     """Which of the names in a folder are the output of an earlier run."""
-    ours = {"masks", "overlays"} if "run.json" in names and "photos.csv" in names else set()
+    ours = set(_RESULTS_FOLDERS) if "run.json" in names and "photos.csv" in names else set()
     for name in names:
         if name.startswith(MARKER_PREFIX):
             ours |= {path for path in claimed_paths(folder / name) if "/" not in path}
@@ -144,9 +165,9 @@ class _Search:
                 raise
             yield prefix.rstrip("/"), str(folder)  # becomes a row that says why it can't be read
             return
-        passed_over = _SYSTEM_FOLDERS | _written_by_us(folder, entries)
+        passed_over = SYSTEM_FOLDERS | _written_by_us(folder, entries)
         for name in sorted(entries, key=natural_order):
-            entry = entries[name]
+            entry = entries.pop(name)
             if name in passed_over or _is_hidden(entry):
                 continue
             if Path(entry.path).is_dir() if entry.is_symlink() else entry.is_dir():

@@ -5,8 +5,11 @@ import unicodedata
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
+import numpy as np
+
 # Python keeps the bytes of a file name that are not UTF-8 as lone surrogates.
 _UNWRITABLE = re.compile("[\r\ud800-\udfff]")
+_NUMBER = re.compile("0*([0-9]+)")
 
 
 def as_text(name: str) -> str:
@@ -19,14 +22,22 @@ def on_disk(name: str) -> str:
     return unicodedata.normalize("NFD", name).casefold()
 
 
-def natural_order(name: str) -> tuple[list[str | int], str]:
-    """A sort key that puts leaf2 before leaf10."""
-    parts = re.split(r"([0-9]+)", name.casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
+def natural_order(name: str) -> str:
+    """A sort key that puts leaf2 before leaf10. One string, as a folder may hold a season's photos."""
+    ranked = _NUMBER.sub(lambda number: f"\0{chr(len(number[1]))}{number[1]}", name.casefold())
+    return f"{ranked}\0\0{name}"
+
+
+def may_clash(names: Sequence[str]) -> bool:
+    """False only if no two are one file on any disk. It holds no second copy of the names."""
+    hashes = np.sort(np.fromiter((hash(on_disk(name)) for name in names), np.int64, len(names)))
+    return bool((hashes[1:] == hashes[:-1]).any())
 
 
 def made_distinct(names: Sequence[str]) -> list[str]:
     """Number the later of two names that clash: a.jpg, A (2).jpg."""
+    if not may_clash(names):
+        return list(names)
     taken = {on_disk(name) for name in names}
     last_number: dict[str, int] = {}
     distinct = []

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from urllib.parse import unquote
 
+from leafgauge.photos.find import PHOTO_SUFFIXES
 from leafgauge.trials.tables.cells import tidy
 
-_EXTENSION = re.compile(r"\.(jpe?g|png|tiff?|heic|heif|webp|bmp|avif|gif)$")
+_EXTENSION = re.compile(f"({'|'.join(map(re.escape, sorted(PHOTO_SUFFIXES)))})$")
 
 
 def photo_key(name: str) -> str:
