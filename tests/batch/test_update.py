@@ -127,3 +127,39 @@ def test_a_name_can_not_lead_out_of_the_folder(measured, out):
     for ask in (StoredRun(out).class_map, StoredRun(out).source, StoredRun(out).measurement):
         with pytest.raises(LeafgaugeError):
             ask("../overlays/a.png")
+
+
+@pytest.mark.parametrize("change", ["renamed", "namesake"])
+def test_reviews_follow_photos_to_their_new_names(tmp_path, out, colour_model, change):
+    may, june = folders = tmp_path / "may", tmp_path / "june"
+    save_photo(may / "a.png", painted_leaf(80))
+    save_photo(may / "b.png", painted_leaf(80))
+    save_photo(june / "c.png", painted_leaf(32))
+    leafgauge.measure(folders, colour_model, out=out)
+    for name in ("b.png", "c.png"):
+        correct(out, name)
+    for name in ("a.png", "c.png"):
+        Corrections(out).exclude(name)
+    if change == "renamed":
+        (may / "b.png").rename(may / "b2.png")
+        (june / "c.png").rename(june / "c2.png")
+        names = ["a.png", "b2.png", "c2.png"]
+    else:  # every name now needs its folder
+        save_photo(june / "a.png", painted_leaf(8))
+        names = ["may/a.png", "may/b.png", "june/c.png"]
+    results = leafgauge.measure(folders, colour_model, out=out)
+    assert [(results[name].review, results[name].severity_pct) for name in names] == [
+        ("excluded", 25),
+        ("corrected", 12.5),
+        ("excluded", 2),
+    ]
+    assert sorted(Corrections(out).states()) == sorted(names)
+    assert list(snapshot(out / "corrections/masks")) == [f"{names[1]}.png"]
+
+
+def test_a_deleted_photos_review_stays_and_passes_to_no_other(measured, photos, out, colour_model):
+    Corrections(out).exclude("a.png")
+    (photos / "a.png").unlink()
+    save_photo(photos / "new.png", painted_leaf(40))
+    assert [row.review for row in leafgauge.measure(photos, colour_model, out=out)] == ["", ""]
+    assert list(Corrections(out).states()) == ["a.png"]

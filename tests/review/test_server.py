@@ -206,7 +206,12 @@ def test_measuring_again_never_renames_moved_photos(out, photos, tmp_path):
         assert page.table()[0] == ("10.800", "corrected")
 
 
-def test_the_runs_own_model_need_be_given_only_once(out, colour_model):
+def test_the_runs_own_model_is_found_and_once_moved_need_be_given_only_once(photos, colour_model, tmp_path):
+    out, model = tmp_path / "results/out", shutil.copytree(colour_model, tmp_path / "first/colours")
+    leafgauge.measure(photos, model, out=out, workers=1)
+    with closing(Session(out)) as session:
+        assert session.models.of_run(session.run().stored.record).samefile(model)
+    colour_model = model.parent.rename(tmp_path / "second") / "colours"
     for given in (str(colour_model), None):
         with closing(Session(out, model=given)) as session:
             assert session.models.of_run(session.run().stored.record).samefile(colour_model)

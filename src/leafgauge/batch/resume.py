@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from leafgauge.batch.record import deciding_settings
+from leafgauge.batch.renaming import carry_reviews
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.folders import foreign_file_error
 from leafgauge.photos.names import on_disk
@@ -27,7 +28,9 @@ def check_same_work(
     if earlier is None:
         holds = f"results whose {RUN_FILE} can't be read"
     elif earlier["model"]["hash"] != run["model"]["hash"]:
-        holds = f"the results of another model ({earlier['model']['name']})"
+        name = earlier["model"]["name"]
+        which = "version of the model" if name == run["model"]["name"] else "model"
+        holds = f"the results of another {which} ({name})"
     elif earlier.get("inputs") != run["inputs"] and not _covers_earlier_photos(folder, sources):
         holds = "the results of other photos"
     else:
@@ -46,7 +49,7 @@ def _covers_earlier_photos(folder: ResultsFolder, sources: Sequence[PhotoSource]
         for source in sources:
             earlier, receipt = journal.place(source.name), journal.receipt(source.name)
             digest = receipt and receipt.fingerprint.digest
-            is_in_place = earlier and earlier.place and earlier == _place(source, home)
+            is_in_place = earlier and earlier.place and earlier == Place.of(source, home)
             if is_in_place or (digest and digest == fingerprint(source).digest):
                 kept.add(source.name)
         for name, place, _ in journal.places():
@@ -58,11 +61,6 @@ def _covers_earlier_photos(folder: ResultsFolder, sources: Sequence[PhotoSource]
 
 def _was_deleted(path: Path) -> bool:
     return path.parent.is_dir() and not path.exists()
-
-
-def _place(source: PhotoSource, home: str) -> Place:
-    place = place_of(source.content, home) if isinstance(source.content, str) else None
-    return Place(source.name, place, source.page)
 
 
 def discard_damaged_journal(folder: ResultsFolder) -> None:
@@ -93,6 +91,7 @@ def start_run(
         _check_nothing_in_the_way(folder, journal, sources, gone)
 
     folder.withdraw_summaries()
+    carry_reviews(folder, journal, sources, gone)
     if afresh:
         journal.forget_all()
     folder.start(run, afresh=afresh)
@@ -110,7 +109,7 @@ def start_run(
                     folder.remove_pictures(source.name)
             elif drops_overlays:
                 folder.remove_pictures(source.name, [OVERLAYS])
-        journal.set_places(_place(source, home) for source in sources)
+        journal.set_places(Place.of(source, home) for source in sources)
         given = [place_of(os.path.realpath(path), home) for path in inputs if isinstance(path, Path)]
         journal.set_notes(**notes, inputs=[os.fsdecode(place) for place in given], published=False)
     return undone

@@ -47,6 +47,7 @@ def measure_into(
         with open_journal(folder.journal_path, create=True) as journal:
             kinds = picture_kinds(job.model.classes, job.options)
             undone = start_run(folder, journal, run, sources, inputs, kinds)
+            journal.note_model(folder.path, None if job.model.revision else job.model.folder)
             with journal.many_changes():
                 for outcome in outcomes(undone):
                     _save(folder, journal, job, outcome)

@@ -2,6 +2,8 @@
 
 import io
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +12,7 @@ import numpy as np
 from PIL import Image
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.results.correction_record import Likeness, State
+from leafgauge.results.correction_record import Likeness, State, write_durably
 
 _STAGED = ".staged"
 _EXCLUDED = ".excluded"
@@ -83,6 +85,20 @@ class CorrectionFiles:
                 kept.add(path.replace(place))
         for path in {*self._places("masks", ".png"), *self._places("images", *_SUFFIXES)} - kept:
             path.unlink(missing_ok=True)
+
+    @contextmanager
+    def taking_over(self, other: "CorrectionFiles", before: State, state: State) -> Iterator[None]:
+        """Stage copies of another name's files, which go once the block has settled them."""
+        if not before.mask:
+            yield
+            return
+        photo, mask = other.find_photo(before), other.find_mask(before)
+        write_durably(self.staged_photo(state, photo.suffix), photo.read_bytes())
+        write_durably(self.staged_mask(state), mask.read_bytes())
+        yield
+        for old, new in ((photo, self.find_photo(state)), (mask, self.find_mask(state))):
+            if not old.samefile(new):  # as they are on some disks, if only the letter case differs
+                old.unlink()
 
     def _places(self, kind: str, *suffixes: str) -> list[Path]:
         homes = (self._folder, self._folder / _EXCLUDED)

@@ -140,6 +140,17 @@ class Corrections:
         with self.held() as record:
             self._commit(record, name, None)
 
+    def rename(self, name: str, new_name: str) -> None:
+        """Let a review follow its photo."""
+        with self.held() as record:
+            others = dict(record.photos)
+            if (before := others.pop(name, None)) is None:
+                return
+            state = replace(before, revision=_next_revision(before))
+            files = CorrectionFiles(self.path, new_name)
+            with files.taking_over(CorrectionFiles(self.path, name), before, state):
+                self._commit(replace(record, photos=others), new_name, state)
+
     def recover(self) -> None:
         """Finish a change that a kill cut short, so that the labelled set is whole."""
         if (self.path / RECORD_FILE).exists():

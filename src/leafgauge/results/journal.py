@@ -1,6 +1,7 @@
 """The hidden SQLite file that takes each photo as it is finished, and from which the tables are written."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -8,8 +9,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.photos.source import PhotoSource
 from leafgauge.results.entries import Entry
 from leafgauge.results.fingerprints import Fingerprint
+from leafgauge.results.places import place_of
 
 FORMAT = 1
 UNSETTLED = -1  # the revision of a photo whose pictures are being replaced
@@ -39,6 +42,12 @@ class Place(NamedTuple):
     name: str
     place: bytes | None = None  # None for an array, or where it was never recorded
     page: int | None = None
+
+    @classmethod
+    def of(cls, source: PhotoSource, home: str) -> "Place":
+        """`home` is the results folder's real path."""
+        place = place_of(source.content, home) if isinstance(source.content, str) else None
+        return cls(source.name, place, source.page)
 
 
 class Receipt(NamedTuple):
@@ -108,6 +117,11 @@ class Journal:
     def set_notes(self, **notes: Any) -> None:
         values = [(key, json.dumps(value)) for key, value in notes.items()]
         self._database.executemany("INSERT OR REPLACE INTO notes VALUES (?, ?)", values)
+
+    def note_model(self, folder: Path, model: Path | None) -> None:
+        """Where `review` finds a user's own model, seen from the results folder."""
+        place = model and place_of(os.path.realpath(model), os.path.realpath(folder))
+        self.set_notes(model=place and os.fsdecode(place))
 
     def places(self) -> Iterator[Place]:
         return (

@@ -11,7 +11,7 @@ from leafgauge.inference.config import read_config
 from leafgauge.inference.model import load_model
 from leafgauge.results.folder import ResultsFolder
 from leafgauge.results.journal import open_journal
-from leafgauge.results.places import path_at, place_of
+from leafgauge.results.places import path_at
 from leafgauge.review.improve import improved_models
 
 
@@ -34,7 +34,7 @@ class ModelChoices:
         """Note where the run's model is, if it was given. In the journal, as run.json holds no path."""
         if (given := self._given.get("given")) and given.name == record["model"]["name"]:
             with suppress(LeafgaugeError), open_journal(self._journal) as journal:
-                journal.set_notes(model=os.fsdecode(place_of(given, self._home)))
+                journal.note_model(self._out, given)
 
     def _remembered(self) -> Path | None:
         with suppress(LeafgaugeError), open_journal(self._journal) as journal:
