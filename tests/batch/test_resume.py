@@ -78,6 +78,20 @@ def test_a_stopped_run_carries_on_and_leaves_no_worker(tmp_path, out, colour_mod
     assert 4 <= check_carries_on(photos, out, colour_model) < 12
 
 
+@posix_only
+def test_ctrl_c_does_not_reach_a_worker_that_is_still_starting(tmp_path, photos, out, colour_model):
+    started = tmp_path / "started"
+    slow = with_hook(tmp_path / "hook", "pass")
+    with (tmp_path / "hook/sitecustomize.py").open("a") as hook:
+        hook.write(f"if '-P' in sys.orig_argv: open({str(started)!r}, 'w'); time.sleep(2)\n")
+    run = subprocess.Popen(
+        command(photos, out, colour_model), env=slow, stderr=subprocess.PIPE, start_new_session=True
+    )
+    wait_until(lambda: started.exists() and (out / "run.json").exists())
+    os.killpg(run.pid, signal.SIGINT)
+    assert run.communicate(timeout=60)[1].strip() == b"Stopped. The same command carries on from here."
+
+
 def test_a_disk_that_fills_within_a_picture(tmp_path, out, colour_model, monkeypatch):
     photos, write, room = save_photos(tmp_path / "photos", 6), Path.write_bytes, iter(range(7))
 

@@ -41,6 +41,9 @@ class WorkerProcess:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=_TUNING | dict(os.environ) | {"PYTHONPATH": search_path},
+            # Ctrl-C is for the run to answer. Each system passes over the other's way of saying so.
+            process_group=0,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         assert self._process.stdin and self._process.stdout
         self._requests, self._answers = self._process.stdin, self._process.stdout

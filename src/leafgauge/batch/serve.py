@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import signal
 import sys
 import warnings
 from contextlib import suppress
@@ -41,7 +40,6 @@ def _opened(packed: bytes) -> "PhotoJob":
 
 
 def serve() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the run to answer
     warnings.filterwarnings("ignore", module=r"PIL\.")  # what matters of them is in the photo's row
     requests, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # so that no library prints into the answers
