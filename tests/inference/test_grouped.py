@@ -5,22 +5,23 @@ import pytest
 from spotted_sets import RUSTS, painted, spotted
 
 from leafgauge.inference import grouped
-from leafgauge.inference.config import ModelConfig, Scale
+from leafgauge.inference.config import ModelConfig, Scale, Thresholds
 from leafgauge.inference.tile_grid import cut, grid_shape, in_groups, paste
 from leafgauge.inference.views import Viewer
 
 
-def predict(photo, zoom=None, tile=64):
+def predict(photo, zoom=None, tile=64, sureness=1.0, logit=9, threshold=0.5):
     """With graphs that go by colour. Also returns the size of each group that was segmented."""
     groups = []
 
     def classify(tiles, _):
         red = tiles[..., 0].max((1, 2))
-        return {"classes": np.eye(3)[np.select([red > 200, red > 100], [1, 2], 0)]}
+        verdict = np.eye(3)[np.select([red > 200, red > 100], [1, 2], 0)]
+        return {"classes": sureness * verdict + (1 - sureness) * verdict[:, [0, 2, 1]]}
 
     def segment(tiles, _):
         groups.append(len(tiles))
-        return {"masks": np.where(tiles[..., 0] > 100, 9, -9).astype(np.float32)}
+        return {"masks": np.where(tiles[..., 0] > 100, logit, -9).astype(np.float32)}
 
     config = ModelConfig(
         method="rdm",
@@ -28,6 +29,7 @@ def predict(photo, zoom=None, tile=64):
         output="tiles",
         classes=dict(enumerate(RUSTS.names)),
         scale=Scale(photo_px=128**2, framing_px=(128**2, 160**2)),
+        thresholds=Thresholds(lesion=threshold, unsure=0.01),
         settings={"tile": tile, "group_size": 12},
     )
     return grouped.predict(
@@ -74,6 +76,28 @@ def test_borders_are_covered_and_each_disease_keeps_its_name(shape):
 
 def test_doubt_between_diseases_does_not_clear_a_tile():
     assert grouped.verdicts(np.array([[0.4, 0.25, 0.35], [0.6, 0.4, 0]])).tolist() == [2, 0]
+
+
+@pytest.mark.parametrize(
+    ("given", "is_doubted"),
+    [
+        ({}, False),
+        ({"sureness": 0.8}, True),  # of which disease it is
+        ({"logit": 1}, True),
+        ({"logit": 1, "threshold": 0.3}, False),
+        ({"logit": -2, "threshold": 0.3}, True),
+    ],
+)
+def test_doubt_is_what_either_stage_could_have_decided_otherwise(given, is_doubted):
+    sample = spotted(0)
+    found, _ = predict(sample.photo, **given)
+    assert found.doubt == pytest.approx(is_doubted * sample.class_map.mean())
+    assert found.flags == ("unsure",) * is_doubted
+
+
+@pytest.mark.parametrize(("tile", "zoom", "pixels"), [(224, None, 150), (448, None, 600), (224, 0.5, 600)])
+def test_the_smallest_lesion_looked_for_is_that_of_the_150_pixel_rule(tile, zoom, pixels):
+    assert predict(spotted(0).photo, zoom, tile)[0].smallest_lesion_px == pixels
 
 
 def test_zoom_brings_an_enlarged_photo_back_into_scale():

@@ -91,6 +91,16 @@ def test_enhancement_keeps_tiles_apart_and_is_plain_attention_on_negative_scores
     assert close(enhancement(fused), features + plain)
 
 
+@pytest.mark.parametrize(("renormalise", "total"), [(False, 1 + math.e), (True, 8 + math.e)])
+def test_boosted_attention_by_hand(renormalise, total):
+    """The first position's scores are 1 and 2, so its weights are as 8 to e, on the values 1 and 2."""
+    enhancement = FeatureEnhancement(1, renormalise=renormalise)
+    for name, parameter in enhancement.named_parameters():
+        parameter.data.fill_(name.endswith("weight"))
+    found = enhancement(torch.tensor([1.0, 2]).view(1, 1, 1, 2))
+    assert found.flatten()[0].item() == pytest.approx(1 + (8 + 2 * math.e) / total)
+
+
 def test_the_papers_dcfm():
     stage, batch = stage_and_batch(preset="paper")
     assert sum(parameter.numel() for parameter in stage.parameters()) == 18_670_276

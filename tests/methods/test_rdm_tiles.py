@@ -5,6 +5,7 @@ from spotted_sets import RUSTS, painted, spotted
 from leafgauge import LeafgaugeError
 from leafgauge.methods.rdm.augmentations import GAMMA_2, shaken, varied
 from leafgauge.methods.rdm.batches import GroupBatches, JointBatches
+from leafgauge.methods.rdm.method import Rdm
 from leafgauge.methods.rdm.settings import RdmSettings
 from leafgauge.methods.rdm.tiles import TileSet, groups_of
 
@@ -94,12 +95,22 @@ def test_a_tile_teaches_only_the_disease_that_it_is_named_after():
     class_map = np.zeros((224, 224), np.uint8)
     class_map[:40, :100], class_map[100:110, :10] = 2, 1
     tiles = tiles_of(class_map)
-    tiles.check_learnable()
     assert tiles.lesion["label"].tolist() == [2]
     assert np.array_equal(tiles.load(tiles.lesion[0]).class_map, class_map == 2)
-    class_map[100:110, :100] = 1
-    with pytest.raises(LeafgaugeError, match="20% of the lesion pixels share a tile"):
-        tiles_of(class_map).check_learnable()
+
+
+@pytest.mark.parametrize(("alone_px", "mixed"), [(0, True), (1899, True), (1900, False)])
+def test_a_set_is_mixed_if_over_5_percent_of_any_one_disease_is_outvoted(alone_px, mixed):
+    """The 100 outvoted pixels are under 1 % of all lesion pixels."""
+    shared = 2 * with_lesion(20_000)
+    shared[-1, :100] = 1
+    assert tiles_of(shared, with_lesion(alone_px)).is_mixed == mixed
+
+
+def test_a_disease_that_fills_no_tile_is_named_in_the_notes():
+    method = Rdm(RUSTS, RdmSettings.resolve({"preset": "tiny", "tile": 224}))
+    notes = method.data_notes([painted(with_lesion(151)), painted(2 * with_lesion(150))])
+    assert notes[1:] == ["No tile has enough brown_rust to count, so the model will find none."]
 
 
 def test_no_diseased_tile_is_a_clear_message():

@@ -81,6 +81,23 @@ def test_only_training_photos_give_tiles_and_an_interrupted_run_resumes_exactly(
     assert resumed.hash == whole.hash
 
 
+def test_diseases_that_share_tiles_are_all_called_lesion(model, tmp_path):
+    data = write_spotted_set(tmp_path / "data", train=2, val=2)
+    for path in data.glob("train/masks/*"):
+        class_map = np.array(Image.open(path))
+        class_map[::3] = (3 - class_map[::3]) % 3  # the other disease
+        save(path, class_map)
+    lines = []
+    mixed = leafgauge.train(data, tmp_path / "model", start_from=model.folder, steps=1, say=lines.append)
+    assert mixed.classes.diseases == ("lesion",)
+    assert any("all are called lesion" in line for line in lines)
+    assert any(line.startswith("Tiles: 4 diseased and 8 clear") for line in lines)
+    metrics = leafgauge.evaluate(data, model=mixed).metrics
+    assert metrics["lesion_f1"] == pytest.approx(mixed.config.accuracy["lesion_f1"])
+    assert metrics["classifier"]["tp"] + metrics["classifier"]["fn"] == 4
+    assert metrics["disease_accuracy"] is None
+
+
 def test_training_goes_on_from_a_model(model, data, tmp_path):
     again = train(data, tmp_path, start_from=model.folder, steps=1)
     assert again.config.accuracy["lesion_f1"] == pytest.approx(model.config.accuracy["lesion_f1"], abs=0.1)

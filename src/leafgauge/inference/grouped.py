@@ -9,17 +9,19 @@ import numpy as np
 
 from leafgauge.core.errors import PhotoError
 from leafgauge.core.prediction import Prediction, TileVerdicts
+from leafgauge.core.tile_rule import most_px_in_clear_tile
 from leafgauge.inference.canopy import ZOOM_SPREAD
 from leafgauge.inference.doubt import doubt_flags
 from leafgauge.inference.evidence import sigmoid
 from leafgauge.inference.runtime import Outputs, Runner
-from leafgauge.inference.tile_grid import cut, grid_shape, in_groups, paste
+from leafgauge.inference.tile_grid import cell, cut, grid_shape, in_groups, paste
 from leafgauge.inference.views import Viewer
 from leafgauge.inference.windows import resized
 
 _CLASSIFIED_AT_ONCE = 8
 _MAX_ENLARGED_PX = 100e6
-_UNCLEAR = (46, 209)  # of 255: a pixel between these could have gone either way
+_CLEAR_LOGITS = 1.5  # nearer to its threshold than this, a pixel could have gone either way
+_SURE_VERDICT = 0.9
 
 
 @dataclass(frozen=True)
@@ -47,13 +49,13 @@ def verdicts(probabilities: np.ndarray) -> np.ndarray:
     return (1 + probabilities[:, 1:].argmax(1)) * (probabilities[:, 0] < 0.5)
 
 
-def _classified(tiles: Tiles, classify: Runner) -> np.ndarray:
+def _classified(tiles: Tiles, classify: Runner) -> tuple[np.ndarray, np.ndarray]:
+    """The grid's verdicts, and whether the classifier is sure of each."""
     grid = grid_shape(tiles.image.shape, tiles.side)
     places = np.argwhere(np.ones(grid))
     batches = np.array_split(places, math.ceil(len(places) / _CLASSIFIED_AT_ONCE))
-    return np.concatenate(
-        [verdicts(classify(tiles.stack(each), 0.0)["classes"]) for each in batches]
-    ).reshape(grid)
+    probabilities = np.concatenate([classify(tiles.stack(each), 0.0)["classes"] for each in batches])
+    return verdicts(probabilities).reshape(grid), (probabilities.max(1) >= _SURE_VERDICT).reshape(grid)
 
 
 def _segmented(viewer: Viewer, tiles: Tiles, labels: np.ndarray) -> Iterator[tuple[np.ndarray, Outputs]]:
@@ -63,15 +65,24 @@ def _segmented(viewer: Viewer, tiles: Tiles, labels: np.ndarray) -> Iterator[tup
             yield places, viewer.runners["tile_masks"](tiles.stack(places), 0.0)
 
 
+def _unclear_px(confidence: np.ndarray, threshold: float, is_sure: bool) -> int:
+    """Of one tile. If its verdict or its disease could as well be another, so could all that is marked."""
+    low, high = 255 * sigmoid(math.log(threshold / (1 - threshold)) + _CLEAR_LOGITS * np.array([-1, 1]))
+    return int(np.count_nonzero((confidence > low) & (confidence < (high if is_sure else math.inf))))
+
+
 def predict(viewer: Viewer, zoom: float | None = None) -> Prediction:
     config, tiles = viewer.config, Tiles.of(viewer, zoom)
-    labels = _classified(tiles, viewer.runners["tile_classes"])
+    labels, is_sure = _classified(tiles, viewer.runners["tile_classes"])
     confidence, diseases = np.zeros((2, *tiles.image.shape[:2]), np.uint8)
     for places, outputs in _segmented(viewer, tiles, labels):
         for (row, column), logits in zip(places, outputs["masks"], strict=True):
             paste(confidence, row, column, np.rint(255 * sigmoid(logits)))
             paste(diseases, row, column, np.full(logits.shape, labels[row, column]))
-    unclear_px = np.count_nonzero((confidence > _UNCLEAR[0]) & (confidence < _UNCLEAR[1]))
+    unclear_px = sum(
+        _unclear_px(cell(confidence, row, column, tiles.side), config.thresholds.lesion, is_sure[row, column])
+        for row, column in np.argwhere(labels)
+    )
     doubt, size_wh = unclear_px / confidence.size, viewer.photo.shape[1::-1]
     if tiles.zoom != 1:
         confidence = resized(confidence, size_wh)
@@ -86,13 +97,14 @@ def predict(viewer: Viewer, zoom: float | None = None) -> Prediction:
         doubt=doubt,
         zoom=tiles.zoom,
         tiles=TileVerdicts(tiles.side / tiles.zoom, labels > 0),
-        smallest_lesion_px=max(1.0, tiles.zoom**-2),
+        smallest_lesion_px=max(1.0, most_px_in_clear_tile(tiles.side / tiles.zoom)),
     )
 
 
 def response_maps(viewer: Viewer, zoom: float | None, count: int) -> list[tuple[np.ndarray, np.ndarray]]:
     """The first tiles that are segmented, each with the segmenter's response from 0 to 1."""
     tiles = Tiles.of(viewer, zoom)
-    for places, outputs in _segmented(viewer, tiles, _classified(tiles, viewer.runners["tile_classes"])):
+    labels, _ = _classified(tiles, viewer.runners["tile_classes"])
+    for places, outputs in _segmented(viewer, tiles, labels):
         return list(zip(tiles.stack(places[:count]), outputs["response"], strict=False))
     return []

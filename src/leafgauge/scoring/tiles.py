@@ -1,25 +1,19 @@
-"""RDM's rule for calling a tile diseased, and the scores of a classifier of tiles."""
+"""The scores of a classifier of tiles."""
 
 from typing import Any
 
 import numpy as np
 
+from leafgauge.core.tile_rule import is_lesion_tile
 from leafgauge.scoring.overlap import overlap_scores, share
 
-PAPER_SIDE, PAPER_LESION_PX = 224, 150
-
 Confusion = tuple[int, int, int, int]  # true and false positives, true and false negatives
-
-
-def is_lesion_tile(lesion_px: Any, side: float) -> Any:
-    """More than 150 pixels of a 224 px tile, and the same share of another. Takes arrays too."""
-    return lesion_px > PAPER_LESION_PX * (side / PAPER_SIDE) ** 2
 
 
 def labelled_tiles(
     class_map: np.ndarray, first_disease: int, side: float, grid: tuple[int, ...]
 ) -> np.ndarray:
-    """The rule's verdict on each square of a grid of (rows, columns), laid from the top left."""
+    """The 150-pixel rule's verdict on each square of a grid of (rows, columns), laid from the top left."""
     ys, xs = (np.round(np.arange(count + 1) * side).astype(int) for count in grid)
     counts = np.zeros(grid, int)
     for row, column in np.ndindex(grid):

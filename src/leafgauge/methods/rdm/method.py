@@ -72,8 +72,11 @@ class Rdm(Method):
         ]
         if not clear:
             notes.append("No tile is clear, so the classifier can't learn what health looks like.")
-        if tiles.outvoted_px:
-            share = tiles.outvoted_px / tiles.lesion_px
+        unseen = [name for name, px in zip(self.classes.diseases, tiles.lesion_px, strict=True) if not px]
+        if unseen:
+            notes.append(f"No tile has enough {' or '.join(unseen)} to count, so the model will find none.")
+        if tiles.outvoted_px.any():
+            share = tiles.outvoted_px.sum() / tiles.lesion_px.sum()
             notes.append(
                 f"{share:.1%} of the lesion pixels lie in a tile of another disease, and are not learned."
             )

@@ -7,10 +7,10 @@ import numpy as np
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.tile_rule import is_lesion_tile
 from leafgauge.inference.tile_grid import cell, cut, grid_shape, in_groups
 from leafgauge.labels.sample import Sample
 from leafgauge.methods.rdm.augmentations import VARIANTS, varied
-from leafgauge.scoring.tiles import is_lesion_tile
 
 # `label` is 0 for a clear tile, else the number from 1 of the disease that covers most of it.
 TILE = np.dtype([(name, np.int32) for name in ("photo", "row", "column", "variant", "label")])
@@ -20,7 +20,8 @@ _MAX_OUTVOTED = 0.05
 class TileSet:
     def __init__(self, samples: Sequence[Sample], classes: Classes, side: int, *, augment: bool) -> None:
         self._samples, self._classes, self.side = samples, classes, side
-        self.lesion_px = self.outvoted_px = 0  # in diseased tiles: all, and those of a lesser disease
+        # By disease: its pixels in diseased tiles, and those of them in a tile that is named after another.
+        self.lesion_px, self.outvoted_px = np.zeros((2, len(classes.diseases)), np.int64)
         variants, found = len(VARIANTS) if augment else 1, []
         for number in range(len(samples)):
             class_map = samples[number].class_map
@@ -34,11 +35,11 @@ class TileSet:
 
     def _label(self, class_map: np.ndarray) -> int:
         counts = cv2.calcHist([np.ascontiguousarray(class_map)], [0], None, [256], [0, 256]).ravel()
-        areas = counts[self._classes.first_disease :]
+        areas = counts[self._classes.first_disease : len(self._classes.names)].astype(np.int64)
         if not is_lesion_tile(areas.sum(), self.side):
             return 0
-        self.lesion_px += int(areas.sum())
-        self.outvoted_px += int(areas.sum() - areas.max())
+        self.lesion_px += areas
+        self.outvoted_px += areas * (np.arange(len(areas)) != areas.argmax())
         return 1 + int(areas.argmax())
 
     def _still_diseased(self, class_map: np.ndarray, variants: int) -> list[int]:
@@ -56,8 +57,8 @@ class TileSet:
 
     @property
     def is_mixed(self) -> bool:
-        """A tile gets one disease's name, which would often be wrong for another disease in it."""
-        return self.outvoted_px > _MAX_OUTVOTED * self.lesion_px
+        """A tile gets one disease's name. Each counts by itself, or a rare one could be lost whole."""
+        return bool((self.outvoted_px > _MAX_OUTVOTED * self.lesion_px).any())
 
     def _cut(self, image: np.ndarray, tile: np.void) -> np.ndarray:
         return varied(cut(image, tile["row"], tile["column"], self.side), int(tile["variant"]))
