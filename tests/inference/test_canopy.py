@@ -62,7 +62,7 @@ def test_an_enlarged_photo_is_seen_at_about_the_same_size(canopy_model, side):
     photo[100:120, 50:200] = BROWN
     alone, large = leafgauge.measure([photo, enlarged(photo, 4)], canopy_model)
     assert large.cover_pct == pytest.approx(alone.cover_pct, rel=0.1)
-    assert 0.9 <= 4 * large.zoom / alone.zoom <= 1.6
+    assert 0.9 <= 4 * large.zoom / alone.zoom <= 1.9
 
 
 def test_detail_is_what_is_left_after_enlarging():
@@ -75,7 +75,7 @@ def test_detail_is_what_is_left_after_enlarging():
 
 def test_a_large_sharp_photo_is_never_reduced_much():
     photo = stand(3000, 4000)
-    assert working_zoom(photo, Scale(photo_px=256**2)) == pytest.approx(0.7)
+    assert working_zoom(photo, Scale(photo_px=256**2)) == pytest.approx(0.8)
     assert working_zoom(photo, Scale(photo_px=256**2, native=True)) == 1
 
 

@@ -93,7 +93,7 @@ def test_kind_overrides_the_labels(tmp_path):
         leafgauge.train(spots, tmp_path / "c", kind="leaf", method="rdm", steps=1)
 
 
-def test_rdm_calls_diseases_that_share_tiles_lesion(tmp_path):
+def test_rdm_calls_all_diseases_lesion_by_default(tmp_path):
     data = write_stands(tmp_path / "data", ("unlabelled", "rust", "blotch"), (0, 1, 2))
     model = leafgauge.train(
         data,

@@ -12,7 +12,7 @@ from spotted_sets import spotted, write_spotted_set
 import leafgauge
 from leafgauge import LeafgaugeError
 
-TINY = {"preset": "tiny", "batch_size": 8, "groups_per_step": 2, "drawn_tiles": 2}
+TINY = {"preset": "tiny", "batch_size": 8, "groups_per_step": 2, "drawn_tiles": 2, "name_diseases": True}
 
 
 @pytest.fixture(scope="module")

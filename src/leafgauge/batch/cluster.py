@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from leafgauge.batch.crew import Crew, crash_message, packed
 from leafgauge.batch.job import Outcome, PhotoJob
 from leafgauge.batch.workers import as_finished
-from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.errors import LeafgaugeError, first_line
 from leafgauge.photos.source import PhotoSource
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ def measure_on_cluster(
     except (CancelledError, Exception) as error:
         if isinstance(error, LeafgaugeError):
             raise
-        reason = str(error).strip().partition("\n")[0] or type(error).__name__
+        reason = first_line(error) or type(error).__name__
         raise LeafgaugeError(
             f"The cluster stopped working ({reason}). Once it is back, the same command carries on."
         ) from error

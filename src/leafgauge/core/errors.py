@@ -7,3 +7,8 @@ class LeafgaugeError(Exception):
 
 class PhotoError(LeafgaugeError):
     """One photo can't be used. A batch records it and goes on."""
+
+
+def first_line(error: BaseException) -> str:
+    """Of a library's message, which may run to pages."""
+    return str(error).strip().partition("\n")[0]

@@ -26,13 +26,13 @@ from leafgauge.measuring.options import check_severe_at
 from leafgauge.measuring.regions import region_instances
 from leafgauge.measuring.summary import SEVERE_AT
 from leafgauge.photos.names import as_text
+from leafgauge.results.folder import REPORT_FILE
 from leafgauge.scoring.coco import InstanceScorecard, PhotoInstances
 from leafgauge.scoring.scorecard import PhotoScore, Scorecard
 from leafgauge.scoring.tiles import labelled_tiles, tile_confusion
 
 FORMAT = 1
 METRICS_FILE = "metrics.json"
-REPORT_FILE = "report.html"
 TABLE_FILE = "scores.csv"
 MIN_SCORE = 0.5
 

@@ -7,15 +7,16 @@ import numpy as np
 
 from leafgauge.core.prediction import Prediction
 from leafgauge.inference.config import Scale
-from leafgauge.inference.detail import CLEARLY_MORE, detail_zoom
+from leafgauge.inference.detail import detail_zoom
 from leafgauge.inference.doubt import doubt_flags, lesion_doubt
 from leafgauge.inference.painting import Canvas
 from leafgauge.inference.views import View, Viewer
 from leafgauge.inference.windows import Window
 
 ZOOM_SPREAD = 3.0  # training shows every photo up to this much larger and smaller
-# Detail beyond this area is reduced too, though never by more than a network's stride can bear.
-_FULL_DETAIL_PX, _LEAST_DETAIL = 4e6, 0.7
+# A photo is seen a little finer than its detail, or past this area a little coarser.
+_FULL_DETAIL_PX, _MOST_DETAIL, _LEAST_DETAIL = 5e6, 1.25, 0.8
+_CLEARLY_MORE = 1.7  # the estimate of detail can be this much too high for an enlarged photo
 _MAX_ENLARGING = 1.4  # of a photo that is smaller than the training photos
 _MIN_JUDGED_PX = 100  # fewer lesion pixels than this say nothing of the scale
 
@@ -26,9 +27,9 @@ def working_zoom(photo: np.ndarray, scale: Scale) -> float:
         return 1.0
     area = photo.shape[0] * photo.shape[1]
     framed = min(_MAX_ENLARGING, math.sqrt(scale.photo_px / area))
-    if framed * CLEARLY_MORE >= 1 or (detail := detail_zoom(photo)) < CLEARLY_MORE * framed:
+    if framed * _CLEARLY_MORE >= 1 or (detail := detail_zoom(photo)) < _CLEARLY_MORE * framed:
         return framed
-    return max(_LEAST_DETAIL * detail, min(detail, math.sqrt(_FULL_DETAIL_PX / area)))
+    return max(_LEAST_DETAIL * detail, min(1.0, _MOST_DETAIL * detail, math.sqrt(_FULL_DETAIL_PX / area)))
 
 
 def lesion_width(lesion: np.ndarray) -> float | None:

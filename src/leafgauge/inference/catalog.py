@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.errors import LeafgaugeError, first_line
 from leafgauge.inference.config import CONFIG_FILE, READ_FILES
 
 DEFAULT_MODEL = "general"
@@ -58,7 +58,7 @@ def _downloaded(model: str) -> Path:
     try:
         folder = snapshot_download(repository, revision=revision or None, allow_patterns=list(READ_FILES))
     except Exception as error:  # the hub raises its HTTP client's errors as well as its own
-        reason = str(error).strip().partition("\n")[0]
+        reason = first_line(error)
         raise LeafgaugeError(
             f"Could not fetch {model}. Check the name and the connection; a private model needs "
             f"`hf auth login`. ({reason})"

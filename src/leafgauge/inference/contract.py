@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from leafgauge.core.errors import LeafgaugeError, PhotoError
+from leafgauge.core.errors import LeafgaugeError, PhotoError, first_line
 from leafgauge.inference.config import ModelConfig
 from leafgauge.inference.runtime import Outputs, Runner
 
@@ -29,7 +29,7 @@ class CheckedRunner:
         try:
             outputs = self.run(pixels, min_score)
         except Exception as error:  # ONNX Runtime's errors share no narrower base
-            reason = str(error).partition("\n")[0]
+            reason = first_line(error)
             raise PhotoError(f"The model's {self.path.name} failed to run ({reason:.300}).") from None
         if problem := self._shape_problem(outputs, pixels) or self._value_problem(outputs):
             raise self._refusal(problem)

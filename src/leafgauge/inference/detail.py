@@ -3,17 +3,17 @@
 import cv2
 import numpy as np
 
-CLEARLY_MORE = 1.7  # the estimate can be this much too high for an enlarged photo
 _LINES = 32  # rows, and as many columns
 _HELD_SHARE = 0.9  # of the edges' energy
 _SHARP_REACH = 0.7  # an ordinary sharp photo holds that share below this part of its highest frequency
-_NOISE_VARIANCE = 1.0  # of rounding and compression, in grey levels squared
+_NOISE_VARIANCES = (1.0, 16.0)  # from that of rounding to that of a small sensor, in grey levels squared
 
 
 def detail_zoom(photo: np.ndarray) -> float:
     """The zoom, 1 at most, down to which the photo can be reduced with little loss."""
     green = photo[..., 1]
-    return max(_reach(plane[:: max(1, len(plane) // _LINES)]) for plane in (green, green.T))
+    # An odd step meets every line of a JPEG block equally often.
+    return max(_reach(plane[:: len(plane) // _LINES | 1]) for plane in (green, green.T))
 
 
 def _reach(lines: np.ndarray) -> float:
@@ -23,8 +23,13 @@ def _reach(lines: np.ndarray) -> float:
     steps = np.diff(lines.astype(np.float32))
     padded = cv2.getOptimalDFTSize(length)
     power = np.square(np.abs(np.fft.rfft(steps, padded))).mean(0) / length
-    noise = _NOISE_VARIANCE * 4 * np.sin(np.linspace(0, np.pi / 2, len(power))) ** 2
-    held = np.cumsum(np.maximum(power - noise, 0))
+    power = cv2.medianBlur(power.astype(np.float32)[None], 5)[
+        0
+    ]  # the blocks' edges ring at a few frequencies
+    white = 4 * np.sin(np.linspace(0, np.pi / 2, len(power))) ** 2
+    noise_variance = np.clip(1.3 * np.median(power[-len(power) // 6 :]) / 4, *_NOISE_VARIANCES)
+    smooth = cv2.blur((power - noise_variance * white)[None], (1 + len(power) // 64, 1))[0]
+    held = np.cumsum(np.maximum(smooth, 0))
     if not held[-1]:
         return 1.0
     return min(1.0, float(np.searchsorted(held, _HELD_SHARE * held[-1]) + 1) / len(held) / _SHARP_REACH)

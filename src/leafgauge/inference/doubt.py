@@ -6,11 +6,14 @@ from leafgauge.inference.config import Thresholds
 from leafgauge.inference.evidence import Evidence
 
 _CLEAR_LOGITS = 1.5  # nearer to its threshold than this, a pixel could have gone either way
+_TRIFLING_SHARE = 0.002  # of a photo; doubt about so little hardly matters
 
 
 def lesion_doubt(evidence: Evidence) -> float:
-    """The share of the photo that could as well be lesion as not."""
-    return np.count_nonzero(np.abs(evidence.lesion) < _CLEAR_LOGITS) / evidence.lesion.size
+    """Of all that may be lesion, the share that could as well not be."""
+    unclear = np.count_nonzero(np.abs(evidence.lesion) < _CLEAR_LOGITS)
+    possible = np.count_nonzero(evidence.lesion > -_CLEAR_LOGITS)
+    return float(unclear / (possible + _TRIFLING_SHARE * evidence.lesion.size))
 
 
 def leaf_doubt(evidence: Evidence) -> float:

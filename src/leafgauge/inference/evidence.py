@@ -12,7 +12,7 @@ from leafgauge.inference.config import ModelConfig
 from leafgauge.inference.runtime import Outputs
 from leafgauge.inference.windows import Window
 
-_NOTHING = -10.0  # the logit where no instance lies
+NOTHING = -10.0  # the logit where nothing lies
 _CROWDED_SHARE = 0.9  # with this share of its instances in use, a model has probably run out
 
 
@@ -47,7 +47,7 @@ def read_evidence(outputs: Outputs, config: ModelConfig, frame: Window | None = 
     # DS-DETR's grading takes unions of the kept instances, so no pixel counts twice.
     classes = config.class_table
     size = outputs["masks"].shape[1:]
-    leaf, lesion = np.full((2, *size), _NOTHING, np.float32)
+    leaf, lesion = np.full((2, *size), NOTHING, np.float32)
     confidence = np.zeros(size, np.float32)
     diagnosis = np.zeros((1 + len(classes.diseases), *size), np.float32)
     kept = np.flatnonzero(outputs["scores"] >= config.thresholds.score)

@@ -8,8 +8,9 @@ import numpy as np
 from leafgauge.core.errors import PhotoError
 from leafgauge.core.prediction import Instance, LeafFlag, Prediction
 from leafgauge.inference.candidates import centre
-from leafgauge.inference.detail import CLEARLY_MORE, detail_zoom
+from leafgauge.inference.detail import detail_zoom
 from leafgauge.inference.doubt import doubt_flags, leaf_doubt, lesion_doubt
+from leafgauge.inference.evidence import NOTHING
 from leafgauge.inference.finding import FoundLeaf, Search, find_leaves, lies_on
 from leafgauge.inference.painting import Canvas
 from leafgauge.inference.touching import distance_to
@@ -22,7 +23,7 @@ _BLURRY_ZOOM = 2.5  # enlarged more than this, a leaf has far less detail than t
 _MAX_ZOOM = 6.0
 _MAX_FRAMES = 150  # bounds the work on one leaf, in training photos; a slanted cereal leaf needs 100
 _MARGIN = 0.3  # around a leaf, in leaf widths
-_NOTHING = -10.0  # a logit
+_FINE_GAIN = 2.0  # a closer look needs this much more detail; enlarging or noise can feign less
 
 # A view of one leaf, and a pixel of what was painted from it.
 Painted = tuple[View, tuple[int, int]]
@@ -77,10 +78,10 @@ def predict(viewer: Viewer) -> Prediction:
 def _fine_zoom(viewer: Viewer, leaf: FoundLeaf, zoom: float) -> float | None:
     """A closer zoom, where the model can use one and the photo clearly has more to show than at `zoom`."""
     fine_width_px = viewer.config.scale.fine_leaf_width_px
-    if not fine_width_px or CLEARLY_MORE * zoom > 1 or fine_width_px / leaf.width_px < 1.2 * zoom:
+    if not fine_width_px or _FINE_GAIN * zoom > 1 or fine_width_px / leaf.width_px < 1.2 * zoom:
         return None
     detail = detail_zoom(leaf.box.of(viewer.photo))
-    return min(detail, fine_width_px / leaf.width_px) if detail > CLEARLY_MORE * zoom else None
+    return min(detail, fine_width_px / leaf.width_px) if detail > _FINE_GAIN * zoom else None
 
 
 def _without_neighbours(view: View, leaf: FoundLeaf, leaves: list[FoundLeaf]) -> View:
@@ -94,7 +95,7 @@ def _without_neighbours(view: View, leaf: FoundLeaf, leaves: list[FoundLeaf]) ->
     if not others.any() or is_own.all():
         return view
     own_leaf, own_lesion = (
-        np.where(is_own, plane, np.float32(_NOTHING)) for plane in (evidence.leaf, evidence.lesion)
+        np.where(is_own, plane, np.float32(NOTHING)) for plane in (evidence.leaf, evidence.lesion)
     )
     return replace(view, evidence=replace(evidence, leaf=own_leaf, lesion=own_lesion))
 

@@ -14,7 +14,8 @@ from leafgauge.measuring.regions import find_regions
 _MAX_OVERRULED_PCT = 3.0
 # On a leaf that the network is sure is diseased, but where no lesion is clear, fainter ones count.
 _MAX_DOUBT, _FAINT_LOGITS = 0.1, (1.0, 2.0, 3.0)
-_CLEAR_MAJORITY = 0.7  # of a lesion; the rest is then its ragged edge, and no second disease
+# Beside such a majority, strips of other names that are only a cell or two wide are a ragged edge.
+_CLEAR_MAJORITY, _DIAGNOSIS_STRIDE = 0.7, 16
 _UNMISTAKABLE_LOGIT = 3.0
 _MIN_HOLE_PX = 24  # in the network's pixels
 
@@ -40,10 +41,14 @@ class Canvas:
         cv2.copyTo(self._disease_by_pixel(view, view.window), lesion.view(np.uint8), self.class_map)
         self.confidence = _confidence(view)
         if len(view.evidence.diagnosis) > 2:
+            cell = np.ones((1 + round(_DIAGNOSIS_STRIDE / view.zoom),) * 2, np.uint8)
             for box, region, area in blobs(lesion):
-                areas = np.bincount(box.of(self.class_map)[region])
+                names = box.of(self.class_map)
+                areas = np.bincount(names[region])
                 if _CLEAR_MAJORITY * area <= areas.max() < area:
-                    box.of(self.class_map)[region] = areas.argmax()
+                    rest = (region & (names != areas.argmax())).view(np.uint8)
+                    if not cv2.erode(rest, cell, borderValue=(0,)).any():
+                        names[region] = areas.argmax()
 
     def paint_leaf(self, view: View, found: FoundLeaf) -> tuple[int, int] | None:
         """Paint what `view` shows at the place of `found`. Returns a pixel of it, or None if nothing."""

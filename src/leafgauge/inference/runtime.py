@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import onnxruntime
 
-from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.errors import LeafgaugeError, first_line
 from leafgauge.inference.config import CLASSIFIER_FILE, GRAPH_FILE
 from leafgauge.inference.graph_file import check_graph_file
 
@@ -63,7 +63,7 @@ class OnnxRunner:
             )
             self._names = [output.name for output in self._session.get_outputs()]
         except Exception as error:  # ONNX Runtime's errors share no narrower base
-            reason = str(error).partition("\n")[0]
+            reason = first_line(error)
             raise LeafgaugeError(f"{path} is damaged; copy or train the model again ({reason}).") from None
         if device and _PROVIDERS[device] not in self._session.get_providers():
             raise LeafgaugeError("ONNX Runtime could not start on the GPU. Check CUDA, or use --device cpu.")

@@ -37,9 +37,10 @@ def _settings(record: Mapping[str, Any]) -> Iterator[str]:
     else:
         yield "Plant cover is the percentage of a photo's plant pixels (green or lesion) that is lesion."
         zoom = options.get("zoom")
-        yield (
-            f"Photos were scaled by {zoom:g}." if zoom else "The model chose a working scale for each photo."
-        )
+        if zoom:
+            yield f"Photos were scaled by {zoom:g}."
+        elif record["model"].get("method") != "rdm":  # which sees them as they are
+            yield "The model chose a working scale for each photo."
     if scale := options.get("scale"):
         named = _RATING_SCALES.get(scale, f"a scale with the bounds {scale} %")
         yield f"These percentages were also put into the classes of {named}."

@@ -8,7 +8,7 @@ from typing import Any
 
 from torch import nn
 
-from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.errors import LeafgaugeError, first_line
 from leafgauge.inference.config import CONFIG_FILE, WEIGHTS_FILE
 
 # timm takes a name with a colon (`hf-hub:`, `local-dir:`) for a place to load a network from.
@@ -44,7 +44,7 @@ def no_larger_than_weights(folder: Path) -> Iterator[None]:
     try:
         yield
     except (AssertionError, LookupError, RuntimeError, TypeError, ValueError) as error:  # torch's and timm's
-        reason = str(error).strip().partition("\n")[0]
+        reason = first_line(error)
         raise LeafgaugeError(f"The settings of {folder} describe no network ({reason}).") from None
     finally:
         hook.remove()

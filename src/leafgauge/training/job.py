@@ -49,7 +49,7 @@ class Job:
         notes += network.data_notes(data.samples)
         if data.classes.diseases != self.dataset.classes.diseases:
             notes.append(
-                f"The diseases lie too close together for {self.method} to name, so all are called lesion."
+                f"{self.method} can't name diseases that lie close together, so all are called lesion."
             )
         return notes
 

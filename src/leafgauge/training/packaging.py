@@ -108,9 +108,12 @@ def validate_graph(folder: Path, config: ModelConfig, photos: Sequence[LabelledP
 
 
 def _limit(scores: Sequence[float | None], share: float) -> float | None:
-    """The score that this share of like photos would pass. Few photos leave it further out."""
-    roots = np.cbrt([score for score in scores if score is not None])  # their cube roots are about normal
-    if len(roots) < _MIN_CALIBRATING_PHOTOS:
+    """The score that this share of like photos would pass."""
+    known = [score for score in scores if score is not None]
+    if len(known) < _MIN_CALIBRATING_PHOTOS:
         return None
+    if share * len(known) >= 2:
+        return round(float(np.quantile(known, 1 - share)), 5)
+    roots = np.cbrt(known)  # too few to show their tail, but their cube roots are about normal
     spread = stats.t.isf(share, len(roots) - 1) * np.sqrt(1 + 1 / len(roots))
     return round(float(roots.mean() + spread * roots.std(ddof=1)) ** 3, 5)

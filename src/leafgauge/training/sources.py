@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from leafgauge.core.classes import Classes
-from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.errors import LeafgaugeError, first_line
 from leafgauge.inference.catalog import model_folder
 from leafgauge.inference.config import PRETRAINED, WEIGHTS_FILE, Kind, first_problem, read_config, read_header
 from leafgauge.labels.dataset import Dataset
@@ -124,7 +124,7 @@ def published_weights(load: Callable[[Path | None], str], init: str | Path | Non
     except LeafgaugeError:
         raise
     except Exception as error:  # the hub, timm and torch each raise their own
-        reason = str(error).strip().partition("\n")[0]
+        reason = first_line(error)
         if init:
             raise LeafgaugeError(f"{init} holds no weights for this network: {reason}") from None
         raise LeafgaugeError(

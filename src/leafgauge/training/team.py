@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import torch
 from torch import distributed
 
-from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.errors import LeafgaugeError, first_line
 
 T = TypeVar("T")
 
@@ -63,7 +63,7 @@ class Team:
             raise self._earliest(board, error) from None
 
     def _earliest(self, board: distributed.Store, error: Exception) -> LeafgaugeError:
-        line = str(error).strip().partition("\n")[0]
+        line = first_line(error)
         if isinstance(error, RuntimeError) and "gloo/transport" in line:
             line = "Training stopped, since one of its processes was lost. Repeat the command to resume it."
         elif not isinstance(error, LeafgaugeError):

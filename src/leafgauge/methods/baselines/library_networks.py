@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from leafgauge.core.classes import Classes
-from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.errors import LeafgaugeError, first_line
 from leafgauge.labels.sample import Sample
 from leafgauge.methods.base import Batch, BatchMaker, Plan, Settings, normalised
 from leafgauge.methods.baselines.pixel_method import PixelMethod
@@ -61,7 +61,7 @@ class _LibraryMethod(PixelMethod):
         try:
             self.network = self._network(pretrained=False)
         except (RuntimeError, ValueError, TypeError) as error:
-            reason = str(error).partition("\n")[0].rstrip(".")
+            reason = first_line(error).rstrip(".")
             raise LeafgaugeError(
                 f"{self.architecture} can't use the encoder '{settings.encoder}': {reason}."
             ) from None

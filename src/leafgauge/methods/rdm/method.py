@@ -34,9 +34,9 @@ class Rdm(Method):
 
     @classmethod
     def tells_apart(cls, samples: Sequence[Sample], classes: Classes, settings: RdmSettings) -> bool:
-        return (
-            len(classes.diseases) == 1 or not TileSet(samples, classes, settings.tile, augment=False).is_mixed
-        )
+        if len(classes.diseases) == 1:
+            return True
+        return settings.name_diseases and not TileSet(samples, classes, settings.tile, augment=False).is_mixed
 
     def load_published(self, init: Path | None) -> str:
         if init and self.settings.segmenter != "dcfm":

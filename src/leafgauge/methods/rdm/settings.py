@@ -50,12 +50,15 @@ class RdmSettings(Settings):
         "renormalise",
     )
 
+    switch_fields = ("name_diseases",)
+
     preset: Literal["laptop", "paper", "tiny"] = "laptop"
     size: None = None  # tiles are cut at the photo's own resolution
     pretrained: Pretrained = True
     tile: int = Field(default=224, ge=64, le=512, multiple_of=32)
     augment: bool = True
     balance: bool = True
+    name_diseases: bool = False  # a tile gets one name, which is wrong for any other disease in it
     relight: float = Field(default=0.5, ge=0, le=2)
     schedule: Literal["decay", "constant"] = "decay"
 
