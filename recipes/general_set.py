@@ -18,9 +18,8 @@ from leafgauge.photos.decode import read_photo
 # How often each photo is listed, which evens out the sets' sizes.
 REPEATS = {"tomato": 3, "potato": 1, "coffee": 5, "field": 7, "rice": 1, "soy-rust": 4}
 CHECKED = ("tomato", "potato", "coffee", "field")
-TUNGRO = 2  # it yellows whole leaves in a stand, and those are then the photo's only leaves
 NEVER_SEEN = "tomato__target_spot"  # kept for checking the flag `unfamiliar`
-DRAWN, FOLIAGE = 1200, 200
+DRAWN, FOLIAGE = 800, 200
 
 
 def general_set(data, work, target, teacher, left_out):
@@ -46,7 +45,7 @@ def add_labelled(crop, work, folder, repeats, photo):
     lesion, leaf = class_map >= classes.first_disease, class_map > 0
     if crop == "soy-rust":
         leaf[:] = True
-    elif not classes.has_leaf and not (crop == "rice" and class_map.max() == TUNGRO):
+    elif not classes.has_leaf:
         path = (work / "leaves" / crop / photo.name).with_suffix(".png")
         if not path.exists():
             return

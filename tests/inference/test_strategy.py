@@ -63,8 +63,9 @@ def test_crumbs_and_specks_are_not_counted(colour_model):
     [(2, FAINT, "healthy", 0), (3, FAINT, "mild", 120), (2, BROWN, "mild", 80)],
 )
 def test_a_stray_speck_is_no_diagnosis_unless_it_is_unmistakable(
-    tmp_path, spot_rows, colour, grade, lesion_px
+    tmp_path, monkeypatch, spot_rows, colour, grade, lesion_px
 ):
+    monkeypatch.setattr("leafgauge.inference.painting._MAX_DOUBT", 0)  # this graph is always sure of disease
     model = write_colour_model(tmp_path / "model", min_severity_pct=0.5)
     row = leafgauge.measure(leaf_photo(spot_rows, colour), model)[0]
     assert (row.grade, row.lesion_px) == (grade, lesion_px)

@@ -1,4 +1,4 @@
-"""Leaves that touch, holes, and doubt."""
+"""Leaves that touch, coins, holes, small lesions and doubt."""
 
 import cv2
 import numpy as np
@@ -7,6 +7,7 @@ from colour_graph import BROWN, GREEN, write_colour_model
 
 import leafgauge
 from leafgauge.inference.touching import separate
+from leafgauge.inference.trimming import trim_small_lesions
 
 
 def ovals(centres, axes, angle=0):
@@ -51,6 +52,23 @@ def test_a_line_of_doubt_parts_two_leaves_that_show_no_notch():
     mask, logits = np.ones((41, 200), bool), np.full((41, 200), 9.0)
     logits[20] = 1
     assert sorted(int(part.sum()) for part in separate(mask, logits)) == [20 * 200, 21 * 200]
+
+
+def test_a_coin_is_no_leaf_but_a_leaf_disc_is(colour_model):
+    photo = cv2.circle(on_white(ovals([(110, 200)], (70, 150))), (300, 100), 60, GREEN, -1)
+    cv2.circle(photo, (300, 290), 60, BROWN, -1)
+    assert [round(leaf.y, -1) for leaf in leafgauge.measure(photo, colour_model).leaves] == [200, 100]
+    assert leafgauge.measure(photo[:, 200:], colour_model)[0].leaves == 2
+
+
+def test_a_small_lesion_is_trimmed_to_its_colour_and_a_large_or_faint_one_is_not():
+    photo, lesion = np.full((100, 200, 3), GREEN, np.uint8), np.zeros((100, 200), bool)
+    photo[10:20, 10:20] = photo[40:90, 100:150] = BROWN
+    photo[10:20, 50:60, 0] += 20
+    lesion[9:21, 9:21] = lesion[9:21, 49:61] = lesion[39:91, 99:151] = True
+    trim_small_lesions(lesion, np.ones_like(lesion), photo, 1.0)
+    assert [lesion[:, first : first + 40].sum() for first in (0, 40)] == [100, 144]
+    assert lesion[:, 80:].sum() == 52**2
 
 
 def test_a_hole_is_not_leaf_but_a_glint_is(colour_model):

@@ -47,7 +47,7 @@ def predict(viewer: Viewer, zoom: float | None) -> Prediction:
     if not (zoom or config.scale.native) and width and trained and width > 2 * trained[1]:
         view = viewer.look(whole, view.zoom * trained[1] / width)  # taken much closer than any training photo
         width = _found_width(view)
-    canvas = Canvas(viewer.photo.shape, config)
+    canvas = Canvas(viewer.photo, config)
     canvas.paint_lesions(view)
     doubt, strangeness = lesion_doubt(view.evidence), view.evidence.strangeness
     in_range = _within(width, trained, ZOOM_SPREAD) and _within(

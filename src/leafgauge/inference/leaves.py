@@ -8,6 +8,7 @@ import numpy as np
 from leafgauge.core.errors import PhotoError
 from leafgauge.core.prediction import Instance, LeafFlag, Prediction
 from leafgauge.inference.candidates import centre
+from leafgauge.inference.coins import are_all_discs, shows_coin
 from leafgauge.inference.detail import detail_zoom
 from leafgauge.inference.doubt import doubt_flags, leaf_doubt, lesion_doubt
 from leafgauge.inference.evidence import NOTHING
@@ -23,7 +24,8 @@ _BLURRY_ZOOM = 2.5  # enlarged more than this, a leaf has far less detail than t
 _MAX_ZOOM = 6.0
 _MAX_FRAMES = 150  # bounds the work on one leaf, in training photos; a slanted cereal leaf needs 100
 _MARGIN = 0.3  # around a leaf, in leaf widths
-_FINE_GAIN = 2.0  # a closer look needs this much more detail; enlarging or noise can feign less
+# A closer look needs this much more detail, since enlarging or noise can feign less; or a sharp photo.
+_FINE_GAIN, _SHARP = 1.8, 0.55
 
 # A view of one leaf, and a pixel of what was painted from it.
 Painted = tuple[View, tuple[int, int]]
@@ -31,7 +33,7 @@ Painted = tuple[View, tuple[int, int]]
 
 def predict(viewer: Viewer) -> Prediction:
     config, whole = viewer.config, Window.whole(viewer.photo)
-    canvas = Canvas(viewer.photo.shape, config)
+    canvas = Canvas(viewer.photo, config)
     overview = viewer.look(whole, math.sqrt(config.scale.photo_px / whole.area))
     if config.scale.leaf_width_px is None:
         canvas.paint_lesions(overview)
@@ -59,14 +61,18 @@ def predict(viewer: Viewer) -> Prediction:
         painted = [(overview, pixel_xy)] if pixel_xy else []
         return _prediction(viewer, canvas, painted, overview.evidence.candidates, search.has_pieces)
 
+    may_have_coins = len(search.leaves) > 1 and not are_all_discs(search.leaves)
     painted, candidates = [], []
     for leaf in search.leaves:
         window = leaf.box.grown(round(_MARGIN * leaf.width_px), whole)
         affordable = math.sqrt(_MAX_FRAMES * config.scale.photo_px / window.area)
         zoom = usual / leaf.width_px
-        view = viewer.look(window, min(_fine_zoom(viewer, leaf, zoom) or zoom, _MAX_ZOOM, affordable))
+        fine_zoom = _fine_zoom(viewer, leaf, overview.zoom)
+        view = viewer.look(window, min(fine_zoom or zoom, _MAX_ZOOM, affordable))
         view = _without_neighbours(view, leaf, search.leaves)
-        if pixel_xy := canvas.paint_leaf(view, leaf):
+        if may_have_coins and shows_coin(view, viewer.photo):
+            continue
+        if pixel_xy := canvas.paint_leaf(view, leaf, is_fine=bool(fine_zoom)):
             painted.append((view, pixel_xy))
             candidates += [one for one in view.evidence.candidates if _centred_in(one, leaf.box)]
     left_out = bool(painted) and (search.has_pieces or len(painted) < len(search.leaves))
@@ -75,13 +81,21 @@ def predict(viewer: Viewer) -> Prediction:
     )
 
 
-def _fine_zoom(viewer: Viewer, leaf: FoundLeaf, zoom: float) -> float | None:
-    """A closer zoom, where the model can use one and the photo clearly has more to show than at `zoom`."""
-    fine_width_px = viewer.config.scale.fine_leaf_width_px
-    if not fine_width_px or _FINE_GAIN * zoom > 1 or fine_width_px / leaf.width_px < 1.2 * zoom:
+def _fine_zoom(viewer: Viewer, leaf: FoundLeaf, first_zoom: float) -> float | None:
+    """A zoom past the usual, if the model can use one and the photo holds far more than the first look saw."""
+    scale = viewer.config.scale
+    if not (scale.fine_leaf_width_px and scale.leaf_width_px) or _FINE_GAIN * first_zoom > 1:
+        return None
+    zoom, usual_zoom = (
+        min(1.0, scale.fine_leaf_width_px / leaf.width_px),
+        scale.leaf_width_px[1] / leaf.width_px,
+    )
+    if zoom < 1.2 * max(first_zoom, usual_zoom):
         return None
     detail = detail_zoom(leaf.box.of(viewer.photo))
-    return min(detail, fine_width_px / leaf.width_px) if detail > _FINE_GAIN * zoom else None
+    return (
+        zoom if detail > _FINE_GAIN * first_zoom and detail > min(_SHARP, _FINE_GAIN * usual_zoom) else None
+    )
 
 
 def _without_neighbours(view: View, leaf: FoundLeaf, leaves: list[FoundLeaf]) -> View:

@@ -6,6 +6,7 @@ import numpy as np
 from leafgauge.core.classes import LEAF
 from leafgauge.inference.config import ModelConfig
 from leafgauge.inference.finding import MIN_LEAF_SHARE, FoundLeaf, blobs, box_of
+from leafgauge.inference.trimming import trim_small_lesions
 from leafgauge.inference.views import View
 from leafgauge.inference.windows import Window, resized
 from leafgauge.measuring.regions import find_regions
@@ -23,9 +24,10 @@ _MIN_HOLE_PX = 24  # in the network's pixels
 class Canvas:
     """The photo's class map and confidence, filled in leaf by leaf."""
 
-    def __init__(self, shape: tuple[int, ...], config: ModelConfig) -> None:
-        self.class_map = np.zeros(shape[:2], np.uint8)
-        self.confidence = np.zeros(shape[:2], np.uint8)
+    def __init__(self, photo: np.ndarray, config: ModelConfig) -> None:
+        self.class_map = np.zeros(photo.shape[:2], np.uint8)
+        self.confidence = np.zeros(photo.shape[:2], np.uint8)
+        self._photo = photo
         self._thresholds = config.thresholds
         self._judges_whole_leaves = config.output == "maps"
         self._first_disease = config.class_table.first_disease
@@ -50,8 +52,11 @@ class Canvas:
                     if not cv2.erode(rest, cell, borderValue=(0,)).any():
                         names[region] = areas.argmax()
 
-    def paint_leaf(self, view: View, found: FoundLeaf) -> tuple[int, int] | None:
-        """Paint what `view` shows at the place of `found`. Returns a pixel of it, or None if nothing."""
+    def paint_leaf(self, view: View, found: FoundLeaf, *, is_fine: bool = False) -> tuple[int, int] | None:
+        """Paint what `view` shows at the place of `found`. Returns a pixel of it, or None if nothing.
+
+        `is_fine` says that the photo has the detail to show a small lesion's true edge.
+        """
         lesion = _above_zero(view.evidence.lesion, view.window)
         tissue = _above_zero(view.evidence.leaf, view.window) | lesion
         expected = found.over(view.window, view.window.size_wh)
@@ -73,7 +78,10 @@ class Canvas:
             for hole in region.outlines[1:]:  # a gap too small to be seen as a hole is a glint or a doubt
                 if cv2.contourArea(hole) * view.zoom**2 < _MIN_HOLE_PX:
                     cv2.fillPoly(leaf.view(np.uint8), [hole], (1,), offset=(-region.x, -region.y))
-            classes = self._leaf_classes(view, box, leaf, box.of(lesion) & leaf)
+            on_leaf = box.of(lesion) & leaf
+            if is_fine:
+                trim_small_lesions(on_leaf, leaf, box.of(view.window.of(self._photo)), view.zoom)
+            classes = self._leaf_classes(view, box, leaf, on_leaf)
             cv2.copyTo(classes, leaf.view(np.uint8), box.of(class_map))
             cv2.copyTo(box.of(_confidence(view)), leaf.view(np.uint8), box.of(confidence))
             pixel_xy = view.window.x0 + box.x0 + int(leaf[0].argmax()), view.window.y0 + box.y0
@@ -85,14 +93,16 @@ class Canvas:
         leaf_px = np.count_nonzero(leaf)
         least_px = max(1.0, self._thresholds.min_severity_pct / 100 * leaf_px)
         lesion = self._without_specks(lesion, view)
-        if 0 < np.count_nonzero(lesion) < least_px and self._is_unmistakable(view, box, lesion):
-            least_px = 1.0
-        if np.count_nonzero(lesion) < least_px and self._is_surely_diseased(view, box, leaf):
-            for allowance in _FAINT_LOGITS:
-                faint = _above_zero(view.evidence.lesion + allowance, view.window)
-                lesion = self._without_specks(box.of(faint) & leaf, view)
-                if np.count_nonzero(lesion) >= least_px:
-                    break
+        if np.count_nonzero(lesion) < least_px:
+            if self._is_surely_diseased(view, box, leaf):
+                least_px = 1.0
+                for allowance in _FAINT_LOGITS:
+                    if lesion.any():
+                        break
+                    faint = _above_zero(view.evidence.lesion + allowance, view.window)
+                    lesion = self._without_specks(box.of(faint) & leaf, view)
+            elif lesion.any() and self._is_unmistakable(view, box, lesion):
+                least_px = 1.0
         lesion_px = np.count_nonzero(lesion)
         if lesion_px < least_px:
             return classes
