@@ -11,7 +11,7 @@ from leafgauge.results.stored import StoredRun
 
 def published(folder):
     """Every file but the hidden ones."""
-    return {name: content for name, content in snapshot(folder).items() if not name.startswith(".")}
+    return {name: content for name, content in snapshot(folder).items() if "/." not in f"/{name}"}
 
 
 def save_photos(folder, count):

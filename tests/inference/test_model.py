@@ -20,7 +20,7 @@ def edit_config(folder, **changes):
 
 
 def test_an_unknown_model_lists_the_known_ones():
-    with pytest.raises(LeafgaugeError, match=r"Unknown model 'tomatoe'.*coffee, potato, tomato"):
+    with pytest.raises(LeafgaugeError, match=r"Unknown model 'tomatoe'.*coffee, general, potato"):
         leafgauge.load_model("tomatoe")
 
 

@@ -63,6 +63,7 @@ class Scale(_Finite):
 
 class Thresholds(_Finite):
     lesion: float = Field(default=0.5, gt=0, lt=1)  # probability from which a pixel is lesion
+    leaf: float = Field(default=0.5, gt=0, lt=1)  # and from which it is leaf, in a map
     score: float = Field(default=0.5, gt=0, lt=1)  # score from which an instance is kept
     min_lesion_px: int = Field(default=8, ge=1, le=_MAX_FRAME_PX)  # in the network's pixels
     min_severity_pct: float = Field(default=0.0, ge=0, le=100)  # less than this on a leaf is a stray speck

@@ -1,5 +1,6 @@
 """One form for what both kinds of graph say, so that all later steps are written once."""
 
+import math
 from dataclasses import dataclass, field
 
 import cv2
@@ -33,12 +34,16 @@ def sigmoid(logits: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(0.5 * logits)
 
 
+def _logit(probability: float) -> float:
+    return math.log(probability / (1 - probability))
+
+
 def read_evidence(outputs: Outputs, config: ModelConfig, frame: Window | None = None) -> Evidence:
     """With `frame`, the window that the graph saw, an instance model's candidates are kept too."""
-    odds = config.thresholds.lesion / (1 - config.thresholds.lesion)
-    lesion_cut = float(np.log(odds))
+    lesion_cut = _logit(config.thresholds.lesion)
     if config.output == "maps":
         leaf, lesion = outputs["tissue"]
+        leaf = leaf - _logit(config.thresholds.leaf)
         strangeness = float(outputs["strangeness"]) if "strangeness" in outputs else None
         return Evidence(
             leaf, lesion - lesion_cut, sigmoid(lesion), outputs["diagnosis"], [], False, strangeness

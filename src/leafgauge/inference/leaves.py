@@ -82,7 +82,7 @@ def predict(viewer: Viewer) -> Prediction:
 
 
 def _fine_zoom(viewer: Viewer, leaf: FoundLeaf, first_zoom: float) -> float | None:
-    """A zoom past the usual, if the model can use one and the photo holds far more than the first look saw."""
+    """A zoom past the usual, if the model can use one and the photo holds far more than the first look."""
     scale = viewer.config.scale
     if not (scale.fine_leaf_width_px and scale.leaf_width_px) or _FINE_GAIN * first_zoom > 1:
         return None

@@ -25,6 +25,8 @@ FEWEST_PHOTOS = 5
 MODELS = "models"
 PICTURES = "comparison"
 
+# A few photos should adjust a model, not replace what it knows.
+_GENTLE = {"learning_rate": 3e-4, "frozen_norms": True}
 _WORK = ".improving"
 _TAUGHT, _KEPT_OUT = "corrections", "kept-out"
 _MOST_PICTURES = 3
@@ -78,6 +80,7 @@ def improve(
             minutes=minutes,
             steps=steps,
             seed=seed,
+            settings=_GENTLE if old.config.method == "swift" else None,
             say=lambda line: None,
             progress=lambda share: progress(0.02 + 0.93 * share, "Training"),
         )

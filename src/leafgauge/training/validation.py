@@ -27,6 +27,7 @@ _CHOICES = {
     "instances": ("score", (0.5, 0.08, 0.15, 0.3, 0.7, 0.85)),
 }
 _CLEAR_GAIN = 0.002
+_CHANCE_GAIN = 0.1  # on a single photo
 _SECONDS_PER_PX = 4e-8
 _TIMED_SIDE = 672
 
@@ -79,7 +80,7 @@ class Validation:
                 instance_card.add(sample, found or ())
         headlines = [card.headline() for card in cards]
         scores = [_score(headline) for headline in headlines]
-        best = int(np.argmax([scores[0] + _CLEAR_GAIN, *scores[1:]]))
+        best = int(np.argmax([scores[0] + max(_CLEAR_GAIN, _CHANCE_GAIN / len(self.samples)), *scores[1:]]))
         metrics = headlines[best] | (instance_card.headline() if instance_card else {})
         return {"score": scores[best], "metrics": metrics, "thresholds": choices[best].model_dump()}
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import torch
@@ -42,6 +43,11 @@ class Swift(Method):
             raise LeafgaugeError(f"swift can't use the encoder '{settings.encoder}': {error}.") from None
         self.familiarity = Familiarity(self.network.diagnosis32.in_channels)
         self._teachers: list[SwiftNetwork] = []  # in a list, so that its weights aren't taken for ours
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        self.network.train(mode and not self.settings.frozen_norms)  # only its norms have a mode
+        return self
 
     def load_published(self, init: Path | None) -> str:
         settings = self.settings

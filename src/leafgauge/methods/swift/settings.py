@@ -18,6 +18,7 @@ class SwiftSettings(Settings):
     crop: int = Field(default=192, ge=64, multiple_of=32)
     learning_rate: float = Field(default=2e-3, gt=0)
     encoder_rate_share: float = Field(default=0.5, ge=0)
+    frozen_norms: bool = False  # a few photos would pull their statistics away from all that was learned
     weight_decay: float = Field(default=0.05, ge=0)
     # The share of the overlap loss that counts every photo alike, which favours small lesions.
     per_photo: float = Field(default=0.0, ge=0, le=1)
