@@ -29,7 +29,8 @@ def trim_small_lesions(lesion: np.ndarray, leaf: np.ndarray, photo: np.ndarray, 
         around = leaf[near] & ~marked
         if not (middle.any() and around.any()):
             continue
-        distance = np.linalg.norm(pixels - np.float32(cv2.mean(pixels, around.view(np.uint8))[:3]), axis=2)
+        healthy = np.array(cv2.mean(pixels, around.view(np.uint8))[:3], np.float32)
+        distance = np.linalg.norm(pixels - healthy, axis=2)
         if (contrast := distance[middle].mean()) >= _MIN_CONTRAST:
             own = cv2.fillPoly(
                 np.zeros(marked.shape, np.uint8),
