@@ -1,6 +1,7 @@
 """Mapping the lesions of a crop stand, at a working scale chosen for each photo."""
 
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -47,19 +48,24 @@ def predict(viewer: Viewer, zoom: float | None) -> Prediction:
     if not (zoom or config.scale.native) and width and trained and width > 2 * trained[1]:
         view = viewer.look(whole, view.zoom * trained[1] / width)  # taken much closer than any training photo
         width = _found_width(view)
-    canvas = Canvas(viewer.photo, config)
-    canvas.paint_lesions(view)
-    doubt, strangeness = lesion_doubt(view.evidence), view.evidence.strangeness
     in_range = _within(width, trained, ZOOM_SPREAD) and _within(
         whole.area * view.zoom**2, config.scale.framing_px, ZOOM_SPREAD**2
     )
+    found = lesions_alone(viewer, view)
+    return replace(found, flags=(*["out_of_scale"] * (not in_range), *found.flags), zoom=view.zoom)
+
+
+def lesions_alone(viewer: Viewer, view: View) -> Prediction:
+    """What a model that knows no leaves makes of a view of the whole photo."""
+    canvas = Canvas(viewer.photo, viewer.config)
+    canvas.paint_lesions(view)
+    doubt, strangeness = lesion_doubt(view.evidence), view.evidence.strangeness
     return Prediction(
         canvas.class_map,
         canvas.confidence,
-        flags=(*["out_of_scale"] * (not in_range), *doubt_flags(doubt, strangeness, config.thresholds)),
+        flags=tuple(doubt_flags(doubt, strangeness, viewer.config.thresholds)),
         doubt=doubt,
         strangeness=strangeness,
-        zoom=view.zoom,
         smallest_lesion_px=canvas.smallest_lesion_px(view),
     )
 

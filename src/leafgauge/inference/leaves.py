@@ -8,9 +8,10 @@ import numpy as np
 from leafgauge.core.errors import PhotoError
 from leafgauge.core.prediction import Instance, LeafFlag, Prediction
 from leafgauge.inference.candidates import centre
+from leafgauge.inference.canopy import lesions_alone
 from leafgauge.inference.coins import are_all_discs, shows_coin
 from leafgauge.inference.detail import detail_zoom
-from leafgauge.inference.doubt import doubt_flags, leaf_doubt, lesion_doubt
+from leafgauge.inference.doubt import doubt_flags, leaf_doubt
 from leafgauge.inference.evidence import NOTHING
 from leafgauge.inference.finding import FoundLeaf, Search, find_leaves, lies_on
 from leafgauge.inference.painting import Canvas
@@ -33,20 +34,11 @@ Painted = tuple[View, tuple[int, int]]
 
 def predict(viewer: Viewer) -> Prediction:
     config, whole = viewer.config, Window.whole(viewer.photo)
-    canvas = Canvas(viewer.photo, config)
     overview = viewer.look(whole, math.sqrt(config.scale.photo_px / whole.area))
     if config.scale.leaf_width_px is None:
-        canvas.paint_lesions(overview)
-        doubt, strangeness = lesion_doubt(overview.evidence), overview.evidence.strangeness
-        return Prediction(
-            canvas.class_map,
-            canvas.confidence,
-            flags=tuple(doubt_flags(doubt, strangeness, config.thresholds)),
-            doubt=doubt,
-            strangeness=strangeness,
-            smallest_lesion_px=canvas.smallest_lesion_px(overview),
-        )
+        return lesions_alone(viewer, overview)
 
+    canvas = Canvas(viewer.photo, config)
     narrow, usual, _ = widths = config.scale.leaf_width_px
     search = find_leaves(overview)
     single = search.leaves[0] if len(search.leaves) == 1 else None

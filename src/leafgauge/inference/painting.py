@@ -43,14 +43,17 @@ class Canvas:
         cv2.copyTo(self._disease_by_pixel(view, view.window), lesion.view(np.uint8), self.class_map)
         self.confidence = _confidence(view)
         if len(view.evidence.diagnosis) > 2:
-            cell = np.ones((1 + round(_DIAGNOSIS_STRIDE / view.zoom),) * 2, np.uint8)
-            for box, region, area in blobs(lesion):
-                names = box.of(self.class_map)
-                areas = np.bincount(names[region])
-                if _CLEAR_MAJORITY * area <= areas.max() < area:
-                    rest = (region & (names != areas.argmax())).view(np.uint8)
-                    if not cv2.erode(rest, cell, borderValue=(0,)).any():
-                        names[region] = areas.argmax()
+            self._rename_ragged_edges(lesion, view)
+
+    def _rename_ragged_edges(self, lesion: np.ndarray, view: View) -> None:
+        cell = np.ones((1 + round(_DIAGNOSIS_STRIDE / view.zoom),) * 2, np.uint8)
+        for box, region, area in blobs(lesion):
+            names = box.of(self.class_map)
+            areas = np.bincount(names[region])
+            if _CLEAR_MAJORITY * area <= areas.max() < area:
+                rest = (region & (names != areas.argmax())).view(np.uint8)
+                if not cv2.erode(rest, cell, borderValue=(0,)).any():
+                    names[region] = areas.argmax()
 
     def paint_leaf(self, view: View, found: FoundLeaf, *, is_fine: bool = False) -> tuple[int, int] | None:
         """Paint what `view` shows at the place of `found`. Returns a pixel of it, or None if nothing.

@@ -21,7 +21,7 @@ from leafgauge.studies.running import SCORES, WAIT_S, claim_study, run_each
 from leafgauge.studies.stage_runs import classifier_figures, grouping_figures
 from leafgauge.training.budget import Budget
 from leafgauge.training.hardware import Hardware
-from leafgauge.training.loop import Run
+from leafgauge.training.run import Run
 from leafgauge.training.sources import method_settings, resolve_settings
 from leafgauge.training.workspace import check_apart, dataset_digest
 

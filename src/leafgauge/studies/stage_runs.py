@@ -16,7 +16,8 @@ from leafgauge.scoring.tiles import classifier_scores, tile_confusion
 from leafgauge.studies.comparison_rows import GROUP_SIZES
 from leafgauge.training.data import split_for_training, stored_samples
 from leafgauge.training.framing import choose_canopy_framing
-from leafgauge.training.loop import Run, fit
+from leafgauge.training.loop import fit
+from leafgauge.training.run import Run
 from leafgauge.training.validation import LiveRunner
 
 _SCORED_AT_ONCE = 16

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ import torch
 
 from leafgauge.core.errors import LeafgaugeError, PhotoError
 from leafgauge.core.files import write_json
+from leafgauge.core.threads import in_threads
 from leafgauge.inference.config import CONFIG_FILE, PRETRAINED, WEIGHTS_FILE, FolderHeader
 from leafgauge.inference.windows import network_size, resized
 from leafgauge.methods.ds_detr.pretext import UpDetr
@@ -105,8 +105,9 @@ def _stored(sources: Sequence[PhotoSource], long_side: int, run: Run) -> tuple[A
         say(f"Using a random {most} of them, to stay within memory. A smaller --set size=N holds more.")
         drawn = np.random.default_rng(run.seed).choice(len(sources), most, replace=False)
         sources = [sources[index] for index in drawn]
-    with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:
-        places = [files.add(photo) for photo in pool.map(reduced, sources) if photo is not None]
+    places = [
+        files.add(photo) for photo in in_threads(reduced, sources, cv2.getNumberOfCPUs()) if photo is not None
+    ]
     if not places:
         raise LeafgaugeError("None of the photos could be read.")
     return files, places
