@@ -62,7 +62,7 @@ def test_the_backbone_stays_and_the_rest_transfers():
     assert "detector.queries" in changed and not any("backbone" in name for name in changed)
 
     method, tensors = tiny(DsDetr), task.transferable()
-    account = method.load_trained(tensors, None)
+    account = method.load_pretrained(tensors)
     assert account.endswith(
         "new: class_head, disease_prior, irpe, mask_head, pixel_prior, smca, summary_norm"
     )

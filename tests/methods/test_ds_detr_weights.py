@@ -91,4 +91,4 @@ def test_weights_of_another_size_are_refused(given, problem):
 
 def test_a_detector_under_other_names_is_refused():
     with pytest.raises(LeafgaugeError, match="missing"):
-        tiny(DsDetr).load_trained(tiny(DsDetr).network.detector.state_dict(), None)
+        tiny(DsDetr).load_pretrained(tiny(DsDetr).network.detector.state_dict())

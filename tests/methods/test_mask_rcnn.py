@@ -49,7 +49,7 @@ def test_classes_keep_their_rows_by_name():
     before, after = (each.network.roi_heads.box_predictor.bbox_pred.weight for each in (old, new))
     assert torch.equal(after[8:], before[12:])
     with pytest.raises(LeafgaugeError, match="ds-detr"):
-        new.load_trained({}, None)
+        new.load_pretrained({})
 
 
 @torch.no_grad()

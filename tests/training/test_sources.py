@@ -3,6 +3,8 @@ from pathlib import Path
 import pytest
 
 from leafgauge.core.classes import Classes
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.methods.registry import method_type
 from leafgauge.training.sources import Source, method_settings
 
 TRAINED = Classes(("background", "leaf", "rust"))
@@ -23,3 +25,16 @@ def test_what_carries_over_from_a_model_or_a_pretraining(classes, given, smca, m
     settings = method_settings("ds-detr", given, Source(Path(), "ds-detr", saved, classes))
     assert (settings.smca, settings.multi_scale, settings.box_prior) == (smca, multi_scale, box_prior)
     assert (settings.queries, settings.rate) == (30, 1e-4)
+
+
+def test_a_preset_lies_between_the_defaults_and_the_users_choices():
+    settings = method_settings("rdm", {"preset": "paper", "segmenter": "gconet-plus", "drawn_tiles": 5})
+    assert (settings.tile, settings.width, settings.encoder_rate, settings.drawn_tiles) == (224, 64, 0, 5)
+
+
+def test_only_swift_teaches_or_is_taught():
+    swift = method_type("swift")(TRAINED, method_settings("swift", {}))
+    other = method_type("unet-apf")(TRAINED, method_settings("unet-apf", {"preset": "tiny"}))
+    for pupil, teacher in ((swift, other), (other, swift)):
+        with pytest.raises(LeafgaugeError, match="teaches only swift"):
+            pupil.learn_from(teacher)

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from torch import Tensor, nn
 
 from leafgauge.core.classes import Classes
+from leafgauge.core.errors import LeafgaugeError
 from leafgauge.inference.config import Kind, Output
 from leafgauge.labels.sample import Sample
 
@@ -29,6 +30,7 @@ class Settings(BaseModel):
     # What carries over from the folder that `--from` names: the network's sizes, and its optional parts.
     network_fields: ClassVar[tuple[str, ...]] = ()
     switch_fields: ClassVar[tuple[str, ...]] = ()
+    presets: ClassVar[dict[str, dict[str, Any]]] = {}  # what each value of a field `preset` changes
 
     batch_size: int = Field(8, ge=1)
     # Long side at which photos are shown to the network. None chooses it from the leaves' width.
@@ -38,8 +40,8 @@ class Settings(BaseModel):
 
     @classmethod
     def resolve(cls, given: dict[str, Any]) -> Self:
-        """The user's choices over the defaults. A method with presets expands them here."""
-        return cls(**given)
+        """The user's choices, over their preset, over the defaults."""
+        return cls(**cls.presets.get(str(given.get("preset")), {}) | given)
 
 
 @dataclass(frozen=True)
@@ -94,11 +96,19 @@ class Method(Task):
         """Load the public starting weights, or the user's `--init` file instead. Says what was loaded."""
 
     @abstractmethod
-    def load_trained(self, tensors: dict[str, Tensor], classes: Classes | None) -> str:
-        """Continue from a model of this method with `classes`, or from `pretrain` (no classes).
+    def load_trained(self, tensors: dict[str, Tensor], classes: Classes) -> str:
+        """Continue from a model of this method with `classes`.
 
         Says what was loaded, and raises LeafgaugeError rather than load less than it should.
         """
+
+    def load_pretrained(self, tensors: dict[str, Tensor]) -> str:
+        """The same, from a folder that `pretrain` wrote."""
+        raise LeafgaugeError("Only ds-detr can start from a pre-training. Use --method ds-detr.")
+
+    def learn_from(self, teacher: "Method") -> None:
+        """Take the trained network that `--teacher` names, which is already on the device."""
+        raise LeafgaugeError("--teacher takes a swift model, and teaches only swift.")
 
     @abstractmethod
     def batch_maker(self, samples: Sequence[Sample]) -> BatchMaker:

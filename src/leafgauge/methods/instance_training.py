@@ -1,7 +1,7 @@
 """The settings and the optimiser that the instance methods share, so that they compare fairly."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal
 
 import torch
 from pydantic import Field
@@ -18,7 +18,6 @@ _WARM_UP = 0.03
 class InstanceSettings(Settings):
     """The defaults are the laptop preset; `presets` holds what the others change."""
 
-    presets: ClassVar[dict[str, dict[str, Any]]]
     network_fields: ClassVar[tuple[str, ...]] = ("preset", "backbone", "backbone_width")
 
     preset: Literal["laptop", "paper", "tiny"] = "laptop"
@@ -38,10 +37,6 @@ class InstanceSettings(Settings):
     clip_norm: float = Field(0.1, gt=0)
     schedule: Literal["ramp", "step"] = "ramp"
     epochs: float = Field(30, gt=0)
-
-    @classmethod
-    def resolve(cls, given: dict[str, Any]) -> Self:
-        return cls(**cls.presets.get(str(given.get("preset")), {}) | given)
 
     def views(self, samples: Sequence[Sample]) -> Views:
         return Views(samples, self.batch_size, self.augmentation, self.copy_paste)

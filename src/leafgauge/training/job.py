@@ -5,17 +5,15 @@ from pathlib import Path
 
 import torch
 
-from leafgauge.core.errors import LeafgaugeError
 from leafgauge.inference.config import Kind, ModelConfig
 from leafgauge.labels.dataset import Dataset
 from leafgauge.methods.base import Method, Settings
 from leafgauge.methods.registry import method_type
-from leafgauge.methods.swift.method import Swift
 from leafgauge.training.card import About
 from leafgauge.training.data import TrainingData
 from leafgauge.training.run import Run
 from leafgauge.training.sources import Source, built, first_weights
-from leafgauge.training.teacher import ONLY_SWIFT, load_teacher
+from leafgauge.training.teacher import load_teacher
 
 
 @dataclass(frozen=True)
@@ -39,8 +37,6 @@ class Job:
         start = first_weights(network, self.source, self.init)
         run.hardware.adopt(network)
         if self.teacher:
-            if not isinstance(network, Swift):
-                raise LeafgaugeError(ONLY_SWIFT)
             network.learn_from(load_teacher(self.teacher, run.hardware))
         return network, start
 

@@ -102,6 +102,8 @@ def built(network_type: type[M], classes: Classes, settings: Settings, source: S
 
 def continue_from(network: Method, source: Source) -> str:
     try:
+        if source.classes is None:
+            return network.load_pretrained(source.tensors())
         return network.load_trained(source.tensors(), source.classes)
     except (LookupError, RuntimeError, ValueError):
         raise LeafgaugeError(f"{source.folder / WEIGHTS_FILE} does not fit the config beside it.") from None

@@ -1,20 +1,20 @@
-"""A trained swift network, loaded to teach another or to label photos."""
+"""A trained network, loaded to teach another or to label photos."""
 
 from pathlib import Path
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.methods.swift.method import Swift
+from leafgauge.methods.base import Method
+from leafgauge.methods.registry import method_type
 from leafgauge.training.hardware import Hardware
 from leafgauge.training.sources import built, continue_from, method_settings, read_source
 
-ONLY_SWIFT = "--teacher takes a swift model, and teaches only swift."
 
-
-def load_teacher(model: str | Path, hardware: Hardware) -> Swift:
+def load_teacher(model: str | Path, hardware: Hardware) -> Method:
     source = read_source(model)
-    if source.method != "swift" or source.classes is None:
-        raise LeafgaugeError(ONLY_SWIFT)
-    teacher = built(Swift, source.classes, method_settings("swift", {}, source), source).eval()
+    if source.classes is None:
+        raise LeafgaugeError(f"{source.folder} is only pre-trained. --teacher takes a trained model.")
+    settings = method_settings(source.method, {}, source)
+    teacher = built(method_type(source.method), source.classes, settings, source).eval()
     continue_from(teacher, source)
     hardware.adopt(teacher)
     return teacher

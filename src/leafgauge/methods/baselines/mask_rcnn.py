@@ -88,9 +88,7 @@ class MaskRcnn(Method):
         tensors |= {f"backbone.{name}": value for name, value in backbone.items()}
         return load_exactly(self.network, tensors, source, [layer.split(".")[1] for layer in _CLASS_LAYERS])
 
-    def load_trained(self, tensors: dict[str, Tensor], classes: Classes | None) -> str:
-        if classes is None:
-            raise LeafgaugeError("Only ds-detr can start from a pre-training. Use --method ds-detr.")
+    def load_trained(self, tensors: dict[str, Tensor], classes: Classes) -> str:
         for layer in _CLASS_LAYERS:
             path = f"network.roi_heads.{layer}"
             tensors = with_rows_by_name(tensors, self, path, classes.names, self.classes.names)

@@ -6,7 +6,6 @@ import torch
 from torch import Tensor, nn
 
 from leafgauge.core.classes import Classes
-from leafgauge.core.errors import LeafgaugeError
 from leafgauge.methods.base import Method
 from leafgauge.methods.checkpoints import load_exactly, starting_weights, with_rows_by_name
 
@@ -20,9 +19,7 @@ class PixelMethod(Method):
         name, tensors = starting_weights(init, "", "")
         return load_exactly(self, tensors, name)
 
-    def load_trained(self, tensors: dict[str, Tensor], classes: Classes | None) -> str:
-        if classes is None:
-            raise LeafgaugeError("Only ds-detr can start from a pre-training. Use --method ds-detr.")
+    def load_trained(self, tensors: dict[str, Tensor], classes: Classes) -> str:
         old, new = (("", *each.names[1:]) for each in (classes, self.classes))  # the background has two names
         return load_exactly(self, with_rows_by_name(tensors, self, self.head, old, new), "the trained model")
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -39,6 +39,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
 
 class ApfSettings(Settings):
     network_fields = ("preset", "width")
+    presets = _PRESETS
 
     preset: Literal["laptop", "paper", "tiny"] = "laptop"
     width: int = Field(default=16, ge=2)
@@ -47,10 +48,6 @@ class ApfSettings(Settings):
     epochs: float = Field(default=5, gt=0)
     least_feedbacks: int = Field(default=3, ge=0)  # spread over a budget too short for five epochs
     searched_mp: float | None = Field(default=6, gt=0)  # for each feedback; None searches every photo
-
-    @classmethod
-    def resolve(cls, given: dict[str, Any]) -> Self:
-        return cls(**_PRESETS.get(str(given.get("preset")), {}) | given)
 
 
 class UnetApf(PixelMethod):

@@ -39,19 +39,22 @@ class DsDetr(Method):
     def load_published(self, init: Path | None) -> str:
         return load_start(self.network.detector, init)
 
-    def load_trained(self, tensors: dict[str, Tensor], classes: Classes | None) -> str:
-        if (queries := "network.detector.queries") in tensors:
-            tensors = tensors | {queries: fitted_queries(tensors[queries], self.settings.queries)}
-        optional = (*SWITCHED_PARTS, "pixel_prior", "disease_prior")
-        if classes is None:
-            return load_exactly(self, tensors, "the pre-training", (*optional, "class_head", "mask_head"))
+    def load_pretrained(self, tensors: dict[str, Tensor]) -> str:
+        return self._load(tensors, "the pre-training", "class_head", "mask_head")
+
+    def load_trained(self, tensors: dict[str, Tensor], classes: Classes) -> str:
         old, new = classes.names, self.classes.names
         tensors = with_rows_by_name(tensors, self, "network.pixel_prior.classifier", old, new)
         old_verdicts, verdicts = old[LEAF:], new[LEAF:]  # "leaf" stands for healthy
         tensors = with_rows_by_name(tensors, self, "network.disease_prior.classifier", old_verdicts, verdicts)
         old, new = ((*names[LEAF:], names[0]) for names in (old, new))  # "no object" comes last
         tensors = with_rows_by_name(tensors, self, "network.detector.class_head", old, new)
-        return load_exactly(self, tensors, "the trained model", optional)
+        return self._load(tensors, "the trained model")
+
+    def _load(self, tensors: dict[str, Tensor], source: str, *absent: str) -> str:
+        if (queries := "network.detector.queries") in tensors:
+            tensors = tensors | {queries: fitted_queries(tensors[queries], self.settings.queries)}
+        return load_exactly(self, tensors, source, (*SWITCHED_PARTS, "pixel_prior", "disease_prior", *absent))
 
     def batch_maker(self, samples: Sequence[Sample]) -> BatchMaker:
         return Batches(self.settings.views(samples), self.settings)

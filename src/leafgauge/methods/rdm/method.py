@@ -46,9 +46,7 @@ class Rdm(Method):
         classifier, segmenter = self.classifier.load_published(), self.segmenter.load_published(init)
         return f"{classifier} (classifier) and {segmenter} (segmenter)"
 
-    def load_trained(self, tensors: dict[str, Tensor], classes: Classes | None) -> str:
-        if classes is None:
-            raise LeafgaugeError("Only ds-detr can start from a pre-training. Use --method ds-detr.")
+    def load_trained(self, tensors: dict[str, Tensor], classes: Classes) -> str:
         old, new = (("", *each.diseases) for each in (classes, self.classes))  # the first row is "clear"
         for layer in ("classifier.network.head", "segmenter.network.namer"):
             tensors = with_rows_by_name(tensors, self, layer, old, new)

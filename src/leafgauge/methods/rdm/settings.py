@@ -35,6 +35,7 @@ _PAPER_SEGMENTERS: dict[str, dict[str, Any]] = {
     "gconet-plus": {"encoder": "vgg16_bn.tv_in1k", "encoder_rate": 0, "drawn_tiles": 26},
 }
 _TINY = {"tile": 64, "classifier": "test_resnet", "encoder": "test_resnet", "top_channels": 16, "width": 8}
+_PRESETS: dict[str, dict[str, Any]] = {"paper": _PAPER, "tiny": _TINY | {"pretrained": False}}
 
 
 class RdmSettings(Settings):
@@ -49,8 +50,8 @@ class RdmSettings(Settings):
         "batch_norm",
         "renormalise",
     )
-
     switch_fields = ("name_diseases",)
+    presets = _PRESETS
 
     preset: Literal["laptop", "paper", "tiny"] = "laptop"
     size: None = None  # tiles are cut at the photo's own resolution
@@ -86,6 +87,6 @@ class RdmSettings(Settings):
 
     @classmethod
     def resolve(cls, given: dict[str, Any]) -> Self:
-        paper = _PAPER | _PAPER_SEGMENTERS.get(str(given.get("segmenter")), {})
-        presets: dict[str, dict[str, Any]] = {"paper": paper, "tiny": _TINY | {"pretrained": False}}
-        return cls(**presets.get(str(given.get("preset")), {}) | given)
+        if given.get("preset") == "paper":
+            given = _PAPER_SEGMENTERS.get(str(given.get("segmenter")), {}) | given
+        return super().resolve(given)

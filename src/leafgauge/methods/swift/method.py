@@ -63,18 +63,19 @@ class Swift(Method):
         self.network.encoder.load_state_dict(published.state_dict())
         return f"the encoder in {init.name}" if init else f"timm's ImageNet encoder {settings.encoder}"
 
-    def load_trained(self, tensors: dict[str, Tensor], classes: Classes | None) -> str:
-        if classes is None:
-            raise LeafgaugeError("Only ds-detr can start from a pre-training. Use --method ds-detr.")
+    def load_trained(self, tensors: dict[str, Tensor], classes: Classes) -> str:
         old, new = (("", *each.diseases) for each in (classes, self.classes))  # the first row is "healthy"
         for layer in ("network.diagnosis32", "network.diagnosis8"):
             tensors = with_rows_by_name(tensors, self, layer, old, new)
         unknown = ", ".join(name for name in new if name not in old)
         return load_exactly(self, tensors, "the trained model") + (f"; new: {unknown}" if unknown else "")
 
-    def learn_from(self, teacher: "Swift") -> None:
+    def learn_from(self, teacher: Method) -> None:
         """Blend a larger network's lesion probabilities into the labels."""
-        self._teachers = [teacher.network.eval()]
+        if isinstance(teacher, Swift):
+            self._teachers = [teacher.network.eval()]
+        else:
+            super().learn_from(teacher)
 
     def batch_maker(self, samples: Sequence[Sample]) -> BatchMaker:
         if self.kind == "canopy":
