@@ -1,17 +1,24 @@
-"""An uploaded photo's file without anything that says where it was taken. It measures as the original."""
+"""An uploaded photo without anything that could say where it was taken.
+
+Only what is known to be picture goes into the copy, so no tag, preview, video or sound can ride along.
+"""
 
 import io
+import re
 import struct
+import tempfile
 import zlib
 from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, TiffImagePlugin
 
 from leafgauge.core.errors import PhotoError
+from leafgauge.photos.decode import Photo, open_photo
 from leafgauge.photos.metadata import orientation, read_tags
-from leafgauge.photos.opening import decoding
+from leafgauge.photos.opening import MAX_PIXELS, decoding, open_image, page_count
 from leafgauge.photos.stripping import JPEG_SIGNATURE, PNG_SIGNATURE, jpeg_parts, png_parts
-from leafgauge.review.tag_blanking import blank_tags, kept_of_xmp
 
 _Tag = ExifTags.Base
 # What tells the day, and a scanner's resolution from a camera's.
@@ -20,19 +27,23 @@ _DETAIL_TAGS = (
     "DateTimeOriginal DateTimeDigitized FileSource ExifImageWidth ExifImageHeight "
     "ExposureTime FNumber FocalLength ISOSpeedRatings LensModel"
 )
+_XMP_EDITOR = re.compile(rb"""CreatorTool(?:=["']|>)([^"'<]{1,60})""")
 _EXIF_START = b"Exif\0\0"
+_SCANNED = 2  # of FileSource
+_ROW_DIFFERENCES = 2  # of Predictor, without which a photo hardly compresses
 
 
-def private_copy(name: str, content: bytearray) -> bytes | bytearray:
-    """A JPEG or PNG keeps its picture and gets new tags. Other formats are blanked in place."""
+def private_copy(name: str, content: bytes) -> bytes:
+    """A JPEG or PNG keeps its coded picture. Any other format is decoded, and becomes a lossless TIFF."""
+    if not content.startswith((JPEG_SIGNATURE, PNG_SIGNATURE)):
+        with tempfile.TemporaryDirectory() as folder:
+            (original := Path(folder, Path(name).name)).write_bytes(content)
+            return _as_tiff(original)
     is_jpeg = content.startswith(JPEG_SIGNATURE)
-    if not (is_jpeg or content.startswith(PNG_SIGNATURE)):
-        blank_tags(content)
-        return content
     try:
         with decoding(), Image.open(io.BytesIO(content), formats=["JPEG", "PNG"]) as image:
-            exif, whole = _new_exif(image), bytes(content)
-            parts = list(jpeg_parts(whole) if is_jpeg else png_parts(whole))
+            exif = _new_exif(image)
+            parts = list(jpeg_parts(content) if is_jpeg else png_parts(content))
             has_header = not is_jpeg or parts[1].startswith(b"\xff\xe0")  # it must stay first
             parts.insert(1 + has_header, _jpeg_segment(exif) if is_jpeg else _png_chunk(exif))
     except PhotoError as error:
@@ -40,12 +51,45 @@ def private_copy(name: str, content: bytearray) -> bytes | bytearray:
     return b"".join(parts)
 
 
-def _new_exif(image: Image.Image) -> bytes:
+def _as_tiff(original: Path) -> bytes:
+    copy, pages = io.BytesIO(), page_count(str(original))
+    with TiffImagePlugin.AppendingTiffWriter(copy) as tiff, original.open("rb") as file:
+        for page in range(1, pages + 1) if pages > 1 else [None]:
+            photo = open_photo(original, page=page)
+            image = Image.fromarray(photo.pixels)
+            if photo.opaque is not None:
+                image.putalpha(Image.fromarray(photo.opaque))
+            tags = _tiff_tags(photo, _tags_of(open_image(file, page, MAX_PIXELS)))
+            image.save(tiff, "TIFF", compression="tiff_lzw", tiffinfo=tags)
+            tiff.newFrame()
+    return copy.getvalue()
+
+
+def _tiff_tags(photo: Photo, tags: dict[int, Any]) -> dict[int, Any]:
+    kept: dict[int, Any] = {_Tag.Predictor: _ROW_DIFFERENCES}
+    if photo.taken:
+        kept[_Tag.DateTimeOriginal] = f"{photo.taken.replace('-', ':')} 00:00:00"
+    if dpi := photo.stored_dpi or photo.unproven_dpi:
+        kept |= {_Tag.XResolution: dpi, _Tag.YResolution: dpi, _Tag.ResolutionUnit: 2}  # 2 is the inch
+    if photo.stored_dpi:
+        kept[_Tag.FileSource] = _SCANNED
+    elif photo.unproven_dpi:  # what may have cast doubt on it
+        kept[_Tag.Software] = str(tags.get(_Tag.Software, ""))
+        kept |= {tag: tags[tag] for tag in tags.keys() & {_Tag.ExifImageWidth, _Tag.ExifImageHeight}}
+    return kept
+
+
+def _tags_of(image: Image.Image) -> dict[int, Any]:
+    """With the editors that signed it elsewhere added to Software."""
     tags = read_tags(image)
-    signed = kept_of_xmp(image.info.get("xmp") or b"").decode(errors="replace")
-    if software := f"{image.info.get('Software', '')} {signed}".strip():
-        tags[_Tag.Software] = f"{tags.get(_Tag.Software, '')} {software}".strip()
-    exif = Image.Exif()
+    signed = (name.decode(errors="replace") for name in _XMP_EDITOR.findall(image.info.get("xmp") or b""))
+    if editors := " ".join([image.info.get("Software", ""), *signed]).strip():
+        tags[_Tag.Software] = f"{tags.get(_Tag.Software, '')} {editors}".strip()
+    return tags
+
+
+def _new_exif(image: Image.Image) -> bytes:
+    tags, exif = _tags_of(image), Image.Exif()
     exif[_Tag.Orientation] = orientation(image) % 2**16
     exif.update(_writable(tags, _MAIN_TAGS))
     exif[ExifTags.IFD.Exif] = _writable(tags, _DETAIL_TAGS)

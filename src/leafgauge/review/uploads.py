@@ -26,10 +26,10 @@ class Uploads:
         self._lock = threading.Lock()
         self.count = len(files_below(self.folder, PHOTO_SUFFIXES)) if self.folder.is_dir() else 0
 
-    def add(self, name: str, content: bytearray) -> str:
+    def add(self, name: str, content: bytes) -> str:
         """Returns the name it is kept under: another photo of the same name is never replaced."""
         wanted = upload_path(name)
-        copy = private_copy(name, content)
+        copy = private_copy(str(wanted), content)
         with self._lock:
             kept, number = wanted, 1
             while (path := self.folder / kept).exists():

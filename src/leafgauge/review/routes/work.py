@@ -96,7 +96,7 @@ def router(session: Session) -> APIRouter:
     return routes
 
 
-async def _body(name: str, request: Request) -> bytearray:
+async def _body(name: str, request: Request) -> bytes:
     too_large = TooLarge(f"{name} is over the limit of {MAX_UPLOAD_MB} MB. Use leafgauge measure for it.")
     if int(request.headers.get("content-length", 0)) > MAX_UPLOAD_MB * 10**6:
         raise too_large
@@ -108,7 +108,7 @@ async def _body(name: str, request: Request) -> bytearray:
                 raise too_large
     except ClientDisconnect:
         raise LeafgaugeError(f"{name} arrived only in part.") from None
-    return content
+    return bytes(content)
 
 
 def _obstacle(session: Session) -> str | None:
