@@ -31,19 +31,25 @@ def instance_ids(class_map: np.ndarray, classes: Classes, shapes: Sequence[Shape
         else:
             by_class.setdefault(_disease_under(shape, class_map, classes), []).append(shape)
 
-    ids = np.zeros((*class_map.shape, 2), np.int32)
+    ids = np.zeros((2, *class_map.shape), np.uint16)
     if classes.has_leaf:
-        ids[..., 0] = _numbered(class_map != BACKGROUND, leaf_shapes)
+        _add(ids[0], class_map != BACKGROUND, leaf_shapes, name)
     for class_id in range(classes.first_disease, len(classes.names)):
-        pixels = class_map == class_id
-        if pixels.any():
-            ids[pixels, 1] = _numbered(pixels, by_class.get(class_id, []))[pixels] + ids[..., 1].max()
-    if ids.max() > MAX_INSTANCES:
+        _add(ids[1], class_map == class_id, by_class.get(class_id, []), name)
+    return np.moveaxis(ids, 0, 2)
+
+
+def _add(ids: np.ndarray, pixels: np.ndarray, shapes: Sequence[Shape], name: str) -> None:
+    """Number `pixels` on from the highest of `ids`."""
+    if not pixels.any():
+        return
+    numbers, earlier = _numbered(pixels, shapes), int(ids.max())
+    if (count := earlier + int(numbers.max())) > MAX_INSTANCES:
         raise LeafgaugeError(
-            f"The mask of {name} has {ids.max()} separate regions; the most is {MAX_INSTANCES}. "
+            f"The mask of {name} has {count} separate regions; the most is {MAX_INSTANCES}. "
             "Remove its specks, or cut the photo into parts."
         )
-    return ids.astype(np.uint16)
+    np.add(numbers, earlier, out=ids, where=pixels, casting="unsafe")
 
 
 def _is_leaf(label: str, classes: Classes) -> bool:
@@ -61,9 +67,9 @@ def _disease_under(shape: Shape, class_map: np.ndarray, classes: Classes) -> int
 
 def _numbered(pixels: np.ndarray, shapes: Sequence[Shape]) -> np.ndarray:
     """A number for each of `pixels`: its shape's, else the nearest in its region, else a new one."""
-    _, regions, boxes, _ = cv2.connectedComponentsWithStats(pixels.astype(np.uint8), connectivity=8)
     if not shapes:
-        return regions
+        return cv2.connectedComponents(pixels.view(np.uint8), connectivity=8)[1]
+    _, regions, boxes, _ = cv2.connectedComponentsWithStats(pixels.view(np.uint8), connectivity=8)
     seeds = _painted(pixels, shapes)
     ids = seeds.copy()
     count = int(seeds.max())

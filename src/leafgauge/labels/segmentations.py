@@ -54,12 +54,14 @@ def unrolled(runs: np.ndarray) -> np.ndarray:
 def coco_rle(mask: np.ndarray, origin_xy: tuple[int, int], photo_wh: tuple[int, ...]) -> dict[str, Any]:
     """COCO's column-wise code, worked out on the crop: a spot costs the same on a photo of any size."""
     (x, y), (width, height) = origin_xy, photo_wh
-    mask = mask[max(-y, 0) : max(height - y, 0), max(-x, 0) : max(width - x, 0)].astype(bool)
-    columns, rows = np.nonzero(np.diff(mask.T, axis=1, prepend=False, append=False))
+    mask = mask[max(-y, 0) : max(height - y, 0), max(-x, 0) : max(width - x, 0)]
+    framed = np.zeros((mask.shape[1], mask.shape[0] + 2), bool)
+    framed[:, 1:-1] = mask.T
+    columns, rows = np.nonzero(framed[:, 1:] != framed[:, :-1])
     # A run that goes on from the foot of one column to the top of the next has two edges that cancel.
     edges, uses = np.unique((columns + max(x, 0)) * height + rows + max(y, 0), return_counts=True)
     edges = edges[(uses == 1) & (edges < height * width)]
-    counts = np.diff(edges, prepend=0, append=height * width).tolist()
+    counts = np.diff([0, *edges.tolist(), height * width]).tolist()
     runs = coco_mask.frPyObjects({"size": [height, width], "counts": counts}, height, width)
     return {"size": [height, width], "counts": runs["counts"].decode("ascii")}
 

@@ -155,8 +155,8 @@ class YoloWriter(Writer):
             for points in polygons_of(shape):
                 # A quarter into the pixel, which readers that round and readers that cut off both find.
                 shares = ((points + 0.25) / target.photo.size_wh).ravel().tolist()
-                numbers = " ".join(f"{share:.6f}" for share in shares)
-                lines.append(f"{self.classes.names.index(shape.label) - 1} {numbers}\n")
+                numbers = " %.6f" * len(shares) % tuple(shares)  # far quicker than one at a time
+                lines.append(f"{self.classes.names.index(shape.label) - 1}{numbers}\n")
         return "".join(lines).encode()
 
     def set_files(self, labelled: dict[str, list[tuple[Target, bytes]]]) -> dict[str, bytes]:

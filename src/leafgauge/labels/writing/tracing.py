@@ -25,7 +25,7 @@ def shapes_of(photo: LabelledPhoto) -> Iterator[Shape]:
 
 def polygons_of(shape: Shape) -> list[np.ndarray]:
     """(n, 2) pixel positions in the photo, at least three, for each connected part."""
-    mask = np.pad(shape.mask, 1).astype(np.uint8)
+    mask = cv2.copyMakeBorder(shape.mask.view(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=(0,))
     contours, tree = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
     rings = [contour[:, 0] for contour in contours]
     holes: dict[int, list[np.ndarray]] = {}
@@ -69,8 +69,9 @@ def _with_holes(outer: np.ndarray, holes: list[np.ndarray], mask: np.ndarray) ->
 
 def _corners(path: np.ndarray) -> np.ndarray:
     """Without the points along straight runs."""
-    path = path[(path != np.roll(path, 1, axis=0)).any(axis=1)] if len(path) > 1 else path
-    steps = np.sign(path - np.roll(path, 1, axis=0))
-    corners = path[(steps != np.roll(steps, -1, axis=0)).any(axis=1)]
+    before = np.arange(len(path)) - 1
+    path = path[(path != path[before]).any(axis=1)] if len(path) > 1 else path
+    steps = np.sign(np.diff(np.concatenate([path[-1:], path, path[:1]]), axis=0))
+    corners = path[(steps[:-1] != steps[1:]).any(axis=1)]
     corners = corners if len(corners) else path
-    return np.pad(corners, ((0, max(0, 3 - len(corners))), (0, 0)), mode="edge")
+    return corners if len(corners) > 2 else corners[[0, -1, -1]]
