@@ -9,14 +9,17 @@ import numpy as np
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.threads import in_threads
+from leafgauge.labels.assembling import notes_on
 from leafgauge.labels.class_file import Legend
+from leafgauge.labels.class_lists import nearest
 from leafgauge.labels.coco_file import CocoIds
 from leafgauge.labels.duplicates import look_of, near_duplicates
 from leafgauge.labels.labelled_photo import LabelledPhoto
+from leafgauge.labels.layout import SPLITS
 from leafgauge.labels.masks import MASK_SUFFIXES
 from leafgauge.labels.pairing import PhotoIndex, files_below, first_of, without_suffix
-from leafgauge.labels.reading import read_splits
-from leafgauge.labels.splitting import listed_groups, related_photos, validation_names
+from leafgauge.labels.reading import SCORED_FIRST, labelled_splits, photos_by_split, review_notes
+from leafgauge.labels.splitting import GROUPS_FILE, listed_groups, related_photos, validation_names
 
 
 @dataclass(frozen=True)
@@ -131,24 +134,29 @@ def read_dataset(path: str | Path, *, skip_train: bool = False, only_copied: boo
     No photo is decoded, and masks only if no file names their classes. `skip_train` leaves out all but the
     photos that are scored. `only_copied` accepts mask values whose meaning is unknown.
     """
-    read = read_splits(Path(path).expanduser(), skip_train, only_copied)
-    train, val, test = (read.photos.get(split, []) for split in ("train", "val", "test"))
-    scored = val or test or train
-    sources = {photo.outlines.path for photo in scored if photo.outlines}
+    path, searched, found = labelled_splits(Path(path).expanduser(), skip_train, only_copied)
+    photos, has_splits = photos_by_split(found, path, only_copied)
+    training, kept = found.get("train") or found.get(None), {photo.name for photo in photos.get("train", [])}
+    scored = next(split for split in SCORED_FIRST if split in photos)
+    train, val, test = (
+        photos.get(split, []) if split == scored or not skip_train else [] for split in SPLITS
+    )
+    sources = {photo.outlines.path for photo in photos[scored] if photo.outlines}
+    coco_ids = [ids for split in (*SCORED_FIRST, None) if split in found for ids in found[split].coco_ids]
     return Dataset(
-        read.path,
-        scored[0].legend,
+        path,
+        photos[scored][0].legend,
         train,
         val,
-        groups_file=read.groups_file,
-        coco_ids=next((ids for ids in read.coco_ids if sources <= {ids.path}), None)
-        or next((ids for ids in read.coco_ids if ids.path in sources), None),
+        groups_file=nearest([training.place.base], GROUPS_FILE) if training else None,
+        coco_ids=next((ids for ids in coco_ids if sources <= {ids.path}), None)
+        or next((ids for ids in coco_ids if ids.path in sources), None),
         test=test,
-        has_splits=read.has_splits,
-        notes=read.notes,
-        refused=read.refused,
-        left_out=read.left_out,
-        read_folders=read.folders,
+        has_splits=has_splits,
+        notes=[*review_notes(path), *(note for labels in searched.values() for note in notes_on(labels))],
+        refused=sum(len(labels.refused) for labels in found.values()),
+        left_out=[name for name in training.photos if name not in kept] if training else [],
+        read_folders=[folder for labels in searched.values() for folder in labels.searched_folders()],
     )
 
 

@@ -29,12 +29,12 @@ def near_duplicates(looks: Sequence[np.ndarray | str]) -> list[list[int]]:
     for least in _ALIKE:
         chosen = (likeness >= least) & undecided[first]
         undecided[:] = False
-        for group in _components(first[chosen], second[chosen], len(looks)):
+        for group in linked_groups(first[chosen], second[chosen], len(looks)):
             if len(group) > len(looks) / 2 and least != _ALIKE[-1]:
                 undecided[group] = True
             else:
                 groups.append(group)
-    return sorted(groups)
+    return sorted(group for group in groups if len(group) > 1)
 
 
 def look_of(photo: LabelledPhoto) -> np.ndarray | str:
@@ -84,9 +84,10 @@ def _neighbourhoods(views: np.ndarray, members: np.ndarray, rng: np.random.Gener
         yield from _neighbourhoods(views, half, rng)
 
 
-def _components(first: np.ndarray, second: np.ndarray, count: int) -> list[list[int]]:
+def linked_groups(first: np.ndarray, second: np.ndarray, count: int) -> list[list[int]]:
+    """The numbers below `count`, in order, with those that pairs link, even by way of others, together."""
     if not len(first):
-        return []
+        return [[index] for index in range(count)]
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
@@ -94,4 +95,4 @@ def _components(first: np.ndarray, second: np.ndarray, count: int) -> list[list[
     groups: dict[int, list[int]] = {}
     for index, label in enumerate(connected_components(links, directed=False)[1].tolist()):
         groups.setdefault(label, []).append(index)
-    return [group for group in groups.values() if len(group) > 1]
+    return list(groups.values())

@@ -24,6 +24,10 @@ class FoundLabels:
     strays: list[str] = field(default_factory=list)  # labels without a photo
     notes: list[str] = field(default_factory=list)
 
+    def searched_folders(self) -> list[Path]:
+        """Where photos lie in the set's own folder, its search passes over what leafgauge writes there."""
+        return [self.place.photos] * (self.place.photos != self.place.base) + self.folders
+
     def add(self, name: str, outlines: Outlines) -> None:
         earlier = self.outlines.setdefault(name, outlines)
         if earlier.path != outlines.path:

@@ -11,9 +11,7 @@ from leafgauge.labels.coco_file import coco_classes, coco_ids, coco_outlines, is
 from leafgauge.labels.cvat_file import read_cvat
 from leafgauge.labels.found_labels import FoundLabels
 from leafgauge.labels.labelme_file import LabelMeFile, is_labelme, labelme_outlines
-from leafgauge.labels.layout import (
-    split_in,
-)
+from leafgauge.labels.layout import split_in
 from leafgauge.labels.pairing import PhotoIndex, first_of, without_suffix
 from leafgauge.labels.yolo_file import UnnamedClassError, find_data_file, read_yolo, yolo_names
 

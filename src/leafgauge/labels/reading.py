@@ -1,38 +1,25 @@
 """Reading a set's splits, whichever way it lays them out."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.labels.assembling import check_listed_once, label_turns, labelled_photos, legends, notes_on
+from leafgauge.labels.assembling import check_listed_once, label_turns, labelled_photos, legends
 from leafgauge.labels.class_file import read_json
-from leafgauge.labels.class_lists import nearest
-from leafgauge.labels.coco_file import CocoIds
 from leafgauge.labels.finding import find_labels
 from leafgauge.labels.found_labels import FoundLabels
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.labels.layout import Place, corrections_of, find_places, is_results_folder
 from leafgauge.labels.pairing import first_of
 from leafgauge.labels.split_lists import listed_splits
-from leafgauge.labels.splitting import GROUPS_FILE
 
 UNFINISHED_FILE = ".unfinished-conversion"
+SCORED_FIRST = ("val", "test", "train")
+
+Splits = dict[str | None, FoundLabels]
 
 
-@dataclass(frozen=True)
-class ReadSplits:
-    path: Path
-    photos: dict[str, list[LabelledPhoto]]
-    has_splits: bool
-    notes: list[str]
-    refused: int
-    left_out: list[str]
-    folders: list[Path]
-    groups_file: Path | None
-    coco_ids: list[CocoIds]  # the scored split's first
-
-
-def read_splits(path: Path, scored_only: bool, only_copied: bool) -> ReadSplits:
+def labelled_splits(path: Path, scored_only: bool, only_copied: bool) -> tuple[Path, Splits, Splits]:
+    """The set's folder, what was found in each split that was searched, and those of them with labels."""
     given, path = path, corrections_of(path) or path
     places = find_places(path)
     _check_finished(places)
@@ -48,8 +35,15 @@ def read_splits(path: Path, scored_only: bool, only_copied: bool) -> ReadSplits:
     wanted = searched.get("val") or (searched.get("test") if scored_only else None)
     if wanted and wanted.photos and wanted.place.split not in found and not only_copied:
         raise _no_labels(wanted.place.photos, [wanted])
+    check_listed_once(list(found.values()))
+    return path, searched, found
+
+
+def photos_by_split(
+    found: Splits, path: Path, only_copied: bool
+) -> tuple[dict[str, list[LabelledPhoto]], bool]:
+    """And whether the set has splits. Labels that don't fit their photos go to each split's `refused`."""
     splits = list(found.values())
-    check_listed_once(splits)
     turns = [label_turns(labels) for labels in splits]
     parts = map(labelled_photos, splits, turns, legends(splits, turns, path, only_copied))
     photos: dict[str, list[LabelledPhoto]] = {}
@@ -57,41 +51,18 @@ def read_splits(path: Path, scored_only: bool, only_copied: bool) -> ReadSplits:
     for split, part in zip(found, parts, strict=True):
         for photo in part:
             photos.setdefault(split or listed.get(photo.name, "train"), []).append(photo)
-
-    training = found.get("train") or found.get(None)
-    kept = {photo.name for photo in photos.get("train", [])}
-    if scored_only:
-        scored = next(split for split in ("val", "test", "train") if split in photos)
-        photos = {scored: photos[scored]}
-    return ReadSplits(
-        path,
-        photos,
-        has_splits=None not in found or bool(listed),
-        notes=[*_review_notes(path), *(note for labels in searched.values() for note in notes_on(labels))],
-        refused=sum(len(labels.refused) for labels in splits),
-        left_out=[name for name in training.photos if name not in kept] if training else [],
-        folders=[folder for labels in searched.values() for folder in _searched_through(labels)],
-        groups_file=nearest([training.place.base], GROUPS_FILE) if training else None,
-        coco_ids=[
-            ids for split in ("val", "test", "train", None) if split in found for ids in found[split].coco_ids
-        ],
-    )
+    return photos, None not in found or bool(listed)
 
 
-def _searched(places: dict[str | None, Place], scored_only: bool) -> dict[str | None, FoundLabels]:
+def _searched(places: dict[str | None, Place], scored_only: bool) -> Splits:
     """Outlines are read in every split, since only together do they show all the classes."""
     searched = {}
-    for split in ("val", "test", "train", None):
+    for split in (*SCORED_FIRST, None):
         if split in places:
             searched[split] = found = find_labels(places[split])
             if scored_only and found.masks:
                 break
     return {split: searched[split] for split in places if split in searched}
-
-
-def _searched_through(found: FoundLabels) -> list[Path]:
-    """Where photos lie in the set's own folder, its search passes over whatever leafgauge writes there."""
-    return [found.place.photos] * (found.place.photos != found.place.base) + found.folders
 
 
 def _check_finished(places: dict[str | None, Place]) -> None:
@@ -119,7 +90,7 @@ def _no_labels(path: Path, searched: list[FoundLabels]) -> LeafgaugeError:
     )
 
 
-def _review_notes(folder: Path) -> list[str]:
+def review_notes(folder: Path) -> list[str]:
     """Masks that were accepted as a model drew them flatter that model."""
     record = folder / "review.json"
     match read_json(record) if record.is_file() else None:

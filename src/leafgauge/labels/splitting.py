@@ -2,14 +2,17 @@
 
 import csv
 import random
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from pathlib import Path
+
+import numpy as np
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import file_digest
 from leafgauge.core.spreadsheets import unescape_cell
 from leafgauge.labels.class_file import class_key
+from leafgauge.labels.duplicates import linked_groups
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.labels.pairing import PhotoIndex, first_of, name_key
 
@@ -83,17 +86,8 @@ def _records(path: Path) -> list[dict[str, str]]:
 
 def _joined(names: list[str], ties: Sequence[tuple[str, Hashable]]) -> list[list[str]]:
     """Groups of names, where names that share a tie, even by way of others, are in one."""
-    parents: dict[Hashable, Hashable] = {}
-
-    def root(node: Hashable) -> Hashable:
-        while (parent := parents.setdefault(node, node)) != node:
-            parents[node] = parents[parent]
-            node = parent
-        return node
-
-    for name, tie in ties:
-        parents[root(name)] = root(("tie", tie))
-    groups = defaultdict(list)
-    for name in names:
-        groups[root(name)].append(name)
-    return list(groups.values())
+    places = {name: place for place, name in enumerate(names)}
+    holders: dict[Hashable, int] = {}
+    pairs = [(places[name], holders.setdefault(tie, places[name])) for name, tie in ties if name in places]
+    first, second = np.array(pairs, int).reshape(-1, 2).T
+    return [[names[place] for place in group] for group in linked_groups(first, second, len(names))]
