@@ -51,6 +51,13 @@ class Analysis:
     def ranked_column(self) -> str:
         return self.measured.column if self.ranked_on == "value" else self.ranked_on
 
+    @property
+    def placed(self) -> pd.DataFrame:
+        """The `row`, `column` and `site` of each plot that has a place in the field."""
+        if (places := self.book.places) is None:
+            return pd.DataFrame()
+        return places.assign(site=self.design.plots["site"])[(places != "").all(axis=1)]
+
     def names(self, index: pd.Index) -> list[str]:
         """Of what is ranked: groups, or without them plots."""
         if self.options.by:

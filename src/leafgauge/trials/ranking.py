@@ -15,6 +15,9 @@ class Design:
     groups: pd.DataFrame  # the --by columns of each group
     adjusted: bool  # for blocks, or for sites alone
 
+    def sites_of(self, plots: pd.Series | np.ndarray) -> np.ndarray:
+        return self.plots["site"].to_numpy()[plots]
+
 
 def design_of(book: FieldBook) -> Design:
     sites = pd.factorize(book.plots["site"])[0]
@@ -35,7 +38,7 @@ def _numbered(columns: pd.DataFrame, *within: np.ndarray) -> np.ndarray:
 
 def ranked_values(points: pd.DataFrame, progress: pd.DataFrame, design: Design) -> tuple[str, pd.Series]:
     """The name of what is ranked ("value" for a single assessment), and each plot's."""
-    dates = points["day"].groupby(design.plots["site"].to_numpy()[points["plot"]]).nunique()
+    dates = points["day"].groupby(design.sites_of(points["plot"])).nunique()
     if dates.empty or dates.max() < 2:
         return "value", points.set_index("plot")["value"].reindex(progress.index)
     # A longer season has a larger area, whatever grows in it.
@@ -66,7 +69,7 @@ def rank_plots(values: pd.Series, design: Design) -> pd.DataFrame:
 def means_by_date(points: pd.DataFrame, design: Design) -> pd.DataFrame:
     """Each group's mean at each site and day, adjusted as the ranking is."""
     tables = []
-    sites = design.plots["site"].to_numpy()[points["plot"]]
+    sites = design.sites_of(points["plot"])
     for (site, day), visit in points.groupby([sites, "day"], dropna=False):
         plots = _usable(design, visit.set_index("plot")["value"])
         group, groups = pd.factorize(plots["group"], sort=True)

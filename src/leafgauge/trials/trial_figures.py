@@ -72,7 +72,7 @@ def progress_figure(trial: Analysis) -> Captioned:
     if trial.ranked_on == "value":
         return None
     if trial.means is None:
-        sites = trial.design.plots["site"].to_numpy()[trial.points["plot"]]
+        sites = trial.design.sites_of(trial.points["plot"])
         points = trial.points.rename(columns={"plot": "group", "value": "mean"}).assign(site=sites, se=np.nan)
     else:
         points = trial.means.dropna(subset="mean")
@@ -119,12 +119,10 @@ def progress_figure(trial: Analysis) -> Captioned:
 
 
 def field_figure(trial: Analysis) -> Captioned:
-    if trial.book.places is None or trial.values.isna().all():
+    plots = trial.placed
+    if plots.empty or plots.duplicated().any() or trial.values.isna().all():
         return None
-    plots = trial.book.places.assign(site=trial.design.plots["site"], value=trial.values)
-    plots = plots[(plots["row"] != "") & (plots["column"] != "")]
-    if plots.empty or plots.duplicated(["site", "row", "column"]).any():
-        return None
+    plots = plots.assign(value=trial.values)
     figure, panels, caption = _panels(trial, np.unique(plots["site"]), 4.2)
     for site, axes in panels.items():
         here = plots[plots["site"] == site]

@@ -55,7 +55,7 @@ def notes_of(trial: Analysis) -> list[str]:
     notes = [*filter(None, [caveat_of(trial.record)]), *trial.book.notes]
     if trial.measured.flags[trial.counted].any():
         notes.append(f"{flag_sentence(trial)} --exclude-flagged leaves them out.")
-    sites = trial.design.plots["site"].to_numpy()[trial.points["plot"]]
+    sites = trial.design.sites_of(trial.points["plot"])
     close = any((np.diff(np.unique(days)) <= 2).any() for _, days in trial.points["day"].groupby(sites))
     if close and trial.progress["note"].str.contains("lacks|missing").any():
         notes.append(
@@ -66,11 +66,8 @@ def notes_of(trial: Analysis) -> list[str]:
     if trial.options.by:
         for note, count in trial.ranking["note"].value_counts().items():
             notes += [f"{count:,} of {len(trial.ranking):,} treatments: {note}."] if note else []
-    places = trial.book.places
-    if places is not None:
-        placed = places.assign(site=trial.design.plots["site"])[(places != "").all(axis=1)]
-        if placed.duplicated().any():
-            notes.append("There is no field map, since several plots have the same row and column.")
+    if trial.placed.duplicated().any():
+        notes.append("There is no field map, since several plots have the same row and column.")
     return notes
 
 
