@@ -1,9 +1,9 @@
 """`report.html` of an evaluation: one file, with its pictures inside."""
 
-import base64
-import io
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from leafgauge.core.classes import Classes
 from leafgauge.evaluation.responses import response_pictures
@@ -12,9 +12,13 @@ from leafgauge.evaluation.sources import ModelSource, Source
 from leafgauge.evaluation.worst import pictures, worst_amounts, worst_diagnoses
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.results.colours import legend
+from leafgauge.results.figures import data_url, plot_png
 from leafgauge.results.pages import write_page
 from leafgauge.scoring.matching import ClassMatch
 from leafgauge.scoring.scorecard import PhotoScore
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def write_report(
@@ -37,7 +41,7 @@ def write_report(
         result=result,
         metrics=result.metrics,
         by_severity=by_severity,
-        scatter=_scatter(result.photos, by_severity),
+        scatter=data_url(plot_png(partial(_scatter, result.photos, by_severity), (4.8, 4.8), 200), "png"),
         worst_amounts=amounts,
         worst_diagnoses=diagnoses,
         pictures=pictures([photo for photo in photos if photo.name in shown], source, match),
@@ -46,17 +50,14 @@ def write_report(
     )
 
 
-def _scatter(photos: Sequence[PhotoScore], by_severity: bool) -> str:
-    """Predicted against labelled amounts as a data URL. No text of the user's enters the plot."""
-    from matplotlib.figure import Figure
-
+def _scatter(photos: Sequence[PhotoScore], by_severity: bool, figure: "Figure") -> None:
+    """Predicted against labelled amounts. No text of the user's enters the plot."""
     pairs = [
         (photo.truth.amount_pct(by_severity), photo.predicted.amount_pct(by_severity)) for photo in photos
     ]
     points = [(x, y) for x, y in pairs if x is not None and y is not None]
     missed = [x for x, y in pairs if x is not None and y is None]
     top = 1.05 * max([1.0, *missed, *map(max, points)])
-    figure = Figure(figsize=(4.8, 4.8), layout="constrained")
     axes = figure.subplots()
     axes.axline((0, 0), slope=1, color="#9aa89f", linewidth=1, zorder=1)
     axes.scatter([x for x, _ in points], [y for _, y in points], 18, "#27744a", alpha=0.6, linewidths=0)
@@ -68,6 +69,3 @@ def _scatter(photos: Sequence[PhotoScore], by_severity: bool) -> str:
     limits = (-(0.07 if missed else 0.02) * top, top)
     axes.set(xlim=limits, ylim=limits, xlabel=f"Labelled {amount}", ylabel=f"Predicted {amount}", aspect=1)
     axes.spines[["top", "right"]].set_visible(False)
-    png = io.BytesIO()
-    figure.savefig(png, format="png", dpi=200)
-    return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()

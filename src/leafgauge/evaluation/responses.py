@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from leafgauge.evaluation.worst import data_url
 from leafgauge.inference.grouped import response_maps
 from leafgauge.inference.model import Model
 from leafgauge.inference.views import Viewer
 from leafgauge.labels.labelled_photo import LabelledPhoto
+from leafgauge.results.figures import data_url
+from leafgauge.results.pictures import overlay_jpeg
 from leafgauge.scoring.scorecard import PhotoScore
 
 _PHOTOS, _TILES, _SHOWN_PX = 4, 6, 168
@@ -25,7 +26,7 @@ def response_pictures(
     pictures = {}
     for photo in marked[:: max(1, len(marked) // _PHOTOS)][:_PHOTOS]:
         pairs = response_maps(Viewer(photo.photo(), model.runners, model.config, False), zoom, _TILES)
-        pictures[photo.name] = data_url(np.hstack([_column(*pair) for pair in pairs]))
+        pictures[photo.name] = data_url(overlay_jpeg(np.hstack([_column(*pair) for pair in pairs])), "jpeg")
     return pictures
 
 

@@ -1,6 +1,5 @@
 """The photos that a model got most wrong, drawn beside their labels."""
 
-import base64
 from collections.abc import Sequence
 
 import cv2
@@ -10,7 +9,9 @@ from leafgauge.core.classes import Classes
 from leafgauge.core.prediction import Prediction
 from leafgauge.evaluation.sources import Source
 from leafgauge.labels.labelled_photo import LabelledPhoto
+from leafgauge.results.figures import data_url
 from leafgauge.results.overlays import draw_overlay
+from leafgauge.results.pictures import overlay_jpeg
 from leafgauge.scoring.diagnosis import HEALTHY, NO_LEAF
 from leafgauge.scoring.matching import ClassMatch
 from leafgauge.scoring.scorecard import PhotoScore
@@ -66,12 +67,9 @@ def _picture(
 ) -> str:
     """Renumbered by `every` disease of both sides, so that a disease has one colour on the whole page."""
     first = classes.first_disease
-    numbers = np.array([*range(first), *(first + every.index(name) for name in diseases)])
-    shown = Classes((*classes.names[:first], *every))
-    renumbered = numbers.astype(np.uint8)[class_map]
-    return data_url(draw_overlay(pixels, renumbered, shown, long_side=_LONG_SIDE_PX, numbered=False))
-
-
-def data_url(picture: np.ndarray) -> str:
-    _, jpeg = cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 85])
-    return "data:image/jpeg;base64," + base64.b64encode(jpeg.tobytes()).decode()
+    shown, numbers = Classes((*classes.names[:first], *every)), np.arange(256, dtype=np.uint8)
+    numbers[first : len(classes.names)] = [first + every.index(name) for name in diseases]
+    overlay = draw_overlay(
+        pixels, cv2.LUT(class_map, numbers), shown, long_side=_LONG_SIDE_PX, numbered=False
+    )
+    return data_url(overlay_jpeg(overlay), "jpeg")

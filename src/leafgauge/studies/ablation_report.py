@@ -1,14 +1,16 @@
 """The ablation's table and plot."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas
 from matplotlib.figure import Figure
 
-from leafgauge.core.files import replacing, write_text
+from leafgauge.core.files import write_bytes, write_text
 from leafgauge.evaluation.evaluate import METRICS_FILE
+from leafgauge.results.figures import plot_png
 from leafgauge.studies.ablation_rows import PRETRAINING, ROWS, WITHOUT_AND_WITH_PRETRAINING, Row
 from leafgauge.studies.running import SCORES
 from leafgauge.studies.tables import markdown_table
@@ -37,7 +39,7 @@ def write_report(study: Path) -> str:
     write_text(study / _CSV, table.to_csv(lineterminator="\n"))
     markdown = markdown_table("model", _COLUMNS, rows)
     write_text(study / _MARKDOWN, markdown)
-    _plot(study)
+    write_bytes(study / _PLOT, plot_png(partial(_draw, study), (10.5, 3.2)))
     return markdown
 
 
@@ -53,8 +55,7 @@ def _history(study: Path, folder: str) -> pandas.DataFrame:
     return pandas.read_csv(study / folder / HISTORY_FILE)
 
 
-def _plot(study: Path) -> None:
-    figure = Figure(figsize=(10.5, 3.2), layout="constrained")
+def _draw(study: Path, figure: Figure) -> None:
     loss, *precision = figure.subplots(1, 3)
     history = _history(study, PRETRAINING)
     loss.plot(history["step"], history["loss"], color="0.3")
@@ -68,5 +69,3 @@ def _plot(study: Path) -> None:
     for axes in figure.axes:
         axes.set(xlabel="step", xlim=(0, None), ylim=(0, None))
         axes.grid(alpha=0.3)
-    with replacing(study / _PLOT) as partial:
-        figure.savefig(partial, format="png", dpi=100)
