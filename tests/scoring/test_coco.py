@@ -8,10 +8,11 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 from leafgauge.core.classes import Classes
+from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.prediction import Instance
 from leafgauge.labels.instances import instance_ids
 from leafgauge.labels.sample import Sample
-from leafgauge.scoring.annotations import annotation, labelled_instances
+from leafgauge.scoring.annotations import annotation, labelled_instances, traced_instances
 from leafgauge.scoring.coco import InstanceScorecard
 
 CLASSES = Classes(("background", "leaf", "early", "late"))
@@ -104,3 +105,22 @@ def test_crowded_photos_score_as_in_plain_pycocotools(seed, kind, iou_type):
     ours = card.metrics()["instances"]["classes"]["early"]
     figures = [ours[f"{kind}_{name}"] for name in ("ap", "ap50", "ap75", "recall")]
     assert figures == pytest.approx(peer.stats[[0, 1, 2, 8]].tolist())
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_tracing_finds_the_instances_that_numbering_does(seed):
+    """Noise has holes, islands in them, and regions that touch only at corners."""
+    rng = np.random.default_rng(seed)
+    class_map = rng.choice(4, rng.integers(1, 40, 2), p=rng.dirichlet([1] * 4)).astype(np.uint8)
+    traced, numbered = (
+        sorted(str(annotation(one, one.class_id, class_map.shape)) for one in instances)
+        for instances in (traced_instances(class_map, CLASSES, ""), labelled_instances(sample_of(class_map)))
+    )
+    assert traced == numbered
+
+
+def test_a_mask_of_too_many_specks_is_refused():
+    class_map = np.ones((512, 512), np.uint8)
+    class_map[::2, ::2] = 2
+    with pytest.raises(LeafgaugeError, match=r"a\.png has 65537 separate regions"):
+        traced_instances(class_map, CLASSES, "a.png")

@@ -51,10 +51,11 @@ class CocoResults:
         return Prediction(class_map_of(kept, self.classes, photo.size_wh), candidates=instances)
 
     def _read_ids(self, content: Any, ids_file: Path | None, dataset: Dataset) -> CocoIds:
-        if not is_coco(content) and ids_file is None:
+        if is_coco(content):
+            path = self._path
+        elif ids_file is None:
             return ids_of(dataset)
-        path = self._path if is_coco(content) or ids_file is None else ids_file
-        if not is_coco(content := content if is_coco(content) else read_json(path)):
+        elif not is_coco(content := read_json(path := ids_file)):
             raise LeafgaugeError(f"{path} is not a COCO file with images, annotations and categories.")
         ids = coco_ids(content, path)
         keys: dict[str, str] = {}

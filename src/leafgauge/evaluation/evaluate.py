@@ -1,12 +1,13 @@
 """Scoring a model, or saved predictions, on labelled photos."""
 
+import json
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.core.files import write_json
+from leafgauge.core.files import write_json, write_text
 from leafgauge.core.folders import claim_folder
 from leafgauge.core.prediction import Prediction
 from leafgauge.core.version import __version__
@@ -27,6 +28,7 @@ from leafgauge.measuring.regions import region_instances
 from leafgauge.measuring.summary import SEVERE_AT
 from leafgauge.photos.names import as_text
 from leafgauge.results.folder import REPORT_FILE
+from leafgauge.scoring.annotations import labelled_instances, traced_instances
 from leafgauge.scoring.coco import InstanceScorecard, PhotoInstances
 from leafgauge.scoring.scorecard import PhotoScore, Scorecard
 from leafgauge.scoring.tiles import labelled_tiles, tile_confusion
@@ -92,7 +94,7 @@ def evaluate(
     if folder:
         write_report(folder / REPORT_FILE, result, maps.match, source, dataset.scored)
         result.write_table(folder / TABLE_FILE)
-        write_json(folder / GROUND_TRUTH_FILE, with_ids(instances.ground_truth(), dataset))
+        write_text(folder / GROUND_TRUTH_FILE, json.dumps(with_ids(instances.ground_truth(), dataset)))
         write_json(folder / METRICS_FILE, result.metrics)
     return result
 
@@ -132,7 +134,12 @@ def _scorecards(
     def score(
         photo: LabelledPhoto, pixels: np.ndarray, found: Prediction
     ) -> tuple[PhotoScore, PhotoInstances, Remarks]:
-        sample, tiles = photo.labelled(pixels, instances=True), None
+        sample, tiles = photo.labelled(pixels, instances=photo.outlines is not None), None
+        labelled = (
+            traced_instances(sample.class_map, dataset.classes, photo.name)
+            if sample.instance_ids is None
+            else labelled_instances(sample)
+        )
         candidates = region_instances(found, source.classes) if found.candidates is None else found.candidates
         leaked = photo.photo_path in repeated or source.has_seen(photo)
         if found.tiles:
@@ -142,7 +149,7 @@ def _scorecards(
             )
         return (
             maps.score(photo.name, sample.class_map, found.class_map),
-            instances.encode(sample, candidates),
+            instances.encode(sample.class_map.shape, labelled, candidates),
             Remarks(source.flags(photo.name, pixels, found), leaked, tiles),
         )
 

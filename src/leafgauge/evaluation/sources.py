@@ -7,11 +7,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
+import cv2
 import numpy as np
 
 from leafgauge.batch.workers import map_photos
 from leafgauge.core.files import file_digest
 from leafgauge.core.prediction import Prediction
+from leafgauge.core.threads import in_threads
 from leafgauge.evaluation.coco_results import CocoResults
 from leafgauge.evaluation.mask_folder import MaskFolder
 from leafgauge.inference.config import TRAINED_ON_FILE
@@ -27,8 +29,14 @@ R = TypeVar("R")
 Use = Callable[[LabelledPhoto, np.ndarray, Prediction], R]  # given the photo's pixels and its prediction
 
 _TIMED_PHOTOS, _TIMED_PX = 32, 50e6
-_PX_AT_ONCE = 20_000_000  # a photo's labels and instance numbers take several times its own memory
+_PX_AT_ONCE = 40_000_000  # a photo's labels and instance numbers take several times its own memory
 _TRAINING_FACTS = ("gflops", "training_minutes", "training_steps", "started_from")
+
+
+def threads_for(photos: Sequence[LabelledPhoto], px_at_once: float) -> int:
+    """A core for each photo, as far as they fit into `px_at_once` together."""
+    largest_px = max((math.prod(photo.size_wh) for photo in photos), default=1)
+    return max(1, min(cv2.getNumberOfCPUs(), int(px_at_once // largest_px)))
 
 
 class ModelSource:
@@ -39,8 +47,7 @@ class ModelSource:
 
     def _map(self, work: Callable[[Model, LabelledPhoto], R], photos: Sequence[LabelledPhoto]) -> Iterator[R]:
         """Large photos come one at a time, each on all the cores."""
-        largest_px = max((math.prod(photo.size_wh) for photo in photos), default=1)
-        if (at_once := _PX_AT_ONCE // largest_px) > 1:
+        if (at_once := threads_for(photos, _PX_AT_ONCE)) > 1:
             return map_photos(work, photos, self.model, workers=at_once)
         return (work(self.model, photo) for photo in photos)
 
@@ -106,7 +113,10 @@ class SavedSource:
         self.classes = saved.classes
 
     def each(self, photos: Sequence[LabelledPhoto], use: Use[R], *, candidates: bool = False) -> Iterator[R]:
-        return (use(photo, photo.photo(), self._saved.prediction(photo)) for photo in photos)
+        def work(photo: LabelledPhoto) -> R:
+            return use(photo, photo.photo(), self._saved.prediction(photo))
+
+        return in_threads(work, photos, threads_for(photos, _PX_AT_ONCE))
 
     def flags(self, name: str, pixels: np.ndarray, found: Prediction) -> tuple[str, ...]:
         return ()

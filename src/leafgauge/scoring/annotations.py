@@ -5,10 +5,13 @@ from typing import Any
 import numpy as np
 from pycocotools import mask as coco_mask
 
-from leafgauge.core.classes import LEAF
+from leafgauge.core.classes import LEAF, Classes
+from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.prediction import Instance
+from leafgauge.labels.instances import MAX_INSTANCES
 from leafgauge.labels.sample import Sample
 from leafgauge.labels.segmentations import coco_rle
+from leafgauge.measuring.regions import find_lesions, find_regions
 
 Annotation = dict[str, Any]
 
@@ -24,6 +27,21 @@ def labelled_instances(sample: Sample) -> list[Instance]:
             class_id = np.bincount(sample.class_map[y0:y1, x0:x1][mask]).argmax() if is_lesion else LEAF
             instances.append(Instance(int(class_id), mask, (x0, y0), (x0, y0, x1, y1)))
     return instances
+
+
+def traced_instances(class_map: np.ndarray, classes: Classes, name: str) -> list[Instance]:
+    """The same for a mask without outlines, several times as fast as through its instance numbers."""
+    regions = [(LEAF, leaf) for leaf in find_regions(class_map)] if classes.has_leaf else []
+    regions += find_lesions(class_map, classes)
+    if len(regions) > MAX_INSTANCES:
+        raise LeafgaugeError(
+            f"The mask of {name} has {len(regions)} separate regions; the most is {MAX_INSTANCES}. "
+            "Remove its specks, or cut the photo into parts."
+        )
+    return [
+        Instance(class_id, r.mask().view(bool), (r.x, r.y), (r.x, r.y, r.x + r.width, r.y + r.height))
+        for class_id, r in regions
+    ]
 
 
 def _boxes(plane: np.ndarray) -> dict[int, list[int]]:

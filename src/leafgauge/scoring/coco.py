@@ -42,15 +42,16 @@ class InstanceScorecard:
         self.photos: list[PhotoInstances] = []
 
     def add(self, sample: Sample, instances: Iterable[Instance]) -> None:
-        self.photos.append(self.encode(sample, instances))
+        self.photos.append(self.encode(sample.class_map.shape, labelled_instances(sample), instances))
 
-    def encode(self, sample: Sample, instances: Iterable[Instance]) -> PhotoInstances:
+    def encode(
+        self, shape: tuple[int, ...], labelled: Iterable[Instance], instances: Iterable[Instance]
+    ) -> PhotoInstances:
         """One photo's instances, without recording them. Safe to call from several threads."""
-        shape = sample.class_map.shape
         categories = {theirs: ours for ours, theirs in self.match.predicted_ids.items()}
         return PhotoInstances(
             shape,
-            [annotation(instance, instance.class_id, shape) for instance in labelled_instances(sample)],
+            [annotation(instance, instance.class_id, shape) for instance in labelled],
             [
                 annotation(instance, categories[instance.class_id], shape) | {"score": float(instance.score)}
                 for instance in instances

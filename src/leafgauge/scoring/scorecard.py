@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from leafgauge.core.classes import LEAF, Classes
+from leafgauge.measuring.summary import SEVERE_AT
 from leafgauge.scoring.agreement import agreement
 from leafgauge.scoring.diagnosis import HEALTHY, NO_LEAF, Reading, accuracy, confusion, grades_of
 from leafgauge.scoring.matching import ClassMatch, unknown
@@ -40,7 +41,7 @@ class Scorecard:
     """`predicted_classes` says what the predicted maps' values mean, if not the same as the labels'."""
 
     def __init__(
-        self, classes: Classes, severe_at: float = 10.0, *, predicted_classes: Classes | None = None
+        self, classes: Classes, severe_at: float = SEVERE_AT, *, predicted_classes: Classes | None = None
     ) -> None:
         self.match = ClassMatch(classes, predicted_classes or classes)
         self.severe_at = severe_at
