@@ -7,7 +7,7 @@ from leafgauge.methods.rdm.augmentations import GAMMA_2, shaken, varied
 from leafgauge.methods.rdm.batches import GroupBatches, JointBatches
 from leafgauge.methods.rdm.method import Rdm
 from leafgauge.methods.rdm.settings import RdmSettings
-from leafgauge.methods.rdm.tiles import TileSet, groups_of
+from leafgauge.methods.rdm.tiles import TileSet, groups_of, is_mixed
 
 
 def tiles_of(*class_maps, side=224, augment=False):
@@ -104,7 +104,7 @@ def test_a_set_is_mixed_if_over_5_percent_of_any_one_disease_is_outvoted(alone_p
     """The 100 outvoted pixels are under 1 % of all lesion pixels."""
     shared = 2 * with_lesion(20_000)
     shared[-1, :100] = 1
-    assert tiles_of(shared, with_lesion(alone_px)).is_mixed == mixed
+    assert is_mixed([shared, with_lesion(alone_px)], RUSTS, 224) == mixed
 
 
 def test_a_disease_that_fills_no_tile_is_named_in_the_notes():

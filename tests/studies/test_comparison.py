@@ -7,8 +7,12 @@ import pytest
 from spotted_sets import write_spotted_set
 
 from leafgauge import LeafgaugeError
+from leafgauge.labels.dataset import read_dataset
+from leafgauge.methods.rdm.stages import ClassifierStage
 from leafgauge.studies import comparison
 from leafgauge.studies.comparison import Comparison, chosen_rows
+from leafgauge.studies.stage_runs import _trained
+from leafgauge.training.run import started
 from leafgauge.training.sources import method_settings
 
 
@@ -67,3 +71,11 @@ def test_a_bad_row_or_setting_is_refused_before_anything_trains(tmp_path):
     with pytest.raises(LeafgaugeError, match="no setting 'tiles'"):
         Comparison(tmp_path, tmp_path / "study", 1, None, 0, {"tiles": 5}).run([], 1, print)
     assert not (tmp_path / "study").exists()
+
+
+@pytest.mark.parametrize(("named", "labels"), [(False, [1, 1, 1, 1]), (True, [1, 1, 2, 2])])
+def test_a_stage_names_diseases_only_if_rdm_would(tmp_path, named, labels):
+    dataset = read_dataset(write_spotted_set(tmp_path / "data", train=2))
+    settings = method_settings("rdm", {"preset": "tiny", "name_diseases": named})
+    with started(tmp_path, (None, 1), 0, "cpu", print) as run:
+        assert _trained(ClassifierStage, dataset, settings, run)[2].lesion["label"].tolist() == labels

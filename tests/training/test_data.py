@@ -1,9 +1,13 @@
 import numpy as np
 import pytest
 from labelled_sets import leaf_map, write_set
+from spotted_sets import write_spotted_set
 
 from leafgauge.inference.finding import labelled_leaf_width
 from leafgauge.labels.dataset import read_dataset
+from leafgauge.labels.labelled_photo import LabelledPhoto
+from leafgauge.methods.rdm.method import Rdm
+from leafgauge.methods.rdm.settings import RdmSettings
 from leafgauge.methods.swift.method import Swift
 from leafgauge.methods.swift.settings import SwiftSettings
 from leafgauge.training.data import load_training_data, split_for_training
@@ -43,3 +47,14 @@ def test_the_own_split_keeps_lesions_to_learn_from_and_to_validate_on(tmp_path, 
     maps = {str(number): np.roll(leaf_map(10 * (number < 2)), number) for number in range(5)}
     for side in split_for_training(read_dataset(write_set(tmp_path, maps)), seed):
         assert any(photo.name in ("0.png", "1.png") for photo in side)
+
+
+@pytest.mark.parametrize(("named", "diseases"), [(False, ("lesion",)), (True, ("yellow_rust", "brown_rust"))])
+def test_rdm_decodes_each_photo_once(tmp_path, monkeypatch, named, diseases):
+    dataset, decoded, decode = read_dataset(write_spotted_set(tmp_path, 2, 1)), [], LabelledPhoto.photo
+    monkeypatch.setattr(LabelledPhoto, "photo", lambda photo: decoded.append(photo.name) or decode(photo))
+    settings = RdmSettings(name_diseases=named)
+    data = load_training_data((dataset.train, dataset.val), Rdm, settings, "canopy", tmp_path)
+    assert sorted(decoded) == ["0.png", "1.png", "2.png"]
+    assert data.classes.diseases == diseases
+    assert [sample.class_map.max() for sample in data.samples] == [1, len(diseases)]

@@ -1,7 +1,7 @@
 """What the training loop needs from a method."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -83,8 +83,8 @@ class Method(Task):
         self.kind: Kind = self.kinds[0]  # training sets it before it asks for batches
 
     @classmethod
-    def tells_apart(cls, samples: Sequence[Sample], classes: Classes, settings: Any) -> bool:
-        """Whether it can name these diseases rightly. If not, training calls them all `lesion`."""
+    def tells_apart(cls, class_maps: Iterable[np.ndarray], classes: Classes, settings: Any) -> bool:
+        """Whether it can name the diseases of these labels rightly. If not, they are all called `lesion`."""
         return True
 
     @property

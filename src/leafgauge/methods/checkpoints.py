@@ -22,7 +22,7 @@ _REVISIONS = {COCO_DETR: "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b"}
 def starting_weights(init: Path | None, start: str, backbone: str) -> tuple[str, Tensors]:
     """The name and content of the user's file, else of COCO's DETR or of timm's ImageNet ResNet."""
     if init is not None:
-        return init.name, _read_tensors(init)
+        return init.name, read_tensors(init)
     repository = COCO_DETR if start == "coco" else f"timm/{backbone}.a1_in1k"
     return repository, fetch(repository)
 
@@ -38,7 +38,7 @@ def fetch(repository: str) -> Tensors:
     return load_file(path)
 
 
-def _read_tensors(path: Path) -> Tensors:
+def read_tensors(path: Path) -> Tensors:
     """A safetensors file or a PyTorch state dict. No code in the file is run."""
     try:
         if path.suffix.lower() == ".safetensors":

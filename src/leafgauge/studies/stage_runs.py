@@ -8,13 +8,14 @@ import numpy as np
 from leafgauge.inference.grouped import verdicts
 from leafgauge.labels.dataset import Dataset
 from leafgauge.labels.labelled_photo import LabelledPhoto
+from leafgauge.methods.rdm.method import Rdm
 from leafgauge.methods.rdm.settings import RdmSettings
-from leafgauge.methods.rdm.stages import ClassifierStage, SegmenterStage
+from leafgauge.methods.rdm.stages import ClassifierStage, SegmenterStage, Stage
 from leafgauge.methods.rdm.tiles import TileSet, groups_of
 from leafgauge.scoring.overlap import pooled_and_mean
 from leafgauge.scoring.tiles import classifier_scores, tile_confusion
 from leafgauge.studies.comparison_rows import GROUP_SIZES
-from leafgauge.training.data import split_for_training, stored_samples
+from leafgauge.training.data import model_classes, split_for_training, stored_samples
 from leafgauge.training.framing import choose_canopy_framing
 from leafgauge.training.loop import fit
 from leafgauge.training.run import Run
@@ -25,8 +26,7 @@ _PROGRESS_LINES = 4
 
 
 def classifier_figures(dataset: Dataset, settings: RdmSettings, run: Run) -> dict[str, Any]:
-    stage = ClassifierStage.seeded(dataset.classes.without_leaf, settings, run.seed)
-    facts, tiles = _trained(stage, dataset, run)
+    stage, facts, tiles = _trained(ClassifierStage, dataset, settings, run)
     every, classify = np.concatenate([tiles.lesion, tiles.clear]), LiveRunner(stage, "tile_classes")
     called = [
         verdicts(classify(np.stack([tiles.pixels(tile) for tile in some]), 0.0)["classes"])
@@ -37,8 +37,7 @@ def classifier_figures(dataset: Dataset, settings: RdmSettings, run: Run) -> dic
 
 def grouping_figures(dataset: Dataset, settings: RdmSettings, run: Run) -> dict[str, Any]:
     """On the tiles that are labelled diseased, grouped across photos, so that no classifier has a part."""
-    stage = SegmenterStage.seeded(dataset.classes.without_leaf, settings, run.seed)
-    figures, tiles = _trained(stage, dataset, run)
+    stage, figures, tiles = _trained(SegmenterStage, dataset, settings, run)
     segment = LiveRunner(stage, "tile_masks")
     for size in GROUP_SIZES:
         counts = []
@@ -54,16 +53,20 @@ def grouping_figures(dataset: Dataset, settings: RdmSettings, run: Run) -> dict[
 
 
 def _trained(
-    stage: ClassifierStage | SegmenterStage, dataset: Dataset, run: Run
-) -> tuple[dict[str, Any], TileSet]:
-    """The facts of its training, and the tiles to score it on."""
+    stage_type: type[ClassifierStage | SegmenterStage], dataset: Dataset, settings: RdmSettings, run: Run
+) -> tuple[Stage, dict[str, Any], TileSet]:
+    """The stage, the facts of its training, and the tiles to score it on."""
+    training_photos = split_for_training(dataset, run.seed)[0]
+    classes = model_classes(training_photos, Rdm, settings, "canopy")
+    stage = stage_type.seeded(classes, settings, run.seed)
 
     def tiles_of(photos: Sequence[LabelledPhoto], augment: bool) -> TileSet:
-        framing = choose_canopy_framing(photos, dataset.classes.without_leaf, None, native=True)
-        samples = stored_samples(photos, lambda photo: framing.applied(photo.load()), run.folder)
-        return TileSet(samples, dataset.classes.without_leaf, stage.settings.tile, augment=augment)
+        samples = stored_samples(
+            photos, choose_canopy_framing(photos, classes, None, native=True), run.folder
+        )
+        return TileSet(samples, classes, settings.tile, augment=augment)
 
-    tiles = tiles_of(split_for_training(dataset, run.seed)[0], stage.settings.augment)
+    tiles = tiles_of(training_photos, settings.augment)
     tiles.check_learnable()
     start = stage.load_published()
     run.say(f"Starting from {start}, on {run.hardware}.")
@@ -74,4 +77,4 @@ def _trained(
         batches = stage.batches(tiles)
         steps = fit(stage, batches, batches.steps, run, checks=_PROGRESS_LINES).step
     facts = {"training_steps": steps, "training_minutes": run.budget.seconds / 60, "started_from": start}
-    return facts, tiles_of(dataset.scored, False)
+    return stage, facts, tiles_of(dataset.scored, False)

@@ -1,21 +1,22 @@
 """Labelled photos at the working scale, and what a model should remember about them."""
 
 import math
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.threads import in_threads
+from leafgauge.evaluation.sources import threads_for
 from leafgauge.inference.canopy import lesion_width
 from leafgauge.inference.config import Kind, Scale, Thresholds
 from leafgauge.inference.finding import labelled_leaf_width
 from leafgauge.labels.dataset import Dataset
 from leafgauge.labels.labelled_photo import LabelledPhoto
+from leafgauge.labels.masks import values_in
 from leafgauge.labels.sample import Sample
 from leafgauge.measuring.summary import summarise
 from leafgauge.methods.base import Method, Settings
@@ -50,25 +51,25 @@ def load_training_data(
 ) -> TrainingData:
     """The samples are kept on disk in `folder`."""
     photos, val_photos = split
+    classes = model_classes(photos, method, settings, kind)
+    framing = (
+        choose_canopy_framing(photos, classes, settings.size, native=method.native_scale)
+        if kind == "canopy"
+        else choose_framing(photos, classes, settings.size, settings.fine_width)
+    )
+    samples = stored_samples(photos, framing, folder, instances=method.output == "instances")
+    scale, thresholds = _describe(samples, classes, framing)
+    checked = stored_samples(_checked(val_photos), framing, folder, instances=val_instances)
+    return TrainingData(classes, samples, checked, scale, thresholds)
 
-    def load(classes: Classes) -> TrainingData:
-        framing = (
-            choose_canopy_framing(photos, classes, settings.size, native=method.native_scale)
-            if kind == "canopy"
-            else choose_framing(photos, classes, settings.size, settings.fine_width)
-        )
-        samples = stored_samples(
-            photos, lambda one: framing.applied(one.load(method.output == "instances")), folder
-        )
-        scale, thresholds = _describe(samples, classes, framing)
-        checked = stored_samples(
-            _checked(val_photos), lambda one: framing.applied(one.load(val_instances)), folder
-        )
-        return TrainingData(classes, samples, checked, scale, thresholds)
 
+def model_classes(
+    photos: Sequence[LabelledPhoto], method: type[Method], settings: Settings, kind: Kind
+) -> Classes:
     labelled = photos[0].legend.classes
-    data = load(labelled.without_leaf if kind == "canopy" else labelled)
-    return data if method.tells_apart(data.samples, data.classes, settings) else load(_ONE_LESION)
+    if not method.tells_apart((photo.class_map() for photo in photos), labelled, settings):
+        return _ONE_LESION
+    return labelled.without_leaf if kind == "canopy" else labelled
 
 
 def _checked(photos: Sequence[LabelledPhoto]) -> Sequence[LabelledPhoto]:
@@ -77,14 +78,15 @@ def _checked(photos: Sequence[LabelledPhoto]) -> Sequence[LabelledPhoto]:
 
 
 def stored_samples(
-    photos: Sequence[LabelledPhoto], load: Callable[[LabelledPhoto], Sample], folder: Path
+    photos: Sequence[LabelledPhoto],
+    framing: Framing | CanopyFraming,
+    folder: Path,
+    *,
+    instances: bool = False,
 ) -> SampleStore:
-    store = SampleStore(folder)
-    at_once = max(1, int(_MAX_DECODED_PX / max(math.prod(photo.size_wh) for photo in photos)))
-    with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:
-        for first in range(0, len(photos), at_once):
-            for sample in pool.map(load, photos[first : first + at_once]):
-                store.append(sample)
+    store, threads = SampleStore(folder), threads_for(photos, _MAX_DECODED_PX)
+    for sample in in_threads(lambda photo: framing.applied(photo.load(instances)), photos, threads):
+        store.append(sample)
     return store
 
 
@@ -137,7 +139,7 @@ def split_for_training(dataset: Dataset, seed: int) -> tuple[list[LabelledPhoto]
     split = dataset.split(seed)
     if dataset.val:
         return split
-    present = {photo.name: _classes_in(photo) for photo in dataset.train}
+    present = dict(in_threads(lambda photo: (photo.name, _classes_in(photo)), dataset.train))
 
     def coverage(sides: Sequence[list[LabelledPhoto]]) -> list[int]:
         return [len(set().union(*(present[photo.name] for photo in side))) for side in sides]
@@ -151,7 +153,6 @@ def split_for_training(dataset: Dataset, seed: int) -> tuple[list[LabelledPhoto]
 
 def _classes_in(photo: LabelledPhoto) -> set[int]:
     try:
-        class_map = photo.class_map()
+        return set(values_in(photo.class_map()))
     except LeafgaugeError:  # the check of the data names all such files at once
         return set()
-    return set(np.flatnonzero(cv2.calcHist([class_map], [0], None, [256], [0, 256])).tolist())

@@ -26,6 +26,7 @@ from leafgauge.methods.checkpoints import (
 from leafgauge.methods.instance_targets import crowding_notes, instance_targets
 from leafgauge.methods.instance_training import adamw_plan
 from leafgauge.methods.instance_views import Views, photo_batch
+from leafgauge.methods.published import RANDOM
 
 _CLASS_LAYERS = ("box_predictor.cls_score", "box_predictor.bbox_pred", "mask_predictor.mask_fcn_logits")
 
@@ -66,7 +67,7 @@ class MaskRcnn(Method):
 
     def load_published(self, init: Path | None) -> str:
         if init is None and not self.settings.pretrained:
-            return "random weights"
+            return RANDOM
         source, published = starting_weights(init, self.settings.start, self.settings.backbone)
         if under("roi_heads.", published):
             return self._load_torchvision(published, source)

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from leafgauge.core.classes import Classes
 from leafgauge.methods.base import Method
-from leafgauge.methods.checkpoints import load_exactly, starting_weights, with_rows_by_name
+from leafgauge.methods.checkpoints import load_exactly, read_tensors, with_rows_by_name
 
 
 class PixelMethod(Method):
@@ -16,8 +16,7 @@ class PixelMethod(Method):
     head: str  # the name of its last layer
 
     def load_file(self, init: Path) -> str:
-        name, tensors = starting_weights(init, "", "")
-        return load_exactly(self, tensors, name)
+        return load_exactly(self, read_tensors(init), init.name)
 
     def load_trained(self, tensors: dict[str, Tensor], classes: Classes) -> str:
         old, new = (("", *each.names[1:]) for each in (classes, self.classes))  # the background has two names

@@ -52,9 +52,8 @@ class DsDetrSettings(InstanceSettings):
         },
     }
 
-    # The paper's improvements (the fourth, pre-training, is `train --from`), and its future work.
+    # The paper's improvements (with `copy_paste`, and pre-training by `train --from`), and its future work.
     # In short runs from COCO weights none measured better than plain DETR; docs/ablation.md has the figures.
-    copy_paste: bool = False
     smca: bool = False
     irpe: bool = False
     multi_scale: bool = False

@@ -14,6 +14,7 @@ from leafgauge.methods.checkpoints import (
     under,
 )
 from leafgauge.methods.ds_detr.detector import Detector
+from leafgauge.methods.published import RANDOM
 
 SWITCHED_PARTS = ("multi_scale", "smca", "irpe", "summary_norm")
 
@@ -43,7 +44,7 @@ _RENAMES = [
 def load_start(detector: Detector, init: Path | None) -> str:
     settings = detector.settings
     if init is None and not settings.pretrained:
-        return "random weights"
+        return RANDOM
     source, published = starting_weights(init, settings.start, settings.backbone)
     if not under(COCO_DETR_BACKBONE, published):
         return detector.backbone.load_published(published, source)

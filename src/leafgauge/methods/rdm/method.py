@@ -1,8 +1,9 @@
 """RDM as the training loop sees it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -14,7 +15,7 @@ from leafgauge.methods.checkpoints import load_exactly, with_rows_by_name
 from leafgauge.methods.rdm.batches import JointBatches
 from leafgauge.methods.rdm.settings import RdmSettings
 from leafgauge.methods.rdm.stages import ClassifierStage, SegmenterStage, plan_for
-from leafgauge.methods.rdm.tiles import TileSet
+from leafgauge.methods.rdm.tiles import TileSet, is_mixed
 
 
 class Rdm(Method):
@@ -33,10 +34,10 @@ class Rdm(Method):
         self._steps = 1.0
 
     @classmethod
-    def tells_apart(cls, samples: Sequence[Sample], classes: Classes, settings: RdmSettings) -> bool:
+    def tells_apart(cls, class_maps: Iterable[np.ndarray], classes: Classes, settings: RdmSettings) -> bool:
         if len(classes.diseases) == 1:
             return True
-        return settings.name_diseases and not TileSet(samples, classes, settings.tile, augment=False).is_mixed
+        return settings.name_diseases and not is_mixed(class_maps, classes, settings.tile)
 
     def load_published(self, init: Path | None) -> str:
         if init and self.settings.segmenter != "dcfm":

@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from leafgauge.core.classes import Classes
 from leafgauge.methods.base import Batch, Plan, Task
-from leafgauge.methods.checkpoints import load_exactly, starting_weights
+from leafgauge.methods.checkpoints import load_exactly, read_tensors
 from leafgauge.methods.published import RANDOM, start_from
 from leafgauge.methods.rdm.batches import ClassifierBatches, GroupBatches
 from leafgauge.methods.rdm.boosted import BoostedClassifier, colour_features
@@ -114,8 +114,7 @@ class SegmenterStage(Stage):
 
     def load_published(self, init: Path | None = None) -> str:
         if init:
-            name, tensors = starting_weights(init, "", "")
-            account = load_exactly(self.network, from_original(tensors), name)
+            account = load_exactly(self.network, from_original(read_tensors(init)), init.name)
         else:
             account = start_from(
                 self.settings.encoder, self.settings.pretrained, self.network.encoder.load_published

@@ -1,6 +1,6 @@
 """A labelled set as tiles. Only their places are kept; pixels are cut when a batch needs them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import cv2
 import numpy as np
@@ -15,6 +15,24 @@ from leafgauge.methods.rdm.augmentations import VARIANTS, varied
 # `label` is 0 for a clear tile, else the number from 1 of the disease that covers most of it.
 TILE = np.dtype([(name, np.int32) for name in ("photo", "row", "column", "variant", "label")])
 _MAX_OUTVOTED = 0.05
+
+
+def _lesion_areas(tile_map: np.ndarray, classes: Classes, side: int) -> np.ndarray:
+    """Each disease's pixels in a tile, then the same without the largest. All are 0 in a clear tile."""
+    counts = cv2.calcHist([np.ascontiguousarray(tile_map)], [0], None, [256], [0, 256]).ravel()
+    areas = counts[classes.first_disease : len(classes.names)].astype(np.int64)
+    areas *= is_lesion_tile(areas.sum(), side)
+    return np.stack([areas, areas * (np.arange(len(areas)) != areas.argmax())])
+
+
+def is_mixed(class_maps: Iterable[np.ndarray], classes: Classes, side: int) -> bool:
+    """A tile gets one disease's name. Each counts by itself, or a rare one could be lost whole."""
+    totals = np.zeros((2, len(classes.diseases)), np.int64)
+    for class_map in class_maps:
+        for row, column in np.ndindex(grid_shape(class_map.shape, side)):
+            totals += _lesion_areas(cell(class_map, row, column, side), classes, side)
+    lesion_px, outvoted_px = totals
+    return bool((outvoted_px > _MAX_OUTVOTED * lesion_px).any())
 
 
 class TileSet:
@@ -34,13 +52,10 @@ class TileSet:
         self.lesion, self.clear = every[every["label"] > 0], every[every["label"] == 0]
 
     def _label(self, class_map: np.ndarray) -> int:
-        counts = cv2.calcHist([np.ascontiguousarray(class_map)], [0], None, [256], [0, 256]).ravel()
-        areas = counts[self._classes.first_disease : len(self._classes.names)].astype(np.int64)
-        if not is_lesion_tile(areas.sum(), self.side):
-            return 0
+        areas, outvoted = _lesion_areas(class_map, self._classes, self.side)
         self.lesion_px += areas
-        self.outvoted_px += areas * (np.arange(len(areas)) != areas.argmax())
-        return 1 + int(areas.argmax())
+        self.outvoted_px += outvoted
+        return 1 + int(areas.argmax()) if areas.any() else 0
 
     def _still_diseased(self, class_map: np.ndarray, variants: int) -> list[int]:
         """A shear or turn can carry the lesion out of the tile. Such a variant is discarded."""
@@ -54,11 +69,6 @@ class TileSet:
                 f"No {self.side} px tile of the training photos has more than 0.3 % lesion (150 pixels of "
                 "224 x 224), so RDM has nothing to learn. Label more lesions, or use --method swift."
             )
-
-    @property
-    def is_mixed(self) -> bool:
-        """A tile gets one disease's name. Each counts by itself, or a rare one could be lost whole."""
-        return bool((self.outvoted_px > _MAX_OUTVOTED * self.lesion_px).any())
 
     def _cut(self, image: np.ndarray, tile: np.void) -> np.ndarray:
         return varied(cut(image, tile["row"], tile["column"], self.side), int(tile["variant"]))
