@@ -1,7 +1,9 @@
 import csv
 import json
+import os
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 from drawn_sets import write_drawn_set
@@ -9,6 +11,7 @@ from drawn_sets import write_drawn_set
 from leafgauge import LeafgaugeError
 from leafgauge.studies.ablation import Ablation
 from leafgauge.studies.ablation_rows import ROWS, SWITCHES
+from leafgauge.studies.running import run_each
 
 
 @pytest.fixture
@@ -60,3 +63,14 @@ def test_a_bad_setting_is_refused_before_any_row_trains(data, tmp_path):
         with pytest.raises(LeafgaugeError, match=message):
             Ablation(data, (data,), tmp_path / "study", 1, 1, None, 0, settings).run(1, print)
     assert not (tmp_path / "study").exists()
+
+
+def test_a_study_is_not_written_among_the_photos(data):
+    with pytest.raises(LeafgaugeError, match="among the labelled files"):
+        Ablation(data, (data,), data / "train/images/study", 1, 1, None, 0, {}).run(1, print)
+    assert not (data / "train/images/study").exists()
+
+
+def test_a_killed_row_is_one_clear_line():
+    with pytest.raises(LeafgaugeError, match="process was killed"):
+        run_each([partial(os._exit, 9)], 1)

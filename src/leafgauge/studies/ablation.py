@@ -17,7 +17,7 @@ from leafgauge.studies.ablation_rows import PRETRAINING, ROWS, SWITCHES, Row
 from leafgauge.studies.running import SCORES, claim_study, run_each
 from leafgauge.training.budget import Budget
 from leafgauge.training.sources import choose_kind, method_settings
-from leafgauge.training.workspace import dataset_digest, files_digest
+from leafgauge.training.workspace import check_apart, dataset_digest, files_digest
 
 _REQUEST_FILE = "ablation.json"
 
@@ -52,6 +52,7 @@ class Ablation:
         choose_kind("ds-detr", dataset, None, None)
         if not dataset.train or not dataset.val:
             raise LeafgaugeError(f"The ablation needs train/ and val/ below {self.data}.")
+        check_apart(self.out, dataset)
         unlabelled = (source.path for source in find_photos(self.unlabelled, skip=self.out))
         request = asdict(self) | {
             "data": dataset_digest(dataset),

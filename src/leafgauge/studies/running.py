@@ -3,7 +3,7 @@
 import json
 import multiprocessing
 from collections.abc import Callable, Collection, Iterable
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
@@ -36,14 +36,20 @@ def run_each(calls: Iterable[Callable[[], None]], jobs: int) -> None:
     threads = max(1, cv2.getNumberOfCPUs() // jobs) if jobs > 1 else None
     with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
         running: set[Future[None]] = set()
-        for call in calls:  # handed over one by one, so that an error or Ctrl-C starts no further row
-            if len(running) == jobs:
-                done, running = wait(running, return_when=FIRST_COMPLETED)
-                for future in done:
-                    future.result()
-            running.add(pool.submit(_with_threads, call, threads))
-        for future in running:
-            future.result()
+        try:
+            for call in calls:  # handed over one by one, so that an error or Ctrl-C starts no further row
+                if len(running) == jobs:
+                    done, running = wait(running, return_when=FIRST_COMPLETED)
+                    for future in done:
+                        future.result()
+                running.add(pool.submit(_with_threads, call, threads))
+            for future in running:
+                future.result()
+        except BrokenExecutor:
+            raise LeafgaugeError(
+                "A row's process was killed, perhaps for lack of memory. Repeat the command to resume it, "
+                "with fewer --jobs if you gave several."
+            ) from None
 
 
 def _with_threads(call: Callable[[], None], threads: int | None) -> None:
