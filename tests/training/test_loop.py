@@ -11,6 +11,8 @@ from leafgauge.training.budget import Budget
 from leafgauge.training.hardware import Hardware
 from leafgauge.training.loop import fit
 from leafgauge.training.run import Run
+from leafgauge.training.train import _fit_checks_into
+from leafgauge.training.validation import Validation
 
 
 class Line(Task):
@@ -38,10 +40,10 @@ def make_batch(rng):
     return {"x": torch.from_numpy(rng.normal(size=8)).float()}
 
 
-def fitted(folder, task, seed=0, validate=None, **budget):
+def fitted(folder, task, seed=0, validate=None, checks=4, **budget):
     folder.mkdir(exist_ok=True)
     run = Run(Budget(**budget), seed, folder, Hardware(torch.device("cpu"), bf16=False), lambda line: None)
-    return fit(task, make_batch, 10, run, validate, checks=4)
+    return fit(task, make_batch, 10, run, validate, checks)
 
 
 def test_it_learns_and_a_seed_repeats(tmp_path):
@@ -62,6 +64,22 @@ def test_a_resumed_run_ends_exactly_where_an_unbroken_one_does(tmp_path, monkeyp
     fitted(tmp_path / "broken", resumed, steps=40)
     assert resumed.steps == 15
     assert resumed.slope.item() == unbroken.slope.item()
+
+
+def test_a_resume_that_can_afford_fewer_validations_still_runs_to_the_end(tmp_path, monkeypatch):
+    monkeypatch.setattr(keeper, "_MIN_SAVE_INTERVAL", 0)
+    monkeypatch.setattr(keeper, "_MAX_SAVING_SHARE", float("inf"))
+    with pytest.raises(KeyboardInterrupt):
+        fitted(tmp_path, Line(die_at=26), checks=8, steps=40)
+    assert fitted(tmp_path, Line(), checks=4, steps=40).step == 40
+
+
+@pytest.mark.parametrize(
+    ("steps", "photos", "checks"), [(20, 60, 2), (60, 60, 4), (600, 300, 8), (None, 9, 8)]
+)
+def test_a_run_of_few_steps_validates_seldom(steps, photos, checks):
+    validation = Validation({}, None, [None] * photos)
+    assert _fit_checks_into(Budget(steps=steps), validation, photos) == (validation, checks)
 
 
 def test_the_best_validated_weights_are_kept(tmp_path):

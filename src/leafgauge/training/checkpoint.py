@@ -19,6 +19,7 @@ class Record:
     """What has happened in a run so far."""
 
     step: int = 0
+    checks: int = 8  # validations planned, which a resume must not change: the last one ends the run
     validations: int = 0
     searches: int = 0  # for false alarms
     history: list[dict[str, Any]] = field(default_factory=list)

@@ -23,8 +23,8 @@ Validate = Callable[[], dict[str, Any]]
 
 
 class Keeper:
-    def __init__(self, task: Task, state: RunState, run: Run, validate: Validate | None, checks: int) -> None:
-        self._task, self._state, self._run, self._validate, self._checks = task, state, run, validate, checks
+    def __init__(self, task: Task, state: RunState, run: Run, validate: Validate | None) -> None:
+        self._task, self._state, self._run, self._validate = task, state, run, validate
         self._losses: dict[str, list[torch.Tensor]] = defaultdict(list)
         self._next_save = 0.0
 
@@ -35,13 +35,13 @@ class Keeper:
             self._losses[name].append(value)
         self._update_average()
         progress = run.budget.progress(record.step)
-        is_due = int(progress * self._checks) > record.validations
+        is_due = int(progress * record.checks) > record.validations
         if is_due or int(progress * _LOSS_POINTS) > int(earlier * _LOSS_POINTS):
             record.history.append({"step": record.step, "seconds": run.budget.seconds, **self._mean_losses()})
             if run.progress:
                 run.progress(progress)
         if is_due:
-            record.validations = int(progress * self._checks)
+            record.validations = int(progress * record.checks)
             if self._validate:
                 self._keep_if_best(self._validate)
             run.say(_progress_line(progress, record.history[-1]))
@@ -51,7 +51,7 @@ class Keeper:
 
     @property
     def is_over(self) -> bool:
-        return self._state.record.validations >= self._checks
+        return self._state.record.validations >= self._state.record.checks
 
     def finish(self) -> None:
         state, record = self._state, self._state.record

@@ -35,8 +35,8 @@ def fit(
     """
     plan, team = task.train().plan(), run.team
     take_step = Stepper(task, plan, run)
-    state = _first_state(task, plan, steps_per_epoch, run)
-    record, keeper = state.record, Keeper(task, state, run, validate, checks)
+    state = _first_state(task, plan, steps_per_epoch, run, checks)
+    record, keeper = state.record, Keeper(task, state, run, validate)
     searching = task if samples and isinstance(task, Method) else None
     progress = team.from_first(lambda: None if keeper.is_over else run.budget.progress(record.step))
 
@@ -65,11 +65,11 @@ def fit(
     return record
 
 
-def _first_state(task: Task, plan: Plan, steps_per_epoch: float, run: Run) -> RunState:
+def _first_state(task: Task, plan: Plan, steps_per_epoch: float, run: Run, checks: int) -> RunState:
     budget = run.budget
     if budget.minutes is None and budget.steps is None:
         budget.steps = max(_MIN_DEFAULT_STEPS, math.ceil(plan.steps or plan.epochs * steps_per_epoch))
-    state = RunState(task.state_dict(), plan.optimizer, budget)
+    state = RunState(task.state_dict(), plan.optimizer, budget, record=Record(checks=checks))
     if plan.average_weights and run.team.is_first:
         state.average = cloned({name: t for name, t in state.weights.items() if t.is_floating_point()})
     budget.begin_steps()

@@ -28,7 +28,8 @@ from leafgauge.training.validation import Validation, live_runners
 from leafgauge.training.workspace import begin, check_apart, check_workspace, dataset_digest, end
 
 _MIN_CHECKED_PHOTOS = 24
-_MAX_CHECKS = 8
+_MIN_CHECKS, _MAX_CHECKS = 2, 8
+_CHECKED_PHOTOS_A_STEP = 4  # they take about as long as the step
 _CHECKING_SHARE = 0.08  # of a budget in minutes
 
 
@@ -130,12 +131,14 @@ def _follow(job: Job, run: Run) -> None:
 
 def _fit_checks_into(budget: Budget, validation: Validation, val_photos: int) -> tuple[Validation, int]:
     """Keeps time for the last validation, the export and its scoring. Says what to validate, how often."""
+    worthwhile = _CHECKED_PHOTOS_A_STEP * (budget.steps or math.inf) / len(validation.samples)
+    most = int(max(_MIN_CHECKS, min(_MAX_CHECKS, worthwhile)))
     if budget.minutes is None:
-        return validation, _MAX_CHECKS
+        return validation, most
     samples, affordable = validation.samples, _CHECKING_SHARE * 60 * budget.minutes
     per_photo = validation.estimate_seconds() / len(samples)
     step = math.ceil(len(samples) / max(_MIN_CHECKED_PHOTOS, affordable / 2 / per_photo))
     validation = replace(validation, samples=samples[::step]) if step > 1 else validation
     seconds, export_seconds = per_photo * len(validation.samples), 3 + validation.config.parameters / 1.5e6
     budget.reserve_seconds = seconds + 0.6 * per_photo * val_photos + export_seconds
-    return validation, max(2, min(_MAX_CHECKS, int(affordable / seconds)))
+    return validation, max(_MIN_CHECKS, min(most, int(affordable / seconds)))
