@@ -103,3 +103,13 @@ def test_its_own_ground_truth_is_never_taken_for_labels(data):
 def test_bad_options(data, options, words):
     with pytest.raises(LeafgaugeError, match=words):
         leafgauge.evaluate(data, **options)
+
+
+def test_transparent_pixels_count_no_more_than_in_measure(colour_model, tmp_path):
+    data, class_map = write_set(tmp_path / "data", {"a": leaf_map(10)}), leaf_map(10)
+    alpha = np.full(class_map.shape, 255, np.uint8)
+    alpha[80, 40:100:2] = 0  # too fine for the network to see
+    save(data / "images/a.png", np.dstack([COLOURS[class_map], alpha]))
+    leafgauge.measure(data / "images", model=colour_model, out=tmp_path / "results")
+    saved = leafgauge.evaluate(data, predictions=tmp_path / "results")
+    assert leafgauge.evaluate(data, model=colour_model).photos == saved.photos

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from leafgauge.batch.workers import map_photos
+from leafgauge.core.errors import PhotoError
 from leafgauge.core.files import file_digest
 from leafgauge.core.prediction import Prediction
 from leafgauge.core.threads import in_threads
@@ -19,10 +20,11 @@ from leafgauge.evaluation.mask_folder import MaskFolder
 from leafgauge.inference.config import TRAINED_ON_FILE
 from leafgauge.inference.model import Model
 from leafgauge.labels.labelled_photo import LabelledPhoto
+from leafgauge.measuring.counted import counted
 from leafgauge.measuring.options import MeasuringOptions
 from leafgauge.measuring.photo import measure_photo
 from leafgauge.measuring.summary import summarise
-from leafgauge.photos.decode import Photo
+from leafgauge.photos.decode import Photo, open_photo
 from leafgauge.photos.names import as_text
 
 R = TypeVar("R")
@@ -39,6 +41,13 @@ def threads_for(photos: Sequence[LabelledPhoto], px_at_once: float) -> int:
     return max(1, min(cv2.getNumberOfCPUs(), int(px_at_once // largest_px)))
 
 
+def _with_transparency(photo: LabelledPhoto) -> Photo:
+    try:
+        return open_photo(photo.photo_path)
+    except PhotoError:  # it is inside a LabelMe file, or else this names its folder too
+        return Photo(photo.photo())
+
+
 class ModelSource:
     def __init__(self, model: Model, zoom: float | None = None) -> None:
         model.check_zoom(zoom)
@@ -53,8 +62,9 @@ class ModelSource:
 
     def each(self, photos: Sequence[LabelledPhoto], use: Use[R], *, candidates: bool = False) -> Iterator[R]:
         def work(model: Model, photo: LabelledPhoto) -> R:
-            pixels = photo.photo()
-            return use(photo, pixels, model.predict(pixels, candidates=candidates, zoom=self.zoom))
+            opened = _with_transparency(photo)
+            found = model.predict(opened.pixels, candidates=candidates, zoom=self.zoom)
+            return use(photo, opened.pixels, counted(opened, found, MeasuringOptions()))
 
         return self._map(work, photos)
 
