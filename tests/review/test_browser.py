@@ -1,4 +1,5 @@
 import csv
+import shutil
 from urllib.parse import urlparse
 
 import numpy as np
@@ -6,8 +7,11 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 from review_browser import CHROMIUM, chromium, drag, serving, wait_for_photo
+from safetensors.numpy import load_file
 
 import leafgauge
+from leafgauge.inference.catalog import bundled_models
+from leafgauge.inference.config import read_config
 from leafgauge.photos.drawn import DRAWN_CLASSES, draw_leaf
 from leafgauge.results.corrections import Corrections
 from leafgauge.results.stored import StoredRun
@@ -143,7 +147,10 @@ def test_retrain_on_five_photos_and_measure_the_rest_again(page, tmp_path):
     drawn = {f"{number}.png": draw_leaf(rng, size=160, disease="early_blight") for number in range(6)}
     for name, (pixels, _) in drawn.items():
         Image.fromarray(pixels).save(photos / name)
-    leafgauge.measure(photos, "potato", out=out, workers=1)
+    start = shutil.copytree(bundled_models()["potato"], tmp_path / "mine")
+    config = read_config(start).model_copy(update={"caveat": 'Its "masks" are model-labelled.'})
+    (start / "config.json").write_text(config.model_dump_json())
+    leafgauge.measure(photos, start, out=out, workers=1)
     for name, (pixels, truth) in list(drawn.items())[:5]:
         Corrections(out).save(name, truth, DRAWN_CLASSES, pixels)
 
@@ -156,15 +163,18 @@ def test_retrain_on_five_photos_and_measure_the_rest_again(page, tmp_path):
         page.click("#train")
         expect(page.locator("#outcome, #banner").filter(visible=True)).to_be_visible(timeout=PATIENCE_MS)
         expect(page.locator("#banner")).to_be_empty()
-        expect(page.locator("#outcome-basis")).to_contain_text(
-            "improved-1 against potato, on 1 reviewed photo"
-        )
+        expect(page.locator("#outcome-basis")).to_contain_text("improved-1 against mine, on 1 reviewed photo")
         expect(page.locator("#outcome-scores")).to_contain_text("Lesion overlap")
         page.click("#remeasure")
         expect(page.locator("#folder")).to_contain_text("model improved-1", timeout=PATIENCE_MS)
 
     model = out / "models" / "improved-1"
     outcome = read_outcome(model)
+    assert outcome.verdict in ("worse", "unclear")
+    assert read_config(model).caveat == config.caveat
+    old, new = (load_file(one / "weights.safetensors") for one in (start, model))
+    moved = {name for name in old if not np.array_equal(old[name], new[name])}
+    assert {".encoder." in name for name in moved if name.startswith("network.")} == {False}
     assert sorted(outcome.kept_out + outcome.seen) == list(drawn)[:5]
     assert [row["review"] for row in rows(out / "photos.csv").values()] == ["corrected"] * 5 + [""]
     run = StoredRun(out)

@@ -13,7 +13,8 @@ from leafgauge.results.corrections import Corrections
 from leafgauge.review.gallery import doubtful_first
 from leafgauge.review.holdout import kept_out
 from leafgauge.review.improve import _stage
-from leafgauge.review.outcome import cautions_for, compared, verdict_of
+from leafgauge.review.outcome import cautions_for, verdict_of
+from leafgauge.scoring.scorecard import Scorecard
 
 
 def test_photos_kept_out_are_new_to_the_model_and_leave_lesions_to_learn_from():
@@ -30,23 +31,43 @@ def test_photos_kept_out_are_new_to_the_model_and_leave_lesions_to_learn_from():
         assert diseased - set(judges)
 
 
+def scored(found_px, labelled_px=100):
+    """A leaf of 10,000 px for each entry, of whose lesion so many pixels were found. None finds no leaf."""
+    card, places = Scorecard(Classes(("background", "leaf", "rust"))), np.arange(10_000).reshape(100, 100)
+    for found in found_px:
+        predicted = np.zeros_like(places) if found is None else 1 + (places < found)
+        card.add("", (1 + (places < labelled_px)).astype(np.uint8), predicted.astype(np.uint8))
+    return card
+
+
 @pytest.mark.parametrize(
-    ("after", "verdict"),
+    ("found_px", "verdict"),
     [
-        ((0.6, 0.95, 3.0), "better"),
-        ((0.505, 0.95, 3.2), "same"),
-        ((0.4, 0.95, 3.0), "worse"),
-        ((0.6, 0.80, 3.0), "same"),
-        ((0.5, 0.95, None), "worse"),  # it finds no leaf any more
+        ([70] * 5, "better"),
+        ([60] * 5, "same"),
+        ([50], "worse"),
+        ([None] * 5, "worse"),
+        ([90] * 4, "unclear"),  # too few to show a gain,
+        ([60], "unclear"),  # or that nothing was lost
+        ([0, 80, 80, 80, 80], "unclear"),  # IoU 0.64, but it misses a whole leaf's lesion
+        ([160] * 5, "better"),  # IoU 0.625, and the error goes from 0.4 to 0.6 points
     ],
 )
-def test_the_verdict_is_plain(after, verdict):
-    keys = ("lesion_iou", "leaf_iou", "severity_mae")
-    scores = compared(dict(zip(keys, (0.5, 0.95, 3.0), strict=True)), dict(zip(keys, after, strict=True)))
-    assert verdict_of(scores) == verdict
-    assert any("Keep the present model" in line for line in cautions_for(verdict, 9, 0)) == (
-        verdict == "worse"
-    )
+def test_a_model_is_called_as_good_only_where_the_photos_show_it(found_px, verdict):
+    before = scored([60] * len(found_px))
+    assert verdict_of(before, scored(found_px)) == verdict
+    cautions = " ".join(cautions_for(verdict, before, 0))
+    assert ("Keep the present model" in cautions) == (verdict == "worse")
+    assert ("may be worse" in cautions) == (verdict == "unclear")
+
+
+def test_a_gain_in_one_figure_hides_no_loss_in_another():
+    # IoU goes from 0.2 to 0.4, and the error from 0.8 to 1.5 points.
+    assert verdict_of(scored([20] * 9), scored([250] * 9)) == "unclear"
+
+
+def test_healthy_leaves_cannot_show_that_lesions_are_still_found():
+    assert verdict_of(scored([0] * 9, 0), scored([0] * 9, 0)) == "unclear"
 
 
 def test_the_most_doubtful_come_first():

@@ -1,13 +1,14 @@
 """Fine-tuning a model on a run's corrections, and judging it on reviewed photos that it never saw."""
 
 import io
+import json
 import shutil
 from importlib.util import find_spec
 from pathlib import Path
 
 import leafgauge
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.core.files import write_json
+from leafgauge.core.files import write_bytes, write_json, write_text
 from leafgauge.core.folders import claim_folder
 from leafgauge.inference.model import Model, load_model
 from leafgauge.labels.class_file import CLASS_FILE
@@ -20,6 +21,7 @@ from leafgauge.results.pictures import mask_png, overlay_jpeg, read_mask
 from leafgauge.review.holdout import kept_out
 from leafgauge.review.jobs import Progress
 from leafgauge.review.outcome import OUTCOME_FILE, Outcome, cautions_for, compared, read_outcome, verdict_of
+from leafgauge.scoring.scorecard import Scorecard
 
 FEWEST_PHOTOS = 5
 MODELS = "models"
@@ -27,6 +29,8 @@ PICTURES = "comparison"
 
 # A few photos should adjust a model, not replace what it knows.
 _GENTLE = {"learning_rate": 3e-4, "frozen_norms": True}
+# Trained on fewer reviewed photos, the encoder forgets the kinds of lesion that they happen to lack.
+_FEWEST_FOR_ENCODER = 20
 _WORK = ".improving"
 _TAUGHT, _KEPT_OUT = "corrections", "kept-out"
 _MOST_PICTURES = 3
@@ -73,6 +77,9 @@ def improve(
     try:
         states, judges = _stage(work, Corrections(out), old, seen, seed)
         folder = _next_folder(out)
+        about = work / "about.toml"  # a few photos don't lift what every report of the old model had to say
+        write_text(about, f"caveat = {json.dumps(old.config.caveat, ensure_ascii=False)}")
+        settings = _GENTLE | ({"encoder_rate_share": 0} if len(states) < _FEWEST_FOR_ENCODER else {})
         new = leafgauge.train(
             work / _TAUGHT,
             work / folder.name,
@@ -80,23 +87,24 @@ def improve(
             minutes=minutes,
             steps=steps,
             seed=seed,
-            settings=_GENTLE if old.config.method == "swift" else None,
+            settings=settings if old.config.method == "swift" else None,
+            about=about,
             say=lambda line: None,
             progress=lambda share: progress(0.02 + 0.93 * share, "Training"),
         )
         progress(0.95, "Comparing before and after")
-        scores = compared(*(leafgauge.evaluate(work / _KEPT_OUT, model=one).metrics for one in (old, new)))
-        verdict = verdict_of(scores)
+        before, after = _compare(work / _KEPT_OUT, old, new)
+        verdict = verdict_of(before, after)
         accepted = sum(states[name].review == "accepted" for name in judges)
         outcome = Outcome(
             start=old.name,
             verdict=verdict,
-            scores=scores,
-            cautions=cautions_for(verdict, len(judges), accepted),
+            scores=compared(before.headline(), after.headline()),
+            cautions=cautions_for(verdict, before, accepted),
             kept_out=judges,
             learned_from=len(states) - len(judges),
             seen=sorted(seen | states.keys() - set(judges)),
-            pictures=_draw_comparison(work / _KEPT_OUT, old, new),
+            pictures=min(len(judges), _MOST_PICTURES),
         )
         write_json(new.folder / OUTCOME_FILE, outcome.model_dump())
         folder.parent.mkdir(exist_ok=True)
@@ -149,18 +157,17 @@ def _stage(
     return states, judges
 
 
-def _draw_comparison(data: Path, old: Model, new: Model) -> int:
+def _compare(data: Path, old: Model, new: Model) -> tuple[Scorecard, Scorecard]:
+    """Each model's scores. The first few photos are drawn into the new one's folder."""
     claim_folder(new.folder, "review", [PICTURES])
-    (new.folder / PICTURES).mkdir()
-    photos = read_dataset(data).train[:_MOST_PICTURES]
-    for number, photo in enumerate(photos):
-        pixels = photo.photo()
-        maps = {
-            "yours": (photo.class_map(), old.classes),
-            "before": (old.predict(pixels).class_map, old.classes),
-            "after": (new.predict(pixels).class_map, new.classes),
-        }
-        for kind, (class_map, classes) in maps.items():
-            overlay = draw_overlay(pixels, class_map, classes, long_side=640, numbered=False)
-            (new.folder / PICTURES / f"{number}-{kind}.jpg").write_bytes(overlay_jpeg(overlay))
-    return len(photos)
+    before, after = (Scorecard(old.classes, predicted_classes=model.classes) for model in (old, new))
+    for number, photo in enumerate(read_dataset(data).train):
+        sample = photo.load()
+        maps = {"yours": (sample.class_map, old.classes)}
+        for kind, model, card in (("before", old, before), ("after", new, after)):
+            maps[kind] = model.predict(sample.photo).class_map, model.classes
+            card.add(photo.name, sample.class_map, maps[kind][0])
+        for kind, (class_map, classes) in maps.items() if number < _MOST_PICTURES else ():
+            overlay = draw_overlay(sample.photo, class_map, classes, long_side=640, numbered=False)
+            write_bytes(new.folder / PICTURES / f"{number}-{kind}.jpg", overlay_jpeg(overlay))
+    return before, after

@@ -1,15 +1,21 @@
 """A fine-tuned model against the one it started from, in figures and in plain words."""
 
+import random
+from copy import copy
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
+from leafgauge.scoring.scorecard import Scorecard
+
 OUTCOME_FILE = "improvement.json"
 
 Change = Literal["better", "same", "worse"]
+Verdict = Change | Literal["unclear"]
 
-_FEW_PHOTOS = 5
+_FEWEST_DISEASED = 5  # among the photos kept out; fewer show too few kinds of lesion
+_DRAWS, _MOST_WORSE_DRAWS = 200, 20
 # Of metrics.json: the label, digits shown, and the gain from which a change counts.
 _SCORES = {
     "lesion_iou": ("Lesion overlap (IoU; 1 is perfect)", 3, 0.01),
@@ -28,7 +34,7 @@ class Score(BaseModel):
 
 class Outcome(BaseModel):
     start: str
-    verdict: Change
+    verdict: Verdict
     scores: list[Score]
     cautions: list[str]
     kept_out: list[str]
@@ -51,26 +57,50 @@ def compared(before: dict[str, Any], after: dict[str, Any]) -> list[Score]:
     return scores
 
 
-def verdict_of(scores: list[Score]) -> Change:
-    """Better only if nothing got worse."""
-    changes = {score.change for score in scores}
-    if {"better", "worse"} <= changes:
-        return "same"
-    return "better" if "better" in changes else "worse" if "worse" in changes else "same"
+def verdict_of(before: Scorecard, after: Scorecard) -> Verdict:
+    """From both models' scores on the same photos. Only "worse" is said on little evidence."""
+    photos = range(len(before.photos))
+    changes = _changes(before, after, list(photos))
+    if "worse" in changes:
+        return "unclear" if "better" in changes else "worse"
+    if _diseased(before) < _FEWEST_DISEASED:
+        return "unclear"
+    rng = random.Random(0)  # a bootstrap: would other photos like these show a loss?
+    draws = (_changes(before, after, rng.choices(photos, k=len(photos))) for _ in range(_DRAWS))
+    if sum("worse" in drawn for drawn in draws) > _MOST_WORSE_DRAWS:
+        return "unclear"
+    return "better" if "better" in changes else "same"
 
 
-def cautions_for(verdict: Change, kept_out: int, accepted: int) -> list[str]:
-    cautions = {
-        "Keep the present model. Correct more photos, or train for longer, and try again.": verdict
-        == "worse",
-        f"With under {_FEW_PHOTOS} photos to judge by, this may be chance. Review more to be sure.": (
-            kept_out < _FEW_PHOTOS
-        ),
-        f"{accepted} of the {kept_out} had the model's own mask, accepted as it was, which favours Before.": (
-            accepted > 0
-        ),
-    }
-    return [caution for caution, applies in cautions.items() if applies]
+def _changes(before: Scorecard, after: Scorecard, photos: list[int]) -> set[Change]:
+    before, after = copy(before), copy(after)
+    for card in (before, after):
+        card.photos = [card.photos[number] for number in photos]
+    return {score.change for score in compared(before.headline(), after.headline())}
+
+
+def _diseased(card: Scorecard) -> int:
+    return sum(labelled > 0 for _, labelled, _ in (photo.lesion for photo in card.photos))
+
+
+def cautions_for(verdict: Verdict, card: Scorecard, accepted: int) -> list[str]:
+    cautions = []
+    if verdict == "worse":
+        cautions.append("Keep the present model. Correct more photos, and try again.")
+    elif verdict == "unclear":
+        reason = (
+            f"Judging takes {_FEWEST_DISEASED} kept-out photos with lesions, so about "
+            f"{5 * _FEWEST_DISEASED} reviewed ones."
+            if _diseased(card) < _FEWEST_DISEASED
+            else "It gains on some photos or figures, and loses on others."
+        )
+        cautions.append(f"It may be worse on your other photos. {reason} Review more, and try again.")
+    if accepted:
+        cautions.append(
+            f"{accepted} of the {len(card.photos)} had the model's own mask, accepted as it was, "
+            "which favours Before."
+        )
+    return cautions
 
 
 def read_outcome(model_folder: Path) -> Outcome | None:

@@ -8,6 +8,7 @@ import { store } from "./store.js";
 const VERDICTS = {
   better: "The new model is better",
   same: "The new model is no clear gain",
+  unclear: "These photos can't show whether the new model is as good",
   worse: "The new model is worse",
 };
 const PICTURES = { yours: "Your review", before: "Before", after: "After" };
@@ -39,7 +40,8 @@ function showOutcome(outcome) {
   );
   $("outcome-photos").replaceChildren(...Object.values(PICTURES).map((label) => element("h3", {}, label)), ...pictures);
   $("outcome-folder").textContent = `Saved as ${outcome.folder}. Measuring again keeps every correction.`;
-  $("remeasure").textContent = in_use ? "In use" : verdict === "worse" ? "Use it anyway" : "Measure the rest again";
+  const isRisky = verdict === "worse" || verdict === "unclear";
+  $("remeasure").textContent = in_use ? "In use" : isRisky ? "Use it anyway" : "Measure the rest again";
   $("remeasure").className = verdict === "better" ? "primary" : "";
   $("remeasure").disabled = store.busy || in_use;
   $("remeasure").onclick = () => startJob("measure", { model: name, dpi: store.run.dpi });
