@@ -146,6 +146,18 @@ def test_a_colour_profile_is_applied_and_a_broken_one_is_not(tmp_path):
         assert np.allclose(read_photo(tmp_path / "a.png"), rgb, atol=1)
 
 
+def test_a_large_photo_gets_exactly_the_colours_that_its_profile_gives(tmp_path):
+    srgb = ImageCms.createProfile("sRGB")
+    profile = ImageCms.ImageCmsProfile(srgb).tobytes()
+    profile = profile.replace(b"rXYZ", b"....").replace(b"bXYZ", b"rXYZ").replace(b"....", b"bXYZ")
+    pixels = np.tile(NOISE, (30, 24, 1))
+    pixels[::7, ::5], pixels[-1] = 0, np.arange(1536 * 3).reshape(-1, 3) % 251  # black, and colours met late
+    image = Image.fromarray(pixels)
+    image.save(tmp_path / "a.tif", icc_profile=profile)
+    expected = ImageCms.profileToProfile(image, io.BytesIO(profile), srgb)
+    assert np.array_equal(read_photo(tmp_path / "a.tif"), expected)
+
+
 def test_heic_is_read_upright(tmp_path):
     (tmp_path / "a.HEIC").write_bytes(base64.b64decode(TURNED_HEIC))
     photo = read_photo(tmp_path / "a.HEIC")

@@ -15,7 +15,7 @@ from leafgauge.photos.pixels import upright_rgb
 
 __all__ = ["MAX_PIXELS", "Photo", "from_array", "from_image", "open_photo", "read_photo"]
 
-Reserve = Callable[[int], None] | None  # is told the pixel count before any is decoded
+Reserve = Callable[[int], None]  # is told the pixel count before decoding, and waits until there is memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,7 @@ class Photo:
 
 
 def open_photo(
-    path: Path | str, reserve: Reserve = None, *, page: int | None = None, max_pixels: int = MAX_PIXELS
+    path: Path | str, reserve: Reserve | None = None, *, page: int | None = None, max_pixels: int = MAX_PIXELS
 ) -> Photo:
     """The photo as a viewer displays it. `page` counts from 1, and only a TIFF of several needs it."""
     path = Path(path)
@@ -42,11 +42,11 @@ def open_photo(
         raise PhotoError(f"Can't read {name}: {getattr(error, 'strerror', None) or error}.") from None
 
 
-def read_photo(path: Path | str, reserve: Reserve = None) -> np.ndarray:
+def read_photo(path: Path | str, reserve: Reserve | None = None) -> np.ndarray:
     return open_photo(path, reserve).pixels
 
 
-def from_image(image: Image.Image, reserve: Reserve = None, max_pixels: int = MAX_PIXELS) -> Photo:
+def from_image(image: Image.Image, reserve: Reserve | None = None, max_pixels: int = MAX_PIXELS) -> Photo:
     """The image is left as it is. Its dpi is not used, since Pillow keeps that through a resize."""
     check_size(image.width * image.height, max_pixels)
     _admit(image, reserve)
@@ -73,14 +73,14 @@ def from_array(array: np.ndarray, max_pixels: int = MAX_PIXELS) -> Photo:
     return from_image(Image.fromarray(array[..., 0] if array.shape[2:] == (1,) else array), None, max_pixels)
 
 
-def _admit(image: Image.Image, reserve: Reserve) -> None:
+def _admit(image: Image.Image, reserve: Reserve | None) -> None:
     if image.mode in ("I", "F"):
         raise PhotoError("it holds 32-bit numbers, not colours. Save it with 8 or 16 bits a channel")
     if reserve:
         reserve(image.width * image.height)
 
 
-def _from_file(open_header: Callable[[], ImageFile.ImageFile], reserve: Reserve) -> Photo:
+def _from_file(open_header: Callable[[], ImageFile.ImageFile], reserve: Reserve | None) -> Photo:
     image = open_header()
     _admit(image, reserve)
     with decoding():

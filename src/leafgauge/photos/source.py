@@ -1,7 +1,6 @@
 """A named photo that has not been decoded yet."""
 
 import threading
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from leafgauge.core.errors import PhotoError
-from leafgauge.photos.decode import MAX_PIXELS, Photo, from_array, from_image, open_photo
+from leafgauge.photos.decode import MAX_PIXELS, Photo, Reserve, from_array, from_image, open_photo
 
 # PIL images decode on first use, and two threads given the same one would garble it.
 _PIL_LOCK = threading.Lock()
@@ -25,7 +24,7 @@ class PhotoSource:
     def path(self) -> Path | None:
         return Path(self.content) if isinstance(self.content, str) else None
 
-    def open(self, reserve: Callable[[int], None] | None = None, max_pixels: int = MAX_PIXELS) -> Photo:
+    def open(self, reserve: Reserve | None = None, max_pixels: int = MAX_PIXELS) -> Photo:
         """Decode it, or raise PhotoError. `reserve` is told the pixel count first."""
         if isinstance(self.content, str):
             return open_photo(self.content, reserve, page=self.page, max_pixels=max_pixels)
@@ -37,6 +36,6 @@ class PhotoSource:
         except PhotoError as error:
             raise PhotoError(f"Can't read {self.name}: {error}.") from None
 
-    def read(self, reserve: Callable[[int], None] | None = None) -> np.ndarray:
+    def read(self, reserve: Reserve | None = None) -> np.ndarray:
         """Only the pixels: upright (H, W, 3) uint8 RGB."""
         return self.open(reserve).pixels
