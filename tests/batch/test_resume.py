@@ -146,6 +146,18 @@ def test_a_photo_that_crashes_its_worker_costs_one_row_in_a_script_without_a_gua
     assert leafgauge.measure(photos, colour_model, out=out)[2].status == "ok"
 
 
+def test_a_crash_or_a_broken_file_within_a_group_costs_only_its_own_row(tmp_path, out, colour_model):
+    photos = save_photos(tmp_path / "photos", 60)
+    save_photo(photos / "05.png", painted_leaf().repeat(12, 0).repeat(12, 1))  # too large to wait its turn
+    (photos / "06.png").write_bytes(b"")
+    crash = with_hook(tmp_path / "hook", "path.endswith('01.png') and os._exit(9)")
+    assert subprocess.run(command(photos, out, colour_model), env=crash, capture_output=True).returncode == 1
+    rows = StoredRun(out).photos()
+    assert "crashed" in rows[1].message
+    singly = [leafgauge.measure(path, colour_model)[0] for path in sorted(photos.iterdir())]
+    assert [number for number, row in enumerate(rows) if row != singly[number]] == [1]
+
+
 def test_a_fault_of_ours_costs_one_row(colour_model, monkeypatch):
     monkeypatch.setattr(
         "leafgauge.batch.job.mask_png", lambda class_map, _: bytes(1 // int(class_map.max() - 1))

@@ -1,11 +1,14 @@
 import threading
 
+import numpy as np
 import pytest
 
 from leafgauge.batch import workers
+from leafgauge.batch.groups import in_groups
 from leafgauge.batch.pixel_budget import PixelBudget
 from leafgauge.batch.workers import map_photos, split_cores
 from leafgauge.inference.model import load_model
+from leafgauge.photos.source import PhotoSource
 
 
 @pytest.mark.parametrize(
@@ -42,3 +45,25 @@ def test_a_large_photo_waits_for_room_and_then_runs_alone():
         order.append("first")
     thread.join()
     assert order == ["first", "second"]
+
+
+def test_a_second_photo_of_a_share_frees_the_room_of_the_first():
+    budget = PixelBudget(100)
+    with budget.share() as first, budget.share() as second:
+        first(90)
+        first(20)
+        (thread := threading.Thread(target=second, args=[80], daemon=True)).start()
+        thread.join(10)
+        assert not thread.is_alive()
+
+
+def test_only_small_files_are_grouped_and_the_last_go_singly(tmp_path):
+    (tmp_path / "small").write_bytes(bytes(10))
+    (tmp_path / "large").write_bytes(bytes(600_000))
+    small, large, missing = (str(tmp_path / name) for name in ("small", "large", "missing"))
+    contents = [small, small, large, small, missing, np.zeros((2, 2)), *[small] * 1000]
+    sources = [PhotoSource(str(number), content) for number, content in enumerate(contents)]
+    groups = list(in_groups(sources, workers=2))
+    assert [source for group in groups for source in group] == sources
+    sizes = [len(group) for group in groups]
+    assert (sizes[:6], max(sizes), sizes[-16:]) == ([2, 1, 1, 1, 1, 24], 24, [1] * 16)

@@ -7,7 +7,7 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from leafgauge.batch.crew import Crew, crash_message, packed
+from leafgauge.batch.crew import Crew, packed, with_crashes
 from leafgauge.batch.job import Outcome, PhotoJob
 from leafgauge.batch.workers import as_finished
 from leafgauge.core.errors import LeafgaugeError, first_line
@@ -65,8 +65,7 @@ def measure_on_cluster(
             except KilledWorker:
                 outcomes = [None] * len(task)
             future.release()
-            for source, outcome in zip(task, outcomes, strict=True):
-                yield outcome or job.failed(source.name, crash_message(source.name))
+            yield from with_crashes(job, task, outcomes)
     except (CancelledError, Exception) as error:
         if isinstance(error, LeafgaugeError):
             raise
@@ -83,8 +82,8 @@ class _Photos:
         self.sources = sources
 
 
-def _measure_task(job: bytes, photos: _Photos) -> list[Outcome | None]:
-    return [_crew.measure(job, source) for source in photos.sources]
+def _measure_task(job: bytes, photos: _Photos) -> Sequence[Outcome | None]:
+    return _crew.measure(job, photos.sources)
 
 
 class _Backlog:

@@ -3,9 +3,11 @@
 import pickle
 import uuid
 from collections.abc import Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 
+from leafgauge.batch.groups import in_groups
 from leafgauge.batch.job import Outcome, PhotoJob
 from leafgauge.batch.pixel_budget import PixelBudget
 from leafgauge.batch.processes import CrashError, WorkerProcess, idle
@@ -15,6 +17,10 @@ from leafgauge.core.version import __version__
 from leafgauge.photos.source import PhotoSource
 
 _GPU_WORKERS = 4  # each holds its own copy of the model in the GPU's memory
+_CRASHED = (
+    "crashed the worker that measured it, more than once. It may be damaged, or too large for the memory. "
+    "Save it again from an image editor."
+)
 
 
 def packed(job: PhotoJob, threads: int) -> bytes:
@@ -25,11 +31,18 @@ def packed(job: PhotoJob, threads: int) -> bytes:
     )
 
 
-def crash_message(name: str) -> str:
-    return (
-        f"{name} crashed the worker that measured it, more than once. It may be damaged, or too large for "
-        "the memory. Save it again from an image editor."
-    )
+def with_crashes(
+    job: PhotoJob, sources: Sequence[PhotoSource], outcomes: Sequence[Outcome | None]
+) -> list[Outcome]:
+    """A row that says so takes the place of each outcome that a crash has left missing."""
+    return [
+        outcome or job.failed(source.name, f"{source.name} {_CRASHED}")
+        for source, outcome in zip(sources, outcomes, strict=True)
+    ]
+
+
+class _NoStartError(CrashError):
+    """The worker ended before it was given a photo."""
 
 
 class Crew:
@@ -40,32 +53,44 @@ class Crew:
         self._busy: set[WorkerProcess] = set()
         self._is_stopped = False
 
-    def measure(self, job: bytes, source: PhotoSource) -> Outcome | None:
-        """None if it crashed twice. The first may not be its fault, so the second try is new, and alone."""
-        for is_last in (False, True):
-            process, is_open = WorkerProcess() if is_last else idle.take(), False
-            self._busy.add(process)
-            try:
-                if self._is_stopped:
-                    raise CrashError
-                process.open(job)
-                is_open = True
-                with self.budget.share(alone=is_last) as reserve:
-                    outcome = process.ask(source, reserve)
-            except BaseException as error:
-                self._busy.remove(process)
-                process.close()
-                if self._is_stopped or not isinstance(error, CrashError):
-                    raise
-            else:
-                self._busy.remove(process)
-                idle.put(process)
-                return outcome
-        if not is_open:
+    def measure(self, job: bytes, sources: Sequence[PhotoSource]) -> Sequence[Outcome | None]:
+        """None for a photo that crashed twice. A crash may not be its fault, so the last try is alone."""
+        with suppress(CrashError):
+            return self._ask(idle.take(), job, sources)
+        if len(sources) > 1:
+            return [outcome for source in sources for outcome in self.measure(job, [source])]
+        try:
+            return self._ask(WorkerProcess(), job, sources, alone=True)
+        except _NoStartError:
             raise LeafgaugeError(
                 "A worker process ended as it started. Free some memory, or try --workers 1."
-            )
-        return None
+            ) from None
+        except CrashError:
+            return [None]
+
+    def _ask(
+        self, process: WorkerProcess, job: bytes, sources: Sequence[PhotoSource], *, alone: bool = False
+    ) -> list[Outcome]:
+        is_open = False
+        self._busy.add(process)
+        try:
+            if self._is_stopped:
+                raise CrashError
+            process.open(job)
+            is_open = True
+            with self.budget.share(alone=alone) as reserve:
+                outcomes = process.ask(sources, reserve)
+        except BaseException as error:
+            self._busy.remove(process)
+            process.close()
+            if self._is_stopped:
+                raise CancelledError from None
+            if isinstance(error, CrashError) and not is_open:
+                raise _NoStartError from None
+            raise
+        self._busy.remove(process)
+        idle.put(process)
+        return outcomes
 
     def stop(self) -> None:
         self._is_stopped = True
@@ -82,17 +107,18 @@ def measure_here(
         workers = min(workers, _GPU_WORKERS)
     crew, for_processes = Crew(), packed(job, threads) if isolated else b""
 
-    def measure(source: PhotoSource) -> Outcome:
-        if isolated and isinstance(source.content, str):
-            return crew.measure(for_processes, source) or job.failed(source.name, crash_message(source.name))
+    def measure(group: Sequence[PhotoSource]) -> list[Outcome]:
+        if isolated and isinstance(group[0].content, str):
+            return with_crashes(job, group, crew.measure(for_processes, group))
         with crew.budget.share() as reserve:
-            return job(source, reserve)
+            return job.group(group, reserve)
 
+    groups, backlog = in_groups(sources, workers), 3 * workers
     pool = ThreadPoolExecutor(workers, thread_name_prefix="leafgauge")
     with opencv_threads(threads):
         try:
-            for _, future in as_finished(lambda one: pool.submit(measure, one), sources, lambda: 3 * workers):
-                yield future.result()
+            for _, future in as_finished(lambda group: pool.submit(measure, group), groups, lambda: backlog):
+                yield from future.result()
         finally:
             crew.stop()
             pool.shutdown(cancel_futures=True)

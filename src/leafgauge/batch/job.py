@@ -1,7 +1,8 @@
 """Everything that a worker does for one photo. It writes no file, so a lost worker can spoil none."""
 
 import logging
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,8 +11,10 @@ import numpy as np
 from leafgauge.batch.options import Options
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError, PhotoError
-from leafgauge.measuring.photo import counted, measure_photo
+from leafgauge.measuring.counted import counted
+from leafgauge.measuring.photo import measure_photo
 from leafgauge.measuring.rows import Measurement, PhotoRow
+from leafgauge.photos.decode import Reserve
 from leafgauge.photos.names import as_text
 from leafgauge.photos.source import PhotoSource
 from leafgauge.results.entries import Entry, entry_of
@@ -25,7 +28,8 @@ from leafgauge.results.pictures import mask_png, overlay_jpeg
 if TYPE_CHECKING:
     from leafgauge.inference.model import Model
 
-Reserve = Callable[[int], None]  # is told a photo's pixel count, and waits until there is memory for it
+
+_IN_STEP_PX = 600_000  # a larger photo is finished at once, so that a group never holds two
 
 
 class Outcome(NamedTuple):
@@ -58,8 +62,23 @@ class PhotoJob:
     is_saved: bool
 
     def __call__(self, source: PhotoSource, reserve: Reserve) -> Outcome:
+        return self.group([source], reserve)[0]
+
+    def group(self, sources: Sequence[PhotoSource], reserve: Reserve) -> list[Outcome]:
+        """Small photos take each step in turn, while its code is still in the processor's caches."""
+        turns = deque((source, self._steps(source, reserve)) for source in sources)
+        outcomes = {}
+        while turns:
+            source, steps = turns.popleft()
+            if outcome := self._take_step(source, steps):
+                outcomes[source] = outcome
+            else:
+                turns.append((source, steps))
+        return [outcomes[source] for source in sources]
+
+    def _take_step(self, source: PhotoSource, steps: Iterator[Outcome | None]) -> Outcome | None:
         try:
-            return self._measure(source, reserve)
+            return next(steps)
         except PhotoError as error:
             return self.failed(source.name, str(error))
         except MemoryError:
@@ -75,22 +94,29 @@ class PhotoJob:
     def failed(self, name: str, message: str) -> Outcome:
         return self._outcome(Measurement(PhotoRow(name, "error", as_text(message))), {}, Receipt())
 
-    def _measure(self, source: PhotoSource, reserve: Reserve) -> Outcome:
+    def _steps(self, source: PhotoSource, reserve: Reserve) -> Iterator[Outcome | None]:
+        """Yields None after each step, and the outcome after the last."""
         classes, options = self.model.classes, self.options
         # Taken first, so that a photo that changes meanwhile counts as changed.
         seen = fingerprint(source) if self.is_saved else Fingerprint()
+        yield None
         photo = source.open(reserve, options.max_pixels)
+        pause = [None] if photo.pixels[..., 0].size <= _IN_STEP_PX else []
+        yield from pause
         prediction = counted(photo, self.model.predict(photo.pixels, zoom=options.zoom), options.measuring)
+        yield from pause
         measured = measure_photo(source.name, photo, prediction, classes, options.measuring)
         class_map, smallest_px = prediction.class_map, float(prediction.smallest_lesion_px)
         del prediction  # its confidence map is as large as the class map
+        yield from pause
         kinds = picture_kinds(classes, options) if self.is_saved else [MASKS]
         pictures = draw_pictures(kinds, photo.pixels, class_map, classes)
+        yield from pause
         receipt, row = Receipt(seen, len(pictures[MASKS])), measured.photo
         if row.status == "ok":
             smallest_mm2 = smallest_px / row.px_per_mm**2 if row.px_per_mm else None
             receipt = receipt._replace(smallest_lesion=(smallest_px, smallest_mm2))
-        return self._outcome(measured, pictures, receipt)
+        yield self._outcome(measured, pictures, receipt)
 
     def _outcome(self, measured: Measurement, pictures: dict[str, bytes], receipt: Receipt) -> Outcome:
         rows = entry_of(measured, self.model.classes) if self.is_saved else measured

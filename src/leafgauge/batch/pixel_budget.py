@@ -15,11 +15,19 @@ class PixelBudget:
 
     @contextmanager
     def share(self, *, alone: bool = False) -> Iterator[Callable[[int], None]]:
-        """Yield a function to call once, which waits for room. A photo above the limit runs alone."""
+        """Yield a function that waits for a photo's room, and frees the last one's. A huge one runs alone."""
         held = 0
+
+        def release() -> None:
+            nonlocal held
+            with self._changed:
+                self._in_use -= held
+                held = 0
+                self._changed.notify_all()
 
         def reserve(pixels: int) -> None:
             nonlocal held
+            release()
             pixels = self._limit if alone else pixels
             with self._changed:
                 self._changed.wait_for(lambda: not self._in_use or self._in_use + pixels <= self._limit)
@@ -29,6 +37,4 @@ class PixelBudget:
         try:
             yield reserve
         finally:
-            with self._changed:
-                self._in_use -= held
-                self._changed.notify_all()
+            release()

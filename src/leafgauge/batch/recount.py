@@ -9,7 +9,8 @@ from leafgauge.batch.job import draw_pictures, picture_kinds
 from leafgauge.batch.options import Options
 from leafgauge.core.errors import PhotoError
 from leafgauge.core.prediction import Prediction
-from leafgauge.measuring.photo import counted, measure_photo
+from leafgauge.measuring.counted import counted
+from leafgauge.measuring.photo import measure_photo
 from leafgauge.measuring.rows import Measurement
 from leafgauge.photos.source import PhotoSource
 from leafgauge.results.corrections import Corrections, State

@@ -1,5 +1,6 @@
-"""A worker process: it opens a job, then answers one photo after another until its pipe closes."""
+"""A worker process: it opens a job, then answers one group of photos after another until its pipe closes."""
 
+import gc
 import os
 import pickle
 import sys
@@ -45,7 +46,11 @@ def serve() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # so that no library prints into the answers
     answers.write(GREETING)
     answers.flush()
-    import_module("leafgauge.batch.job")  # while the run is still looking for its photos
+    gc.disable()  # imports leave no garbage, and looking for it takes a tenth of their time
+    for module in ("batch.job", "inference.model"):  # while the run is still looking for its photos
+        import_module(f"leafgauge.{module}")
+    gc.freeze()
+    gc.enable()
 
     def send(kind: str, answer: Any = None) -> None:
         pickle.dump((kind, answer), answers)
@@ -63,7 +68,7 @@ def serve() -> None:
                 job = _opened(request)
                 send(DONE)
             else:
-                send(DONE, job(request, reserve))
+                send(DONE, job.group(request, reserve))
         except LeafgaugeError as error:
             send(REFUSED, str(error))
 
