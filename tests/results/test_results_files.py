@@ -16,7 +16,7 @@ from leafgauge.results.heat_map import cover_grid, heat_legend, heat_map_png
 from leafgauge.results.methods import measuring_paragraph
 from leafgauge.results.overlays import draw_overlay
 from leafgauge.results.overview import Overview
-from leafgauge.results.pictures import read_mask
+from leafgauge.results.pictures import mask_png, read_mask
 from leafgauge.results.report import histogram, write_report
 from leafgauge.results.tables import Table
 
@@ -72,6 +72,22 @@ def test_a_lesion_smaller_than_an_overlay_pixel_still_shows():
     assert overlay.shape == (400, 1600, 3)
     assert np.allclose(overlay[200, 400], class_colours(classes)[2], atol=30)
     assert not overlay[100:190, 100:1500].any()
+
+
+def test_a_long_outline_is_drawn_where_it_lies():
+    classes = Classes(("background", "leaf"))
+    from_centre = np.hypot(*np.indices((512, 512)) - 256)
+    disc = (from_centre <= 200).astype(np.uint8)
+    drawn = draw_overlay(np.zeros((512, 512, 3), np.uint8), disc, classes, numbered=False)[..., 1] > 110
+    assert drawn[abs(from_centre - 199.5) < 0.3].all()
+    assert not drawn[abs(from_centre - 199.5) > 3].any()
+
+
+@pytest.mark.parametrize("count", [2, 3, 4, 5, 16, 17, 256])
+def test_a_mask_keeps_each_of_any_number_of_classes(count):
+    class_map = np.arange(count, dtype=np.uint8)[None]
+    png = mask_png(class_map, Classes(("background", *map(str, range(1, count)))))
+    assert np.array_equal(read_mask(io.BytesIO(png)), class_map)
 
 
 def test_the_heat_map_shows_where_the_cover_lies_down_to_one_pixel():

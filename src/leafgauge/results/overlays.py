@@ -11,6 +11,7 @@ from leafgauge.measuring.regions import Region, find_leaves
 from leafgauge.results.colours import Colour, class_colours
 
 _LONG_SIDE_PX = (512, 1600)  # small photos are enlarged, so that outlines don't hide small lesions
+_LONG_OUTLINE = 24  # corners
 
 
 def draw_overlay(
@@ -32,7 +33,8 @@ def draw_overlay(
 
     def outline(outlines: Sequence[np.ndarray], colour: Colour) -> None:
         # Traced at full size and then scaled, so that a lesion below one overlay pixel still shows.
-        scaled = [(((points + 0.5) * zoom - 0.5) * 16).astype(np.int32) for points in outlines]
+        smooth = [_without_steps(points, zoom) for points in outlines]
+        scaled = [(((points + 0.5) * zoom - 0.5) * 16).astype(np.int32) for points in smooth]
         closed = [np.concatenate([points, points[:1]]) for points in scaled]
         cv2.polylines(overlay, closed, False, colour, thickness, cv2.LINE_AA, shift=4)
 
@@ -45,6 +47,11 @@ def draw_overlay(
     for number, leaf in enumerate(leaves if numbered else [], 1):
         _write_number(overlay, number, leaf, zoom)
     return overlay
+
+
+def _without_steps(points: np.ndarray, zoom: float) -> np.ndarray:
+    """Drawing costs by the corner, and most of a long outline's are only the steps between pixels."""
+    return points if len(points) < _LONG_OUTLINE else cv2.approxPolyDP(points, max(0.7, 0.5 / zoom), True)
 
 
 def _write_number(overlay: np.ndarray, number: int, leaf: Region, zoom: float) -> None:

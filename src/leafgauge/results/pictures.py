@@ -4,13 +4,17 @@ import io
 import zlib
 from collections.abc import Sequence
 from itertools import chain
-from typing import IO, Any
+from typing import IO
 
+import cv2
 import numpy as np
 from PIL import Image, PngImagePlugin
 
 from leafgauge.core.classes import Classes
 from leafgauge.results.colours import Colour, class_colours
+
+_FULL_COLOUR = (cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444)  # for thin lines
+_JPEG = (cv2.IMWRITE_JPEG_QUALITY, 85, *_FULL_COLOUR)
 
 
 def mask_png(class_map: np.ndarray, classes: Classes) -> bytes:
@@ -19,24 +23,20 @@ def mask_png(class_map: np.ndarray, classes: Classes) -> bytes:
 
 
 def palette_png(indices: np.ndarray, colours: Sequence[Colour]) -> bytes:
-    image = Image.fromarray(indices)
-    image.putpalette(bytes(chain.from_iterable(colours)))
-    # A mask is all runs, and packing it into fewer bits would take as long again.
-    return _encoded(image, "PNG", compress_type=zlib.Z_RLE, bits=8)
+    palette = bytes(chain.from_iterable(colours))
+    if len(colours) > 4:  # Pillow goes by the palette's length, and takes twice as long for 4 bits as for 8
+        palette = palette.ljust(3 * 17, b"\0")
+    image, file = Image.fromarray(indices), io.BytesIO()
+    image.putpalette(palette)
+    image.save(file, "PNG", compress_type=zlib.Z_RLE)  # a mask is all runs
+    return file.getvalue()
 
 
 def read_mask(file: str | IO[bytes]) -> np.ndarray:
-    with PngImagePlugin.PngImageFile(
-        file
-    ) as image:  # `Image.open` has a limit on size, which a scan may pass
+    # `Image.open` has a limit on size, which a scan may pass.
+    with PngImagePlugin.PngImageFile(file) as image:
         return np.array(image)
 
 
 def overlay_jpeg(overlay: np.ndarray) -> bytes:
-    return _encoded(Image.fromarray(overlay), "JPEG", quality=85, subsampling=0)  # keeps thin lines' colour
-
-
-def _encoded(image: Image.Image, file_format: str, **options: Any) -> bytes:
-    buffer = io.BytesIO()
-    image.save(buffer, file_format, **options)
-    return buffer.getvalue()
+    return cv2.imencode(".jpg", cv2.cvtColor(overlay, cv2.COLOR_RGB2BGR), _JPEG)[1].tobytes()
