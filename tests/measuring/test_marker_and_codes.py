@@ -13,8 +13,9 @@ from leafgauge import LeafgaugeError, write_marker_sheet
 from leafgauge.cli.app import app
 from leafgauge.core.classes import Classes
 from leafgauge.core.prediction import Prediction
+from leafgauge.measuring.counted import counted
 from leafgauge.measuring.options import MeasuringOptions
-from leafgauge.measuring.photo import counted, measure_photo
+from leafgauge.measuring.photo import measure_photo
 from leafgauge.measuring.sheet_pdf import draw_marker_sheet
 from leafgauge.photos.decode import Photo
 

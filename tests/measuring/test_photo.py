@@ -5,8 +5,9 @@ from painted import COLOURS
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.prediction import LeafFlag, Prediction
+from leafgauge.measuring.counted import counted
 from leafgauge.measuring.options import checked_measuring_options
-from leafgauge.measuring.photo import counted, measure_photo
+from leafgauge.measuring.photo import measure_photo
 from leafgauge.measuring.summary import summarise
 from leafgauge.photos.decode import Photo
 

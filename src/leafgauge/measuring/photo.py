@@ -18,9 +18,9 @@ from leafgauge.measuring.quality import canopy_quality, has_no_colour, leaf_qual
 from leafgauge.measuring.regions import Region, find_leaves, find_lesions, lesion_score
 from leafgauge.measuring.rows import LeafRow, LesionRow, Measurement, PhotoRow
 from leafgauge.measuring.scales import parse_scale
-from leafgauge.measuring.shape import centroid, convex_areas_px, shape_of
+from leafgauge.measuring.shape import centroid, convex_areas_px, first_moments, shape_of
 from leafgauge.measuring.summary import Summary, summarise
-from leafgauge.measuring.units import Ruler, find_ruler
+from leafgauge.measuring.units import Ruler, TiltedRuler, find_ruler
 from leafgauge.photos.decode import Photo
 
 __all__ = ["counted", "measure_photo"]
@@ -119,7 +119,7 @@ class _Scene:
         summary = summarise(own_map, self.classes, self.options.severe_at)
         assert summary.leaf_px and summary.severity_pct is not None and summary.grade
         lesions = self._lesions(own_map, (region.x, region.y), number)
-        moments = cv2.moments(mask)
+        moments = cv2.moments(mask) if isinstance(self.ruler, TiltedRuler) else first_moments(mask)
         x, y = centroid(region, moments)
         code = leaf_code(self.codes, region)
         flags = _distinct(

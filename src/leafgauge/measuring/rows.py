@@ -32,9 +32,7 @@ class PhotoRow:
     lesion_mm2: float | None = None
     px_per_mm: float | None = None  # with a marker sheet, at the sheet's centre
     scale_source: ScaleSource | None = None
-    scale_class: int | None = (
-        None  # of `severity_pct` on the --scale; from a canopy model, of `plant_cover_pct`
-    )
+    scale_class: int | None = None  # on the --scale, of `severity_pct` or a canopy's `plant_cover_pct`
     code: str | None = None  # with --codes: every different code in the photo, separated by ";"
     taken: str | None = None  # the day on which the camera says it took the photo, as 2026-05-04
     zoom: float | None = None  # a canopy model's working scale: network pixels to one photo pixel
