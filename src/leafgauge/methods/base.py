@@ -123,6 +123,10 @@ class Method(Task):
     def finish(self, samples: Sequence[Sample]) -> None:
         """The same, after the last step."""
 
+    def int8_part(self) -> tuple[str, list[np.ndarray]] | None:
+        """How the names start of the nodes that may run in int8, and photos to set their ranges by."""
+        return None
+
     def feedback_due(self, rounds: int, step: int, progress: float) -> bool:
         """Whether to look for false alarms now, after `rounds` earlier searches."""
         return False

@@ -3,7 +3,9 @@
 import io
 import warnings
 from collections.abc import Sequence
+from copy import deepcopy
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -19,16 +21,23 @@ from leafgauge.inference.config import ModelConfig
 from leafgauge.inference.evidence import read_evidence, sigmoid
 from leafgauge.inference.runtime import CONTRACTS, SIDE_STEP, OnnxRunner, Outputs, Runner, graph_inputs
 from leafgauge.methods.base import Method
+from leafgauge.training.quantising import agreement, quantised
 from leafgauge.training.validation import LiveRunner, as_tuple
 
 _TOLERANCE = 0.01  # mean difference in probability; half-precision weights cost a small part of it
+_INT8_AGREEMENT = 0.95  # an IoU; such graphs have scored within 0.003 of each other against labels
 _COUNTED_SIDE = 224
 _HALF_MAX = float(np.finfo(np.float16).max)
 
 
-def export_graphs(method: Method, config: ModelConfig, photos: Sequence[np.ndarray], folder: Path) -> float:
-    """Write the graphs, unless one disagrees with the network on `photos`. Returns the largest difference."""
-    differences = []
+class Export(NamedTuple):
+    difference: float  # of the probabilities, between the network and its float graph
+    int8_agreement: float | None  # if part of the graph is in int8
+
+
+def export_graphs(method: Method, config: ModelConfig, photos: Sequence[np.ndarray], folder: Path) -> Export:
+    """Write the graphs, unless one disagrees with the network on `photos`."""
+    differences, int8_agreement = [], None
     for contract, graph in method.cpu().eval().graphs().items():
         # Other shapes than the traced one show up sizes that were frozen into the graph.
         if config.output == "tiles":
@@ -39,8 +48,8 @@ def export_graphs(method: Method, config: ModelConfig, photos: Sequence[np.ndarr
             other = [np.pad(photo, ((0, SIDE_STEP), (0, 2 * SIDE_STEP), (0, 0)), "edge") for photo in photos]
         live = LiveRunner(graph.eval(), contract)
         with replacing(folder / CONTRACTS[contract].file) as partial:
-            partial.write_bytes(_with_half_weights(_traced(live, traced[0])).SerializeToString())
-            runners = live, OnnxRunner(partial, contract, torch.get_num_threads(), "cpu")
+            model = _traced(live, traced[0])
+            runners = live, _saved(model, partial, contract)
             differences.append(max(_difference(runners, config, shown) for shown in (traced, other)))
             if not differences[-1] <= _TOLERANCE:
                 raise LeafgaugeError(
@@ -48,7 +57,18 @@ def export_graphs(method: Method, config: ModelConfig, photos: Sequence[np.ndarr
                     "it was not saved. The checkpoint is kept: repeat the command with other versions of "
                     "torch and onnx."
                 )
-    return max(differences)
+            if part := method.int8_part():
+                scope, examples = part
+                in_int8 = _saved(quantised(model, scope, examples[::2]), partial, contract)
+                if (int8_agreement := agreement(runners[1], in_int8, examples[1::2])) < _INT8_AGREEMENT:
+                    int8_agreement = None
+                    _saved(model, partial, contract)
+    return Export(max(differences), int8_agreement)
+
+
+def _saved(model: onnx.ModelProto, path: Path, contract: str) -> OnnxRunner:
+    path.write_bytes(_with_half_weights(deepcopy(model)).SerializeToString())
+    return OnnxRunner(path, contract, torch.get_num_threads(), "cpu")
 
 
 def count_gflops(method: Method, photo: np.ndarray) -> float:

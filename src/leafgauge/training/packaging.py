@@ -64,7 +64,7 @@ def write_model(
     staged.mkdir()
     example_px = min(config.scale.photo_px, _MAX_EXAMPLE_PX)
     examples = [photo_at_area(photo.photo(), example_px) for photo in val_photos[:3]]
-    difference = export_graphs(network, config, examples, staged)
+    export = export_graphs(network, config, examples, staged)
     config.gflops = round(count_gflops(network, examples[0]), 3)
     save_tensors(staged / WEIGHTS_FILE, halved(network.state_dict()))
     validate_graph(staged, config, val_photos)
@@ -73,7 +73,7 @@ def write_model(
     counts = {
         "train_photos": len(digests),
         "val_photos": len(val_photos),
-        "export_difference": difference,
+        "export": export,
     }
     write_text(staged / CARD_FILE, card_text(folder.resolve().name, config, about, facts | counts))
     write_curves(staged, facts["record"].history)

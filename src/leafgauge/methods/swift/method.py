@@ -1,6 +1,7 @@
 """swift as the training loop sees it."""
 
 from collections.abc import Sequence
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import Self
 
@@ -25,7 +26,7 @@ from leafgauge.methods.swift.network import SwiftNetwork, make_encoder
 from leafgauge.methods.swift.settings import SwiftSettings
 
 _SEARCHES_AT = (0.2, 0.4, 0.6, 0.8)  # of the budget
-_FAMILIAR_PHOTOS = 300
+_FAMILIAR_PHOTOS, _INT8_PHOTOS = 300, 96
 _BUNDLED_START = "tomato"  # it has seen the most kinds of lesion
 
 
@@ -43,6 +44,7 @@ class Swift(Method):
             raise LeafgaugeError(f"swift can't use the encoder '{settings.encoder}': {error}.") from None
         self.familiarity = Familiarity(self.network.diagnosis32.in_channels)
         self._teachers: list[SwiftNetwork] = []  # in a list, so that its weights aren't taken for ours
+        self._int8_photos: list[np.ndarray] = []
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
@@ -104,6 +106,14 @@ class Swift(Method):
             tissue, _, deepest = self.network(photo[None])
             summaries.append(leaf_summary(deepest, tissue[:, :1] if self.classes.has_leaf else None))
         self.familiarity.fit(torch.cat(summaries))
+        if self.settings.int8 and self.settings.encoder.startswith("mobilenetv4_conv"):
+            batches = map(self.batch_maker(samples), map(np.random.default_rng, count()))
+            photos = chain.from_iterable(batch["photos"].numpy() for batch in batches)
+            self._int8_photos = list(islice(photos, _INT8_PHOTOS))
+
+    def int8_part(self) -> tuple[str, list[np.ndarray]] | None:
+        """The first layer is no quicker in int8, and the decoder draws the outlines."""
+        return ("/network/encoder/blocks", self._int8_photos) if self._int8_photos else None
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         with torch.no_grad():

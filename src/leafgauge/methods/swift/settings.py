@@ -24,3 +24,4 @@ class SwiftSettings(Settings):
     per_photo: float = Field(default=0.0, ge=0, le=1)
     replaced: float = Field(default=0.15, ge=0, le=1)  # the share of leaves that get another background
     augmentation: float = Field(default=0.6, gt=0, le=2)
+    int8: bool = True  # the exported encoder, if that keeps its answers

@@ -1,0 +1,103 @@
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from onnx import TensorProto, helper, numpy_helper
+
+from leafgauge.inference.catalog import bundled_models
+from leafgauge.photos.drawn import draw_leaf
+from leafgauge.training.balancing import balance_channels, channel_values
+from leafgauge.training.quantising import agreement, quantised
+
+WIDTH = 8
+
+
+def lopsided_graph(rng):
+    """A residual block whose channels differ up to fiftyfold, though each counts alike in the end."""
+    spread = np.geomspace(1, 50, WIDTH)[:, None, None, None]
+    kernels = {
+        "stem": rng.normal(size=(WIDTH, 3, 1, 1)) / 255 * spread,
+        "part/depthwise": rng.normal(size=(WIDTH, 1, 3, 3)) / 3,
+        "part/mix": rng.normal(size=(WIDTH, WIDTH, 1, 1)) / 3 * spread / spread.swapaxes(0, 1),
+        "head": rng.normal(size=(2, WIDTH, 1, 1)) / spread.swapaxes(0, 1),
+    }
+    weights = [(f"{name}.w", kernel) for name, kernel in kernels.items()]
+    weights += [(f"{name}.b", rng.normal(size=len(kernel)) / 10) for name, kernel in kernels.items()]
+
+    def node(operation, name, *inputs, **attributes):
+        inputs = (*inputs, f"{name}.w", f"{name}.b") if operation == "Conv" else inputs
+        return helper.make_node(operation, inputs, [name], name, **attributes)
+
+    nodes = [
+        node("Cast", "floats", "photo", to=TensorProto.FLOAT),
+        node("Transpose", "planes", "floats", perm=[0, 3, 1, 2]),
+        node("Conv", "stem", "planes"),
+        node("Conv", "part/depthwise", "stem", group=WIDTH, pads=[1] * 4),
+        node("Relu", "part/relu", "part/depthwise"),
+        node("Conv", "part/mix", "part/relu"),
+        node("Add", "part/sum", "part/mix", "stem"),
+        node("Conv", "head", "part/sum"),
+    ]
+    graph = helper.make_graph(
+        nodes,
+        "lopsided",
+        [helper.make_tensor_value_info("photo", TensorProto.UINT8, [1, "h", "w", 3])],
+        [helper.make_tensor_value_info("head", TensorProto.FLOAT, [1, 2, "h", "w"])],
+        [numpy_helper.from_array(values.astype(np.float32), name) for name, values in weights],
+    )
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+
+
+def answer(model, photo, optimised=True):
+    options = onnxruntime.SessionOptions()
+    if not optimised:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    return onnxruntime.InferenceSession(model.SerializeToString(), options).run(None, {"photo": photo[None]})[
+        0
+    ]
+
+
+@pytest.fixture(params=range(4))
+def case(request):
+    rng = np.random.default_rng(request.param)
+    return lopsided_graph(rng), list(rng.integers(256, size=(9, 32, 32, 3), dtype=np.uint8))
+
+
+def test_balancing_evens_out_channels_and_changes_no_answer(case):
+    model, (unseen, *photos) = case
+    before, wide = answer(model, unseen), channel_values(model, photos)["part/sum"].reach
+    balance_channels(model, photos)
+    even = channel_values(model, photos)["part/sum"].reach
+    assert wide.max() / wide.min() > 15 and even.max() / even.min() < 4
+    np.testing.assert_allclose(answer(model, unseen), before, atol=1e-4)
+
+
+def test_int8_keeps_the_answers_of_a_lopsided_graph(case):
+    model, (unseen, *photos) = case
+    exact, in_int8 = answer(model, unseen), quantised(model, "part/", photos)
+    assert (
+        sum(one.data_type == TensorProto.INT8 and len(one.dims) == 4 for one in in_int8.graph.initializer)
+        == 2
+    )
+    assert np.abs(answer(in_int8, unseen) - exact).mean() < 0.05 * exact.std()
+
+
+def test_agreement_is_the_smaller_iou():
+    def marking(leaf_px, lesion_px):
+        planes = np.arange(10) < np.array([[[leaf_px]], [[lesion_px]]])
+        return lambda photo, min_score: {"tissue": planes - 0.5}
+
+    assert agreement(marking(10, 3), marking(9, 4), [None]) == 0.75
+    assert agreement(marking(10, 0), marking(10, 0), [None]) == 0  # no lesion was seen, so nothing is shown
+
+
+@pytest.mark.parametrize("name", bundled_models())
+def test_this_processor_s_int8_gives_what_the_graph_means(name):
+    """Unoptimised, the integers are widened and multiplied as floats, where nothing can overflow."""
+    model = onnx.load(bundled_models()[name] / "model.onnx")
+    for weight in model.graph.initializer:
+        if weight.data_type == TensorProto.INT8:
+            assert np.abs(numpy_helper.to_array(weight).astype(int)).max() <= 64
+    photo = draw_leaf(np.random.default_rng(0), disease="early_blight")[0][:256, :256].copy()
+    quick, plain = (np.tanh(answer(model, photo, optimised) / 2) for optimised in (True, False))
+    assert np.abs(quick - plain).mean() < 0.01
