@@ -1,5 +1,6 @@
 """Scale, several leaves and clean-up, with a graph that goes by colour."""
 
+import cv2
 import numpy as np
 import pytest
 from colour_graph import BROWN, GREEN, PURPLE, write_colour_model
@@ -48,6 +49,20 @@ def test_a_long_leaf_keeps_its_small_spots(colour_model):
     (leaf,) = leafgauge.measure(photo, colour_model).leaves
     assert leaf.lesions == 37
     assert leaf.leaf_px == pytest.approx(120 * 3800, rel=0.01)
+
+
+def test_tiles_far_from_a_slanted_leaf_are_skipped_and_nothing_is_lost(colour_model, monkeypatch):
+    photo = cv2.line(np.full((3000, 3000, 3), 255, np.uint8), (150, 150), (2850, 2850), GREEN, 100)
+    for at in range(200, 2850, 100):
+        photo[at : at + 6, at : at + 6] = BROWN
+    model, shown = leafgauge.load_model(colour_model), []
+    run = model.runners["maps"]
+    model.runners["maps"] = lambda pixels, score: shown.append(pixels.size) or run(pixels, score)
+    sparing, spared_px = model.predict(photo).class_map, sum(shown)
+    monkeypatch.setattr("leafgauge.inference.finding.FoundLeaf.is_near", lambda *_: True)
+    assert np.array_equal(model.predict(photo).class_map, sparing)
+    assert spared_px < 0.85 * (sum(shown) - spared_px)
+    assert cv2.connectedComponents(np.uint8(sparing > 1))[0] == 1 + 27
 
 
 def test_crumbs_and_specks_are_not_counted(colour_model):

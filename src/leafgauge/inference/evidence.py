@@ -30,6 +30,11 @@ class Evidence:
     strangeness: float | None = None
 
 
+def no_evidence(verdicts: int) -> Evidence:
+    nothing, zeros = np.full((1, 1), NOTHING, np.float32), np.zeros((verdicts, 1, 1), np.float32)
+    return Evidence(nothing, nothing, zeros[0], zeros)
+
+
 def sigmoid(logits: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(0.5 * logits)
 

@@ -33,6 +33,12 @@ class FoundLeaf:
         matrix = np.column_stack([np.diag(own / cell), shift])
         return cv2.warpAffine(self.mask.view(np.uint8), matrix, grid_wh, flags=cv2.INTER_NEAREST).view(bool)
 
+    def is_near(self, margin: int, window: Window) -> bool:
+        near = window.grown(margin, self.box).moved(-self.box.x0, -self.box.y0)
+        if min(near.size_wh) <= 0:
+            return False
+        return bool(Window.whole(self.mask).part(near, self.box.size_wh).of(self.mask).any())
+
 
 class Search(NamedTuple):
     leaves: list[FoundLeaf]

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
@@ -41,9 +42,10 @@ def predict(viewer: Viewer) -> Prediction:
     canvas = Canvas(viewer.photo, config)
     narrow, usual, _ = widths = config.scale.leaf_width_px
     search = find_leaves(overview)
+    fine_zoom_of = cache(lambda box, width_px: _fine_zoom(viewer, box, width_px, overview.zoom))
     single = search.leaves[0] if len(search.leaves) == 1 else None
     if single and (
-        not _near_trained_scale(single, overview, widths) or _fine_zoom(viewer, single, overview.zoom)
+        not _near_trained_scale(single, overview, widths) or fine_zoom_of(single.box, single.width_px)
     ):
         single = None
     if search.has_pieces or not single:
@@ -56,11 +58,14 @@ def predict(viewer: Viewer) -> Prediction:
     may_have_coins = len(search.leaves) > 1 and not are_all_discs(search.leaves)
     painted, candidates = [], []
     for leaf in search.leaves:
-        window = leaf.box.grown(round(_MARGIN * leaf.width_px), whole)
+        margin = round(_MARGIN * leaf.width_px)
+        window = leaf.box.grown(margin, whole)
         affordable = math.sqrt(_MAX_FRAMES * config.scale.photo_px / window.area)
         zoom = usual / leaf.width_px
-        fine_zoom = _fine_zoom(viewer, leaf, overview.zoom)
-        view = viewer.look(window, min(fine_zoom or zoom, _MAX_ZOOM, affordable))
+        fine_zoom = fine_zoom_of(leaf.box, leaf.width_px)
+        view = viewer.look(
+            window, min(fine_zoom or zoom, _MAX_ZOOM, affordable), partial(leaf.is_near, margin)
+        )
         view = _without_neighbours(view, leaf, search.leaves)
         if may_have_coins and shows_coin(view, viewer.photo):
             continue
@@ -73,18 +78,15 @@ def predict(viewer: Viewer) -> Prediction:
     )
 
 
-def _fine_zoom(viewer: Viewer, leaf: FoundLeaf, first_zoom: float) -> float | None:
+def _fine_zoom(viewer: Viewer, box: Window, width_px: float, first_zoom: float) -> float | None:
     """A zoom past the usual, if the model can use one and the photo holds far more than the first look."""
     scale = viewer.config.scale
     if not (scale.fine_leaf_width_px and scale.leaf_width_px) or _FINE_GAIN * first_zoom > 1:
         return None
-    zoom, usual_zoom = (
-        min(1.0, scale.fine_leaf_width_px / leaf.width_px),
-        scale.leaf_width_px[1] / leaf.width_px,
-    )
+    zoom, usual_zoom = min(1.0, scale.fine_leaf_width_px / width_px), scale.leaf_width_px[1] / width_px
     if zoom < 1.2 * max(first_zoom, usual_zoom):
         return None
-    detail = detail_zoom(leaf.box.of(viewer.photo))
+    detail = detail_zoom(box.of(viewer.photo))
     return (
         zoom if detail > _FINE_GAIN * first_zoom and detail > min(_SHARP, _FINE_GAIN * usual_zoom) else None
     )

@@ -1,6 +1,7 @@
 """Showing a window of the photo to the network, in tiles if it is large."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import cv2
@@ -8,12 +9,14 @@ import numpy as np
 
 from leafgauge.inference.candidates import stitched_candidates
 from leafgauge.inference.config import ModelConfig
-from leafgauge.inference.evidence import Evidence, read_evidence
+from leafgauge.inference.evidence import Evidence, no_evidence, read_evidence
 from leafgauge.inference.runtime import Runner
 from leafgauge.inference.tiling import Mosaic, tiles
 from leafgauge.inference.windows import Window, network_side, network_size, resized
 
 _MAP_TILE, _MAP_OVERLAP = 1024, 64
+
+Wanted = Callable[[Window], bool]  # whether a tile that covers this much of the photo is worth running
 
 
 @dataclass(frozen=True)
@@ -30,14 +33,15 @@ class Viewer:
     config: ModelConfig
     candidates: bool
 
-    def look(self, window: Window, zoom: float) -> View:
+    def look(self, window: Window, zoom: float, is_wanted: Wanted = lambda frame: True) -> View:
         image = resized(window.of(self.photo), network_size(window.size_wh, zoom))
         # An instance model has learned where things lie in a frame of its trained size.
         frame_side = network_side(1.6 * math.sqrt(self.config.scale.photo_px))
-        evidence = self._tiled(image, window, _MAP_TILE if self.config.output == "maps" else frame_side)
+        side = _MAP_TILE if self.config.output == "maps" else frame_side
+        evidence = self._tiled(image, window, side, is_wanted)
         if evidence.crowded:
             # Every tile has the full number of instances to itself. The leaf is best seen whole.
-            closer = self._tiled(image, window, network_side(0.6 * max(image.shape[:2])))
+            closer = self._tiled(image, window, network_side(0.6 * max(image.shape[:2])), is_wanted)
             leaf = cv2.resize(evidence.leaf, closer.leaf.shape[::-1])
             evidence = replace(closer, leaf=leaf, candidates=evidence.candidates)
         return View(window, zoom, evidence)
@@ -47,7 +51,7 @@ class Viewer:
         outputs = self.runners[self.config.output](image, min_score)
         return read_evidence(outputs, self.config, frame if self.candidates else None)
 
-    def _tiled(self, image: np.ndarray, window: Window, side: int) -> Evidence:
+    def _tiled(self, image: np.ndarray, window: Window, side: int, is_wanted: Wanted) -> Evidence:
         height, width = image.shape[:2]
         if max(height, width) <= side:
             return self._once(image, window)
@@ -55,10 +59,11 @@ class Viewer:
         grid = tiles(width, height, side, _MAP_OVERLAP if is_maps else side // 4)
         tissue = Mosaic(3, grid, 2)
         diagnosis = Mosaic(1 + len(self.config.class_table.diseases), grid, 8 if is_maps else 2)
+        nothing = no_evidence(len(diagnosis.planes))
         candidates, crowded, strange, leaf_cells = {}, False, [], []
         for tile in grid:
             frame = window.part(tile, (width, height))
-            seen = self._once(tile.of(image), frame)
+            seen = self._once(tile.of(image), frame) if is_wanted(frame) else nothing
             tissue.add(tile, [seen.leaf, seen.lesion, seen.confidence])
             diagnosis.add(tile, list(seen.diagnosis))
             candidates[frame] = seen.candidates
