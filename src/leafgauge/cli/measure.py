@@ -1,5 +1,6 @@
 """`leafgauge measure`."""
 
+import gc
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -51,12 +52,14 @@ def measure(
     ] = False,
 ) -> None:
     """Measure each leaf's severity, disease and grade, or a canopy's cover."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's threads would spin for a while, unused
     from leafgauge.batch.processes import idle
 
     if not scheduler and workers != 1 and (len(paths) > 1 or os.path.isdir(paths[0])):  # noqa: PTH112
         idle.start_one()
     from leafgauge.batch.measure import measure as measure_photos
 
+    gc.freeze()  # or the libraries' objects are searched for garbage, for the last time on leaving
     try:
         with progress_bar("Measuring") as progress:
             results = measure_photos(
