@@ -12,10 +12,10 @@ from cereals import rusted_leaf
 from PIL import Image
 from sets import in_parallel, save_sample, start_set
 
-from leafgauge.inference.windows import resized
 from leafgauge.labels.sample import Sample
 from leafgauge.methods.augment import log_uniform, random_linear, relit
 from leafgauge.photos.decode import read_photo
+from leafgauge.photos.resizing import resized
 
 FOLDERS = ("healthy", "yellow_rust", "brown_rust")  # by class index
 SCENES, SIDE = {"train": 4000, "val": 100}, 320

@@ -5,7 +5,7 @@ import numpy as np
 
 from leafgauge.inference.finding import FoundLeaf, blobs
 from leafgauge.inference.views import View
-from leafgauge.inference.windows import resized
+from leafgauge.photos.resizing import resized
 
 _COIN_ROUNDNESS, _LEAF_ROUNDNESS = 0.92, 0.75  # of the circle around it
 _MAX_GREEN_SHARE = 0.03

@@ -16,7 +16,7 @@ from leafgauge.inference.evidence import sigmoid
 from leafgauge.inference.runtime import Outputs, Runner
 from leafgauge.inference.tile_grid import cell, cut, grid_shape, in_groups, paste
 from leafgauge.inference.views import Viewer
-from leafgauge.inference.windows import resized
+from leafgauge.photos.resizing import resized
 
 _CLASSIFIED_AT_ONCE = 8
 _MAX_ENLARGED_PX = 100e6

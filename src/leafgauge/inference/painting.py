@@ -8,8 +8,9 @@ from leafgauge.inference.config import ModelConfig
 from leafgauge.inference.finding import MIN_LEAF_SHARE, FoundLeaf, blobs, box_of
 from leafgauge.inference.trimming import trim_small_lesions
 from leafgauge.inference.views import View
-from leafgauge.inference.windows import Window, resized
+from leafgauge.inference.windows import Window
 from leafgauge.measuring.regions import find_regions
+from leafgauge.photos.resizing import resized
 
 # The network's "healthy" overrules the lesion pixels only while they are this few.
 _MAX_OVERRULED_PCT = 3.0

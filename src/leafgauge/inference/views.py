@@ -12,7 +12,8 @@ from leafgauge.inference.config import ModelConfig
 from leafgauge.inference.evidence import Evidence, no_evidence, read_evidence
 from leafgauge.inference.runtime import Runner
 from leafgauge.inference.tiling import Mosaic, tiles
-from leafgauge.inference.windows import Window, network_side, network_size, resized
+from leafgauge.inference.windows import Window, network_side, network_size
+from leafgauge.photos.resizing import resized
 
 _MAP_TILE, _MAP_OVERLAP = 1024, 64
 

@@ -10,7 +10,6 @@ from leafgauge.core.classes import Classes
 from leafgauge.core.prediction import Prediction
 from leafgauge.measuring.codes import Code, leaf_code, photo_code, read_codes
 from leafgauge.measuring.colour import mean_colour, plant_px
-from leafgauge.measuring.counted import counted
 from leafgauge.measuring.flags import GREYSCALE, NO_CODE, NO_MARKER
 from leafgauge.measuring.options import MeasuringOptions
 from leafgauge.measuring.placement import hole_px, placement_flags
@@ -22,8 +21,6 @@ from leafgauge.measuring.shape import centroid, convex_areas_px, first_moments, 
 from leafgauge.measuring.summary import Summary, summarise
 from leafgauge.measuring.units import Ruler, TiltedRuler, find_ruler
 from leafgauge.photos.decode import Photo
-
-__all__ = ["counted", "measure_photo"]
 
 
 def measure_photo(

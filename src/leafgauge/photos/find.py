@@ -17,8 +17,6 @@ from leafgauge.photos.names import as_text, made_distinct, may_clash, natural_or
 from leafgauge.photos.opening import page_count
 from leafgauge.photos.source import PhotoSource
 
-__all__ = ["PHOTO_SUFFIXES", "SYSTEM_FOLDERS", "PhotoInput", "PhotoSource", "as_list", "find_photos"]
-
 PHOTO_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".heic", ".heif", ".hif"}
     | {".webp", ".avif", ".bmp", ".gif"}

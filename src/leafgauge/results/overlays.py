@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from leafgauge.core.classes import LEAF, Classes
-from leafgauge.inference.windows import resized
 from leafgauge.measuring.regions import Region, find_leaves
+from leafgauge.photos.resizing import resized
 from leafgauge.results.colours import Colour, class_colours
 
 _LONG_SIDE_PX = (512, 1600)  # small photos are enlarged, so that outlines don't hide small lesions

@@ -1,6 +1,5 @@
 """What `leafgauge.measure` returns."""
 
-import base64
 import io
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,6 +16,7 @@ from leafgauge.core.errors import LeafgaugeError
 from leafgauge.measuring.rows import LeafRow, LesionRow, Measurement, PhotoRow
 from leafgauge.photos.source import PhotoSource
 from leafgauge.results.entries import photo_row
+from leafgauge.results.figures import data_url
 from leafgauge.results.folder import MASKS, ResultsFolder
 from leafgauge.results.overlays import draw_overlay
 from leafgauge.results.overview import Overview, brief_leaves
@@ -106,10 +106,10 @@ class Results:
     def _repr_html_(self) -> str:
         shown = []
         for position, row in enumerate(self.photos[:_SHOWN_IN_NOTEBOOK]):
-            jpeg = b""
+            url = ""
             with suppress(LeafgaugeError, OSError):  # it failed, or has been moved since
-                jpeg = overlay_jpeg(self._drawn(position, long_side=480))
-            shown.append((row, base64.b64encode(jpeg).decode()))
+                url = data_url(overlay_jpeg(self._drawn(position, long_side=480)), "jpeg")
+            shown.append((row, url))
         page = environment().get_template("notebook.html")
         return page.render(lines=self.overview.lines(), shown=shown, more=len(self) - len(shown))
 

@@ -12,7 +12,7 @@ import numpy as np
 from leafgauge.batch.options import Options
 from leafgauge.core.errors import LeafgaugeError, PhotoError
 from leafgauge.core.prediction import Prediction
-from leafgauge.measuring.photo import counted
+from leafgauge.measuring.counted import counted
 from leafgauge.results.corrections import Corrections, State
 from leafgauge.results.pictures import read_mask
 from leafgauge.results.stored import StoredRun

@@ -12,9 +12,10 @@ from leafgauge.core.classes import Classes
 from leafgauge.inference.canopy import working_zoom
 from leafgauge.inference.config import Scale
 from leafgauge.inference.finding import labelled_leaf_width
-from leafgauge.inference.windows import network_size, resized
+from leafgauge.inference.windows import network_size
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.labels.sample import Sample
+from leafgauge.photos.resizing import resized
 
 _MAX_LEAF_WIDTH_PX = 160  # wider leaves are reduced: more pixels cost time and add little
 _MAX_PHOTO_PX = 2048**2

@@ -13,9 +13,11 @@ from leafgauge.core.errors import LeafgaugeError, PhotoError
 from leafgauge.core.files import write_json
 from leafgauge.core.threads import in_threads
 from leafgauge.inference.config import CONFIG_FILE, PRETRAINED, WEIGHTS_FILE, FolderHeader
-from leafgauge.inference.windows import network_size, resized
+from leafgauge.inference.windows import network_size
 from leafgauge.methods.ds_detr.pretext import UpDetr
-from leafgauge.photos.find import PhotoSource, find_photos
+from leafgauge.photos.find import find_photos
+from leafgauge.photos.resizing import resized
+from leafgauge.photos.source import PhotoSource
 from leafgauge.training.arrays import ArrayFiles, Place, Scratch
 from leafgauge.training.curves import CURVES_FILE, HISTORY_FILE, write_curves
 from leafgauge.training.loop import fit

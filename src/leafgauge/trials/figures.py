@@ -1,6 +1,5 @@
 """One look for all figures, fit for a journal, and their files."""
 
-import base64
 import io
 import warnings
 from collections.abc import Iterator, Sequence
@@ -12,6 +11,7 @@ import matplotlib.style
 from matplotlib.figure import Figure
 
 from leafgauge.core.files import write_bytes
+from leafgauge.results.figures import data_url
 
 # Okabe and Ito's colours, which people with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#56B4E9", "#000000", "#CC79A7", "#B8A800", "#D55E00")
@@ -69,4 +69,4 @@ def save_figure(figure: Figure, folder: Path, name: str) -> str:
         figure.savefig(content, format=kind, metadata=metadata)
         figure.set_layout_engine("none")  # the first has laid it out
         write_bytes(folder / FIGURES_FOLDER / f"{name}.{kind}", content.getvalue())
-    return "data:image/svg+xml;base64," + base64.b64encode(content.getvalue()).decode()
+    return data_url(content.getvalue(), "svg+xml")

@@ -8,12 +8,12 @@ import cv2
 import numpy as np
 
 from leafgauge.inference.canopy import ZOOM_SPREAD
-from leafgauge.inference.windows import resized
 from leafgauge.labels.sample import Sample
 from leafgauge.methods.augment import random_linear, relit
 from leafgauge.methods.base import Batch
 from leafgauge.methods.swift.settings import SwiftSettings
 from leafgauge.methods.swift.stacking import stacked
+from leafgauge.photos.resizing import resized
 
 _LESION_SHARE, _FALSE_ALARM_SHARE = 0.5, 0.15
 _FAR_ZOOM_SHARE, _NEAR_ZOOM_SPREAD = 0.35, 1.4
