@@ -19,6 +19,7 @@ from runs import mask_stamps, published, save_photos, wait_until, with_hook
 
 import leafgauge
 from leafgauge import LeafgaugeError
+from leafgauge.batch.crew import Crew
 from leafgauge.results.stored import StoredRun
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="the test itself uses a POSIX call")
@@ -151,11 +152,21 @@ def test_a_crash_or_a_broken_file_within_a_group_costs_only_its_own_row(tmp_path
     save_photo(photos / "05.png", painted_leaf().repeat(12, 0).repeat(12, 1))  # too large to wait its turn
     (photos / "06.png").write_bytes(b"")
     crash = with_hook(tmp_path / "hook", "path.endswith('01.png') and os._exit(9)")
+    with (tmp_path / "hook/sitecustomize.py").open("a") as hook:  # groups from the first photo on
+        hook.write("from leafgauge.batch.groups import Pace\nPace.__init__ = lambda pace: pace.note(1, 0)\n")
     assert subprocess.run(command(photos, out, colour_model), env=crash, capture_output=True).returncode == 1
     rows = StoredRun(out).photos()
     assert "crashed" in rows[1].message
     singly = [leafgauge.measure(path, colour_model)[0] for path in sorted(photos.iterdir())]
     assert [number for number, row in enumerate(rows) if row != singly[number]] == [1]
+
+
+def test_slow_photos_are_handed_over_one_by_one(tmp_path, colour_model, monkeypatch):
+    sizes, measure = [], Crew.measure
+    monkeypatch.setattr("leafgauge.batch.groups._MOST_S", 1e-9)
+    monkeypatch.setattr(Crew, "measure", lambda *given: sizes.append(len(given[2])) or measure(*given))
+    leafgauge.measure(save_photos(tmp_path / "photos", 30), colour_model, workers=1)
+    assert sizes == [1] * 30
 
 
 def test_a_fault_of_ours_costs_one_row(colour_model, monkeypatch):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from leafgauge.batch import workers
-from leafgauge.batch.groups import in_groups
+from leafgauge.batch.groups import Pace, in_groups
 from leafgauge.batch.pixel_budget import PixelBudget
 from leafgauge.batch.workers import map_photos, split_cores
 from leafgauge.inference.model import load_model
@@ -63,7 +63,18 @@ def test_only_small_files_are_grouped_and_the_last_go_singly(tmp_path):
     small, large, missing = (str(tmp_path / name) for name in ("small", "large", "missing"))
     contents = [small, small, large, small, missing, np.zeros((2, 2)), *[small] * 1000]
     sources = [PhotoSource(str(number), content) for number, content in enumerate(contents)]
-    groups = list(in_groups(sources, workers=2))
+    (pace := Pace()).note(1, 0.0)
+    groups = list(in_groups(sources, 2, pace))
     assert [source for group in groups for source in group] == sources
     sizes = [len(group) for group in groups]
     assert (sizes[:6], max(sizes), sizes[-16:]) == ([2, 1, 1, 1, 1, 24], 24, [1] * 16)
+
+
+def test_a_group_holds_about_a_second_of_work(tmp_path):
+    (tmp_path / "small").write_bytes(bytes(10))
+    pace = Pace()
+    groups = in_groups([PhotoSource("small", str(tmp_path / "small"))] * 1000, 1, pace)
+    assert len(next(groups)) == 1
+    for photos, seconds, expected in [(1, 0.01, 24), (24, 6.0, 4), (4, 20.0, 1), (1, 0.125, 8)]:
+        pace.note(photos, seconds)
+        assert len(next(groups)) == expected

@@ -1,13 +1,14 @@
 """Measuring on this machine's cores."""
 
 import pickle
+import time
 import uuid
 from collections.abc import Generator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 
-from leafgauge.batch.groups import in_groups
+from leafgauge.batch.groups import Pace, in_groups
 from leafgauge.batch.job import Outcome, PhotoJob
 from leafgauge.batch.pixel_budget import PixelBudget
 from leafgauge.batch.processes import CrashError, WorkerProcess, idle
@@ -106,14 +107,19 @@ def measure_here(
     if job.model.device == "cuda" and not cores:
         workers = min(workers, _GPU_WORKERS)
     crew, for_processes = Crew(), packed(job, threads) if isolated else b""
+    pace = Pace()
 
     def measure(group: Sequence[PhotoSource]) -> list[Outcome]:
+        started = time.perf_counter()
         if isolated and isinstance(group[0].content, str):
-            return with_crashes(job, group, crew.measure(for_processes, group))
-        with crew.budget.share() as reserve:
-            return job.group(group, reserve)
+            outcomes = with_crashes(job, group, crew.measure(for_processes, group))
+        else:
+            with crew.budget.share() as reserve:
+                outcomes = job.group(group, reserve)
+        pace.note(len(group), time.perf_counter() - started)
+        return outcomes
 
-    groups, backlog = in_groups(sources, workers), 3 * workers
+    groups, backlog = in_groups(sources, workers, pace), 3 * workers
     pool = ThreadPoolExecutor(workers, thread_name_prefix="leafgauge")
     with opencv_threads(threads):
         try:
