@@ -188,12 +188,15 @@ def test_other_unusable_files_name_their_cause(tmp_path):
     (tmp_path / "empty.jpg").touch()
     (tmp_path / "text.jpg").write_text("field notes")
     image.save(tmp_path / "pages.tif", save_all=True, append_images=[image])
+    image.save(tmp_path / "cut.tif", save_all=True, append_images=[image, image])
+    (tmp_path / "cut.tif").write_bytes((tmp_path / "cut.tif").read_bytes()[: 2 * NOISE.size])
     image.convert("F").save(tmp_path / "float.tif")
     image.resize((100, 100)).save(tmp_path / "huge.png")
     causes = {
         "empty.jpg": "is empty",
         "text.jpg": "not a JPEG",
         "pages.tif": "several pages",
+        "cut.tif": "cut short",
         "float.tif": "32-bit",
         "huge.png": "million pixels",
         "gone.jpg": "No such file",

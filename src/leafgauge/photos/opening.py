@@ -104,7 +104,7 @@ def _page_frames(tiff: Image.Image) -> Iterator[int]:
 
 
 def _turn_to(tiff: Image.Image, page: int | None) -> None:
-    frames = list(islice(_page_frames(tiff), page or 2)) or [0]
+    frames = list(islice(_page_frames(tiff), page)) or [0]  # without a page, all: the last may be cut off
     if page is None and len(frames) > 1:
         raise PhotoError(
             "it is a TIFF of several pages. To measure each, end its name in .tif; "
