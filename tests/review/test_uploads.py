@@ -133,3 +133,13 @@ def test_an_upload_is_still_known_to_have_been_edited(tmp_path, suffix):
     kept = uploads.folder / uploads.add(original.name, original.read_bytes())
     assert b"GIMP" in kept.read_bytes() and b"51,58.9N" not in kept.read_bytes()
     assert open_photo(kept).stored_dpi == open_photo(original).stored_dpi
+
+
+@pytest.mark.parametrize("suffix", ["tif", "webp"])
+def test_a_cut_out_with_a_soft_edge_decodes_to_the_same_pixels(tmp_path, suffix):
+    original = tmp_path / f"a.{suffix}"
+    Image.fromarray(np.random.default_rng(0).integers(0, 256, (90, 120, 4), np.uint8)).save(original)
+    uploads = Uploads(tmp_path / "out")
+    kept = open_photo(uploads.folder / uploads.add(original.name, original.read_bytes()))
+    assert np.array_equal(kept.pixels, open_photo(original).pixels)
+    assert np.array_equal(kept.opaque, open_photo(original).opaque)

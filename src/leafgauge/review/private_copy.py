@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from PIL import ExifTags, Image, TiffImagePlugin
 
 from leafgauge.core.errors import PhotoError
@@ -29,6 +30,7 @@ _DETAIL_TAGS = (
 )
 _XMP_EDITOR = re.compile(rb"""CreatorTool(?:=["']|>)([^"'<]{1,60})""")
 _EXIF_START = b"Exif\0\0"
+_FAINT = 127  # the highest alpha that counts as transparent
 _SCANNED = 2  # of FileSource
 _ROW_DIFFERENCES = 2  # of Predictor, without which a photo hardly compresses
 
@@ -56,13 +58,21 @@ def _as_tiff(original: Path) -> bytes:
     with TiffImagePlugin.AppendingTiffWriter(copy) as tiff, original.open("rb") as file:
         for page in range(1, pages + 1) if pages > 1 else [None]:
             photo = open_photo(original, page=page)
-            image = Image.fromarray(photo.pixels)
-            if photo.opaque is not None:
-                image.putalpha(Image.fromarray(photo.opaque))
             tags = _tiff_tags(photo, _tags_of(open_image(file, page, MAX_PIXELS)))
-            image.save(tiff, "TIFF", compression="tiff_lzw", tiffinfo=tags)
+            _as_image(photo).save(tiff, "TIFF", compression="tiff_lzw", tiffinfo=tags)
             tiff.newFrame()
     return copy.getvalue()
+
+
+def _as_image(photo: Photo) -> Image.Image:
+    """It decodes to the same photo, with the tint of a cut-out's soft edge, which moves the outline."""
+    if photo.opaque is None:
+        return Image.fromarray(photo.pixels)
+    untinted = np.rint(255 - (255 - np.arange(256)) * 255 / _FAINT).clip(0).astype(np.uint8)
+    faint = ~photo.opaque & (photo.pixels.min(axis=2) < 255)
+    values = np.dstack([photo.pixels, photo.opaque * np.uint8(255)])
+    values[faint, :3], values[faint, 3] = untinted[photo.pixels[faint]], _FAINT
+    return Image.fromarray(values)
 
 
 def _tiff_tags(photo: Photo, tags: dict[int, Any]) -> dict[int, Any]:
