@@ -82,6 +82,38 @@ def test_int8_keeps_the_answers_of_a_lopsided_graph(case):
     assert np.abs(answer(in_int8, unseen) - exact).mean() < 0.05 * exact.std()
 
 
+def with_shared_bias(model):
+    """As torch exports two weights of equal values."""
+    (bias,) = (one for one in model.graph.initializer if one.name == "part/mix.b")
+    model.graph.initializer.remove(bias)
+    model.graph.node.insert(0, helper.make_node("Identity", ["stem.b"], ["part/mix.b"]))
+
+
+def with_blur(model):
+    """As timm's anti-aliasing, whose kernel is no stored weight and has no bias."""
+    kernel, nodes = numpy_helper.from_array(np.full((3, 1, 3, 3), 1 / 9, np.float32)), model.graph.node
+    nodes[2].input[0] = "soft"
+    nodes.insert(2, helper.make_node("Conv", ["planes", "box"], ["soft"], "part/blur", group=3, pads=[1] * 4))
+    nodes.insert(0, helper.make_node("Constant", [], ["box"], value=kernel))
+
+
+def with_dead_channels(model):
+    for weight in model.graph.initializer:
+        if weight.name in ("part/depthwise.w", "part/mix.w"):
+            kernel = numpy_helper.to_array(weight).copy()
+            kernel[0], kernel[1] = 0, 1e-12
+            weight.CopyFrom(numpy_helper.from_array(kernel, weight.name))
+
+
+@pytest.mark.parametrize("change", [with_shared_bias, with_blur, with_dead_channels])
+def test_int8_keeps_the_answers_of_an_unusual_graph(case, change):
+    model, (unseen, *photos) = case
+    change(model)
+    exact, in_int8 = answer(model, unseen), quantised(model, "part/", photos)
+    assert any(one.data_type == TensorProto.INT8 for one in in_int8.graph.initializer)
+    assert np.abs(answer(in_int8, unseen) - exact).mean() < 0.05 * exact.std()
+
+
 def test_agreement_is_the_smaller_iou():
     def marking(leaf_px, lesion_px):
         planes = np.arange(10) < np.array([[[leaf_px]], [[lesion_px]]])

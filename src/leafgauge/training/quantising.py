@@ -14,7 +14,6 @@ from onnxruntime.quantization.quant_utils import add_pre_process_metadata
 from leafgauge.inference.runtime import Runner
 from leafgauge.training.balancing import balance_channels, channel_values, is_depthwise
 
-_OPERATIONS = ("Conv", "Add", "Relu")
 # Either side of 0. Processors without VNNI add pairs of products in 16 bits, which more steps could overflow.
 _WEIGHT_STEPS = 64
 
@@ -30,7 +29,9 @@ class _Examples(CalibrationDataReader):
 def quantised(model: onnx.ModelProto, scope: str, photos: Sequence[np.ndarray]) -> onnx.ModelProto:
     """The nodes whose names start with `scope`, with the ranges that `photos` give their values."""
     model = deepcopy(model)
-    nodes = [node for node in model.graph.node if node.op_type in _OPERATIONS and node.name.startswith(scope)]
+    _copy_shared_weights(model)
+    stored = {weight.name for weight in model.graph.initializer}
+    nodes = [node for node in model.graph.node if node.name.startswith(scope) and _can_be_int8(node, stored)]
     balance_channels(model, photos)
     _round_weights(model, [node for node in nodes if node.op_type == "Conv"], photos)
     add_pre_process_metadata(model)  # the export has already folded the norms, which it would ask for
@@ -45,6 +46,22 @@ def quantised(model: onnx.ModelProto, scope: str, photos: Sequence[np.ndarray]) 
             reduce_range=True,
         )
         return onnx.load(path)
+
+
+def _copy_shared_weights(model: onnx.ModelProto) -> None:
+    """torch stores equal weights once, but each layer's are about to change in their own way."""
+    stored = {weight.name: weight for weight in model.graph.initializer}
+    for node in [node for node in model.graph.node if node.op_type == "Identity" and node.input[0] in stored]:
+        values = numpy_helper.to_array(stored[node.input[0]])
+        model.graph.initializer.append(numpy_helper.from_array(values, node.output[0]))
+        model.graph.node.remove(node)
+
+
+def _can_be_int8(node: onnx.NodeProto, stored: set[str]) -> bool:
+    """A convolution needs a stored kernel and bias, which the blur of an anti-aliased encoder lacks."""
+    if node.op_type == "Conv":
+        return len(node.input) == 3 and stored.issuperset(node.input[1:])
+    return node.op_type in ("Add", "Relu")
 
 
 def _round_weights(
