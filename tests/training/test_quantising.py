@@ -68,7 +68,7 @@ def test_balancing_evens_out_channels_and_changes_no_answer(case):
     before, wide = answer(model, unseen), channel_values(model, photos)["part/sum"].reach
     balance_channels(model, photos)
     even = channel_values(model, photos)["part/sum"].reach
-    assert wide.max() / wide.min() > 15 and even.max() / even.min() < 4
+    assert wide.max() / wide.min() > 15 and even.max() / even.min() < wide.max() / wide.min() / 4
     np.testing.assert_allclose(answer(model, unseen), before, atol=1e-4)
 
 
@@ -80,6 +80,21 @@ def test_int8_keeps_the_answers_of_a_lopsided_graph(case):
         == 2
     )
     assert np.abs(answer(in_int8, unseen) - exact).mean() < 0.05 * exact.std()
+
+
+def test_a_channel_that_is_idle_in_the_examples_still_counts():
+    """The graph adds up red, green and blue, and only the new photo has any blue."""
+    rng = np.random.default_rng(0)
+    model = lopsided_graph(rng)
+    middle = np.pad(np.ones((WIDTH, 1, 1, 1)), ((0, 0), (0, 0), (1, 1), (1, 1)))
+    kernels = {"stem.w": np.eye(WIDTH, 3) / 2, "part/depthwise.w": middle, "part/mix.w": np.eye(WIDTH)}
+    kernels["head.w"] = np.ones((2, WIDTH))
+    for weight in model.graph.initializer:
+        values = kernels.get(weight.name, np.zeros(weight.dims)).reshape(weight.dims)
+        weight.CopyFrom(numpy_helper.from_array(values.astype(np.float32), weight.name))
+    photos = rng.integers(256, size=(4, 32, 32, 3), dtype=np.uint8) * np.uint8([1, 1, 0])
+    in_int8 = quantised(model, "part/", list(photos))
+    assert answer(in_int8, np.full((32, 32, 3), (100, 50, 25), np.uint8)) == pytest.approx(175, abs=3)
 
 
 def with_shared_bias(model):

@@ -18,7 +18,7 @@ from scipy.cluster.hierarchy import DisjointSet
 # Operations that pass a channel's factor on, and how many of their inputs must have the same.
 _PASSING = {"Relu": 1, "Resize": 1, "Add": 2}
 _VALUES_SHARE = 0.85  # how far the values are evened out, at the cost of the weights that read them
-_LEAST_REACH = 0.01  # of the widest channel; one that is idle in the examples is not blown up
+_LEAST_REACH = 0.1  # of the widest channel; one that is idle in the examples needs room for other photos
 
 
 class Channels(NamedTuple):
