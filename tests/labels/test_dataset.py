@@ -171,6 +171,11 @@ def test_a_file_without_its_partner_is_named_and_left_out(one, extra, words):
     assert names(dataset.train) == ["a.png"]
 
 
+def test_the_photos_folder_given_for_its_set(one):
+    with pytest.raises(LeafgaugeError, match=r"images holds only the photos\. Give the folder above it"):
+        read_dataset(one / "images")
+
+
 def test_no_labels(one):
     shutil.rmtree(one / "masks")
     with pytest.raises(LeafgaugeError, match="has no labels"):

@@ -84,6 +84,15 @@ def find_places(path: Path) -> dict[str | None, Place]:
     return {None: _place(split, path, whole.parent)}
 
 
+def is_photo_folder_of_a_set(path: Path) -> bool:
+    """As images/ beside masks/."""
+    whole = path.absolute()
+    return (
+        whole.name.casefold() in _PHOTO_FOLDERS
+        and subfolder(whole.parent, *MASK_FOLDERS, *LABEL_FOLDERS) is not None
+    )
+
+
 def _is_all_splits(images: Path, inner: dict[str, Path]) -> bool:
     """Otherwise images/train is one subfolder among others."""
     others = [entry for entry in images.glob("[!.]*") if entry not in inner.values()]

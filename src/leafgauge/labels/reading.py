@@ -8,7 +8,13 @@ from leafgauge.labels.class_file import read_json
 from leafgauge.labels.finding import find_labels
 from leafgauge.labels.found_labels import FoundLabels
 from leafgauge.labels.labelled_photo import LabelledPhoto
-from leafgauge.labels.layout import Place, corrections_of, find_places, is_results_folder
+from leafgauge.labels.layout import (
+    Place,
+    corrections_of,
+    find_places,
+    is_photo_folder_of_a_set,
+    is_results_folder,
+)
 from leafgauge.labels.pairing import first_of
 from leafgauge.labels.split_lists import listed_splits
 
@@ -30,6 +36,8 @@ def labelled_splits(path: Path, scored_only: bool, only_copied: bool) -> tuple[P
         if labels.masks or labels.outlines or labels.refused
     }
     if not found:
+        if is_photo_folder_of_a_set(given):
+            raise LeafgaugeError(f"{given} holds only the photos. Give the folder above it, with the labels.")
         raise _no_labels(given, list(searched.values()))
     # Otherwise other photos would be scored in their place.
     wanted = searched.get("val") or (searched.get("test") if scored_only else None)
