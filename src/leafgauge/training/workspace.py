@@ -62,7 +62,10 @@ def _obstacle(path: Path, request: dict[str, Any]) -> str | None:
         return f"whose {path.name} is damaged. Restore that file"
     if earlier.get("format", _FORMAT) != _FORMAT:
         return "of a newer leafgauge. Upgrade to resume it"
-    changed = [name for name, value in json.loads(json.dumps(request)).items() if earlier.get(name) != value]
+    asked = json.loads(json.dumps(request))
+    if isinstance(earlier.get("settings"), dict):  # an upgrade may have brought new ones
+        earlier["settings"] = asked["settings"] | earlier["settings"]
+    changed = [name for name, value in asked.items() if earlier.get(name) != value]
     if changed and "format" not in earlier:
         return "of leafgauge 0.1.0, which this version can't resume. Finish it with that version"
     return f"with other {', '.join(changed)}. Repeat its command to resume it" if changed else None
