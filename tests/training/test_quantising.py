@@ -5,8 +5,13 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 from leafgauge.inference.catalog import bundled_models
+from leafgauge.inference.config import read_config
+from leafgauge.labels.sample import Sample
+from leafgauge.methods.swift.method import Swift
+from leafgauge.methods.swift.settings import SwiftSettings
 from leafgauge.photos.drawn import draw_leaf
 from leafgauge.training.balancing import balance_channels, channel_values
+from leafgauge.training.export import export_graphs
 from leafgauge.training.quantising import agreement, quantised
 
 WIDTH = 8
@@ -134,8 +139,10 @@ def test_agreement_is_the_smaller_iou():
         planes = np.arange(10) < np.array([[[leaf_px]], [[lesion_px]]])
         return lambda photo, min_score: {"tissue": planes - 0.5}
 
-    assert agreement(marking(10, 3), marking(9, 4), [None]) == 0.75
-    assert agreement(marking(10, 0), marking(10, 0), [None]) == 0  # no lesion was seen, so nothing is shown
+    assert agreement(marking(10, 3), marking(9, 4), [None], has_leaf=True) == 0.75
+    assert agreement(marking(10, 4), marking(5, 4), [None], has_leaf=True) == 0.5
+    assert agreement(marking(10, 4), marking(5, 4), [None], has_leaf=False) == 1
+    assert agreement(marking(10, 0), marking(10, 0), [None], has_leaf=True) == 0  # no lesions prove nothing
 
 
 @pytest.mark.parametrize("name", bundled_models())
@@ -148,3 +155,22 @@ def test_this_processor_s_int8_gives_what_the_graph_means(name):
     photo = draw_leaf(np.random.default_rng(0), disease="early_blight")[0][:256, :256].copy()
     quick, plain = (np.tanh(answer(model, photo, optimised) / 2) for optimised in (True, False))
     assert np.abs(quick - plain).mean() < 0.01
+
+
+@pytest.mark.parametrize(
+    ("photos", "int8", "demanded", "is_int8"),
+    [(40, True, 0.9, True), (39, True, 0.9, False), (40, False, 0.9, False), (40, True, 1.0, False)],
+)
+def test_int8_is_saved_only_if_wanted_well_founded_and_faithful(
+    tmp_path, monkeypatch, photos, int8, demanded, is_int8
+):
+    monkeypatch.setattr("leafgauge.training.export._INT8_AGREEMENT", demanded)
+    config, rng = read_config(bundled_models()["tomato"]), np.random.default_rng(0)
+    method = Swift(config.class_table, SwiftSettings(int8=int8, crop=128)).eval()
+    method.load_published(None)
+    leaves = (draw_leaf(rng, disease="late_blight") for _ in range(4))
+    samples = [Sample(*leaf) for leaf in leaves] * 10
+    method.finish(samples[:photos])
+    export = export_graphs(method, config, [samples[0].photo[:128, :128]], tmp_path)
+    operations = {node.op_type for node in onnx.load(tmp_path / "model.onnx").graph.node}
+    assert ("QuantizeLinear" in operations) == (export.int8_agreement is not None) == is_int8

@@ -60,7 +60,9 @@ def export_graphs(method: Method, config: ModelConfig, photos: Sequence[np.ndarr
             if part := method.int8_part():
                 scope, examples = part
                 in_int8 = _saved(quantised(model, scope, examples[::2]), partial, contract)
-                if (int8_agreement := agreement(runners[1], in_int8, examples[1::2])) < _INT8_AGREEMENT:
+                has_leaf = config.class_table.has_leaf
+                int8_agreement = agreement(runners[1], in_int8, examples[1::2], has_leaf=has_leaf)
+                if int8_agreement < _INT8_AGREEMENT:
                     int8_agreement = None
                     _saved(model, partial, contract)
     return Export(max(differences), int8_agreement)

@@ -82,11 +82,12 @@ def _round_weights(
             stored[name].CopyFrom(numpy_helper.from_array(weight, name))
 
 
-def agreement(one: Runner, other: Runner, photos: Sequence[np.ndarray]) -> float:
+def agreement(one: Runner, other: Runner, photos: Sequence[np.ndarray], *, has_leaf: bool) -> float:
     """The IoU of two graphs' leaves or of their lesions, whichever is less."""
     shared, either = np.zeros((2, 2))
     for photo in photos:
         first, second = (run(photo, 0.0)["tissue"] > 0 for run in (one, other))
         shared += (first & second).sum((1, 2))
         either += (first | second).sum((1, 2))
-    return float((shared / either.clip(1)).min())
+    leaves, lesions = shared / either.clip(1)
+    return float(min(leaves, lesions) if has_leaf else lesions)

@@ -139,6 +139,6 @@ def _fit_checks_into(budget: Budget, validation: Validation, val_photos: int) ->
     per_photo = validation.estimate_seconds() / len(samples)
     step = math.ceil(len(samples) / max(_MIN_CHECKED_PHOTOS, affordable / 2 / per_photo))
     validation = replace(validation, samples=samples[::step]) if step > 1 else validation
-    seconds, export_seconds = per_photo * len(validation.samples), 6 + validation.config.parameters / 1.5e6
+    seconds, export_seconds = per_photo * len(validation.samples), 7 + validation.config.parameters / 1.5e6
     budget.reserve_seconds = seconds + 0.6 * per_photo * val_photos + export_seconds
     return validation, max(_MIN_CHECKS, min(most, int(affordable / seconds)))

@@ -26,7 +26,8 @@ from leafgauge.methods.swift.network import SwiftNetwork, make_encoder
 from leafgauge.methods.swift.settings import SwiftSettings
 
 _SEARCHES_AT = (0.2, 0.4, 0.6, 0.8)  # of the budget
-_FAMILIAR_PHOTOS, _INT8_PHOTOS = 300, 96
+_FAMILIAR_PHOTOS = 300
+_INT8_CROPS, _FEWEST_FOR_INT8 = 96, 40  # fewer photos don't show how large the values can get
 _BUNDLED_START = "tomato"  # it has seen the most kinds of lesion
 
 
@@ -106,10 +107,13 @@ class Swift(Method):
             tissue, _, deepest = self.network(photo[None])
             summaries.append(leaf_summary(deepest, tissue[:, :1] if self.classes.has_leaf else None))
         self.familiarity.fit(torch.cat(summaries))
-        if self.settings.int8 and self.settings.encoder.startswith("mobilenetv4_conv"):
+        suits_int8 = (
+            self.settings.encoder.startswith("mobilenetv4_conv_small") and len(shown) >= _FEWEST_FOR_INT8
+        )
+        if self.settings.int8 and suits_int8:
             batches = map(self.batch_maker(samples), map(np.random.default_rng, count()))
             photos = chain.from_iterable(batch["photos"].numpy() for batch in batches)
-            self._int8_photos = list(islice(photos, _INT8_PHOTOS))
+            self._int8_photos = list(islice(photos, _INT8_CROPS))
 
     def int8_part(self) -> tuple[str, list[np.ndarray]] | None:
         """The first layer is no quicker in int8, and the decoder draws the outlines."""
