@@ -303,7 +303,9 @@ def test_an_upload_over_the_limit_leaves_nothing(tmp_path, monkeypatch):
 def test_the_button_says_what_is_missing(page, monkeypatch):
     assert "5 to go" in page.get("/api/improve").json()["obstacle"]
     monkeypatch.setattr(improve, "find_spec", lambda name: None)
-    assert 'pip install ".[train]"' in page.post("/api/improve", json={"minutes": 1}).json()["message"]
+    assert (
+        'pip install "leafgauge[train]"' in page.post("/api/improve", json={"minutes": 1}).json()["message"]
+    )
 
 
 def test_what_cannot_be_served_is_refused_clearly(page, out, photos, tmp_path):

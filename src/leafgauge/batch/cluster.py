@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from leafgauge.batch.crew import Crew, packed, with_crashes
 from leafgauge.batch.job import Outcome, PhotoJob
 from leafgauge.batch.workers import as_finished
-from leafgauge.core.errors import LeafgaugeError, first_line
+from leafgauge.core.errors import LeafgaugeError, first_line, missing_extra
 from leafgauge.photos.source import PhotoSource
 
 if TYPE_CHECKING:
@@ -33,9 +33,7 @@ def connected(scheduler: "str | Client") -> Iterator["Client"]:
     try:
         from distributed import Client
     except ModuleNotFoundError:
-        raise LeafgaugeError(
-            '--scheduler needs Dask. In the leafgauge source folder, run: pip install ".[cluster]"'
-        ) from None
+        raise LeafgaugeError(missing_extra("cluster", "--scheduler")) from None
     try:
         client = Client(scheduler, timeout=_CONNECT_S, set_as_default=False)
     except (OSError, ValueError):

@@ -4,7 +4,7 @@ import gc
 import sys
 import warnings
 
-from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.errors import LeafgaugeError, missing_extra
 
 _GC_EVERY = 20_000  # objects. At Python's default, collecting takes a tenth of the start.
 _TRAIN_EXTRA = {"onnx", "safetensors", "segmentation_models_pytorch", "timm", "torch", "torchvision"}
@@ -26,10 +26,7 @@ def main() -> None:
     except ModuleNotFoundError as error:
         if (error.name or "").partition(".")[0] not in _TRAIN_EXTRA:
             raise
-        problem = (
-            f"This needs {error.name}, which comes with the train extra. "
-            'In the leafgauge source folder, run: pip install ".[train]"'
-        )
+        problem = missing_extra("train")
     else:
         return
     say(f"Error: {problem}", error=True)

@@ -15,7 +15,8 @@ def models() -> None:
             "kind": config.kind,
             "classes": ", ".join(config.class_table.names[1:]),
             "accuracy": config.accuracy_line,
-            "limits": f"{config.caveat} {config.limits}".strip(),
+            "limits": config.limits,
+            **({"note": config.caveat} if config.caveat else {}),
             "card": folder / CARD_FILE,
         }
         say(name)

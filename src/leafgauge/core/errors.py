@@ -1,5 +1,7 @@
 """Errors that are the input's fault, each with a message that a user can act on."""
 
+import sys
+
 
 class LeafgaugeError(Exception):
     """Nothing can be done with what was given. The command prints it as one line and exits with 2."""
@@ -12,3 +14,9 @@ class PhotoError(LeafgaugeError):
 def first_line(error: BaseException) -> str:
     """Of a library's message, which may run to pages."""
     return str(error).strip().partition("\n")[0]
+
+
+def missing_extra(extra: str, needer: str = "This") -> str:
+    """This Python's pip knows the extras of the leafgauge that it has, wherever that came from."""
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    return f'{needer} needs the {extra} extra. Install it with: {python} -m pip install "leafgauge[{extra}]"'

@@ -35,7 +35,7 @@ def _settings(record: Mapping[str, Any]) -> Iterator[str]:
             f"from {options['severe_at']:g} %, and mild below that."
         )
     else:
-        yield "Plant cover is the percentage of a photo's plant pixels (green or lesion) that is lesion."
+        yield "Lesion cover is the percentage of a photo's plant pixels (green or lesion) that is lesion."
         zoom = options.get("zoom")
         if zoom:
             yield f"Photos were scaled by {zoom:g}."

@@ -25,7 +25,7 @@ class Overview:
 
     def __init__(self, classes: Classes) -> None:
         self.has_leaf = classes.has_leaf
-        self.quantity = "severity" if classes.has_leaf else "plant cover"
+        self.quantity = "severity" if classes.has_leaf else "lesion cover of the plants"
         self.units = "leaves" if classes.has_leaf else "photos"
         self.statuses: Counter[str] = Counter()
         self.reviews: Counter[str] = Counter()

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import leafgauge
-from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.errors import LeafgaugeError, missing_extra
 from leafgauge.core.files import write_bytes, write_json, write_text
 from leafgauge.core.folders import claim_folder
 from leafgauge.inference.model import Model, load_model
@@ -42,10 +42,7 @@ def teaching_states(out: Path) -> dict[str, State]:
 
 def check_ready(out: Path) -> None:
     if not all(map(find_spec, ("torch", "torchvision", "timm", "onnx", "safetensors"))):
-        raise LeafgaugeError(
-            'This needs the train extra. In the leafgauge source folder, run: pip install ".[train]" '
-            "(elsewhere, it is leafgauge[train]). Then start leafgauge review again."
-        )
+        raise LeafgaugeError(f"{missing_extra('train')} and start leafgauge review again.")
     if (reviewed := len(teaching_states(out))) < FEWEST_PHOTOS:
         raise LeafgaugeError(
             f"Accept or correct {FEWEST_PHOTOS} photos first: {FEWEST_PHOTOS - reviewed} to go."

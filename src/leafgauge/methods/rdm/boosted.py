@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.errors import LeafgaugeError, missing_extra
 
 _TREES, _DEPTH = 300, 6
 _NEVER = 1e4  # a border that no feature passes
@@ -54,9 +54,7 @@ class BoostedClassifier(nn.Module):
         try:
             import catboost
         except ImportError:
-            raise LeafgaugeError(
-                "--classifier catboost needs CatBoost. Install it with: pip install 'leafgauge[catboost]'"
-            ) from None
+            raise LeafgaugeError(missing_extra("catboost", "--classifier catboost")) from None
         return catboost
 
     def fit(self, features: np.ndarray, labels: np.ndarray, seed: int) -> Any:
