@@ -31,6 +31,8 @@ CONTRACTS = {
     "tile_masks": Contract(GRAPH_FILE, ("tiles",), ("masks", "response")),
 }
 _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
+# Every leaf has a size of its own, and by default each new size would have all kernels timed for it.
+_CUDA = (_PROVIDERS["cuda"], {"cudnn_conv_algo_search": "HEURISTIC"})
 
 
 def contracts_of(output: str) -> tuple[str, ...]:
@@ -73,11 +75,11 @@ class OnnxRunner:
         return dict(zip(self._names, values, strict=True))
 
 
-def _providers(device: str | None) -> list[str]:
+def _providers(device: str | None) -> list[str | tuple[str, dict[str, str]]]:
     """Without a choice, the GPU is used where ONNX Runtime was installed for one."""
     if device is not None and device not in _PROVIDERS:
         raise LeafgaugeError(f"--device is {device!r}. Give cpu or cuda.")
     has_cuda = _PROVIDERS["cuda"] in onnxruntime.get_available_providers()
     if device == "cuda" and not has_cuda:
         raise LeafgaugeError("--device cuda needs the package onnxruntime-gpu in place of onnxruntime.")
-    return [_PROVIDERS["cuda"]] * (has_cuda and device != "cpu") + [_PROVIDERS["cpu"]]
+    return [_CUDA, _PROVIDERS["cpu"]] if has_cuda and device != "cpu" else [_PROVIDERS["cpu"]]
