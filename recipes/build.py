@@ -38,9 +38,12 @@ def build(name, data, work, minutes):
     for number, stage in enumerate(stages, 1):
         out = work / (name if number == len(stages) else f"{name}-stage{number}")
         if not (out / "config.json").exists():
+            public = stage.get("data")
+            labelled = data / public if public else labelled_set(name, data, work, stage.get("labeller"))
             leafgauge.train(
-                labelled_set(name, data, work, stage.get("labeller")),
+                labelled,
                 out,
+                kind=stage.get("kind"),
                 start_from=earlier,
                 minutes=minutes,
                 steps=stage["steps"],

@@ -35,6 +35,12 @@ def test_an_empty_table_has_no_leaf(name, colour):
     assert leafgauge.measure(np.full((600, 800, 3), colour, np.uint8), name)[0].status == "no_leaf"
 
 
+@pytest.mark.parametrize("name", ["general", *NAMES])
+def test_scenes_without_a_leaf_get_no_numbers(shared_data, name):
+    rows = leafgauge.measure(shared_data / "unlabelled" / "no_leaf", name)
+    assert np.mean([row.status == "no_leaf" for row in rows]) > (0.95 if name == "general" else 0.9)
+
+
 @pytest.mark.parametrize("name", ["potato", "tomato"])
 def test_a_drawn_healthy_leaf_is_healthy_even_with_a_speck(name):
     photo, class_map = draw_leaf(np.random.default_rng(1))
@@ -79,7 +85,7 @@ def test_general_counts_the_pustules_on_scanned_cereal_leaves():
     assert [leaf.lesion_px for leaf in leaves] == pytest.approx([lesion for _, lesion in areas], rel=0.15)
 
 
-@pytest.mark.parametrize(("crop", "least"), [("field", 0.68), ("tomato", 0.63), ("coffee", 0.82)])
+@pytest.mark.parametrize(("crop", "least"), [("field", 0.72), ("tomato", 0.63), ("coffee", 0.82)])
 def test_general_finds_the_lesions_of_each_set(shared_data, crop, least):
     assert leafgauge.evaluate(shared_data / crop).metrics["lesion_iou"] > least
 
