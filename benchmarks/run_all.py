@@ -1,4 +1,4 @@
-"""Every benchmark, one after another. It takes about half an hour on two otherwise idle cores.
+"""Every benchmark, one after another. It takes a quarter of an hour on two otherwise idle cores.
 
 python benchmarks/run_all.py [--leaves FOLDER] [--stands FOLDER]
 
