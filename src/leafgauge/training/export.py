@@ -25,7 +25,7 @@ from leafgauge.training.quantising import agreement, quantised
 from leafgauge.training.validation import LiveRunner, as_tuple
 
 _TOLERANCE = 0.01  # mean difference in probability; half-precision weights cost a small part of it
-_INT8_AGREEMENT = 0.95  # an IoU; such graphs have scored within 0.003 of each other against labels
+_INT8_AGREEMENT = 0.95  # an IoU; such graphs have lost 0.003 at most against labels
 _COUNTED_SIDE = 224
 _HALF_MAX = float(np.finfo(np.float16).max)
 
