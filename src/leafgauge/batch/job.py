@@ -61,9 +61,6 @@ class PhotoJob:
     options: Options
     is_saved: bool
 
-    def __call__(self, source: PhotoSource, reserve: Reserve) -> Outcome:
-        return self.group([source], reserve)[0]
-
     def group(self, sources: Sequence[PhotoSource], reserve: Reserve) -> list[Outcome]:
         """Small photos take each step in turn, while its code is still in the processor's caches."""
         turns = deque((source, self._steps(source, reserve)) for source in sources)
