@@ -49,3 +49,6 @@ class Prediction:
     zoom: float | None = None  # a canopy model's working scale: network pixels to one photo pixel
     tiles: TileVerdicts | None = None
     smallest_lesion_px: float = 1.0  # in photo pixels: anything smaller was not looked for
+    # (H, W) uint16: a number of its own on each leaf, in any order, and 0 exactly where `class_map` is 0.
+    # Without it, the leaves are the separate regions of `class_map`.
+    leaf_map: np.ndarray | None = None
