@@ -1,4 +1,4 @@
-"""What `leafgauge evaluate` can't show of the bundled leaf models: other photos, scales and layouts.
+"""What benchmarks/accuracy.py doesn't show of the bundled leaf models: other crops, scales and layouts.
 
 python recipes/check.py DATA [MODEL...]
 """
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from sets import UNLABELLED, is_held_out
+from sets import UNLABELLED
 
 import leafgauge
 from leafgauge.labels.dataset import read_dataset
@@ -17,27 +17,11 @@ from leafgauge.photos.decode import read_photo
 
 ENLARGED_PX = 3072
 SHEET_COLUMNS, SHEET_ROWS = 4, 3
-VERDICTS = {"leaf": "healthy", "background": "no_leaf"}
-GENERAL = {
-    "no_leaf": "background",
-    "apple__healthy": "leaf",
-    "pepper__healthy": "leaf",
-    "apple__scab": "lesion",
-}
 WHITE = (250, 250, 250)
 
 
 def table(photos, model, name="photos", **options):
     return leafgauge.measure(photos, model=model, **options).to_pandas(name)
-
-
-def diagnoses(data, crop, model):
-    for folder, name in UNLABELLED.get(crop, GENERAL).items():
-        rows = table(
-            [photo for photo in (data / "unlabelled" / folder).iterdir() if is_held_out(photo)], model
-        )
-        said = Counter(rows["disease"].fillna(rows["grade"]).fillna(rows["status"]))
-        print(f"  {folder}: {said.pop(VERDICTS.get(name, name), 0)} of {len(rows)} right; else {dict(said)}")
 
 
 def unfamiliar(data, crop, model):
@@ -129,7 +113,6 @@ if __name__ == "__main__":
     for name in arguments.models:
         data, model = arguments.data, leafgauge.load_model(name)
         print(model.name)
-        diagnoses(data, model.name, model)
         unfamiliar(data, model.name, model)
         for crop in [model.name] if model.name in UNLABELLED else UNLABELLED:
             photos = read_dataset(data / crop).val
