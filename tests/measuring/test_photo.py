@@ -115,6 +115,9 @@ def test_without_a_leaf_class_lesions_are_set_against_the_plant():
         ((130, 100, 70), 0),  # soil, and so a dead brown leaf too
         ((170, 110, 80), 0),  # red soil
         ((150, 190, 240), 0),  # sky
+        ((20, 150, 130), 100),  # waxy wheat in a cold light
+        ((40, 200, 200), 0),  # a cyan backdrop
+        ((20, 130, 190), 0),  # a blue one
     ],
 )
 def test_what_counts_as_plant(colour, plant_pct):

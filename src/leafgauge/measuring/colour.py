@@ -8,6 +8,8 @@ import numpy as np
 # The excess-green index (2G - R - B) / (R + G + B) above 0.05, multiplied out. The last term keeps
 # the noise of nearly black pixels from counting.
 _EXCESS_GREEN = np.array([[-1.05, 1.95, -1.05, -4.0]])
+# A hue below 177 degrees, multiplied out. Waxy wheat in a cold light reaches 175, and cyan is 180.
+_SHORT_OF_CYAN = np.array([[0.05, 0.95, -1.0]])
 _PLANT_SAMPLES = 500_000
 
 
@@ -19,8 +21,8 @@ def mean_colour(pixels: np.ndarray, mask: np.ndarray) -> tuple[float, float, flo
 
 
 def is_green(pixels: np.ndarray) -> np.ndarray:
-    """Yellow and light orange pass too, since they lack blue."""
-    return cv2.transform(pixels, _EXCESS_GREEN) > 0
+    """Yellow and light orange pass too, since they lack blue. Cyan and blue don't, though they lack red."""
+    return (cv2.transform(pixels, _EXCESS_GREEN) > 0) & (cv2.transform(pixels, _SHORT_OF_CYAN) > 0)
 
 
 def plant_px(pixels: np.ndarray, class_map: np.ndarray, lesion_px: int) -> float:
