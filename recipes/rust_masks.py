@@ -15,7 +15,7 @@ import torch
 from leaf_masks import save, smoothed
 from transformers import AutoModel
 
-from leafgauge.inference.finding import blobs
+from leafgauge.measuring.regions import find_regions
 from leafgauge.methods.base import normalised
 from leafgauge.photos.decode import read_photo
 
@@ -70,8 +70,9 @@ def fitted(photos, described, folder):
 def rust_mask(photo, score, folder):
     shared = cv2.resize(score, photo.shape[1::-1], interpolation=cv2.INTER_CUBIC) > 0
     mask = smoothed(shared & (rust_colour(photo, folder) > 0.3), 7)
-    for box, region, area in blobs(mask.copy()):
-        box.of(mask)[region] = area >= 150
+    for region in find_regions(mask):
+        inside = region.mask() > 0
+        region.crop(mask)[inside] = inside.sum() >= 150
     return mask
 
 
