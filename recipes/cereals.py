@@ -1,4 +1,4 @@
-"""Drawn leaves with exactly known lesions: long cereal leaves above all, of which no labelled set has any."""
+"""Drawn wheat leaves with exactly known rust, of which no labelled set has any."""
 
 import colorsys
 
@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 
 from leafgauge.labels.sample import Sample
-from leafgauge.methods.augment import log_uniform
 
 
 def colour(rng, hue_deg, saturation, value):
@@ -19,21 +18,13 @@ def smooth_noise(rng, shape, cell_hw):
     return cv2.resize(rng.standard_normal(grid, np.float32), shape[::-1], interpolation=cv2.INTER_CUBIC)
 
 
-def blade(rng, width, length, shape):
+def blade(rng, width, length):
     """A healthy leaf that lies along the rows: float pixels, and its mask."""
     along, across = np.linspace(0, 1, length), np.abs(np.linspace(-1, 1, width))[:, None]
-    profile = {
-        "oval": np.sqrt(1 - (2 * along - 1) ** 2) ** rng.uniform(1, 2),
-        "pointed": np.minimum(1, (1 - along) / rng.uniform(0.1, 0.6)) ** 0.6,
-        "segment": np.ones(length),
-    }[shape]
+    profile = np.minimum(1, (1 - along) / rng.uniform(0.1, 0.6)) ** 0.6
     size, roughness = (width, length), rng.choice([0, 0.5, 1, 1.5])
     light = 1 + 0.06 * roughness * smooth_noise(rng, size, (width, width))
-    light += (
-        0.035
-        * roughness
-        * smooth_noise(rng, size, (max(1.5, width / 40), 3 * width if shape != "oval" else 6))
-    )
+    light += 0.035 * roughness * smooth_noise(rng, size, (max(1.5, width / 40), 3 * width))
     light += rng.choice([0, 0, -0.15, 0.2]) * np.exp(-((across / rng.uniform(0.02, 0.06)) ** 2))
     green = colour(rng, (75, 140), (0.25, 0.8), (0.3, 0.75))
     return light[..., None] * green.astype(np.float32), across <= profile
@@ -62,23 +53,9 @@ def tinted(pixels, marked, tint, softness=0.0):
     return pixels * (1 - cover) + cover * tint
 
 
-def spotted_leaf(rng, width, length, shape):
-    """With pustules, flecks or blotches, or healthy; the classes are background, leaf and lesion."""
-    pixels, leaf = blade(rng, width, length, shape)
-    lesion, kind = np.zeros(leaf.shape, bool), rng.random()
-    if kind < 0.85:
-        share = log_uniform(rng, 0.028, 0.09) if kind < 0.55 else log_uniform(rng, 0.09, 0.35)
-        stretch = rng.choice([1, 1, rng.uniform(1, 3)])
-        lesion = spots(rng, leaf.shape, share * width, log_uniform(rng, 0.002, 0.2), stretch)
-        tint = colour(rng, (12, 45), (0.45, 0.95), (0.2, 0.95))
-        mottle = 1 + rng.choice([0, 0.06, 0.12]) * smooth_noise(rng, leaf.shape, (5, 5))[..., None]
-        pixels = tinted(pixels, lesion, tint * mottle, rng.choice([0, 0.004 * width]))
-    return Sample(np.clip(pixels, 0, 255).astype(np.uint8), (leaf * (1 + lesion)).astype(np.uint8))
-
-
 def rusted_leaf(rng, width, length, class_id):
     """Healthy (0), with stripe rust (1) or with leaf rust (2). Gives the sample and the leaf's mask."""
-    pixels, leaf = blade(rng, width, length, "pointed")
+    pixels, leaf = blade(rng, width, length)
     size, region = leaf.shape, np.zeros(leaf.shape, bool)
     if class_id:
         cell = (width / rng.uniform(1, 3), length / rng.uniform(1, 4))
