@@ -19,15 +19,15 @@ HERE = Path(__file__).parent
 RECIPES = tomllib.loads((HERE / "training.toml").read_text())
 
 
-def labelled_set(name, data, work, labeller):
-    folder = work / f"{name}-data"
+def labelled_set(name, data, work, stage):
+    folder, labeller = work / f"{name}-data", stage.get("labeller")
     teacher = Teacher(work / labeller) if labeller else None
     if name == "teacher":
         return blight_set(data, folder)
     if name.startswith("general"):
         return general_set(data, work, folder, teacher, name.partition("-without-")[2])
     if name == "wheat-rust":
-        return wheat_set(data, work, folder)
+        return wheat_set(data, work, folder, stage.get("look_alikes", False))
     return crop_set(data, name, folder, teacher) if name in REPEATS else data / name
 
 
@@ -39,7 +39,7 @@ def build(name, data, work, minutes):
         out = work / (name if number == len(stages) else f"{name}-stage{number}")
         if not (out / "config.json").exists():
             public = stage.get("data")
-            labelled = data / public if public else labelled_set(name, data, work, stage.get("labeller"))
+            labelled = data / public if public else labelled_set(name, data, work, stage)
             leafgauge.train(
                 labelled,
                 out,

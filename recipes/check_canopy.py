@@ -7,13 +7,22 @@ import sys
 from pathlib import Path
 
 import cv2
+import look_alikes
 import numpy as np
+from sets import is_held_out
 
 import leafgauge
 from leafgauge.photos.decode import read_photo
 
 FOUND_PCT = 1.0
 PITCH = 600  # between pasted crops
+# Places in the sorted validation photos, picked from contact sheets.
+UNSEEN = {
+    "hands": {"field": (51, 58, 62, 63), "leaflets": (58, 59)},
+    "soil and straw": {"field": (0, 2, 3), "leaflets": (0, 7, 12, 15, 29, 33, 36, 40)},
+}
+HELD_SIDE = 1500  # of a photo that is pasted into the stand, about as large as a hand in front of the camera
+FLARES = 6
 
 
 def cover_pct(model, photo):
@@ -37,6 +46,29 @@ def found_in_stand(model, stand, crops, zoom):
         class_map = model.predict(photo).class_map
         found += [100 * np.mean(class_map[place] > 0) >= FOUND_PCT for place in places]
     return np.mean(found)
+
+
+def with_pasted(stand, photo):
+    stand, photo = stand.copy(), enlarged(photo, HELD_SIDE / max(photo.shape))
+    stand[: len(photo), : photo.shape[1]] = photo
+    return stand
+
+
+def check_look_alikes(model, data, stand):
+    """None of these photos has rust, and none was trained on."""
+
+    def report(name, photos):
+        covers = [cover_pct(model, photo) for photo in photos]
+        print(f"{name}, {len(covers)} photos: mean cover {np.mean(covers):.3f} %, most {max(covers):.3f} %")
+
+    for name, places in UNSEEN.items():
+        photos = list(look_alikes.picked(data, places, "val"))
+        report(name, photos)
+        report(f"{name} pasted into the stand", (with_pasted(stand, photo) for photo in photos))
+    rngs = map(np.random.default_rng, range(FLARES))
+    report("the stand with drawn flare", (look_alikes.flared(stand, rng) for rng in rngs))
+    report("leafless scenes", map(read_photo, filter(is_held_out, (data / "unlabelled/no_leaf").iterdir())))
+    report("ripening wheat", map(read_photo, (data / "wheat-fhb/val/images").iterdir()))
 
 
 def compare_enlarged(model, photos):
@@ -63,6 +95,7 @@ if __name__ == "__main__":
         print(f"{folder}: {found} of {len(crops[folder])} crops at {FOUND_PCT} % cover or more")
     stands = [read_photo(path) for path in sorted((data / "wheat-field").iterdir())]
     print("rust-free stands, the first unseen:", [f"{cover_pct(wheat, stand):.3f} %" for stand in stands])
+    check_look_alikes(wheat, data, stands[0])
     for zoom in (1, 2, 3):
         share = found_in_stand(wheat, stands[0], crops["yellow_rust"], zoom)
         print(f"yellow rust pasted at {zoom}x: {share:.0%} found")

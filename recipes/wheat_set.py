@@ -4,9 +4,11 @@ Each class of crop comes from cameras of its own. So healthy pieces are pasted i
 ones, and scenes take on the colours of any class, until only the rust itself tells them apart.
 """
 
+from dataclasses import dataclass
 from functools import partial
 
 import cv2
+import look_alikes
 import numpy as np
 from cereals import rusted_leaf
 from PIL import Image
@@ -22,7 +24,20 @@ SCENES, SIDE = {"train": 4000, "val": 100}, 320
 MIN_CHROMA = 22  # a duller "rust" is bare soil, which some crops show
 
 
-def wheat_set(data, work, target):
+@dataclass(frozen=True)
+class Negatives:
+    scenes: tuple[list, ...]  # photos, by kind
+    hands: list  # cut out, as are the patches of soil
+    soil: list
+
+
+def read_negatives(data):
+    hands, soil = (list(look_alikes.picked(data, kind)) for kind in (look_alikes.HANDS, look_alikes.SOIL))
+    pieces = (list(look_alikes.warm_pieces(photos)) for photos in (hands, soil))
+    return Negatives((hands, soil, look_alikes.leafless_scenes(data)), *pieces)
+
+
+def wheat_set(data, work, target, with_look_alikes=False):
     start_set(target, ("unlabelled", "stripe_rust", "leaf_rust"))
     fields = sorted((data / "wheat-field").iterdir())[1:]  # the first is kept for counting false alarms
     stands = [read_photo(path) for path in fields * 3 + sorted((data / "wheat-fhb/train/images").iterdir())]
@@ -33,7 +48,9 @@ def wheat_set(data, work, target):
         for class_id, samples in enumerate(crops):
             for number, sample in enumerate(samples):
                 save_sample(target / split, f"crop-{class_id}-{number}", sample, 3 if split == "train" else 1)
-        in_parallel(partial(add_scene, crops, stands, target / split), range(count))
+        # Validation stays the same in every stage, so that their figures can be compared.
+        negatives = read_negatives(data) if with_look_alikes and split == "train" else None
+        in_parallel(partial(add_scene, crops, stands, negatives, target / split), range(count))
     return target
 
 
@@ -49,7 +66,7 @@ def labelled_crops(data, work, split, class_id):
         yield Sample(photo, rust.astype(np.uint8) * class_id)
 
 
-def add_scene(crops, stands, folder, number):
+def add_scene(crops, stands, negatives, folder, number):
     rng = np.random.default_rng([number, len(folder.name)])
 
     def any_of(items):
@@ -59,6 +76,12 @@ def add_scene(crops, stands, folder, number):
     if rng.random() < 0.4:
         photo = in_colours_of(any_of(any_of(crops)).photo, photo, rng.uniform(0.5, 1))
     scene = Sample(photo, np.zeros((SIDE, SIDE), np.uint8))
+    if negatives:
+        if (way := rng.random()) < 0.22:
+            photo[:] = healthy_scene(any_of(any_of(negatives.scenes)), rng)
+        elif way < 0.26:
+            photo[:] = look_alikes.plain_backdrop(rng, SIDE)
+        add_look_alikes(negatives, rng.integers(0, 4), scene, rng)
     for _ in range(rng.integers(0, 6)):
         class_id, way = int(rng.choice([0, 0, 1, 1, 2])), rng.random()
         if way < 0.3:
@@ -74,7 +97,25 @@ def add_scene(crops, stands, folder, number):
                 )
                 cover = cv2.dilate(shape, np.ones((rng.integers(3, 12),) * 2, np.uint8)) > 0
         paste(Sample(relit(piece.photo, rng, 1.0), piece.class_map), cover, zoom, scene, rng)
+    if negatives:
+        add_look_alikes(negatives, int(rng.random() < 0.3), scene, rng)  # in front of the leaves too
+        if rng.random() < (0.25 if scene.class_map.any() else 0.6):
+            # Rust that a strong flare has washed out would teach that the flare is rust.
+            photo[:] = look_alikes.flared(photo, rng, 0.55 if scene.class_map.any() else 1)
     save_sample(folder, f"scene-{number}", scene)
+
+
+def add_look_alikes(negatives, count, scene, rng):
+    for way in rng.random(count):
+        if way < 0.55:
+            pieces = negatives.hands if way < 0.35 else negatives.soil
+            photo, cover = pieces[rng.integers(len(pieces))]
+            if way < 0.2:
+                photo = look_alikes.in_other_skin(photo, cover, rng)
+        else:
+            photo, cover = look_alikes.drawn_hand(rng) if way < 0.7 else look_alikes.drawn_straw(rng)
+        zoom = min(3, log_uniform(rng, 0.25, 2) * SIDE / max(cover.shape))
+        paste(Sample(relit(photo, rng, 1.5), np.zeros(cover.shape, np.uint8)), cover, zoom, scene, rng)
 
 
 def healthy_scene(photo, rng):

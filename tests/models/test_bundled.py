@@ -112,6 +112,15 @@ def test_wheat_rust_finds_pasted_rust_in_a_stand_it_never_saw_and_little_else(sh
     assert np.mean(class_map > 0) < 0.003
 
 
+@pytest.mark.parametrize(
+    ("name", "place"),
+    [("field", 62), ("field", 63), ("leaflets", 59), ("leaflets", 7), ("leaflets", 12), ("leaflets", 40)],
+)
+def test_wheat_rust_takes_no_fingers_or_red_soil_for_rust(shared_data, name, place):
+    photo = read_photo(sorted((shared_data / name / "val" / "images").iterdir())[place])
+    assert np.mean(leafgauge.load_model("wheat-rust").predict(photo).class_map > 0) < 0.002
+
+
 def test_a_wheat_photo_is_unfamiliar_to_tomato(shared_data):
     photos = sorted((shared_data / "wheat-classes" / "val").glob("*/*.jpg"))[::9]
     assert all(
