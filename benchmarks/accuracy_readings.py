@@ -9,10 +9,9 @@ from PIL import Image
 import leafgauge
 from leafgauge.batch.workers import map_photos
 from leafgauge.labels.dataset import read_dataset
+from leafgauge.measuring.flags import doubts
 from leafgauge.photos.decode import read_photo
 
-# These flags are facts about the photo, and say nothing against its numbers.
-FACTS = {"cut_by_edge", "leaves_touching"}
 COMPARED = ["leaves", "leaf_px", "severity_pct", "eaten_pct"]
 LARGE_SHARE, MATCHED_IOU = 0.1, 0.75
 CHANGES = {
@@ -134,7 +133,7 @@ class Reader:
             COMPARED, (found.leaves or 0, leaf_px, severity_pct, eaten_pct), strict=True
         ):
             row |= {f"true_{column}": np.nan, column: value}
-        row |= {"flags": " ".join(found.flags), "flagged": bool(set(found.flags) - FACTS)}
+        row |= {"flags": " ".join(found.flags), "flagged": bool(doubts(found.flags))}
         return row | (against_mask(labelled, results) if labelled else {})
 
     def frame(self, name, rows, photos):

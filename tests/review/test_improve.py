@@ -76,9 +76,17 @@ def test_the_most_doubtful_come_first():
         PhotoRow("broken", "error"),
         PhotoRow("doubtful", "ok", doubt=0.6),
         PhotoRow("empty", "no_leaf"),
+        PhotoRow("cut", "ok", doubt=0.1, flags=("cut_by_edge", "leaves_touching")),
         PhotoRow("flagged", "ok", doubt=0.1, flags=("blurred",)),
     ]
-    assert [row.photo for row in doubtful_first(rows)] == ["empty", "doubtful", "flagged", "sure", "broken"]
+    assert [row.photo for row in doubtful_first(rows)] == [
+        "empty",
+        "doubtful",
+        "flagged",
+        "sure",
+        "cut",
+        "broken",
+    ]
 
 
 def test_an_unnamed_lesion_is_taught_as_the_disease_that_the_tables_give_it(tmp_path, colour_model):

@@ -96,7 +96,7 @@ def test_other_keys_and_columns():
 
 
 def test_flagged_rows_count_unless_excluded():
-    first, second = table([1, 2, 3]), table([1, 2, 9], flags=["", "", "unsure"])
+    first, second = table([1, 2, 3]), table([1, 2, 9], flags=["", "cut_by_edge", "unsure"])
     assert (agree(first, second).flagged, agree(first, second).bias) == (1, 2)
     assert agree(first, second, exclude_flagged=True).bias == 0
 

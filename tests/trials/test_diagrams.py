@@ -26,7 +26,7 @@ def measured(folder, photos, **columns):
 
 def test_the_nearest_leaf_is_drawn_with_its_own_severity(tmp_path):
     photos = {"a.jpg": [0, 48, 4], "b.jpg": [22], "c.jpg": [50], "d.jpg": [5]}
-    folder = measured(tmp_path, photos, flags={"c.jpg": "cut_by_edge"}, review={"d.jpg": "excluded"})
+    folder = measured(tmp_path, photos, flags={"c.jpg": "unsure"}, review={"d.jpg": "excluded"})
     result = diagrams(folder, levels=[1, 25, 50], out=tmp_path / "out", title="$x{")
     assert result.to_pandas().to_numpy().tolist() == [
         ["a.jpg", 3, 4, 1],

@@ -84,12 +84,18 @@ def test_excluded_rows_are_counted_out_and_flagged_ones_in(trial):
 
 
 def test_one_leafs_flag_does_not_remove_its_neighbours(tmp_path):
-    write_results(tmp_path, {"1.jpg": 0}, flags={"1.jpg": "cut_by_edge"})
+    write_results(tmp_path, {"1.jpg": 0}, flags={"1.jpg": "blurred"})
     rows = [{"photo": "1.jpg", "severity_pct": 5, "flags": ""}]
-    write_rows(
-        tmp_path / "leaves.csv", [*rows, {"photo": "1.jpg", "severity_pct": 9, "flags": "cut_by_edge"}]
-    )
+    write_rows(tmp_path / "leaves.csv", [*rows, {"photo": "1.jpg", "severity_pct": 9, "flags": "blurred"}])
     assert cells(leafgauge.trial(tmp_path, ONE_PLOT, exclude_flagged=True), "plots", "severity_pct") == [5]
+
+
+def test_a_leaf_that_is_cut_or_touched_is_not_flagged(trial):
+    flags = {"1_a.jpg": "cut_by_edge;leaves_touching", "1_b.jpg": "cut_by_edge;unsure"}
+    photos = {"1_a.jpg": 10, "1_b.jpg": 30}
+    assert cells(trial(photos, "plot\n1\n", {"flags": flags}), "plots", "flagged") == [1]
+    result = trial(photos, "plot\n1\n", {"flags": flags}, exclude_flagged=True)
+    assert cells(result, "plots", "severity_pct") == [10]
 
 
 def test_a_thin_stand_does_not_pass_for_a_resistant_one(tmp_path):

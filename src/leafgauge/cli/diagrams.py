@@ -22,7 +22,7 @@ def diagrams(
     style: Annotated[str, text_option("Two colours, or cut out of the photos.", "drawing|photo")] = "drawing",
     photos: Annotated[Path | None, typer.Option(help="Where the photos are, if they have moved.")] = None,
     include_flagged: Annotated[
-        bool, typer.Option("--include-flagged", help="Also choose from leaves that have a flag.")
+        bool, typer.Option("--include-flagged", help="Also choose from flagged leaves.")
     ] = False,
     title: Annotated[str, typer.Option(help="At the top of the page.")] = "Standard area diagrams",
     results_encoding: ResultsEncoding = None,

@@ -10,7 +10,12 @@ def text_option(help_text: str, metavar: str = "COLUMN") -> Any:
 
 
 DateOrder = Annotated[str | None, text_option("How to read a date such as 04/05/2026.", "dmy|mdy|ymd")]
-ExcludeFlagged = Annotated[bool, typer.Option("--exclude-flagged", help="Leave out rows that have a flag.")]
+ExcludeFlagged = Annotated[
+    bool,
+    typer.Option(
+        "--exclude-flagged", help="Leave out rows with a flag other than cut_by_edge and leaves_touching."
+    ),
+]
 ResultsEncoding = Annotated[
     str | None,
     text_option("Of the results' tables, if a spreadsheet saved them in another than UTF-8.", "NAME"),

@@ -1,4 +1,6 @@
-"""Every flag that a row can carry. A flag asks for a look at the overlay, and removes no number."""
+"""Every flag that a row can carry. Most ask for a look at the overlay, and none removes a number."""
+
+from collections.abc import Iterable
 
 BLURRED = "blurred"
 BADLY_EXPOSED = "badly_exposed"
@@ -8,18 +10,25 @@ LEAVES_TOUCHING = "leaves_touching"
 NO_MARKER = "no_marker"
 NO_CODE = "no_code"
 
+# These say how a leaf lies, and nothing against its numbers.
+FACTS = (CUT_BY_EDGE, LEAVES_TOUCHING)
+
 FLAGS: dict[str, str] = {
     BLURRED: "The leaf is out of focus or shaken, so small lesions may be missed.",
     BADLY_EXPOSED: "The leaf is too dark or too bright for its colours to be trusted.",
     GREYSCALE: "The leaf has no colour, which models rely on.",
     CUT_BY_EDGE: "The leaf runs out of the photo by more than a stalk's width, so only a part is measured.",
-    LEAVES_TOUCHING: "The leaf touches another. The line between them is a guess, and a part may be hidden.",
+    LEAVES_TOUCHING: "The leaf touches another, which may hide a part of it.",
     NO_MARKER: "The marker sheet was not found, so there are no values in millimetres.",
     NO_CODE: "No code could be read, or none of several lies clearly nearest to the leaf.",
     "low_resolution": "The leaf has far fewer pixels than those the model was trained on.",
-    "pieces_left_out": "Something leaf-like was too small or doubtful to count as a leaf.",
     "too_many_lesions": "The model reached the most lesions it can return, so some may be missing.",
     "unsure": "The model is unsure of much of what it marked.",
     "unfamiliar": "This is unlike what the model was trained on: perhaps another crop or disease.",
     "out_of_scale": "The photo was taken from much nearer or farther than those the model was trained on.",
 }
+
+
+def doubts(flags: Iterable[str]) -> list[str]:
+    """The flags that ask for a look. A row counts as flagged only if it has one of these."""
+    return [flag for flag in flags if flag not in FACTS]

@@ -9,6 +9,7 @@ import numpy as np
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.words import count_of
+from leafgauge.measuring.flags import FACTS, doubts
 from leafgauge.measuring.rows import Measurement, PhotoRow
 
 Brief = tuple[float, str, str]  # a leaf's severity, disease and grade
@@ -50,7 +51,7 @@ class Overview:
         if photo.status != "ok":
             return
         self.counted += 1
-        self.flagged += bool(photo.flags)
+        self.flagged += bool(doubts(photo.flags))
         if photo.scale_source:
             self.scale_sources[photo.scale_source] += 1
         for severity_pct, disease, grade in leaves:
@@ -102,8 +103,7 @@ class Overview:
                 f"Mean {self.quantity} {self.mean:.1f} %, median {self.median:.1f} %."
             )
             lines += [f"{count:>8,}  {diagnosis}" for diagnosis, count in self.diagnoses]
-        if self.flags:
-            lines.append(
-                "Flagged photos: " + ", ".join(f"{n:,} {flag}" for flag, n in self.flags.most_common())
-            )
+        for heading, flags in (("Flagged photos", doubts(self.flags)), ("Also noted", FACTS)):
+            if found := [f"{count:,} {flag}" for flag, count in self.flags.most_common() if flag in flags]:
+                lines.append(f"{heading}: {', '.join(found)}")
         return lines

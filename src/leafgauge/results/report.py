@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from leafgauge.core.classes import Classes
-from leafgauge.measuring.flags import FLAGS
+from leafgauge.measuring.flags import FACTS, FLAGS, doubts
 from leafgauge.measuring.rows import PhotoRow
 from leafgauge.results.colours import legend
 from leafgauge.results.heat_map import heat_legend
@@ -50,6 +50,7 @@ def write_report(
         legend=legend(classes),
         heat_legend=heat_legend(),
         flags=[(flag, count, FLAGS.get(flag, "")) for flag, count in overview.flags.most_common()],
+        facts=FACTS,
         methods=measuring_paragraph(run),
         photo_chunks=_chunks(map(_gallery_entry, photos)),
     )
@@ -65,5 +66,5 @@ def _gallery_entry(row: PhotoRow) -> list[Any]:
     """In the order that gallery.js reads."""
     percent = row.plant_cover_pct if row.severity_pct is None else row.severity_pct
     percent = None if percent is None else round(percent, 3)
-    facts = [row.disease, row.grade, row.leaves, row.flags, row.message, row.review]
+    facts = [row.disease, row.grade, row.leaves, row.flags, doubts(row.flags), row.message, row.review]
     return [row.photo, row.status, percent, *facts]

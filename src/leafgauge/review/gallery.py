@@ -8,19 +8,31 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from leafgauge.measuring.flags import doubts
 from leafgauge.measuring.rows import PhotoRow
 from leafgauge.results.corrections import State
 from leafgauge.results.pictures import overlay_jpeg
 
 THUMBNAIL_PX = 400
 
-_COLUMNS = ("name", "status", "percent", "disease", "grade", "review", "flags", "message", "revision")
+_COLUMNS = (
+    "name",
+    "status",
+    "percent",
+    "disease",
+    "grade",
+    "review",
+    "flags",
+    "doubts",
+    "message",
+    "revision",
+)
 
 
 def doubtful_first(rows: Iterable[PhotoRow]) -> list[PhotoRow]:
     """Photos without a leaf, then by doubt, then by flags. Last come those that can't be looked at."""
     rank = {"no_leaf": 0, "ok": 1, "error": 2}
-    return sorted(rows, key=lambda row: (rank[row.status], -(row.doubt or 0), -len(row.flags)))
+    return sorted(rows, key=lambda row: (rank[row.status], -(row.doubt or 0), -len(doubts(row.flags))))
 
 
 def listing(
@@ -34,7 +46,8 @@ def listing(
         if row.photo in newer:
             figures = [newer[row.photo][column] for column in _COLUMNS[1:6]]
         state = states.get(row.photo)
-        entries.append([row.photo, *figures, row.flags, row.message, state.revision if state else 0])
+        remarks = [row.flags, doubts(row.flags), row.message]
+        entries.append([row.photo, *figures, *remarks, state.revision if state else 0])
     return {"columns": _COLUMNS, "rows": entries}
 
 

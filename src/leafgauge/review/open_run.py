@@ -7,7 +7,7 @@ from typing import Any
 
 from leafgauge.core.errors import PhotoError
 from leafgauge.measuring.colour import plant_px
-from leafgauge.measuring.flags import FLAGS
+from leafgauge.measuring.flags import FACTS, FLAGS, doubts
 from leafgauge.measuring.regions import find_leaves
 from leafgauge.measuring.rows import PhotoRow
 from leafgauge.measuring.summary import summarise
@@ -108,7 +108,8 @@ class OpenRun:
             "version": version,
             "width": class_map.shape[1],
             "height": class_map.shape[0],
-            "notes": [remark] * bool(remark) + [FLAGS.get(flag, flag) for flag in row.flags],
+            "notes": [remark] * bool(remark) + [FLAGS.get(flag, flag) for flag in doubts(row.flags)],
+            "facts": [FLAGS[flag] for flag in row.flags if flag in FACTS],
             "can_undo": bool(history.undo),
             "can_redo": bool(history.redo),
             "can_reset": is_other or state is not None,

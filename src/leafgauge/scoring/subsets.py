@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from leafgauge.measuring.flags import doubts
 from leafgauge.scoring.overlap import mean_of, pooled_and_mean
 from leafgauge.scoring.scorecard import PhotoScore
 
@@ -28,8 +29,8 @@ def flag_scores(
     pairs = list(zip(photos, flags, strict=True))
     names = [name for name, _ in Counter(name for raised in flags for name in raised).most_common()]
     return {
-        "flagged": subset_scores([photo for photo, raised in pairs if raised], by_severity),
-        "unflagged": subset_scores([photo for photo, raised in pairs if not raised], by_severity),
+        "flagged": subset_scores([photo for photo, raised in pairs if doubts(raised)], by_severity),
+        "unflagged": subset_scores([photo for photo, raised in pairs if not doubts(raised)], by_severity),
         "by_flag": {
             name: subset_scores([photo for photo, raised in pairs if name in raised], by_severity)
             for name in names

@@ -9,6 +9,7 @@ import pandas as pd
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.spreadsheets import unescape_cell
+from leafgauge.measuring.flags import doubts
 from leafgauge.trials.options import TrialOptions
 from leafgauge.trials.stored_tables import results_table
 from leafgauge.trials.tables.cells import folded, header_key, mapped
@@ -35,7 +36,7 @@ class Measured:
     # Per unit:
     sample: np.ndarray
     value: np.ndarray
-    flags: np.ndarray  # a bit for each of `flag_names`
+    flags: np.ndarray  # a bit for each of `flag_names`, which are the doubts alone
     flag_names: list[str]
     excluded: np.ndarray
 
@@ -133,12 +134,17 @@ def _with_tiny_lesions(values: np.ndarray, leaves: Table, folder: Path, encoding
     return values
 
 
+def doubts_in(cell: str) -> set[str]:
+    """Of a table's `flags` column."""
+    return set(doubts(map(folded, cell.split(";")))) - {""}
+
+
 def _flags(photos: Table, units: Table, photo_of: np.ndarray) -> tuple[np.ndarray, list[str]]:
     """A leaf has its own flags, and those of its photo that name no leaf."""
     names: list[str] = []
 
     def bits(cell: str) -> int:
-        found = {folded(flag) for flag in cell.split(";")} - {""}
+        found = doubts_in(cell)
         names.extend(sorted(found.difference(names)))
         return sum({1 << min(names.index(flag), 62) for flag in found})
 

@@ -12,11 +12,11 @@ from leafgauge.core.errors import LeafgaugeError
 from leafgauge.measuring.scales import parse_scale
 from leafgauge.results.folder import RUN_FILE
 from leafgauge.trials.grades import grade_places, scale_places
-from leafgauge.trials.measured import SEVERITY
+from leafgauge.trials.measured import SEVERITY, doubts_in
 from leafgauge.trials.options import AgreeOptions, listed
 from leafgauge.trials.pairing import default_keys, paired_rows, row_names
 from leafgauge.trials.stored_tables import caveat_of, run_record
-from leafgauge.trials.tables.cells import header_key
+from leafgauge.trials.tables.cells import header_key, mapped
 from leafgauge.trials.tables.reader import TableSource, options_named, read_table
 from leafgauge.trials.tables.table import Table
 
@@ -71,7 +71,8 @@ def read_pairs(reference: TableSource, estimate: TableSource, options: AgreeOpti
     only_grades = bool(places) and not has_values
     amounts = nothing if only_grades else of_pairs(list(map(Table.numbers, tables, columns)))
     classes = of_pairs(places) if places else nothing
-    flagged = np.logical_or(*of_pairs([table.names("flags") != "" for table in tables]))
+    in_doubt = [mapped(table.names("flags"), lambda cell: bool(doubts_in(cell)), bool) for table in tables]
+    flagged = np.logical_or(*of_pairs(in_doubt))
     causes = {
         "excluded in review": of_pairs([table.says("review", "excluded") for table in tables]).any(axis=0),
         "not measured": of_pairs([table.says("status", "no_leaf", "error") for table in tables]).any(axis=0),

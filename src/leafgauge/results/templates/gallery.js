@@ -4,7 +4,7 @@ const byId = (id) => document.getElementById(id);
 const gallery = byId("gallery");
 
 const photos = JSON.parse(byId("photos").textContent).map(
-  ([name, status, percent, disease, grade, leaves, flags, message, review]) => {
+  ([name, status, percent, disease, grade, leaves, flags, doubts, message, review]) => {
     const groups = [
       status !== "ok" && `status: ${status}`,
       disease && `disease: ${disease}`,
@@ -13,8 +13,8 @@ const photos = JSON.parse(byId("photos").textContent).map(
       ...flags.map((flag) => `flag: ${flag}`),
     ];
     // Flagged photos that nobody has looked at, then those with a message, and the excluded last.
-    const urgency = review === "excluded" ? -1 : review ? 0 : status === "ok" && flags.length ? 2 : message ? 1 : 0;
-    return { name, status, percent, disease, grade, leaves, flags, message, review, urgency, groups: groups.filter(Boolean) };
+    const urgency = review === "excluded" ? -1 : review ? 0 : status === "ok" && doubts.length ? 2 : message ? 1 : 0;
+    return { name, status, percent, disease, grade, leaves, flags, doubts, message, review, urgency, groups: groups.filter(Boolean) };
   },
 );
 
@@ -46,7 +46,8 @@ function picture(photo, folder, className = "") {
 }
 
 function card(photo) {
-  const facts = [photo.disease, photo.grade, photo.leaves > 1 && `${photo.leaves} leaves`].filter(Boolean);
+  const noted = photo.flags.filter((flag) => !photo.doubts.includes(flag));
+  const facts = [photo.disease, photo.grade, photo.leaves > 1 && `${photo.leaves} leaves`, ...noted].filter(Boolean);
   const digits = photo.percent > 0 && photo.percent < 0.1 ? 3 : 1;
   const caption = element(
     "figcaption",
@@ -55,7 +56,7 @@ function card(photo) {
     photo.name,
     element("div", { className: "muted" }, facts.join(", ")),
     element("div", { className: "review" }, photo.review),
-    element("div", { className: "warning" }, [photo.message, photo.flags.join(", ")].filter(Boolean).join(" ")),
+    element("div", { className: "warning" }, [photo.message, photo.doubts.join(", ")].filter(Boolean).join(" ")),
   );
   const wasRead = photo.status !== "error";
   return element(

@@ -60,7 +60,7 @@ function card(photo) {
     element("span", { title: photo.name }, photo.name),
     element("small", { className: "muted", title: finding }, finding),
     element("b", {}, photo.percent === null ? "" : percent(photo.percent)),
-    element("small", { className: "warning" }, photo.flags.map(words).join(", ")),
+    element("small", { className: "warning" }, photo.doubts.map(words).join(", ")),
   );
   const link = { className: `card ${photo.review}`, href: photoLink(photo.name) };
   return element("a", link, picture, photo.review && badge(photo.review), caption);

@@ -62,7 +62,8 @@ function draw() {
   $("quantity").textContent = capitalised(results.quantity);
   $("percent").textContent = percent(photo.percent);
   $("diagnosis").textContent = diagnosis(photo);
-  $("notes").replaceChildren(...photo.notes.map(note));
+  const facts = photo.facts.map((fact) => element("p", { className: "fact muted" }, fact));
+  $("notes").replaceChildren(...photo.notes.map(note), ...facts);
   $("undo").disabled = !photo.can_undo;
   $("redo").disabled = !photo.can_redo;
   $("reset").disabled = !photo.can_reset;
