@@ -84,7 +84,9 @@ def main():
         run = StoredRun(out)
         report_call("list the photos", run.photos)
         name = next(row.photo for row in run.photos() if row.lesion_px)
-        Corrections(out).save(name, run.class_map(name).clip(max=1), run.classes, run.source(name).read())
+        Corrections(out).save(
+            name, run.masks(name).class_map.clip(max=1), run.classes, run.source(name).read()
+        )
         report_call("apply one correction", lambda: apply_corrections(out))
 
 

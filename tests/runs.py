@@ -51,7 +51,7 @@ def with_hook(folder, code):
 def correct(out, name, photos=None):
     """Paint the upper half of a painted leaf's lesion healthy."""
     run = StoredRun(out, photos=photos)
-    class_map = run.model_class_map(name)
+    class_map = run.model_masks(name).class_map
     rows = (class_map > 1).any(axis=1).nonzero()[0]
     upper = class_map[: rows[len(rows) // 2]]
     upper[upper > 1] = 1

@@ -33,7 +33,7 @@ def test_it_opens(kept):
     ]
     a = run.measurement("a.png")
     assert (a.photo.severity_pct, a.leaves[0].leaf_mm2, a.lesions[0].area_px) == (25, 256, 6400)
-    assert (run.class_map("a.png") == 2).sum() == 6400
+    assert (run.masks("a.png").class_map == 2).sum() == 6400
     assert run.source("a.png").read().shape == (256, 256, 3)
     methods = measuring_paragraph(run.record)
     for fact in (

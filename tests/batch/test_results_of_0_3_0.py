@@ -3,16 +3,19 @@
 `plot/corrected.png` is one leaf that was split in review, which then drew a seam of background.
 """
 
+import json
 import shutil
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 from painted import read_rows
+from runs import mask_stamps
 
 import leafgauge
 from leafgauge.labels.dataset import read_dataset
 from leafgauge.results.stored import StoredRun
+from leafgauge.review.edits import Edit
 from leafgauge.review.session import Session
 
 KEPT = Path(__file__).parent.parent / "kept_results/0.3.0"
@@ -57,3 +60,30 @@ def test_it_is_analysed_as_a_trial(kept):
     assert plots["severity_pct"].tolist() == pytest.approx([25, 7.759, 7.812])
     drawn = leafgauge.diagrams(kept / "results", levels=[5, 25]).diagrams
     assert [(diagram.photo, diagram.leaf) for diagram in drawn] == [("two.png", 2), ("accepted.png", 1)]
+
+
+def test_its_model_measures_every_photo_again_and_keeps_the_reviews(kept):
+    out = kept / "results"
+    before = mask_stamps(out)
+    results = leafgauge.measure(kept / "photos", kept / "model", out=out, dpi=254)
+    assert not before.items() & mask_stamps(out).items()
+    assert {row.photo: row.review for row in results} == REVIEWS
+    corrected = [leaf for leaf in results.leaves if leaf.photo == "plot/corrected.png"]
+    assert [(leaf.leaf_px, leaf.lesion_px) for leaf in corrected] == [(16160, 1024), (8960, 0)]
+    assert results["two.png"].severity_pct == pytest.approx(7.688, abs=0.3)
+    assert StoredRun(out).record["version"] == leafgauge.__version__
+
+
+def test_a_new_review_upgrades_the_folder_and_changes_no_other_row(kept):
+    out = kept / "results"
+    with closing(Session(out)) as session:
+        editor, name = session.run().editor, "plot/corrected.png"
+        with session.tables.changing():
+            editor.edit(name, editor.version(name), Edit(tool="merge", points=[(60, 150), (200, 150)]))
+    run = StoredRun(out)
+    assert [leaf.leaf_px for leaf in run.measurement(name).leaves] == [16160 + 8960]
+    assert (run.record["format"], run.record["version"]) == (2, "0.3.0")
+    assert json.loads((out / "corrections/review.json").read_text())["format"] == 2
+    for old, new in zip(*(read_rows(folder / "results/photos.csv") for folder in (KEPT, kept)), strict=True):
+        assert old["photo"] == name or old.items() <= new.items()
+    assert leafgauge.measure(kept / "photos", kept / "model", out=out, dpi=254)[name].leaves == 1

@@ -246,7 +246,7 @@ def test_a_damaged_journal_costs_only_time(photos, out, colour_model, kept_bytes
 def test_results_of_a_newer_leafgauge_are_refused(photos, out, colour_model, newer):
     leafgauge.measure(photos, colour_model, out=out)
     if newer == "run.json":
-        (out / newer).write_text('{"format": 2}')
+        (out / newer).write_text('{"format": 3}')
     else:
         with closing(sqlite3.connect(out / newer)) as journal:
             journal.execute("PRAGMA user_version = 2")

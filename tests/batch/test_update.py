@@ -34,8 +34,8 @@ def test_a_correction_is_counted_and_can_be_taken_back(measured, out):
         assert column(out, "review", table) == ["corrected", ""]
     assert column(out, "area_px", "lesions") == ["3200", "1024"]
     run = StoredRun(out)
-    assert np.array_equal(run.class_map("a.png"), class_map)
-    assert (run.model_class_map("a.png") == 2).sum() == 6400
+    assert np.array_equal(run.masks("a.png").class_map, class_map)
+    assert (run.model_masks("a.png").class_map == 2).sum() == 6400
     assert run.measurement("a.png").lesions[0].area_px == 3200
     assert (out / "overlays/a.png.jpg").read_bytes() != measured["overlays/a.png.jpg"]
     assert "corrected by hand in 1 photo" in (out / "report.html").read_text("utf-8")
@@ -49,7 +49,7 @@ def test_excluded_rows_keep_their_numbers_and_leave_the_means(measured, photos, 
     run = StoredRun(out)
     Corrections(out).exclude("a.png")
     Corrections(out).save(
-        "plot/b.png", run.class_map("plot/b.png"), run.classes, painted_leaf(32, 3), "accepted"
+        "plot/b.png", run.masks("plot/b.png").class_map, run.classes, painted_leaf(32, 3), "accepted"
     )
     apply_corrections(out)
     assert column(out, "review") == column(out, "review", "leaves") == ["excluded", "accepted"]
@@ -120,11 +120,11 @@ def test_an_update_that_is_cut_short_is_finished_later(
     assert (out / "leaves.csv").read_bytes() == measured["leaves.csv"]
     apply_corrections(out) if finish_by == "apply" else leafgauge.measure(photos, colour_model, out=out)
     assert column(out, "lesion_px") == ["3200", "1024"]
-    assert (StoredRun(out).model_class_map("a.png") == 2).sum() == 6400
+    assert (StoredRun(out).model_masks("a.png").class_map == 2).sum() == 6400
 
 
 def test_a_name_can_not_lead_out_of_the_folder(measured, out):
-    for ask in (StoredRun(out).class_map, StoredRun(out).source, StoredRun(out).measurement):
+    for ask in (StoredRun(out).masks, StoredRun(out).source, StoredRun(out).measurement):
         with pytest.raises(LeafgaugeError):
             ask("../overlays/a.png")
 

@@ -137,9 +137,38 @@ def two_leaves(gap):
     return class_map
 
 
-@pytest.mark.parametrize(("gap", "flags"), [(1, ("leaves_touching",)), (3, ("leaves_touching",)), (4, ())])
-def test_leaves_with_only_a_seam_between_them_touch(gap, flags):
-    assert [leaf.flags for leaf in measured(two_leaves(gap)).leaves] == [flags, flags]
+def measured_leaves(leaf_map, class_map=None):
+    class_map = np.uint8(leaf_map > 0) if class_map is None else class_map
+    return measured(class_map, prediction=Prediction(class_map, leaf_map=leaf_map))
+
+
+def test_leaves_that_touch_are_measured_apart_and_share_no_lesion():
+    class_map = two_leaves(0)
+    class_map[5:35, 67:80], class_map[10:20, 30:45] = 1, 2
+    leaf_map = np.uint16(class_map > 0)
+    leaf_map[5:35, 5:35], leaf_map[5:35, 35:65] = 65535, 7
+    result = measured_leaves(leaf_map, class_map)
+    assert [(leaf.leaf, leaf.leaf_px, leaf.lesion_px, leaf.x, leaf.flags) for leaf in result.leaves] == [
+        (1, 900, 50, 19.5, ("leaves_touching",)),
+        (2, 900, 100, 49.5, ("leaves_touching",)),
+        (3, 390, 0, 73, ()),
+    ]
+    assert [(lesion.leaf, lesion.area_px) for lesion in result.lesions] == [(1, 50), (2, 100)]
+
+
+def test_a_leaf_that_another_lies_across_is_one_leaf():
+    leaf_map = np.zeros((70, 50), np.uint16)
+    leaf_map[5:65, 20:30], leaf_map[30:40, 5:45], leaf_map[50:52, 22:25] = 1, 2, 0
+    leaves = measured_leaves(leaf_map).leaves
+    assert sorted((leaf.leaf_px, leaf.hole_px) for leaf in leaves) == [(400, 0), (494, 6)]
+
+
+def test_a_gap_between_leaves_is_no_hole_and_no_hole_counts_twice():
+    leaf_map = two_leaves(0).astype(np.uint16)
+    leaf_map[5:35, 35:65], leaf_map[15:25, 32:38] = 2, 0
+    assert measured_leaves(leaf_map).photo.hole_px == 0
+    leaf_map[10:20, 45:55], leaf_map[12:14, 47:50] = 3, 0
+    assert sorted(leaf.hole_px for leaf in measured_leaves(leaf_map).leaves) == [0, 0, 6]
 
 
 def test_a_neighbour_within_the_box_does_not_touch():

@@ -105,7 +105,7 @@ def test_upload_measure_paint_undo_reload_restart_export(page, tmp_path, photos,
         table = rows(download.value.path())
     assert server.returncode == 0
 
-    stroke = np.argwhere(StoredRun(out).class_map("a.png") == 3)
+    stroke = np.argwhere(StoredRun(out).masks("a.png").class_map == 3)
     assert stroke.mean(axis=0) == pytest.approx([150, 119.5], abs=1)
     assert float(table["a.png"]["severity_pct"]) == pytest.approx(10 + len(stroke) / 200)
     assert painted == f"{10 + len(stroke) / 200:.1f} %"
@@ -137,8 +137,8 @@ def test_no_stroke_is_lost_to_a_slow_server_a_turn_of_the_page_or_a_second_tab(p
         wait_for_photo(page, "a.png")
         page.mouse.up()
     run = StoredRun(out)
-    assert run.class_map("a.png")[140, [60, 100, 140]].tolist() == [3, 3, 1]
-    assert (run.class_map("b.png")[150:, 120:] > 1).any()
+    assert run.masks("a.png").class_map[140, [60, 100, 140]].tolist() == [3, 3, 1]
+    assert (run.masks("b.png").class_map[150:, 120:] > 1).any()
 
 
 def test_retrain_on_five_photos_and_measure_the_rest_again(page, tmp_path):
@@ -178,7 +178,7 @@ def test_retrain_on_five_photos_and_measure_the_rest_again(page, tmp_path):
     assert sorted(outcome.kept_out + outcome.seen) == list(drawn)[:5]
     assert [row["review"] for row in rows(out / "photos.csv").values()] == ["corrected"] * 5 + [""]
     run = StoredRun(out)
-    assert np.array_equal(run.class_map("0.png"), drawn["0.png"][1])
+    assert np.array_equal(run.masks("0.png").class_map, drawn["0.png"][1])
     assert np.array_equal(
-        run.class_map("5.png"), leafgauge.load_model(model).predict(drawn["5.png"][0]).class_map
+        run.masks("5.png").class_map, leafgauge.load_model(model).predict(drawn["5.png"][0]).class_map
     )

@@ -1,9 +1,11 @@
+from contextlib import suppress
+
 import numpy as np
 import pytest
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.measuring.regions import find_leaves
+from leafgauge.measuring.masks import Masks
 from leafgauge.review.edits import Edit, edited
 
 LEAVES = Classes(("background", "leaf", "rust", "blight"))
@@ -21,8 +23,24 @@ def scene():
     return class_map
 
 
-def apply(class_map, tool, *points, classes=LEAVES, **options):
-    return edited(class_map, classes, Edit(tool=tool, points=list(points), **options))
+def changed(masks, tool, *points, classes=LEAVES, before_stroke=None, **options):
+    return edited(masks, classes, Edit(tool=tool, points=list(points), **options), before_stroke).tidied()
+
+
+def apply(class_map, *arguments, **options):
+    return changed(Masks(class_map), *arguments, **options).class_map
+
+
+def leaf_areas(masks):
+    return np.bincount(masks.numbers().ravel())[1:].tolist()
+
+
+@pytest.fixture
+def touching(scene):
+    """The large leaf as two that meet in the middle of the rust."""
+    leaf_map = Masks(scene).numbers() * 2
+    leaf_map[10:50, 10:40] = 1
+    return Masks(scene, leaf_map).tidied()
 
 
 def areas(class_map):
@@ -64,7 +82,7 @@ def test_one_click_removes_the_nearest_lesion_or_a_whole_leaf(scene):
         ("remove_leaf", [(80, 5)], "no leaf there"),
         ("fill", [(120, 5)], "outside the photo"),
         ("merge", [(20, 20), (30, 20)], "from one leaf to its neighbour"),
-        ("merge", [(60, 20), (100, 20)], "don't touch"),
+        ("split", [(40, 0), (40, 30)], "right across"),
     ],
 )
 def test_a_tool_with_nothing_to_work_on_says_so(scene, tool, points, message):
@@ -72,22 +90,47 @@ def test_a_tool_with_nothing_to_work_on_says_so(scene, tool, points, message):
         apply(scene, tool, *points)
 
 
-def test_merging_restores_a_straight_split_with_its_lesion(scene):
-    split = apply(scene, "split", (40, 0), (40, 59))
-    assert len(find_leaves(split)) == 3
-    merged = apply(split, "merge", (20, 15), (60, 15))
-    assert np.array_equal(merged, scene)
-
-
-def test_any_line_across_a_leaf_splits_it_and_merging_mends_it(scene):
+def test_any_line_across_a_leaf_splits_it_with_no_loss_and_merging_mends_it(scene):
     rng = np.random.default_rng(0)
     for _ in range(40):
         top, middle, bottom = rng.uniform(25, 55, 3)
-        split = apply(scene, "split", (top, 5), (middle, 30), (bottom, 55))
-        assert len(find_leaves(split)) == 3
-        merged = apply(split, "merge", (12, 30), (68, 30))
-        assert [len(leaf.outlines) for leaf in find_leaves(merged)] == [1, 1]  # and no hole
-        assert np.count_nonzero(merged) == pytest.approx(2800, abs=8)
+        split = changed(Masks(scene), "split", (top, 5), (middle, 30), (bottom, 55))
+        assert np.array_equal(split.class_map, scene)
+        left, right, other = leaf_areas(split)
+        assert (left + right, other) == (2400, 400)
+        assert left == pytest.approx(40 * (0.2 * top + 0.6 * middle + 0.2 * bottom - 10), abs=45)
+        assert changed(split, "merge", (12, 30), (68, 30)).equals(Masks(scene))
+
+
+def test_pieces_that_lie_apart_are_merged_and_split_again(scene):
+    merged = changed(Masks(scene), "merge", (60, 20), (100, 20))
+    assert leaf_areas(merged) == [2800]
+    assert leaf_areas(changed(merged, "eraser", (10, 10), (69, 10))) == [2740]
+    assert changed(merged, "split", (80, 0), (80, 59)).equals(Masks(scene))
+
+
+def test_each_tool_keeps_to_its_own_of_two_leaves_that_touch(touching):
+    assert leaf_areas(changed(touching, "remove_leaf", (20, 20))) == [1200, 400]
+    assert areas(changed(touching, "remove_lesion", (37, 25)).class_map) == [2725, 50, 25]
+    assert areas(changed(touching, "fill", (60, 15), class_id=3).class_map) == [1525, 100, 1175]
+    assert leaf_areas(changed(touching, "brush", (0, 12), (79, 12), class_id=2)) == [1200, 1200, 400]
+    assert leaf_areas(changed(touching, "eraser", (0, 10), (79, 10))) == [1170, 1170, 400]
+
+
+def test_painted_tissue_joins_the_nearest_leaf_that_it_touches(touching):
+    assert leaf_areas(changed(touching, "brush", (10, 9), (69, 9))) == [1230, 1230, 400]
+    assert leaf_areas(changed(touching, "brush", (70, 20), (93, 20))) == [1200, 1224, 400]
+    assert sorted(leaf_areas(changed(touching, "brush", (80, 55), (89, 55)))) == [10, 400, 1200, 1200]
+
+
+def test_a_stroke_that_starts_beside_a_leaf_still_joins_it(scene):
+    begun = changed(Masks(scene), "brush", (85, 40), (80, 40))
+    ended = changed(begun, "brush", (80, 40), (60, 40), before_stroke=Masks(scene))
+    assert leaf_areas(ended) == [2416, 400]
+
+
+def test_a_leaf_that_is_rubbed_right_through_becomes_two(scene):
+    assert leaf_areas(changed(Masks(scene), "eraser", (30, 0), (30, 59), width=2)) == [760, 1520, 400]
 
 
 def test_strokes_off_the_photo_change_nothing(scene):
@@ -105,13 +148,15 @@ def test_a_canopy_has_lesions_but_no_leaves():
 
 
 def test_cutting_leaves_no_crumb_to_count_as_a_leaf(scene):
-    assert len(find_leaves(apply(scene, "split", (5, 20), (20, 5)))) == 2  # a corner of 6 px
+    with pytest.raises(LeafgaugeError, match="right across"):
+        apply(scene, "split", (5, 20), (20, 5))  # a corner of 6 px
     assert areas(apply(scene, "eraser", (105, 20), width=25)) == [2275, 100, 25]  # and not its corners
     rng = np.random.default_rng(0)
     for tool in ("split", "eraser") * 50:
-        cut = apply(scene, tool, *rng.uniform(0, 70, (4, 2)).tolist(), width=rng.uniform(1, 20))
-        assert all(leaf.mask().sum() >= 16 for leaf in find_leaves(cut))
-        assert cut[10:30, 95:115].all()
+        with suppress(LeafgaugeError):  # the line split nothing
+            cut = changed(Masks(scene), tool, *rng.uniform(0, 70, (4, 2)).tolist(), width=rng.uniform(1, 20))
+            assert min(leaf_areas(cut)) >= 16 and cut.class_map[10:30, 95:115].all()
+            assert np.array_equal(cut.numbers() > 0, cut.class_map > 0)
 
 
 def test_a_speck_of_leaf_is_removed_by_a_click_near_it(scene):

@@ -16,6 +16,7 @@ import leafgauge
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.labels.dataset import read_dataset
+from leafgauge.measuring.masks import Masks
 from leafgauge.results.corrections import Corrections
 from leafgauge.results.stored import StoredRun
 from leafgauge.review import improve, table_keeper
@@ -61,7 +62,7 @@ def test_a_stroke_reaches_the_tables_and_the_labelled_set_but_not_the_models_mas
     assert page.change("edit", edit=LINE).json()["percent"] == pytest.approx(10.8)
     page.review("accept", "b.png")
     assert page.table() == [("10.800", "corrected"), ("2.000", "accepted")]
-    assert np.count_nonzero(StoredRun(out).model_class_map("a.png") == 2) == 2000
+    assert np.count_nonzero(StoredRun(out).model_masks("a.png").class_map == 2) == 2000
     labelled = read_dataset(out / "corrections").train
     assert [np.count_nonzero(photo.class_map() == 2) for photo in labelled] == [2160, 400]
     assert not any(b"SECRET-DATUM" in path.read_bytes() for path in out.rglob("*") if path.is_file())
@@ -160,10 +161,10 @@ def test_painting_and_undo_change_only_their_own_pixels_class_under_another_mode
     config = json.loads((model / "config.json").read_text())
     (model / "config.json").write_text(json.dumps(config | {"classes": rust.as_json() | {"3": "spot"}}))
     leafgauge.measure(photos, model, out=out, overwrite=True, workers=1)
-    Corrections(out).save("a.png", run.class_map("a.png"), run.classes, run.source("a.png").read())
+    Corrections(out).save("a.png", run.masks("a.png").class_map, run.classes, run.source("a.png").read())
 
     def on_disk():
-        return np.bincount(np.ravel(Image.open(io.BytesIO(Corrections(out).mask_file("a.png")[0]))))[
+        return np.bincount(np.ravel(Image.open(io.BytesIO(Corrections(out).mask_files("a.png").mask))))[
             2:
         ].tolist()
 
@@ -182,9 +183,9 @@ def test_a_lesion_of_an_unknown_class_can_be_given_any_disease(tmp_path):
     one, two = (Classes(("background", "leaf", *names)) for names in (["lesion"], ["rust", "spot"]))
     corrections.save("a.png", np.uint8([[2, 2]]), one, photo)
     predicted = np.uint8([[3, 3]])
-    shown = corrections.class_map("a.png", two, predicted)
+    shown = corrections.masks("a.png", two, Masks(predicted)).class_map
     corrections.save("a.png", np.uint8([[2, 3]]), two, photo, shown=shown)
-    assert corrections.class_map("a.png", two, predicted).tolist() == [[2, 3]]
+    assert corrections.masks("a.png", two, Masks(predicted)).class_map.tolist() == [[2, 3]]
 
 
 def test_paint_on_transparent_pixels_counts_nowhere(tmp_path, photos, colour_model):

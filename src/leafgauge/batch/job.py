@@ -11,7 +11,9 @@ import numpy as np
 from leafgauge.batch.options import Options
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError, PhotoError
+from leafgauge.core.number_maps import LEAF_MASKS
 from leafgauge.measuring.counted import counted
+from leafgauge.measuring.masks import Masks
 from leafgauge.measuring.photo import measure_photo
 from leafgauge.measuring.rows import Measurement, PhotoRow
 from leafgauge.photos.decode import Reserve
@@ -23,7 +25,7 @@ from leafgauge.results.folder import HEAT_MAPS, MASKS, OVERLAYS
 from leafgauge.results.heat_map import heat_map_png
 from leafgauge.results.journal import Receipt
 from leafgauge.results.overlays import draw_overlay
-from leafgauge.results.pictures import mask_png, overlay_jpeg
+from leafgauge.results.pictures import leaf_mask_png, mask_png, overlay_jpeg
 
 if TYPE_CHECKING:
     from leafgauge.inference.model import Model
@@ -44,15 +46,16 @@ def picture_kinds(classes: Classes, options: Options) -> list[str]:
     return [MASKS, *[OVERLAYS] * options.overlays, *[HEAT_MAPS] * (not classes.has_leaf)]
 
 
-def draw_pictures(
-    kinds: list[str], photo: np.ndarray, class_map: np.ndarray, classes: Classes
-) -> dict[str, bytes]:
+def draw_pictures(kinds: list[str], photo: np.ndarray, masks: Masks, classes: Classes) -> dict[str, bytes]:
+    """A leaf mask comes with them wherever `masks` has a leaf map."""
+    class_map, leaf_map = masks.class_map, masks.leaf_map
     draw = {
         MASKS: lambda: mask_png(class_map, classes),
-        OVERLAYS: lambda: overlay_jpeg(draw_overlay(photo, class_map, classes)),
+        OVERLAYS: lambda: overlay_jpeg(draw_overlay(photo, class_map, classes, leaf_map=leaf_map)),
         HEAT_MAPS: lambda: heat_map_png(class_map),
     }
-    return {kind: draw[kind]() for kind in kinds}
+    pictures = {kind: draw[kind]() for kind in kinds}
+    return pictures if leaf_map is None else pictures | {LEAF_MASKS: leaf_mask_png(leaf_map)}
 
 
 @dataclass(frozen=True)
@@ -103,13 +106,15 @@ class PhotoJob:
         prediction = counted(photo, self.model.predict(photo.pixels, zoom=options.zoom), options.measuring)
         yield from pause
         measured = measure_photo(source.name, photo, prediction, classes, options.measuring)
-        class_map, smallest_px = prediction.class_map, float(prediction.smallest_lesion_px)
+        masks = Masks(prediction.class_map, prediction.leaf_map)
+        smallest_px = float(prediction.smallest_lesion_px)
         del prediction  # its confidence map is as large as the class map
         yield from pause
         kinds = picture_kinds(classes, options) if self.is_saved else [MASKS]
-        pictures = draw_pictures(kinds, photo.pixels, class_map, classes)
+        pictures = draw_pictures(kinds, photo.pixels, masks, classes)
         yield from pause
-        receipt, row = Receipt(seen, len(pictures[MASKS])), measured.photo
+        mask_bytes = len(pictures[MASKS]) + len(pictures.get(LEAF_MASKS, b""))
+        receipt, row = Receipt(seen, mask_bytes), measured.photo
         if row.status == "ok":
             smallest_mm2 = smallest_px / row.px_per_mm**2 if row.px_per_mm else None
             receipt = receipt._replace(smallest_lesion=(smallest_px, smallest_mm2))

@@ -18,7 +18,7 @@ from leafgauge.measuring.rows import Measurement
 from leafgauge.measuring.summary import SEVERE_AT
 from leafgauge.photos.find import PhotoInput, as_list, find_photos
 from leafgauge.photos.source import PhotoSource
-from leafgauge.results.folder import MASKS, ResultsFolder
+from leafgauge.results.folder import ResultsFolder
 from leafgauge.results.results import Results
 
 if TYPE_CHECKING:
@@ -99,5 +99,5 @@ def measure(
     for source in sources:
         _, rows, pictures, _ = by_name[source.name]
         assert isinstance(rows, Measurement)
-        results.hold(rows, pictures.get(MASKS, b""))
+        results.hold(rows, pictures)
     return results

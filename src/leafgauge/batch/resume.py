@@ -36,7 +36,8 @@ def check_same_work(
     else:
         return
     raise LeafgaugeError(
-        f"{folder.path} holds {holds}. Choose another output folder, or replace them with --overwrite."
+        f"{folder.path} holds {holds}. Choose another output folder, or replace them with --overwrite, "
+        "which keeps their reviews."
     )
 
 
@@ -137,8 +138,10 @@ def _is_done(folder: ResultsFolder, journal: Journal, source: PhotoSource, kinds
     receipt = journal.receipt(source.name)
     if receipt is None or not receipt.mask_bytes:
         return False
-    sizes = {kind: folder.picture_size(kind, source.name) for kind in kinds}
-    if not all(sizes.values()) or sizes[MASKS] != receipt.mask_bytes:  # deleted, or cut short by a power cut
+    has_all = all(folder.picture_size(kind, source.name) for kind in kinds if kind != MASKS)
+    if (
+        not has_all or folder.mask_bytes(source.name) != receipt.mask_bytes
+    ):  # deleted, or cut short by a power cut
         return False
     seen = fingerprint(source, receipt.fingerprint)
     if seen.digest != receipt.fingerprint.digest:

@@ -9,11 +9,12 @@ from leafgauge.batch.recount import Recount
 from leafgauge.core.errors import LeafgaugeError, PhotoError
 from leafgauge.core.files import replacing
 from leafgauge.core.folders import sole_writer
+from leafgauge.core.number_maps import LEAF_MASKS
 from leafgauge.measuring.rows import Measurement
 from leafgauge.photos.source import PhotoSource
 from leafgauge.results.corrections import Corrections
 from leafgauge.results.entries import columns_of, entry_of, measurement_of
-from leafgauge.results.folder import MASKS, MODEL_MASKS
+from leafgauge.results.folder import MODEL_LEAF_MASKS, MODEL_MASKS
 from leafgauge.results.journal import UNSETTLED, Journal, Place, Receipt, open_journal
 from leafgauge.results.publish import publish
 from leafgauge.results.stored import StoredRun
@@ -60,6 +61,7 @@ def follow_reviews(
         revision = state.revision if state else None
         if revision == revisions.get(name) or (by_model := journal.model_entry(name)) is None:
             continue
+        run.files.upgrade(run.record)
         try:
             measured, pictures = recount(measurement_of(by_model, run.classes, columns), state)
             if pictures:
@@ -68,11 +70,12 @@ def follow_reviews(
         except PhotoError as error:
             problems[name] = error
             continue
-        if MODEL_MASKS not in pictures:
-            run.files.remove_pictures(name, [MODEL_MASKS])
+        if pictures:
+            stale = [kind for kind in (LEAF_MASKS, MODEL_MASKS, MODEL_LEAF_MASKS) if kind not in pictures]
+            run.files.remove_pictures(name, stale)
         with journal.together():
             journal.replace_entry(name, entry_of(measured, run.classes), by_model)
-            journal.set_revision(name, revision, len(pictures[MASKS]) if pictures else None)
+            journal.set_revision(name, revision, run.files.mask_bytes(name) if pictures else None)
             journal.set_notes(published=False)
         applied.append(name)
     return applied, problems
@@ -95,7 +98,7 @@ def adopt_tables(run: StoredRun) -> None:
             journal.set_notes(columns=columns_of(run.classes), published=True)
             for row in rows:
                 measured = Measurement(row, leaves.get(row.photo, ()), lesions.get(row.photo, ()))
-                receipt = Receipt(mask_bytes=run.files.picture_size(MASKS, row.photo))
+                receipt = Receipt(mask_bytes=run.files.mask_bytes(row.photo) or None)
                 journal.add(row.photo, entry_of(measured, run.classes), receipt)
 
 

@@ -3,12 +3,15 @@
 from pathlib import Path
 
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.number_maps import LEAF_MASKS
 from leafgauge.core.prediction import Prediction
 from leafgauge.labels.class_file import CLASS_FILE, Legend, legend_of, read_json, read_legend
 from leafgauge.labels.dataset import Dataset, masks_of
 from leafgauge.labels.labelled_photo import LabelledPhoto
+from leafgauge.labels.leaf_mask_file import read_leaf_numbers
 from leafgauge.labels.masks import check_fit, read_mask
-from leafgauge.labels.pairing import PhotoIndex, child
+from leafgauge.labels.pairing import PhotoIndex, child, files_below
+from leafgauge.measuring.masks import fitted_numbers
 
 
 class MaskFolder:
@@ -19,12 +22,20 @@ class MaskFolder:
         meanings = zip(self._legend.values, self.classes.names, strict=True)
         self.note = "masks in which " + ", ".join(f"{value} is {name}" for value, name in meanings)
         photos = {photo.name: photo.photo_path for photo in dataset.scored}
-        self._masks, _ = masks_of(photos, PhotoIndex(list(photos)), _below_prefix(folder, dataset.scored[0]))
+        index, scored = PhotoIndex(list(photos)), _below_prefix(folder, dataset.scored[0])
+        self._masks, _ = masks_of(photos, index, scored)
+        numbered = folder.absolute().parent / LEAF_MASKS / scored.relative_to(folder)
+        has_numbers = self.classes.has_leaf and folder.name.lower() == "masks" and numbered.is_dir()
+        self._leaf_masks = index.pair(files_below(numbered, {".png"}))[0] if has_numbers else {}
         for photo in dataset.scored:
             check_fit(self._masks[photo.name], photo.photo_path, photo.size_wh)
 
     def prediction(self, photo: LabelledPhoto) -> Prediction:
-        return Prediction(read_mask(self._masks[photo.name], self._legend))
+        class_map = read_mask(self._masks[photo.name], self._legend)
+        if (path := self._leaf_masks.get(photo.name)) is None:
+            return Prediction(class_map)
+        numbers = read_leaf_numbers(path, photo.name, photo.size_wh)
+        return Prediction(class_map, leaf_map=fitted_numbers(numbers, class_map))
 
 
 def _own_legend(folder: Path) -> Legend | None:

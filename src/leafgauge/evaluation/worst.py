@@ -9,6 +9,7 @@ from leafgauge.core.classes import Classes
 from leafgauge.core.prediction import Prediction
 from leafgauge.evaluation.sources import Source
 from leafgauge.labels.labelled_photo import LabelledPhoto
+from leafgauge.measuring.masks import Masks
 from leafgauge.results.figures import data_url
 from leafgauge.results.overlays import draw_overlay
 from leafgauge.results.pictures import overlay_jpeg
@@ -52,24 +53,31 @@ def pictures(
     """Labels and prediction as data URLs, by photo. Predicting again spares keeping every class map."""
 
     def draw(photo: LabelledPhoto, pixels: np.ndarray, prediction: Prediction) -> tuple[str, str]:
-        labelled = photo.labelled(pixels).class_map
+        class_map, ids = photo.maps(instances=photo.outlines is not None)
+        labelled = Masks(class_map, None if ids is None else ids[..., 0])
+        predicted = Masks(prediction.class_map, prediction.leaf_map)
         predicted_names = [match.shared_names[name] for name in match.predicted.diseases]
         return (
             _picture(pixels, labelled, match.labelled, match.labelled.diseases, match.diseases),
-            _picture(pixels, prediction.class_map, match.predicted, predicted_names, match.diseases),
+            _picture(pixels, predicted, match.predicted, predicted_names, match.diseases),
         )
 
     return dict(zip((photo.name for photo in photos), source.each(photos, draw), strict=True))
 
 
 def _picture(
-    pixels: np.ndarray, class_map: np.ndarray, classes: Classes, diseases: Sequence[str], every: list[str]
+    pixels: np.ndarray, masks: Masks, classes: Classes, diseases: Sequence[str], every: list[str]
 ) -> str:
     """Renumbered by `every` disease of both sides, so that a disease has one colour on the whole page."""
     first = classes.first_disease
     shown, numbers = Classes((*classes.names[:first], *every)), np.arange(256, dtype=np.uint8)
     numbers[first : len(classes.names)] = [first + every.index(name) for name in diseases]
     overlay = draw_overlay(
-        pixels, cv2.LUT(class_map, numbers), shown, long_side=_LONG_SIDE_PX, numbered=False
+        pixels,
+        cv2.LUT(masks.class_map, numbers),
+        shown,
+        leaf_map=masks.leaf_map,
+        long_side=_LONG_SIDE_PX,
+        numbered=False,
     )
     return data_url(overlay_jpeg(overlay), "jpeg")

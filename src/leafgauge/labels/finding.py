@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from leafgauge.core.folders import MARKER_PREFIX, claimed_paths
+from leafgauge.core.number_maps import LEAF_MASKS
 from leafgauge.labels.class_file import CLASS_FILE
 from leafgauge.labels.found_labels import FoundLabels
 from leafgauge.labels.labelme_file import LabelMeFile
@@ -15,6 +16,7 @@ from leafgauge.labels.layout import (
     is_results_folder,
     split_in,
 )
+from leafgauge.labels.leaf_mask_file import LeafMaskFile
 from leafgauge.labels.masks import MASK_SUFFIXES
 from leafgauge.labels.outline_files import add_coco, add_cvat, add_labelme, add_yolo
 from leafgauge.labels.pairing import PhotoIndex, files_below, subfolder
@@ -82,6 +84,10 @@ def _add_instance_outlines(found: FoundLabels, index: PhotoIndex) -> None:
             add_coco(found, index, path, is_shared)
     found.refused.clear()  # the masks say what the boxes can't
     found.outlines = {name: outlines for name, outlines in found.outlines.items() if outlines.labels}
+    if folder := found.place.twin(LEAF_MASKS):
+        files, _ = index.pair(files_below(folder, {".png"}))
+        found.outlines |= {name: LeafMaskFile(path=path) for name, path in files.items()}
+        found.folders.append(folder)
     if folder := found.place.twin("labelme"):
         files, _ = index.pair(files_below(folder, {".json"}))
         found.outlines |= {name: LabelMeFile(path=path) for name, path in files.items()}

@@ -10,6 +10,7 @@ import numpy as np
 
 from leafgauge.core.classes import BACKGROUND, Classes
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.number_maps import nearest_numbers
 from leafgauge.labels.class_file import class_key
 from leafgauge.labels.shapes import Shape
 
@@ -82,7 +83,7 @@ def _numbered(pixels: np.ndarray, shapes: Sequence[Shape]) -> np.ndarray:
         if not near.any() and area <= _CRUMB_PX:
             near = seeds[window]
         if near.any():
-            ids[window][inside] = _nearest(near)[inside]
+            ids[window][inside] = nearest_numbers(near)[inside]
         else:
             count += 1
             ids[window][inside] = count
@@ -100,13 +101,3 @@ def _painted(pixels: np.ndarray, shapes: Sequence[Shape]) -> np.ndarray:
             count += 1
             seeds[shape.window][visible] = count
     return seeds
-
-
-def _nearest(seeds: np.ndarray) -> np.ndarray:
-    """At each pixel, the value of the closest one that isn't 0."""
-    _, closest = cv2.distanceTransformWithLabels(
-        (seeds == 0).astype(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
-    )
-    values = np.zeros(int(closest.max()) + 1, seeds.dtype)
-    values[closest[seeds > 0]] = seeds[seeds > 0]
-    return values[closest]

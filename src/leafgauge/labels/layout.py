@@ -7,6 +7,7 @@ from pathlib import Path
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.folders import MARKER_PREFIX
+from leafgauge.core.number_maps import LEAF_MASKS
 from leafgauge.labels.pairing import child, subfolder
 
 SPLITS = ("train", "val", "test")
@@ -62,7 +63,12 @@ def is_results_folder(folder: Path) -> bool:
 def holds_photos(folder: Path) -> bool:
     """False for the subfolders of a set that hold labels, and for what leafgauge wrote there."""
     is_output = is_results_folder(folder) or any(folder.glob(f"{MARKER_PREFIX}*"))
-    return not is_output and folder.name.casefold() not in (*MASK_FOLDERS, *LABEL_FOLDERS, "overlays")
+    return not is_output and folder.name.casefold() not in (
+        *MASK_FOLDERS,
+        *LABEL_FOLDERS,
+        LEAF_MASKS,
+        "overlays",
+    )
 
 
 def find_places(path: Path) -> dict[str | None, Place]:

@@ -34,8 +34,9 @@ def photo_code(codes: list[Code]) -> str | None:
 def leaf_code(codes: list[Code], leaf: Region) -> str | None:
     """None where two are about as near: a wrong code would put the leaf in another plot."""
     by_distance = sorted(
-        (max(0.0, -cv2.pointPolygonTest(leaf.outlines[0], (code.x, code.y), True)), code.text)
+        (max(0.0, -cv2.pointPolygonTest(outline, (code.x, code.y), True)), code.text)
         for code in codes
+        for outline in leaf.outer_outlines
     )
     if not by_distance:
         return None

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from leafgauge.core.prediction import Prediction
+from leafgauge.measuring.masks import Masks
 from leafgauge.measuring.options import MeasuringOptions
 from leafgauge.measuring.regions import find_regions
 from leafgauge.measuring.sheet import CHECK_BOX, MARKERS, TITLE_BOX, Sheet, corners, marker_box
@@ -17,13 +18,15 @@ _MOSTLY = 0.8
 
 
 def counted(photo: Photo, prediction: Prediction, options: MeasuringOptions) -> Prediction:
-    """The prediction without transparent pixels and the marker sheet's print."""
-    class_map = prediction.class_map
+    """The prediction without transparent pixels and the marker sheet's print, its leaves tidied."""
+    class_map, leaf_map = prediction.class_map, prediction.leaf_map
     if photo.opaque is not None:
         class_map = class_map * photo.opaque
     if options.marker and isinstance(sheet := sheet_in(photo), Sheet):
         class_map = _without_print(class_map.copy(), sheet)
-    return prediction if class_map is prediction.class_map else replace(prediction, class_map=class_map)
+    if leaf_map is not None and class_map is not prediction.class_map:
+        leaf_map = leaf_map * (class_map > 0)
+    return replace(prediction, class_map=class_map, leaf_map=Masks(class_map, leaf_map).tidied().leaf_map)
 
 
 def _without_print(class_map: np.ndarray, sheet: Sheet) -> np.ndarray:

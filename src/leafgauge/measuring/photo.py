@@ -11,10 +11,11 @@ from leafgauge.core.prediction import Prediction
 from leafgauge.measuring.codes import Code, leaf_code, photo_code, read_codes
 from leafgauge.measuring.colour import mean_colour, plant_px
 from leafgauge.measuring.flags import GREYSCALE, NO_CODE, NO_MARKER
+from leafgauge.measuring.masks import Masks
 from leafgauge.measuring.options import MeasuringOptions
 from leafgauge.measuring.placement import hole_px, placement_flags
 from leafgauge.measuring.quality import canopy_quality, has_no_colour, leaf_quality
-from leafgauge.measuring.regions import Region, find_leaves, find_lesions, lesion_score
+from leafgauge.measuring.regions import Region, find_lesions, lesion_score
 from leafgauge.measuring.rows import LeafRow, LesionRow, Measurement, PhotoRow
 from leafgauge.measuring.scales import parse_scale
 from leafgauge.measuring.shape import centroid, convex_areas_px, first_moments, shape_of
@@ -77,10 +78,14 @@ class _Scene:
     ruler: Ruler | None
     codes: list[Code]
 
+    @property
+    def masks(self) -> Masks:
+        return Masks(self.prediction.class_map, self.prediction.leaf_map)
+
     def leaves(self) -> Measurement:
         leaves: list[LeafRow] = []
         lesions: list[LesionRow] = []
-        for number, region in enumerate(find_leaves(self.prediction.class_map), 1):
+        for number, region in enumerate(self.masks.leaves(), 1):
             leaf, its_lesions = self._leaf(number, region)
             leaves.append(leaf)
             lesions += its_lesions
@@ -123,7 +128,7 @@ class _Scene:
             self.row.flags,
             [flag.flag for flag in self.prediction.leaf_flags if region.covers(flag.x, flag.y, mask)],
             leaf_quality(self.photo.pixels, region, mask, summary.leaf_px),
-            placement_flags(class_map, region, mask, summary.leaf_px),
+            placement_flags(self.masks, region, mask, summary.leaf_px),
             [NO_CODE] if self.options.codes and not code else [],
         )
         row = LeafRow(
@@ -140,7 +145,7 @@ class _Scene:
             x=x,
             y=y,
             class_pct=_class_pct(summary, summary.leaf_px),
-            hole_px=hole_px(class_map, region),
+            hole_px=hole_px(class_map, region, mask),
             lesion_mm2=self._total_mm2(lesion.area_mm2 for lesion in lesions),
             scale_class=self._scale_class(summary.severity_pct),
             code=code,

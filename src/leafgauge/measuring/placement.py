@@ -4,24 +4,47 @@ import cv2
 import numpy as np
 
 from leafgauge.measuring.flags import CUT_BY_EDGE, LEAVES_TOUCHING
-from leafgauge.measuring.regions import Region
+from leafgauge.measuring.masks import Masks
+from leafgauge.measuring.regions import NEIGHBOURS, Region, find_regions
 
 # Of the square root of the leaf's area: a stalk that runs out of the photo stays below it.
 _CUT_LENGTH = 0.15
-_WIDEST_SEAM_PX = 3  # models leave about two pixels of background between leaves that touch
+_TAG_GRID_PX = 200  # along a leaf's box: fine enough to find the middle of a cereal leaf
 
 
-def placement_flags(class_map: np.ndarray, leaf: Region, mask: np.ndarray, area_px: int) -> list[str]:
-    is_cut = _length_on_edge(class_map, leaf, mask) > _CUT_LENGTH * area_px**0.5
-    is_touching = _touches_another(class_map, leaf, area_px)
+def placement_flags(masks: Masks, leaf: Region, mask: np.ndarray, area_px: int) -> list[str]:
+    is_cut = _length_on_edge(masks.class_map, leaf, mask) > _CUT_LENGTH * area_px**0.5
+    is_touching = touches_another(masks, leaf)
     return [flag for flag, is_up in ((CUT_BY_EDGE, is_cut), (LEAVES_TOUCHING, is_touching)) if is_up]
 
 
-def hole_px(class_map: np.ndarray, leaf: Region) -> int:
-    if len(leaf.outlines) == 1:
+def touches_another(masks: Masks, leaf: Region) -> bool:
+    if masks.leaf_map is None:
+        return False
+    around = leaf.widened(masks.leaf_map.shape)
+    mask = around.mask()
+    return bool(np.any(around.crop(masks.class_map) * (cv2.dilate(mask, NEIGHBOURS) - mask)))
+
+
+def hole_px(class_map: np.ndarray, leaf: Region, mask: np.ndarray) -> int:
+    """Background that this leaf alone encloses. A gap between leaves that touch is no hole."""
+    if len(leaf.outlines) == leaf.pieces:
         return 0
-    whole = Region(leaf.x, leaf.y, leaf.width, leaf.height, leaf.outlines[:1]).mask()
-    return int(np.count_nonzero(whole > leaf.crop(class_map)))
+    enclosed = np.zeros_like(mask)
+    for outline in leaf.outlines[leaf.pieces :]:
+        cv2.fillPoly(enclosed, [outline], (1,), offset=(-leaf.x, -leaf.y))
+    enclosed = (enclosed > mask).view(np.uint8)
+    for other in find_regions(enclosed * leaf.crop(class_map)):  # a leaf inside a hole has its own holes
+        cv2.fillPoly(enclosed, other.outer_outlines, (0,))
+    return cv2.countNonZero(enclosed)
+
+
+def innermost_point(leaf: Region) -> tuple[int, int]:
+    """The x and y at which a leaf's number can't be taken for a neighbour's."""
+    step = 1 + max(leaf.width, leaf.height) // _TAG_GRID_PX
+    depth = cv2.distanceTransform(np.pad(leaf.mask()[::step, ::step], 1), cv2.DIST_L2, 3)[1:-1, 1:-1]
+    row, column = divmod(int(depth.argmax()), depth.shape[1])
+    return leaf.x + column * step, leaf.y + row * step
 
 
 def _length_on_edge(class_map: np.ndarray, leaf: Region, mask: np.ndarray) -> int:
@@ -33,14 +56,3 @@ def _length_on_edge(class_map: np.ndarray, leaf: Region, mask: np.ndarray) -> in
         (leaf.x + leaf.width == width, mask[:, -1]),
     )
     return sum(int(np.count_nonzero(side)) for touches, side in sides if touches)
-
-
-def _touches_another(class_map: np.ndarray, leaf: Region, area_px: int) -> bool:
-    reach = _WIDEST_SEAM_PX + 1
-    x, y = max(0, leaf.x - reach), max(0, leaf.y - reach)
-    around = class_map[y : leaf.y + leaf.height + reach, x : leaf.x + leaf.width + reach]
-    if np.count_nonzero(around) == area_px:
-        return False
-    mask = Region(x, y, around.shape[1], around.shape[0], leaf.outlines).mask()
-    near = cv2.dilate(mask, np.ones((2 * reach + 1,) * 2, np.uint8))
-    return bool(np.count_nonzero(around * near) > area_px)

@@ -60,10 +60,13 @@ def _colour_flags(colours: np.ndarray) -> list[str]:
 
 
 def _is_leaf_blurred(pixels: np.ndarray, leaf: Region, mask: np.ndarray, area_px: int) -> bool:
-    width_px = area_px / (max(cv2.minAreaRect(leaf.outlines[0])[1]) + 1)
+    width_px = area_px / (max(cv2.minAreaRect(np.concatenate(leaf.outer_outlines))[1]) + 1)
     zoom = _JUDGED_WIDTH_PX / width_px if width_px > 1.2 * _JUDGED_WIDTH_PX else 1
-    across = np.flatnonzero(mask[leaf.height // 2])  # the centroid of a bent leaf may lie off it
-    window = _window(mask.shape, across[len(across) // 2], leaf.height // 2, zoom)
+    row = leaf.height // 2
+    if not mask[row].any():  # it runs between two pieces of the leaf
+        row = int(mask.sum(axis=1).argmax())
+    across = np.flatnonzero(mask[row])  # the centroid of a bent leaf may lie off it
+    window = _window(mask.shape, across[len(across) // 2], row, zoom)
     bands = _bands(leaf.crop(pixels)[window], zoom)
     on_leaf = cv2.resize(mask[window], bands[0].shape[::-1], interpolation=cv2.INTER_NEAREST)
     if _is_sharp(bands, on_leaf) is not False:

@@ -1,18 +1,21 @@
-"""Leaves and lesions as the 8-connected regions of a class map.
+"""Lesions as the 8-connected regions of a class map, and leaves as those or as a leaf map numbers them.
 
 Regions are traced, not labelled: that needs no 32-bit image of the photo's size, gives the outlines that
 the shape measures want, and keeps all further work within each region's box.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from leafgauge.core.classes import LEAF, Classes
+from leafgauge.core.number_maps import boxes_by_number
 from leafgauge.core.prediction import Instance, Prediction
 from leafgauge.measuring.order import Box, reading_order
+
+NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +24,18 @@ class Region:
     y: int
     width: int
     height: int
-    outlines: list[np.ndarray]  # the outer one, then each hole's: (n, 1, 2) centres of border pixels
+    outlines: list[np.ndarray]  # each piece's outer one, then each hole's: (n, 1, 2) border pixels
+    pieces: int = 1  # a leaf shows in several where another lies across it
+
+    @property
+    def outer_outlines(self) -> list[np.ndarray]:
+        return self.outlines[: self.pieces]
+
+    def widened(self, shape_hw: tuple[int, ...]) -> "Region":
+        """The same pixels, in a box that also holds their neighbours within an image of this shape."""
+        x, y = max(0, self.x - 1), max(0, self.y - 1)
+        right, bottom = min(shape_hw[1], self.x + self.width + 1), min(shape_hw[0], self.y + self.height + 1)
+        return replace(self, x=x, y=y, width=right - x, height=bottom - y)
 
     def crop(self, image: np.ndarray) -> np.ndarray:
         return image[self.y : self.y + self.height, self.x : self.x + self.width]
@@ -54,13 +68,23 @@ def find_regions(marked: np.ndarray, origin_xy: tuple[int, int] = (0, 0)) -> lis
     return sorted(regions, key=lambda region: (region.y, region.x))
 
 
-def find_leaves(class_map: np.ndarray) -> list[Region]:
+def find_leaves(class_map: np.ndarray, leaf_map: np.ndarray | None = None) -> list[Region]:
     """Each leaf with its lesions, in reading order: row by row, and from left to right."""
-    leaves = find_regions(class_map)
+    leaves = find_regions(class_map) if leaf_map is None else list(_numbered_regions(leaf_map))
+    # Two leaves with one box are ordered by where they start, whatever their numbers were.
+    leaves.sort(key=lambda leaf: leaf.outlines[0][0, 0].tolist())
     boxes = [
         Box(leaf.x + leaf.width / 2, leaf.y + leaf.height / 2, leaf.width, leaf.height) for leaf in leaves
     ]
     return [leaves[index] for index in reading_order(boxes)]
+
+
+def _numbered_regions(leaf_map: np.ndarray) -> Iterator[Region]:
+    for number, (left, top, right, bottom) in boxes_by_number(leaf_map).items():
+        pieces = find_regions(leaf_map[top:bottom, left:right] == number, (left, top))
+        outer = [piece.outlines[0] for piece in pieces]
+        holes = [hole for piece in pieces for hole in piece.outlines[1:]]
+        yield Region(left, top, right - left, bottom - top, outer + holes, len(pieces))
 
 
 def find_lesions(
@@ -83,7 +107,7 @@ def lesion_score(prediction: Prediction, lesion: Region, mask: np.ndarray) -> fl
 
 def region_instances(prediction: Prediction, classes: Classes) -> list[Instance]:
     """The leaves, then the lesions. Leaves score 1, as do lesions where there is no confidence."""
-    leaves = find_leaves(prediction.class_map) if classes.has_leaf else []
+    leaves = find_leaves(prediction.class_map, prediction.leaf_map) if classes.has_leaf else []
     instances = []
     for class_id, region in [
         *((LEAF, leaf) for leaf in leaves),

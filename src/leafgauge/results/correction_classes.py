@@ -6,6 +6,7 @@ import numpy as np
 from leafgauge.core.classes import BACKGROUND, LEAF, Classes
 from leafgauge.core.errors import LeafgaugeError, PhotoError
 from leafgauge.labels.class_file import class_key
+from leafgauge.measuring.masks import Masks, fitted_numbers
 
 
 def extended(kept: Classes, classes: Classes) -> Classes:
@@ -35,6 +36,16 @@ def from_stored(
             raise PhotoError("Its correction marks no leaves, which this model needs. Use a canopy model.")
         class_map[(class_map == BACKGROUND) & (predicted != BACKGROUND)] = LEAF
     return class_map
+
+
+def masks_from_stored(stored: Masks, kept: Classes, classes: Classes, predicted: Masks | None) -> Masks:
+    """The leaves are numbered by the correction if it marks leaves, and otherwise by the model."""
+    class_map = from_stored(stored.class_map, kept, classes, predicted.class_map if predicted else None)
+    if kept.has_leaf and classes.has_leaf:
+        return Masks(class_map, stored.leaf_map).tidied()
+    if predicted and predicted.leaf_map is not None:
+        return Masks(class_map, fitted_numbers(predicted.leaf_map, class_map)).tidied()
+    return Masks(class_map)
 
 
 def to_stored(class_map: np.ndarray, classes: Classes, kept: Classes) -> np.ndarray:

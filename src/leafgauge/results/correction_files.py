@@ -1,4 +1,4 @@
-"""Where a reviewed photo's copy and mask lie in `corrections/`."""
+"""Where a reviewed photo's copy and masks lie in `corrections/`."""
 
 import io
 import re
@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image
 
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.number_maps import LEAF_MASKS
 from leafgauge.results.correction_record import Likeness, State, write_durably
 
 _STAGED = ".staged"
@@ -64,11 +65,19 @@ class CorrectionFiles:
     def staged_mask(self, state: State) -> Path:
         return self._folder / _STAGED / f"{state.revision}-mask.png"
 
+    def staged_leaf_mask(self, state: State) -> Path:
+        return self._folder / _STAGED / f"{state.revision}-leaves.png"
+
     def staged_photo(self, state: State, suffix: str) -> Path:
         return self._folder / _STAGED / f"{state.revision}-photo{suffix}"
 
     def find_mask(self, state: State) -> Path:
         return self._first([self.staged_mask(state), *self._places("masks", ".png")])
+
+    def find_leaf_mask(self, state: State) -> Path | None:
+        if not state.has_leaf_mask:
+            return None
+        return self._first([self.staged_leaf_mask(state), *self._places(LEAF_MASKS, ".png")])
 
     def find_photo(self, state: State) -> Path:
         staged = [self.staged_photo(state, suffix) for suffix in _SUFFIXES]
@@ -79,11 +88,15 @@ class CorrectionFiles:
         kept = set()
         if state and state.mask:
             home = self._folder / _EXCLUDED if state.review == "excluded" else self._folder
-            for kind, path in (("images", self.find_photo(state)), ("masks", self.find_mask(state))):
+            for kind, path in self._found(state).items():
                 place = home / kind / f"{self._stem}{path.suffix}"
                 place.parent.mkdir(parents=True, exist_ok=True)
                 kept.add(path.replace(place))
-        for path in {*self._places("masks", ".png"), *self._places("images", *_SUFFIXES)} - kept:
+        for path in {
+            *self._places("masks", ".png"),
+            *self._places(LEAF_MASKS, ".png"),
+            *self._places("images", *_SUFFIXES),
+        } - kept:
             path.unlink(missing_ok=True)
 
     @contextmanager
@@ -92,13 +105,27 @@ class CorrectionFiles:
         if not before.mask:
             yield
             return
-        photo, mask = other.find_photo(before), other.find_mask(before)
-        write_durably(self.staged_photo(state, photo.suffix), photo.read_bytes())
-        write_durably(self.staged_mask(state), mask.read_bytes())
+        earlier = other._found(before)
+        staged = {
+            "images": self.staged_photo(state, earlier["images"].suffix),
+            "masks": self.staged_mask(state),
+            LEAF_MASKS: self.staged_leaf_mask(state),
+        }
+        for kind, path in earlier.items():
+            write_durably(staged[kind], path.read_bytes())
         yield
-        for old, new in ((photo, self.find_photo(state)), (mask, self.find_mask(state))):
-            if not old.samefile(new):  # as they are on some disks, if only the letter case differs
-                old.unlink()
+        for kind, path in self._found(state).items():
+            if not earlier[kind].samefile(path):  # as they are on some disks, if only the letter case differs
+                earlier[kind].unlink()
+
+    def _found(self, state: State) -> dict[str, Path]:
+        """The files of a state that has a mask, by the folder in which each belongs."""
+        found = {
+            "images": self.find_photo(state),
+            "masks": self.find_mask(state),
+            LEAF_MASKS: self.find_leaf_mask(state),
+        }
+        return {kind: path for kind, path in found.items() if path}
 
     def _places(self, kind: str, *suffixes: str) -> list[Path]:
         homes = (self._folder, self._folder / _EXCLUDED)

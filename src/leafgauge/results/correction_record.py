@@ -15,7 +15,7 @@ from pydantic import TypeAdapter
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import replacing
 
-FORMAT = 1
+FORMAT = 2
 RECORD_FILE = "review.json"
 
 _CELLS = 6
@@ -43,6 +43,7 @@ class State:
     revision: int  # another after every change
     mask: Literal["model-labelled", "corrected"] | None = None  # None if excluded without one
     likeness: Likeness | None = None
+    has_leaf_mask: bool = False  # without one, as throughout format 1, the leaves are the separate regions
 
     @property
     def review_if_included(self) -> Literal["accepted", "corrected"]:

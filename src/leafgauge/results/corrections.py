@@ -18,9 +18,11 @@ from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import write_json
 from leafgauge.core.folders import claim_folder
+from leafgauge.core.number_maps import LEAF_MASKS
 from leafgauge.labels.class_file import CLASS_FILE
+from leafgauge.measuring.masks import Masks
 from leafgauge.photos.decode import open_photo
-from leafgauge.results.correction_classes import extended, from_stored, to_stored
+from leafgauge.results.correction_classes import extended, masks_from_stored, to_stored
 from leafgauge.results.correction_files import CorrectionFiles, PhotoCopy, are_alike
 from leafgauge.results.correction_record import (
     RECORD_FILE,
@@ -30,11 +32,23 @@ from leafgauge.results.correction_record import (
     write_durably,
     write_record,
 )
-from leafgauge.results.pictures import mask_png, read_mask
+from leafgauge.results.pictures import leaf_mask_png, mask_png, masks_in, read_masks
 
-__all__ = ["CORRECTIONS", "Corrections", "State"]
+__all__ = ["CORRECTIONS", "Corrections", "MaskFiles", "State"]
 
 CORRECTIONS = "corrections"
+
+
+@dataclass(frozen=True)
+class MaskFiles:
+    """A correction's PNG files as they are kept, and the classes that it is kept in."""
+
+    mask: bytes
+    leaf_mask: bytes | None
+    classes: Classes
+
+    def decoded(self) -> Masks:
+        return masks_in(self.mask, self.leaf_mask)
 
 
 @dataclass(frozen=True)
@@ -52,19 +66,17 @@ class Corrections:
     def state(self, name: str) -> State | None:
         return read_record(self.path).photos.get(name)
 
-    def class_map(
-        self, name: str, classes: Classes, predicted: np.ndarray | None = None
-    ) -> np.ndarray | None:
-        """The accepted or corrected mask in these classes, also of a photo that was excluded afterwards.
+    def masks(self, name: str, classes: Classes, predicted: Masks | None = None) -> Masks | None:
+        """The accepted or corrected masks in these classes, also of a photo that was excluded afterwards.
 
-        `predicted`, the model's own class map, fills in what the correction can't say: the leaves where
-        it marks none, and the kind of a lesion whose class the model lacks. Check `fits` first.
+        `predicted`, the model's own, fills in what the correction can't say: the leaves where it marks
+        none, and the kind of a lesion whose class the model lacks. Check `fits` first.
         """
         record = read_record(self.path)
         state = record.photos.get(name)
         if state is None or state.mask is None:
             return None
-        return from_stored(self._stored(name, state), Classes(record.classes), classes, predicted)
+        return masks_from_stored(self._stored(name, state), Classes(record.classes), classes, predicted)
 
     def photo_path(self, name: str) -> Path:
         """The copy of an accepted or corrected photo."""
@@ -79,11 +91,15 @@ class Corrections:
             return False
         return are_alike(open_photo(self.photo_path(name), max_pixels=photo.size).pixels, photo)
 
-    def mask_file(self, name: str) -> tuple[bytes, Classes]:
-        """A mask as it is kept, in the classes that it is kept in."""
+    def mask_files(self, name: str) -> MaskFiles:
         record = read_record(self.path)
-        path = CorrectionFiles(self.path, name).find_mask(record.photos[name])
-        return path.read_bytes(), Classes(record.classes)
+        files, state = CorrectionFiles(self.path, name), record.photos[name]
+        leaf_mask = files.find_leaf_mask(state)
+        return MaskFiles(
+            files.find_mask(state).read_bytes(),
+            leaf_mask.read_bytes() if leaf_mask else None,
+            Classes(record.classes),
+        )
 
     def save(
         self,
@@ -93,11 +109,12 @@ class Corrections:
         photo: np.ndarray | PhotoCopy,
         review: Literal["accepted", "corrected"] = "corrected",
         shown: np.ndarray | None = None,
+        leaf_map: np.ndarray | None = None,
     ) -> State:
         """Keep a mask, with a copy of its upright RGB photo. It is on disk when this returns.
 
         `shown` is the mask that was painted over. Where it is unchanged, a pixel keeps its class on disk,
-        even one that `classes` lacks.
+        even one that `classes` lacks. `leaf_map` is needed where the leaves are not the separate regions.
         """
         copy = photo if isinstance(photo, PhotoCopy) else PhotoCopy.of(photo)
         with self.held() as record:
@@ -108,15 +125,18 @@ class Corrections:
             if before and before.mask:
                 has_copy = self.photo_path(name).read_bytes() == copy.content
                 if shown is not None and kept != classes:
-                    stored = np.where(shown == class_map, self._stored(name, before), stored)
+                    stored = np.where(shown == class_map, self._stored(name, before).class_map, stored)
             state = State(
                 review,
                 _next_revision(before),
                 "model-labelled" if review == "accepted" else "corrected",
                 copy.likeness,
+                has_leaf_mask=leaf_map is not None,
             )
             files = CorrectionFiles(self.path, name)
             write_durably(files.staged_mask(state), mask_png(stored, kept))
+            if leaf_map is not None:
+                write_durably(files.staged_leaf_mask(state), leaf_mask_png(leaf_map))
             if not has_copy:
                 write_durably(files.staged_photo(state, copy.suffix), copy.content)
             self._commit(Record(classes=kept.names, photos=record.photos), name, state)
@@ -157,10 +177,11 @@ class Corrections:
             with self.held():
                 pass
 
-    def _stored(self, name: str, state: State) -> np.ndarray:
-        path = CorrectionFiles(self.path, name).find_mask(state)
+    def _stored(self, name: str, state: State) -> Masks:
+        files = CorrectionFiles(self.path, name)
+        path, leaf_path = files.find_mask(state), files.find_leaf_mask(state)
         try:
-            return read_mask(str(path))
+            return read_masks(str(path), str(leaf_path) if leaf_path else None)
         except (OSError, SyntaxError) as error:
             raise LeafgaugeError(f"{path} can't be read ({error}). Restore it from a backup.") from None
 
@@ -168,7 +189,7 @@ class Corrections:
     def held(self) -> Iterator[Record]:
         """Yield the record, with the last change in place. Meanwhile nobody else can make one."""
         if not (self.path / RECORD_FILE).exists():
-            claim_folder(self.path, "review", [RECORD_FILE, CLASS_FILE, "images", "masks"])
+            claim_folder(self.path, "review", [RECORD_FILE, CLASS_FILE, "images", "masks", LEAF_MASKS])
         with FileLock(self.path / ".lock"):
             record = read_record(self.path)
             self._settle(record)

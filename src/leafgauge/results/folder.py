@@ -13,14 +13,25 @@ from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError, PhotoError
 from leafgauge.core.files import replacing, write_json
 from leafgauge.core.folders import MARKER_PREFIX, check_free, claim_folder
+from leafgauge.core.number_maps import LEAF_MASKS
+from leafgauge.measuring.masks import Masks
+from leafgauge.results.pictures import read_masks
 from leafgauge.results.tables import ROW_TYPES
 
-FORMAT = 1
+FORMAT = 2
 RUN_FILE = "run.json"
 REPORT_FILE = "report.html"
 
 MASKS, MODEL_MASKS, OVERLAYS, HEAT_MAPS = "masks", "model_masks", "overlays", "heat_maps"
-PICTURES = {MASKS: ".png", MODEL_MASKS: ".png", OVERLAYS: ".jpg", HEAT_MAPS: ".png"}
+MODEL_LEAF_MASKS = "model_leaf_masks"
+PICTURES = {
+    MASKS: ".png",
+    LEAF_MASKS: ".png",
+    MODEL_MASKS: ".png",
+    MODEL_LEAF_MASKS: ".png",
+    OVERLAYS: ".jpg",
+    HEAT_MAPS: ".png",
+}
 
 _MARKER = "measure"
 _SUMMARIES = (REPORT_FILE, *(f"{table}.csv" for table in ROW_TYPES))
@@ -83,6 +94,13 @@ class ResultsFolder:
         """In a folder of 0.1.0, which had none."""
         claim_folder(self.path, _MARKER, [MODEL_MASKS])
 
+    def upgrade(self, run: dict[str, Any]) -> None:
+        """Before a folder of format 1 is changed: it may gain leaf masks, which 0.3.0 would leave stale."""
+        if run["format"] < FORMAT:
+            claim_folder(self.path, _MARKER, [LEAF_MASKS, MODEL_LEAF_MASKS])
+            run["format"] = FORMAT
+            self.write_run(run)
+
     def withdraw_summaries(self) -> None:
         """While photos are being measured, nothing may pass for the finished tables."""
         claim_folder(self.path, _MARKER, _OWNED)
@@ -120,6 +138,23 @@ class ResultsFolder:
                 path.unlink()
                 for folder in path.parents[: photo.count("/") + 1]:
                     folder.rmdir()
+
+    def read_masks(self, photo: str, *, of_model: bool = False) -> Masks:
+        """What was counted, or what the model marked before any correction."""
+        is_set_aside = of_model and self.picture_size(MODEL_MASKS, checked_name(photo)) is not None
+        kind, leaf_kind = (MODEL_MASKS, MODEL_LEAF_MASKS) if is_set_aside else (MASKS, LEAF_MASKS)
+        path, has_leaf_mask = (
+            self.picture_path(kind, checked_name(photo)),
+            self.picture_size(leaf_kind, photo) is not None,
+        )
+        try:
+            return read_masks(path, self.picture_path(leaf_kind, photo) if has_leaf_mask else None)
+        except (OSError, SyntaxError, ValueError):
+            raise PhotoError(f"{photo} has no readable mask in {self.path}. Measure it again.") from None
+
+    def mask_bytes(self, photo: str) -> int:
+        """The size of its mask and leaf mask, by which one that is lost or cut short is noticed."""
+        return sum(self.picture_size(kind, photo) or 0 for kind in (MASKS, LEAF_MASKS))
 
     def picture_size(self, kind: str, photo: str) -> int | None:
         try:

@@ -54,7 +54,7 @@ class Receipt(NamedTuple):
     """What is known of a finished photo besides its rows."""
 
     fingerprint: Fingerprint = Fingerprint()
-    mask_bytes: int | None = None  # None if it failed
+    mask_bytes: int | None = None  # of its mask and leaf mask together; None if it failed
     smallest_lesion: tuple[float | None, float | None] = (None, None)  # that could be seen, in px and mm2
 
 

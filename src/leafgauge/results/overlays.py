@@ -6,7 +6,9 @@ import cv2
 import numpy as np
 
 from leafgauge.core.classes import LEAF, Classes
-from leafgauge.measuring.regions import Region, find_leaves
+from leafgauge.measuring.masks import Masks
+from leafgauge.measuring.placement import innermost_point, touches_another
+from leafgauge.measuring.regions import Region
 from leafgauge.photos.resizing import resized
 from leafgauge.results.colours import Colour, class_colours
 
@@ -19,6 +21,7 @@ def draw_overlay(
     class_map: np.ndarray,
     classes: Classes,
     *,
+    leaf_map: np.ndarray | None = None,
     long_side: int | None = None,
     numbered: bool = True,
 ) -> np.ndarray:
@@ -38,14 +41,15 @@ def draw_overlay(
         closed = [np.concatenate([points, points[:1]]) for points in scaled]
         cv2.polylines(overlay, closed, False, colour, thickness, cv2.LINE_AA, shift=4)
 
-    leaves = find_leaves(class_map) if classes.has_leaf else []
+    masks = Masks(class_map, leaf_map)
+    leaves = masks.leaves() if classes.has_leaf else []
     for leaf in leaves:
         outline(leaf.outlines, colours[LEAF])
     for class_id in range(classes.first_disease, int(class_map.max()) + 1):
         marked = np.ascontiguousarray(class_map == class_id).view(np.uint8)
         outline(cv2.findContours(marked, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0], colours[class_id])
     for number, leaf in enumerate(leaves if numbered else [], 1):
-        _write_number(overlay, number, leaf, zoom)
+        _write_number(overlay, number, leaf, zoom, is_inside=touches_another(masks, leaf))
     return overlay
 
 
@@ -54,15 +58,18 @@ def _without_steps(points: np.ndarray, zoom: float) -> np.ndarray:
     return points if len(points) < _LONG_OUTLINE else cv2.approxPolyDP(points, max(0.7, 0.5 / zoom), True)
 
 
-def _write_number(overlay: np.ndarray, number: int, leaf: Region, zoom: float) -> None:
-    """On a tag above the leaf's highest point, where it hides no lesion."""
+def _write_number(overlay: np.ndarray, number: int, leaf: Region, zoom: float, *, is_inside: bool) -> None:
+    """On a tag above the leaf's highest point, where it hides no lesion, unless a neighbour may lie there."""
     font, scale = cv2.FONT_HERSHEY_SIMPLEX, max(0.65, max(overlay.shape) / 1600)
     (text_width, text_height), _ = cv2.getTextSize(str(number), font, scale, 1)
     pad = round(6 * scale)
     width, height = text_width + 2 * pad, text_height + 2 * pad
-    top_x, top_y = leaf.outlines[0][0, 0] * zoom  # tracing starts at the highest pixel
-    x = int(max(0, min(top_x - width / 2, overlay.shape[1] - width)))
-    y = int(max(0, top_y - height))
+    if is_inside:
+        tag_x, tag_bottom = np.array(innermost_point(leaf)) * zoom + (0, height / 2)
+    else:
+        tag_x, tag_bottom = leaf.outlines[0][0, 0] * zoom  # tracing starts at the highest pixel
+    x = int(max(0, min(tag_x - width / 2, overlay.shape[1] - width)))
+    y = int(max(0, tag_bottom - height))
     cv2.rectangle(overlay, (x, y), (x + width, y + height), (25, 25, 25), cv2.FILLED)
     cv2.putText(
         overlay, str(number), (x + pad, y + height - pad), font, scale, (255, 255, 255), 1, cv2.LINE_AA

@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image, PngImagePlugin
 
 from leafgauge.core.classes import Classes
+from leafgauge.measuring.masks import Masks
 from leafgauge.results.colours import Colour, class_colours
 
 _FULL_COLOUR = (cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444)  # for thin lines
@@ -30,6 +31,26 @@ def palette_png(indices: np.ndarray, colours: Sequence[Colour]) -> bytes:
     image.putpalette(palette)
     image.save(file, "PNG", compress_type=zlib.Z_RLE)  # a mask is all runs
     return file.getvalue()
+
+
+def leaf_mask_png(leaf_map: np.ndarray) -> bytes:
+    """16-bit grey. OpenCV's default settings are its quickest, and suit long runs."""
+    return cv2.imencode(".png", leaf_map)[1].tobytes()
+
+
+def read_masks(mask: str | IO[bytes], leaf_mask: str | IO[bytes] | None) -> Masks:
+    """Raises OSError or SyntaxError for a file that is damaged."""
+    class_map = read_mask(mask)
+    if leaf_mask is None:
+        return Masks(class_map)
+    leaf_map = read_mask(leaf_mask).astype(np.uint16, copy=False)
+    if not np.array_equal(leaf_map > 0, class_map > 0):
+        raise OSError("its leaf mask does not fit it")
+    return Masks(class_map, leaf_map)
+
+
+def masks_in(mask_png: bytes, leaf_mask_png: bytes | None) -> Masks:
+    return read_masks(io.BytesIO(mask_png), io.BytesIO(leaf_mask_png) if leaf_mask_png else None)
 
 
 def read_mask(file: str | IO[bytes]) -> np.ndarray:

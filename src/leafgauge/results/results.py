@@ -1,8 +1,7 @@
 """What `leafgauge.measure` returns."""
 
-import io
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +12,8 @@ from PIL import Image
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.number_maps import LEAF_MASKS
+from leafgauge.measuring.masks import Masks
 from leafgauge.measuring.rows import LeafRow, LesionRow, Measurement, PhotoRow
 from leafgauge.photos.source import PhotoSource
 from leafgauge.results.entries import photo_row
@@ -21,7 +22,7 @@ from leafgauge.results.folder import MASKS, ResultsFolder
 from leafgauge.results.overlays import draw_overlay
 from leafgauge.results.overview import Overview, brief_leaves
 from leafgauge.results.pages import environment
-from leafgauge.results.pictures import overlay_jpeg, read_mask
+from leafgauge.results.pictures import masks_in, overlay_jpeg
 from leafgauge.results.tables import ROW_TYPES, Table
 
 if TYPE_CHECKING:
@@ -43,12 +44,12 @@ class Results:
         self._sources = sources
         self._positions: dict[str, int] = {}
         self._folder = ResultsFolder(out.absolute()) if out else None
-        self._held: list[tuple[Measurement, bytes]] = []
+        self._held: list[tuple[Measurement, Mapping[str, bytes]]] = []
         self._packed_rows = b""
 
-    def hold(self, measured: Measurement, mask_png: bytes) -> None:
+    def hold(self, measured: Measurement, pictures: Mapping[str, bytes]) -> None:
         """Without a folder: take the next photo, in the order of the sources."""
-        self._held.append((measured, mask_png))
+        self._held.append((measured, pictures))
         self.overview.add(measured.photo, brief_leaves(measured))
 
     def pack(self, rows: Iterable[str], overview: Overview) -> None:
@@ -89,12 +90,12 @@ class Results:
 
     def mask(self, photo: int | str = 0) -> np.ndarray:
         """The (H, W) uint8 indices into `classes.names` that were counted."""
-        row = self[photo]
-        if row.status == "error":
-            raise LeafgaugeError(f"{row.photo} was not measured. {row.message}")
-        if self._folder:
-            return read_mask(self._folder.picture_path(MASKS, row.photo))
-        return read_mask(io.BytesIO(self._held[self._position(photo)][1]))
+        return self._masks(photo).class_map
+
+    def leaf_mask(self, photo: int | str = 0) -> np.ndarray:
+        """(H, W) uint16: each pixel's leaf, by its number in `leaves`, or 0."""
+        masks = self._masks(photo)
+        return masks.numbers() if self.classes.has_leaf else np.zeros(masks.class_map.shape, np.uint16)
 
     def overlay(self, photo: int | str = 0) -> Image.Image:
         """The photo with its outlines, which a notebook displays. The photo is read again for it."""
@@ -113,10 +114,21 @@ class Results:
         page = environment().get_template("notebook.html")
         return page.render(lines=self.overview.lines(), shown=shown, more=len(self) - len(shown))
 
+    def _masks(self, photo: int | str) -> Masks:
+        row = self[photo]
+        if row.status == "error":
+            raise LeafgaugeError(f"{row.photo} was not measured. {row.message}")
+        if self._folder:
+            return self._folder.read_masks(row.photo)
+        _, pictures = self._held[self._position(photo)]
+        return masks_in(pictures[MASKS], pictures.get(LEAF_MASKS))
+
     def _drawn(self, photo: int | str, long_side: int | None = None) -> np.ndarray:
-        class_map = self.mask(photo)
+        masks = self._masks(photo)
         pixels = self._sources[self._position(photo)].read()
-        return draw_overlay(pixels, class_map, self.classes, long_side=long_side)
+        return draw_overlay(
+            pixels, masks.class_map, self.classes, leaf_map=masks.leaf_map, long_side=long_side
+        )
 
     def _position(self, photo: int | str) -> int:
         if not isinstance(photo, str):

@@ -6,16 +6,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from leafgauge.core.errors import LeafgaugeError, PhotoError
+from leafgauge.measuring.masks import Masks
 from leafgauge.measuring.rows import Measurement, PhotoRow
 from leafgauge.photos.source import PhotoSource
 from leafgauge.results.entries import measurement_of, photo_row, tables_of
 from leafgauge.results.fingerprints import fingerprint
-from leafgauge.results.folder import MASKS, MODEL_MASKS, RUN_FILE, ResultsFolder, checked_name, classes_of
+from leafgauge.results.folder import RUN_FILE, ResultsFolder, checked_name, classes_of
 from leafgauge.results.journal import Journal, Place, open_journal
-from leafgauge.results.pictures import read_mask
 from leafgauge.results.places import path_at
 
 _SAY_WHERE = "Say which folder holds the photos, with --photos."
@@ -69,14 +67,13 @@ class StoredRun:
             )
         return tables_of(self.classes)[table].read(path, photo)
 
-    def class_map(self, name: str) -> np.ndarray:
+    def masks(self, name: str) -> Masks:
         """What was counted."""
-        return self._mask(MASKS, name)
+        return self.files.read_masks(name)
 
-    def model_class_map(self, name: str) -> np.ndarray:
+    def model_masks(self, name: str) -> Masks:
         """What the model marked, before any correction."""
-        is_corrected = self.files.picture_size(MODEL_MASKS, name) is not None
-        return self._mask(MODEL_MASKS if is_corrected else MASKS, name)
+        return self.files.read_masks(name, of_model=True)
 
     def source(self, name: str) -> PhotoSource:
         """The photo that was measured. PhotoError if it has moved or changed."""
@@ -120,12 +117,6 @@ class StoredRun:
         parts = recorded[0].parts[1:] if recorded else ()
         tails = [self._photos.joinpath(*parts[start:]) for start in range(len(parts))]
         return [self._photos / checked_name(place.name), *tails, *recorded]
-
-    def _mask(self, kind: str, name: str) -> np.ndarray:
-        try:
-            return read_mask(self.files.picture_path(kind, checked_name(name)))
-        except (OSError, SyntaxError):
-            raise PhotoError(f"{name} has no readable mask in {self.folder}. Measure it again.") from None
 
     @contextmanager
     def _journal(self) -> Iterator[Journal | None]:

@@ -1,6 +1,5 @@
 """Changing the masks and reviews of one run. Every change is on disk before it is reported done."""
 
-import io
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,11 +9,12 @@ from typing import Literal
 import numpy as np
 
 from leafgauge.batch.options import Options
+from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError, PhotoError
 from leafgauge.core.prediction import Prediction
 from leafgauge.measuring.counted import counted
+from leafgauge.measuring.masks import Masks
 from leafgauge.results.corrections import Corrections, State
-from leafgauge.results.pictures import read_mask
 from leafgauge.results.stored import StoredRun
 from leafgauge.review.edits import Edit, edited
 from leafgauge.review.history import History, Snapshot
@@ -54,27 +54,34 @@ class Editor:
     def belongs_to_other_photo(self, name: str) -> bool:
         return not self.photos.get(name).fits
 
-    def class_map(self, name: str) -> np.ndarray:
-        """As it stands. It is never changed in place, so any thread may read it."""
+    def masks(self, name: str) -> Masks:
+        """As they stand. They are never changed in place, so any thread may read them."""
         photo = self.photos.get(name)
         with self.lock:
             state = self.state(name)
             revision = state.revision if state else 0
             if photo.shown[0] != revision:
-                saved = self._corrections.class_map(name, self.classes, photo.predicted) if state else None
+                saved = self._corrections.masks(name, self.classes, photo.predicted) if state else None
                 photo.shown = revision, photo.predicted if saved is None else saved
             return photo.shown[1]
 
     def edit(self, name: str, version: str, edit: Edit, stroke: str | None = None) -> None:
         with self._unchanged_since(name, version):
             self._check_editable(name)
-            before, history = self.class_map(name), self.history(name)
-            photo, painted = self.photos.get(name), Prediction(edited(before, self.classes, edit))
-            after = counted(photo.decoded, painted, self._options.measuring).class_map
-            if np.array_equal(before, after):
+            before, history, photo = self.masks(name), self.history(name), self.photos.get(name)
+            if not history.continues(stroke):
+                photo.before_stroke = before
+            painted = edited(before, self.classes, edit, photo.before_stroke)
+            kept = counted(
+                photo.decoded,
+                Prediction(painted.class_map, leaf_map=painted.leaf_map),
+                self._options.measuring,
+            )
+            after = Masks(kept.class_map, kept.leaf_map)
+            if after.equals(before):
                 return
             left = None if history.continues(stroke) else self._snapshot(name)
-            state = self._corrections.save(name, after, self.classes, photo.copy(), shown=before)
+            state = self._save(name, after, self.classes, "corrected", shown=before.class_map)
             photo.shown = state.revision, after
             if left:
                 history.record(left, stroke)
@@ -120,18 +127,28 @@ class Editor:
         self._check_editable(name)
         if self.state(name) is None:
             photo = self.photos.get(name)
-            state = self._corrections.save(name, photo.predicted, self.classes, photo.copy(), "accepted")
+            state = self._save(name, photo.predicted, self.classes, "accepted")
             photo.shown = state.revision, photo.predicted
+
+    def _save(
+        self,
+        name: str,
+        masks: Masks,
+        classes: Classes,
+        review: Literal["accepted", "corrected"],
+        shown: np.ndarray | None = None,
+    ) -> State:
+        copy = self.photos.get(name).copy()
+        return self._corrections.save(name, masks.class_map, classes, copy, review, shown, masks.leaf_map)
 
     def _snapshot(self, name: str) -> Snapshot:
         state = self.state(name)
-        return Snapshot(state, self._corrections.mask_file(name) if state and state.mask else None)
+        return Snapshot(state, self._corrections.mask_files(name) if state and state.mask else None)
 
     def _restore(self, name: str, snapshot: Snapshot) -> None:
         state = snapshot.state
-        if state and snapshot.mask:
-            (png, classes), copy = snapshot.mask, self.photos.get(name).copy()
-            self._corrections.save(name, read_mask(io.BytesIO(png)), classes, copy, state.review_if_included)
+        if state and snapshot.masks:
+            self._save(name, snapshot.masks.decoded(), snapshot.masks.classes, state.review_if_included)
         else:
             self._corrections.clear(name)
         if state and state.review == "excluded":
@@ -139,7 +156,7 @@ class Editor:
 
     def _load(self, name: str) -> OpenPhoto:
         photo = self._run.source(name).open(max_pixels=self._options.max_pixels)
-        predicted = self._run.model_class_map(name)
-        if photo.pixels.shape[:2] != predicted.shape:
+        predicted = self._run.model_masks(name)
+        if photo.pixels.shape[:2] != predicted.class_map.shape:
             raise PhotoError(f"{name} has changed in size since it was measured. Measure it again.")
         return OpenPhoto(photo, predicted, fits=self._corrections.fits(name, photo.pixels))

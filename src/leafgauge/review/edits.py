@@ -1,5 +1,6 @@
-"""What each tool does to a class map."""
+"""What each tool does to a photo's masks."""
 
+from collections.abc import Iterator
 from typing import Annotated, Literal
 
 import cv2
@@ -8,11 +9,11 @@ from pydantic import BaseModel, Field
 
 from leafgauge.core.classes import BACKGROUND, LEAF, Classes
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.measuring.regions import find_regions
+from leafgauge.core.number_maps import nearest_numbers
+from leafgauge.measuring.masks import Masks, fitted_numbers, numbered
+from leafgauge.measuring.regions import Region, find_regions
 
-_SEAM_PX = 2
-_WIDEST_GAP_PX = 24
-_SEAM_SLACK_PX = 2  # a seam is not equally wide all along
+_CUT_PX = 2  # wide enough that no two pixels on either side touch by a corner
 _CRUMB_SHARE = 0.01  # of the leaf that it was cut from
 _CRUMB_PX = 16
 _FAR = 1_000_000  # beyond any photo
@@ -30,115 +31,130 @@ class Edit(BaseModel):
     inside_leaves: bool = True  # the brush paints lesions only where there is a leaf
 
 
-def edited(class_map: np.ndarray, classes: Classes, edit: Edit) -> np.ndarray:
-    """A changed copy. LeafgaugeError says why a tool found nothing to work on."""
+def edited(masks: Masks, classes: Classes, edit: Edit, before_stroke: Masks | None = None) -> Masks:
+    """A changed copy, not yet tidied. LeafgaugeError says why a tool found nothing to work on.
+
+    A stroke comes in parts, and may reach its leaf only in the last. So new tissue is numbered by the
+    leaves as they were `before_stroke`.
+    """
     if edit.class_id >= len(classes.names):
         raise LeafgaugeError(f"This model has no class {edit.class_id}. Reload the page.")
-    if edit.tool in ("remove_leaf", "split", "merge") and not classes.has_leaf:
-        raise LeafgaugeError("This model marks no leaves.")
-    changed = class_map.copy()
-    _TOOLS[edit.tool](changed, classes, edit)
-    if edit.tool == "split" or (edit.tool == "eraser" and edit.class_id < classes.first_disease):
-        _sweep_crumbs(class_map, changed, edit)
-    return changed
+    if edit.tool in _LEAF_TOOLS:
+        if not classes.has_leaf:
+            raise LeafgaugeError("This model marks no leaves.")
+        return _LEAF_TOOLS[edit.tool](masks, edit)
+    painted = Masks(masks.class_map.copy(), masks.leaf_map)
+    _PAINTING_TOOLS[edit.tool](painted, classes, edit)
+    added_px = np.count_nonzero(painted.class_map) - np.count_nonzero(masks.class_map)
+    if not (classes.has_leaf and added_px):
+        return painted
+    if added_px < 0:
+        return _parted_by_eraser(masks, painted.class_map, edit)
+    return Masks(painted.class_map, fitted_numbers((before_stroke or masks).numbers(), painted.class_map))
 
 
-def _sweep_crumbs(before: np.ndarray, after: np.ndarray, edit: Edit) -> None:
-    """Each would be a leaf in the tables, too small to see, and weigh as much as any in a plot's mean."""
-    rows, columns = _box_around(np.floor(edit.points).astype(np.int32), int(edit.width) + _SEAM_PX)
-    for leaf in find_regions(before):
-        is_beside = leaf.x >= columns.stop or leaf.x + leaf.width <= columns.start
-        if is_beside or leaf.y >= rows.stop or leaf.y + leaf.height <= rows.start:
-            continue
-        mask, window = leaf.mask(), leaf.crop(after)
-        whole_px, left = cv2.countNonZero(mask), window * mask
-        if cv2.countNonZero(left) < whole_px:
-            for piece in find_regions(left):
-                if cv2.countNonZero(inside := piece.mask()) < max(_CRUMB_PX, _CRUMB_SHARE * whole_px):
-                    piece.crop(window)[inside.view(bool)] = BACKGROUND
-
-
-def _brush(class_map: np.ndarray, classes: Classes, edit: Edit) -> None:
-    window, stroke = _under_stroke(class_map, edit.points, edit.width)
+def _brush(masks: Masks, classes: Classes, edit: Edit) -> None:
+    window, stroke = _under_stroke(masks.class_map, edit.points, edit.width)
     if edit.inside_leaves and classes.has_leaf and edit.class_id != LEAF:
         stroke &= window != BACKGROUND
     window[stroke] = edit.class_id
 
 
-def _eraser(class_map: np.ndarray, classes: Classes, edit: Edit) -> None:
-    window, stroke = _under_stroke(class_map, edit.points, edit.width)
+def _eraser(masks: Masks, classes: Classes, edit: Edit) -> None:
+    window, stroke = _under_stroke(masks.class_map, edit.points, edit.width)
     if edit.class_id < classes.first_disease:  # a leaf goes with its lesions
         window[stroke] = BACKGROUND
     else:
         window[stroke & (window == edit.class_id)] = _healthy(classes)
 
 
-def _fill(class_map: np.ndarray, classes: Classes, edit: Edit) -> None:
-    x, y = _clicked(class_map, edit)
+def _fill(masks: Masks, classes: Classes, edit: Edit) -> None:
+    x, y = _clicked(masks.class_map, edit)
     # A lesion is one across corners, whereas a fill must not leak through those of a thin outline.
-    _flood(class_map, x, y, edit.class_id, 8 if class_map[y, x] >= classes.first_disease else 4)
+    _flood(masks, x, y, edit.class_id, 8 if masks.class_map[y, x] >= classes.first_disease else 4)
 
 
-def _remove_lesion(class_map: np.ndarray, classes: Classes, edit: Edit) -> None:
-    x, y = _nearest(class_map, edit, classes.first_disease, "lesion")
-    _flood(class_map, x, y, _healthy(classes), 8)
+def _remove_lesion(masks: Masks, classes: Classes, edit: Edit) -> None:
+    x, y = _nearest(masks.class_map, edit, classes.first_disease, "lesion")
+    _flood(masks, x, y, _healthy(classes), 8)
 
 
-def _remove_leaf(class_map: np.ndarray, _: Classes, edit: Edit) -> None:
-    x, y = _nearest(class_map, edit, LEAF, "leaf")
-    leaves = (class_map != BACKGROUND).view(np.uint8)
-    _flood(leaves, x, y, 0, 8)
-    class_map *= leaves
+def _remove_leaf(masks: Masks, edit: Edit) -> Masks:
+    x, y = _nearest(masks.class_map, edit, LEAF, "leaf")
+    numbers = masks.numbers()
+    stays = numbers != numbers[y, x]
+    return Masks(masks.class_map * stays, numbers * stays)
 
 
-def _split(class_map: np.ndarray, _: Classes, edit: Edit) -> None:
-    window, stroke = _under_stroke(class_map, edit.points, _SEAM_PX)
-    window[stroke] = BACKGROUND
+def _split(masks: Masks, edit: Edit) -> Masks:
+    """No tissue is lost: what lies under the line, and any crumb, joins the nearest part."""
+    line = np.zeros(masks.class_map.shape, bool)
+    window, stroke = _under_stroke(line, edit.points, _CUT_PX)
+    window[stroke] = True
+    numbers, is_split = masks.numbers().copy(), False
+    for leaf in _leaves_near(masks, edit):
+        mask, cut = leaf.mask(), leaf.crop(line)
+        parts = _without_crumbs(mask > cut, mask)
+        if len(parts) > 1 and (len(parts) > leaf.pieces or _runs_between_pieces(cut, leaf)):
+            seeds = numbered(parts, mask.shape, int(numbers.max()) + 1)
+            np.copyto(leaf.crop(numbers), nearest_numbers(seeds), where=mask.view(bool))
+            is_split = True
+    if not is_split:
+        raise LeafgaugeError("To split, draw a line right across a leaf, from one side to the other.")
+    return Masks(masks.class_map, numbers)
 
 
-def _merge(class_map: np.ndarray, _: Classes, edit: Edit) -> None:
-    """Close the seam between the first two leaves that the stroke crosses."""
-    from scipy.ndimage import distance_transform_edt
-
-    leaves = (class_map != BACKGROUND).view(np.uint8)  # the two become 2 and 3; all others stay 1
-    boxes: list[np.ndarray] = []
-    for x, y in _path(class_map, edit.points):
-        if leaves[y, x] == 1 and len(boxes) < 2:
-            boxes.append(_flood(leaves, x, y, 2 + len(boxes), 8))
-    if len(boxes) < 2:
+def _merge(masks: Masks, edit: Edit) -> Masks:
+    """Every leaf that the stroke crosses gets one number, whether or not they touch."""
+    numbers = masks.numbers()
+    window, stroke = _under_stroke(numbers, edit.points, 1)
+    crossed = np.unique(window[stroke & (window > 0)])
+    if len(crossed) < 2:
         raise LeafgaugeError("To merge, draw a line from one leaf to its neighbour.")
-    corners = np.array([np.max([box[0] for box in boxes], 0), np.min([box[1] for box in boxes], 0)])
-    box = _box_around(corners, _WIDEST_GAP_PX)
-    window, leaves = class_map[box], leaves[box]
-    to_other, to_first, to_second = (
-        cv2.distanceTransform((leaves != number).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-        for number in (1, 2, 3)
-    )
-    across = to_first + to_second
-    if across.min() > _WIDEST_GAP_PX:
-        raise LeafgaugeError("These leaves don't touch. Paint the missing part with the leaf brush.")
-    widest = across.min() + _SEAM_SLACK_PX
-    kernel = np.ones((int(widest) | 1,) * 2, np.uint8)
-    is_between = cv2.morphologyEx((leaves >= 2).view(np.uint8), cv2.MORPH_CLOSE, kernel).view(bool)
-    # The narrowest place is closed in any case: two tips have nothing between them.
-    seam = (is_between & (across <= widest)) | (across <= across.min() + 0.4)
-    seam &= (leaves == 0) & (to_other >= 2)
-    if seam.any():
-        box = _box_around(np.argwhere(seam)[:, ::-1], _WIDEST_GAP_PX)
-        window, seam = window[box], seam[box]
-        rows, columns = distance_transform_edt(leaves[box] < 2, return_distances=False, return_indices=True)
-        window[seam] = window[rows[seam], columns[seam]]  # a lesion that the seam cut is whole again
+    renumbered = np.arange(int(numbers.max()) + 1, dtype=np.uint16)
+    renumbered[crossed] = crossed[0]
+    return Masks(masks.class_map, renumbered[numbers])
 
 
-_TOOLS = {
-    "brush": _brush,
-    "eraser": _eraser,
-    "fill": _fill,
-    "remove_lesion": _remove_lesion,
-    "remove_leaf": _remove_leaf,
-    "split": _split,
-    "merge": _merge,
-}
+_PAINTING_TOOLS = {"brush": _brush, "eraser": _eraser, "fill": _fill, "remove_lesion": _remove_lesion}
+_LEAF_TOOLS = {"remove_leaf": _remove_leaf, "split": _split, "merge": _merge}
+
+
+def _parted_by_eraser(before: Masks, class_map: np.ndarray, edit: Edit) -> Masks:
+    """A leaf that was rubbed right through becomes several, and its crumbs become background."""
+    numbers = before.numbers().copy()
+    for leaf in _leaves_near(before, edit):
+        mask, window = leaf.mask(), leaf.crop(numbers)
+        left = leaf.crop(class_map) * mask
+        if cv2.countNonZero(left) < cv2.countNonZero(mask):
+            parts = _without_crumbs(left, mask)
+            kept = numbered(parts, mask.shape, int(numbers.max()) + 1)
+            np.copyto(
+                window, kept if len(parts) > leaf.pieces else window * (kept > 0), where=mask.view(bool)
+            )
+    return Masks(class_map * (numbers > 0), numbers)
+
+
+def _leaves_near(masks: Masks, edit: Edit) -> Iterator[Region]:
+    rows, columns = _box_around(np.floor(edit.points).astype(np.int32), int(edit.width) + _CUT_PX)
+    for leaf in masks.leaves():
+        is_beside = leaf.x >= columns.stop or leaf.x + leaf.width <= columns.start
+        if not (is_beside or leaf.y >= rows.stop or leaf.y + leaf.height <= rows.start):
+            yield leaf
+
+
+def _without_crumbs(left: np.ndarray, whole: np.ndarray) -> list[Region]:
+    """A crumb would be a leaf too small to see, and weigh as much as any in a plot's mean."""
+    smallest_px = max(_CRUMB_PX, _CRUMB_SHARE * cv2.countNonZero(whole))
+    return [part for part in find_regions(left) if cv2.countNonZero(part.mask()) >= smallest_px]
+
+
+def _runs_between_pieces(cut: np.ndarray, leaf: Region) -> bool:
+    """Whether the line parts the convex hull of a leaf that is in pieces already."""
+    hull = np.zeros(cut.shape, np.uint8)
+    corners = cv2.convexHull(np.concatenate(leaf.outer_outlines))
+    cv2.fillPoly(hull, [corners], (1,), offset=(-leaf.x, -leaf.y))
+    return leaf.pieces > 1 and len(_without_crumbs(hull > cut, hull)) > 1
 
 
 def _healthy(classes: Classes) -> int:
@@ -162,10 +178,12 @@ def _nearest(class_map: np.ndarray, edit: Edit, lowest_class: int, what: str) ->
     return x, y
 
 
-def _flood(image: np.ndarray, x: int, y: int, value: int, connectivity: int) -> np.ndarray:
-    """Returns two corners of the box that was filled."""
-    left, top, width, height = cv2.floodFill(image, None, (x, y), (value,), flags=connectivity)[3]
-    return np.array([[left, top], [left + width, top + height]])
+def _flood(masks: Masks, x: int, y: int, class_id: int, connectivity: int) -> None:
+    """It stops at the border of the leaf that was clicked."""
+    barrier = None
+    if masks.leaf_map is not None:
+        barrier = np.pad(masks.leaf_map != masks.leaf_map[y, x], 1).view(np.uint8)
+    cv2.floodFill(masks.class_map, barrier, (x, y), (class_id,), flags=connectivity)
 
 
 def _box_around(points_xy: np.ndarray, margin: int) -> _Box:
@@ -186,11 +204,3 @@ def _under_stroke(
         line = np.concatenate([pixels, pixels[-1:]]) - np.array([columns.start, rows.start], np.int32)
         cv2.polylines(stroke, [line], False, (1,), thickness)
     return window, stroke.view(bool)
-
-
-def _path(class_map: np.ndarray, points: list[tuple[float, float]]) -> list[list[int]]:
-    """The pixels along a stroke, in order."""
-    corners = np.clip(points, 0, np.array(class_map.shape[::-1]) - 1)
-    lengths = np.concatenate([[0], np.hypot(*np.diff(corners, axis=0).T).cumsum()])
-    steps = np.linspace(0, lengths[-1], min(int(lengths[-1]) + 2, 50_000))
-    return np.stack([np.interp(steps, lengths, axis) for axis in corners.T], 1).astype(int).tolist()

@@ -3,8 +3,7 @@
 from collections import deque
 from dataclasses import dataclass
 
-from leafgauge.core.classes import Classes
-from leafgauge.results.corrections import State
+from leafgauge.results.corrections import MaskFiles, State
 
 MOST_STEPS = 100
 
@@ -12,7 +11,7 @@ MOST_STEPS = 100
 @dataclass(frozen=True)
 class Snapshot:
     state: State | None
-    mask: tuple[bytes, Classes] | None  # the file and its classes; None where the model's mask stands
+    masks: MaskFiles | None  # None where the model's mask stands
 
 
 class History:

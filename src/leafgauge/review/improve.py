@@ -1,6 +1,5 @@
 """Fine-tuning a model on a run's corrections, and judging it on reviewed photos that it never saw."""
 
-import io
 import json
 import shutil
 from importlib.util import find_spec
@@ -10,14 +9,17 @@ import leafgauge
 from leafgauge.core.errors import LeafgaugeError, missing_extra
 from leafgauge.core.files import write_bytes, write_json, write_text
 from leafgauge.core.folders import claim_folder
+from leafgauge.core.number_maps import LEAF_MASKS
+from leafgauge.core.prediction import Prediction
 from leafgauge.inference.model import Model, load_model
 from leafgauge.labels.class_file import CLASS_FILE
 from leafgauge.labels.dataset import read_dataset
+from leafgauge.measuring.masks import Masks
 from leafgauge.photos.decode import read_photo
-from leafgauge.results.correction_classes import from_stored
+from leafgauge.results.correction_classes import masks_from_stored
 from leafgauge.results.corrections import Corrections, State
 from leafgauge.results.overlays import draw_overlay
-from leafgauge.results.pictures import mask_png, overlay_jpeg, read_mask
+from leafgauge.results.pictures import leaf_mask_png, mask_png, overlay_jpeg
 from leafgauge.review.holdout import kept_out
 from leafgauge.review.jobs import Progress
 from leafgauge.review.outcome import OUTCOME_FILE, Outcome, cautions_for, compared, read_outcome, verdict_of
@@ -130,22 +132,28 @@ def _stage(
     """
     classes, states, files, diseased = model.classes, {}, {}, set()
     for part in (_TAUGHT, _KEPT_OUT):
-        for kind in ("images", "masks"):
+        for kind in ("images", "masks", LEAF_MASKS):
             (work / part / kind).mkdir(parents=True)
         write_json(work / part / CLASS_FILE, classes.as_json())
     for number, name in enumerate(sorted(corrections.states())):
         with corrections.held() as record:
             if (state := record.photos.get(name)) is None or state.review == "excluded":
                 continue
-            (png, kept), copy = corrections.mask_file(name), corrections.photo_path(name)
+            kept, copy = corrections.mask_files(name), corrections.photo_path(name)
             photo, mask = f"images/{number:06}{copy.suffix}", f"masks/{number:06}.png"
             shutil.copyfile(copy, work / _TAUGHT / photo)
         # As in the tables, the model names a lesion whose class it lacks.
-        predicted = None if kept == classes else model.predict(read_photo(work / _TAUGHT / photo)).class_map
-        class_map = from_stored(read_mask(io.BytesIO(png)), kept, classes, predicted)
-        (work / _TAUGHT / mask).write_bytes(mask_png(class_map, classes))
-        states[name], files[name] = state, (photo, mask)
-        if class_map.max() >= classes.first_disease:
+        predicted = None
+        if kept.classes != classes:
+            found = model.predict(read_photo(work / _TAUGHT / photo))
+            predicted = Masks(found.class_map, found.leaf_map)
+        masks = masks_from_stored(kept.decoded(), kept.classes, classes, predicted)
+        (work / _TAUGHT / mask).write_bytes(mask_png(masks.class_map, classes))
+        states[name], files[name] = state, [photo, mask]
+        if masks.leaf_map is not None:
+            files[name].append(leaf_mask := f"{LEAF_MASKS}/{number:06}.png")
+            (work / _TAUGHT / leaf_mask).write_bytes(leaf_mask_png(masks.leaf_map))
+        if masks.class_map.max() >= classes.first_disease:
             diseased.add(name)
     judges = sorted(kept_out(states, diseased, seen, seed))
     for name in judges:
@@ -159,12 +167,20 @@ def _compare(data: Path, old: Model, new: Model) -> tuple[Scorecard, Scorecard]:
     claim_folder(new.folder, "review", [PICTURES])
     before, after = (Scorecard(old.classes, predicted_classes=model.classes) for model in (old, new))
     for number, photo in enumerate(read_dataset(data).train):
-        sample = photo.load()
-        maps = {"yours": (sample.class_map, old.classes)}
+        sample = photo.load(instances=photo.outlines is not None)
+        numbers = None if sample.instance_ids is None else sample.instance_ids[..., 0]
+        maps = {"yours": (Prediction(sample.class_map, leaf_map=numbers), old.classes)}
         for kind, model, card in (("before", old, before), ("after", new, after)):
-            maps[kind] = model.predict(sample.photo).class_map, model.classes
-            card.add(photo.name, sample.class_map, maps[kind][0])
-        for kind, (class_map, classes) in maps.items() if number < _MOST_PICTURES else ():
-            overlay = draw_overlay(sample.photo, class_map, classes, long_side=640, numbered=False)
+            maps[kind] = model.predict(sample.photo), model.classes
+            card.add(photo.name, sample.class_map, maps[kind][0].class_map)
+        for kind, (marked, classes) in maps.items() if number < _MOST_PICTURES else ():
+            overlay = draw_overlay(
+                sample.photo,
+                marked.class_map,
+                classes,
+                leaf_map=marked.leaf_map,
+                long_side=640,
+                numbered=False,
+            )
             write_bytes(new.folder / PICTURES / f"{number}-{kind}.jpg", overlay_jpeg(overlay))
     return before, after

@@ -7,9 +7,8 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 
-import numpy as np
-
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.measuring.masks import Masks
 from leafgauge.photos.decode import Photo
 from leafgauge.results.correction_files import PhotoCopy
 from leafgauge.review.tiles import photo_pyramid
@@ -19,13 +18,16 @@ _MOST_PIXELS = 200_000_000  # a larger scan is held alone
 
 
 class OpenPhoto:
-    def __init__(self, decoded: Photo, predicted: np.ndarray, *, fits: bool) -> None:
+    def __init__(self, decoded: Photo, predicted: Masks, *, fits: bool) -> None:
         self.decoded, self.pixels = decoded, decoded.pixels
         self.pyramid = photo_pyramid(self.pixels)
         self.predicted = predicted
-        self.checksum = zlib.crc32(predicted.data, zlib.crc32(self.pyramid[3].data))
+        self.checksum = zlib.crc32(predicted.class_map.data, zlib.crc32(self.pyramid[3].data))
+        if predicted.leaf_map is not None:
+            self.checksum = zlib.crc32(predicted.leaf_map.data, self.checksum)
         self.fits = fits  # False while the mask on disk is that of another photo of this name
-        self.shown: tuple[int, np.ndarray] = (0, predicted)  # a revision and its class map
+        self.shown: tuple[int, Masks] = (0, predicted)  # a revision and its masks
+        self.before_stroke = predicted
         self._copy: PhotoCopy | None = None
         self._copying = threading.Lock()
 
@@ -61,7 +63,11 @@ class OpenPhotos:
 
         def work() -> None:
             with suppress(LeafgaugeError):  # it is reported when that photo is asked for
-                if self._in_view == name and following and self.get(name).predicted.size < _MOST_PIXELS / 2:
+                if (
+                    self._in_view == name
+                    and following
+                    and self.get(name).predicted.class_map.size < _MOST_PIXELS / 2
+                ):
                     self.get(following)
                 if self._in_view == name:
                     self.get(name).copy()
@@ -75,6 +81,6 @@ class OpenPhotos:
             for age, (name, future) in enumerate(reversed(list(self._held.items()))):
                 if not future.done():
                     continue
-                pixels += 0 if future.exception() else future.result().predicted.size
+                pixels += 0 if future.exception() else future.result().predicted.class_map.size
                 if future.exception() or age >= _MOST_PHOTOS or (age and pixels > _MOST_PIXELS):
                     del self._held[name]

@@ -8,7 +8,7 @@ from typing import Any
 from leafgauge.core.errors import PhotoError
 from leafgauge.measuring.colour import plant_px
 from leafgauge.measuring.flags import FACTS, FLAGS, doubts
-from leafgauge.measuring.regions import find_leaves
+from leafgauge.measuring.placement import innermost_point, touches_another
 from leafgauge.measuring.rows import PhotoRow
 from leafgauge.measuring.summary import summarise
 from leafgauge.results.colours import legend
@@ -88,7 +88,7 @@ class OpenRun:
         editor = self.editor
         pixels = editor.photos.get(name).pixels
         with editor.lock:
-            class_map, version, state = editor.class_map(name), editor.version(name), editor.state(name)
+            class_map, version, state = editor.masks(name).class_map, editor.version(name), editor.state(name)
             is_other, history = editor.belongs_to_other_photo(name), editor.history(name)
         whole = summarise(class_map, self.classes, self.stored.record["options"]["severe_at"])
         plant = 0 if self.classes.has_leaf else plant_px(pixels, class_map, whole.lesion_px)
@@ -116,13 +116,16 @@ class OpenRun:
         }
 
     def leaves(self, name: str) -> list[dict[str, Any]]:
-        """Numbered as in the tables, each with the point where its top crosses its middle."""
-        class_map, leaves = self.editor.class_map(name), []
-        for number, region in enumerate(find_leaves(class_map)[:_MOST_LEAVES_LISTED], 1):
+        """Numbered as in the tables, each with the point above which its number is shown."""
+        masks, leaves = self.editor.masks(name), []
+        for number, region in enumerate(masks.leaves()[:_MOST_LEAVES_LISTED], 1):
             mask = region.mask()
-            percent = summarise(region.crop(class_map) * mask, self.classes).severity_pct
-            middle = mask.shape[1] // 2
-            x, y = region.x + middle, region.y + int(mask[:, middle].argmax())
+            percent = summarise(region.crop(masks.class_map) * mask, self.classes).severity_pct
+            if region.pieces > 1 or touches_another(masks, region):
+                x, y = innermost_point(region)
+            else:
+                middle = mask.shape[1] // 2
+                x, y = region.x + middle, region.y + int(mask[:, middle].argmax())
             leaves.append({"leaf": number, "percent": percent, "x": x, "y": y})
         return leaves
 
@@ -130,9 +133,16 @@ class OpenRun:
         if not (tables_behind and name in self._newer):
             with suppress(OSError):  # the run drew no overlays
                 return thumbnail_of(self.stored.files.picture_path(OVERLAYS, name))
-            pixels, class_map = self.stored.source(name).read(), self.stored.class_map(name)
+            pixels, masks = self.stored.source(name).read(), self.stored.masks(name)
         else:
-            pixels, class_map = self.editor.photos.get(name).pixels, self.editor.class_map(name)
+            pixels, masks = self.editor.photos.get(name).pixels, self.editor.masks(name)
         return overlay_jpeg(
-            draw_overlay(pixels, class_map, self.classes, long_side=THUMBNAIL_PX, numbered=False)
+            draw_overlay(
+                pixels,
+                masks.class_map,
+                self.classes,
+                leaf_map=masks.leaf_map,
+                long_side=THUMBNAIL_PX,
+                numbered=False,
+            )
         )

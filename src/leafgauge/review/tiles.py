@@ -12,6 +12,7 @@ from PIL import Image
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.measuring.masks import Masks
 from leafgauge.results.colours import class_colours
 from leafgauge.results.pictures import overlay_jpeg
 
@@ -38,28 +39,39 @@ def photo_tile(pyramid: list[np.ndarray], level: int, column: int, row: int) -> 
     return overlay_jpeg(_cut(enlarged, inner * zoom))
 
 
-def mask_tile(class_map: np.ndarray, classes: Classes, level: int, column: int, row: int) -> bytes:
-    """A see-through PNG: each class tinted, and outlined."""
-    zoom = 2.0**level
-    margin = _OUTLINE_PX * 2 ** max(-level, 0)
-    window, inner = _window(class_map, int(TILE_PX / zoom), column, row, margin)
-    for _ in range(-level):  # the highest class of four wins, so that no lesion is too small to show
-        window = _even(window)
-        window = np.maximum(window[::2], window[1::2])
-        window = np.maximum(window[:, ::2], window[:, 1::2])
-    if level > 0:
-        window = cv2.resize(window, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_NEAREST)
-    is_outline = cv2.erode(window, np.ones((2 * _OUTLINE_PX + 1,) * 2, np.uint8)) < window
+def mask_tile(masks: Masks, classes: Classes, level: int, column: int, row: int) -> bytes:
+    """A see-through PNG: each class tinted and outlined, and a line between leaves that touch."""
+    window, inner = _scaled_window(masks.class_map, level, column, row)
+    is_outline = _is_outline(window)
+    if masks.leaf_map is not None:
+        is_outline |= _is_outline(_scaled_window(masks.leaf_map, level, column, row)[0])
     # Half of the palette is for outlines; past it, classes share a colour.
     indices = np.minimum(window, 127) * 2 + is_outline.view(np.uint8)
     palette = np.repeat([(*colour, 255) for colour in class_colours(classes)[:128]], 2, axis=0)
     palette[::2, 3] = _LESION_OPACITY
     palette[: 2 * classes.first_disease : 2, 3] = _LEAF_OPACITY
     palette[0, 3] = 0
-    image, buffer = Image.fromarray(_cut(indices, (inner * zoom).astype(int))), io.BytesIO()
+    image, buffer = Image.fromarray(_cut(indices, inner)), io.BytesIO()
     image.putpalette(palette.astype(np.uint8).tobytes(), "RGBA")
     image.save(buffer, "PNG", compress_type=zlib.Z_RLE)
     return buffer.getvalue()
+
+
+def _scaled_window(values: np.ndarray, level: int, column: int, row: int) -> tuple[np.ndarray, np.ndarray]:
+    """As `_window`, at the tile's scale and with room for outlines."""
+    zoom = 2.0**level
+    window, inner = _window(values, int(TILE_PX / zoom), column, row, _OUTLINE_PX * 2 ** max(-level, 0))
+    for _ in range(-level):  # the highest value of four wins, so that no lesion is too small to show
+        window = _even(window)
+        window = np.maximum(window[::2], window[1::2])
+        window = np.maximum(window[:, ::2], window[:, 1::2])
+    if level > 0:
+        window = cv2.resize(window, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_NEAREST)
+    return window, (inner * zoom).astype(int)
+
+
+def _is_outline(values: np.ndarray) -> np.ndarray:
+    return cv2.erode(values, np.ones((2 * _OUTLINE_PX + 1,) * 2, np.uint8)) < values
 
 
 def _window(

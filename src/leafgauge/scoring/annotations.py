@@ -7,6 +7,7 @@ from pycocotools import mask as coco_mask
 
 from leafgauge.core.classes import LEAF, Classes
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.number_maps import boxes_by_number
 from leafgauge.core.prediction import Instance
 from leafgauge.labels.instances import MAX_INSTANCES
 from leafgauge.labels.sample import Sample
@@ -22,7 +23,7 @@ def labelled_instances(sample: Sample) -> list[Instance]:
     instances = []
     for is_lesion in (False, True):
         plane = np.ascontiguousarray(sample.instance_ids[..., int(is_lesion)])
-        for number, (x0, y0, x1, y1) in _boxes(plane).items():
+        for number, (x0, y0, x1, y1) in boxes_by_number(plane).items():
             mask = plane[y0:y1, x0:x1] == number
             class_id = np.bincount(sample.class_map[y0:y1, x0:x1][mask]).argmax() if is_lesion else LEAF
             instances.append(Instance(int(class_id), mask, (x0, y0), (x0, y0, x1, y1)))
@@ -42,18 +43,6 @@ def traced_instances(class_map: np.ndarray, classes: Classes, name: str) -> list
         Instance(class_id, r.mask().view(bool), (r.x, r.y), (r.x, r.y, r.x + r.width, r.y + r.height))
         for class_id, r in regions
     ]
-
-
-def _boxes(plane: np.ndarray) -> dict[int, list[int]]:
-    """The box around each number, from the pixels that begin or end a run of it in a row."""
-    changes = np.diff(plane, axis=1, prepend=plane.dtype.type(0), append=plane.dtype.type(0)) != 0
-    ys, xs = np.nonzero((changes[:, :-1] | changes[:, 1:]) & (plane > 0))
-    numbers, owners = np.unique(plane[ys, xs], return_inverse=True)
-    points = np.column_stack([xs, ys])
-    low, high = np.full((len(numbers), 2), max(plane.shape)), np.zeros((len(numbers), 2), int)
-    np.minimum.at(low, owners, points)
-    np.maximum.at(high, owners, points + 1)
-    return dict(zip(numbers.tolist(), np.hstack([low, high]).tolist(), strict=True))
 
 
 def annotation(instance: Instance, category_id: int, shape_hw: tuple[int, ...]) -> Annotation:

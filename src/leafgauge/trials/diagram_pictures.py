@@ -26,7 +26,7 @@ def leaf_picture(class_map: np.ndarray, leaf: Region, photo: np.ndarray | None) 
     moments = cv2.moments(mask, binaryImage=True)
     lean = np.degrees(np.arctan2(-2 * moments["mu11"], moments["mu02"] - moments["mu20"])) / 2
     turn = cv2.getRotationMatrix2D((0, 0), lean, 1)
-    outline = cv2.transform((leaf.outlines[0] - (leaf.x, leaf.y) + 0.5) * zoom, turn)[:, 0]
+    outline = cv2.transform((np.concatenate(leaf.outer_outlines) - (leaf.x, leaf.y) + 0.5) * zoom, turn)[:, 0]
     margin = 4 + zoom
     turn[:, 2] = margin - outline.min(axis=0)
     width, height = np.ceil(np.ptp(outline, axis=0) + 2 * margin).astype(int).tolist()

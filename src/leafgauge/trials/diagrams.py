@@ -12,9 +12,7 @@ from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import replacing
 from leafgauge.core.version import __version__
 from leafgauge.core.words import count_of
-from leafgauge.measuring.regions import find_leaves
-from leafgauge.results.folder import MASKS, ResultsFolder, checked_name
-from leafgauge.results.pictures import read_mask
+from leafgauge.results.folder import ResultsFolder
 from leafgauge.results.stored import StoredRun
 from leafgauge.trials.diagram_choice import default_targets, gap_notes, nearest_leaves, without_strays
 from leafgauge.trials.diagram_pictures import drawn_severity, leaf_picture, percent_label, set_page
@@ -142,16 +140,13 @@ def _photo(folder: Path, name: str, photos: str | os.PathLike[str] | None) -> np
 def _diagram(
     folder: Path, name: str, number: float, severity: float, target: float, photo: np.ndarray | None
 ) -> Diagram:
-    path = ResultsFolder(folder).picture_path(MASKS, checked_name(name))
-    try:
-        class_map = read_mask(path)
-    except (OSError, SyntaxError, ValueError):
-        raise LeafgaugeError(f"{path} is missing or damaged. Measure the photos again.") from None
-    regions = find_leaves(class_map) if class_map.ndim == 2 and class_map.dtype == np.uint8 else []
+    masks = ResultsFolder(folder).read_masks(name)
+    class_map = masks.class_map
+    regions = masks.leaves() if class_map.ndim == 2 and class_map.dtype == np.uint8 else []
     leaf = next((region for place, region in enumerate(regions, 1) if place == number), None)
     if leaf is None or abs((drawn := drawn_severity(class_map, leaf)) - severity) > 0.051:
         raise LeafgaugeError(
-            f"{path} does not show leaf {number:g} as leaves.csv has it. Measure the photos again."
+            f"The mask of {name} does not show leaf {number:g} as leaves.csv has it. Measure it again."
         )
     if photo is not None and photo.shape[:2] != class_map.shape:
         raise LeafgaugeError(f"{name} has changed since it was measured. Measure it again.")

@@ -78,7 +78,7 @@ def router(session: Session) -> APIRouter:
                 photo_tile(editor.photos.get(name).pyramid, level, column, row), media_type="image/jpeg"
             )
         return Response(
-            mask_tile(editor.class_map(name), editor.classes, level, column, row), media_type="image/png"
+            mask_tile(editor.masks(name), editor.classes, level, column, row), media_type="image/png"
         )
 
     @routes.post("/edit")

@@ -11,7 +11,7 @@ export const TOOLS = [
   { id: "remove_lesion", key: "r", label: "Remove lesion", hint: "Click a lesion that isn't one." },
   { id: "remove_leaf", key: "d", label: "Remove leaf", needsLeaf: true, hint: "Click a leaf that shouldn't count." },
   { id: "split", key: "s", label: "Split leaves", drags: true, needsLeaf: true, hint: "Draw right across, where two leaves meet." },
-  { id: "merge", key: "m", label: "Merge leaves", drags: true, needsLeaf: true, hint: "Draw from one piece of a leaf to the other." },
+  { id: "merge", key: "m", label: "Merge leaves", drags: true, needsLeaf: true, hint: "Draw across the pieces that are one leaf." },
 ];
 
 export const chosen = { tool: TOOLS[0], paint: null };
