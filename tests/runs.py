@@ -45,7 +45,8 @@ def with_hook(folder, code):
         f"        {code}\n"
         "sys.addaudithook(hook)\n"
     )
-    return os.environ | {"PYTHONPATH": str(folder)}
+    searched = filter(None, [str(folder), os.environ.get("PYTHONPATH")])
+    return os.environ | {"PYTHONPATH": os.pathsep.join(searched)}
 
 
 def correct(out, name, photos=None):

@@ -181,3 +181,14 @@ def test_a_canopy_report_has_heat_maps_and_its_caveat_and_never_says_severity(ph
     assert page.count("Not &lt;validated&gt;.") == 2  # at the top, and in the methods
     heat = np.array(Image.open(out / "heat_maps/a.png.png"))
     assert (heat[200, 250], heat[400, 250], heat.shape) == (7, 0, (480, 480))
+
+
+@pytest.mark.parametrize("name", ["chlorosis", "Chlorosis"])
+def test_a_class_for_chlorosis_fills_the_one_column(photos, out, altered_model, name):
+    model = altered_model("yellows", classes={"0": "background", "1": "leaf", "2": name, "3": "eaten"})
+    results = leafgauge.measure(photos, model, out=out)
+    for table in ("photos", "leaves"):
+        assert (out / f"{table}.csv").read_text().lower().count("chlorosis_pct") == 1
+        shares = results.to_pandas(table)[["chlorosis_pct", "class_eaten_pct", "eaten_pct"]]
+        assert shares.to_numpy().tolist() == [[25, 0, 0], [0, 4, 0]]
+    assert results.leaves[0].chlorosis_pct == 25

@@ -13,8 +13,10 @@ from painted import read_rows
 from runs import mask_stamps
 
 import leafgauge
+from leafgauge.core.classes import Classes
 from leafgauge.labels.dataset import read_dataset
 from leafgauge.results.stored import StoredRun
+from leafgauge.results.tables import Table
 from leafgauge.review.edits import Edit
 from leafgauge.review.session import Session
 
@@ -87,3 +89,11 @@ def test_a_new_review_upgrades_the_folder_and_changes_no_other_row(kept):
     for old, new in zip(*(read_rows(folder / "results/photos.csv") for folder in (KEPT, kept)), strict=True):
         assert old["photo"] == name or old.items() <= new.items()
     assert leafgauge.measure(kept / "photos", kept / "model", out=out, dpi=254)[name].leaves == 1
+
+
+def test_a_class_does_not_pass_for_the_new_column_of_its_name(tmp_path):
+    path = tmp_path / "leaves.csv"
+    old = (KEPT / "results/leaves.csv").read_text()
+    path.write_text(old.replace("early_blight", "eaten").replace("late_blight", "Chlorosis"))
+    leaf = next(Table("leaves", Classes(("background", "leaf", "eaten", "Chlorosis"))).read(path))
+    assert (leaf.class_pct, leaf.eaten_pct, leaf.chlorosis_pct) == ({"eaten": 25, "Chlorosis": 0}, None, 0)

@@ -237,3 +237,43 @@ def test_without_a_scale_millimetres_are_missing_with_a_hint():
 def test_bad_options_are_refused_by_name(options):
     with pytest.raises(LeafgaugeError, match="--" + next(iter(options)).replace("_", "-")):
         checked_measuring_options(**options)
+
+
+def test_the_eaten_share_is_of_the_leaf_with_its_holes():
+    class_map = two_leaves(10)
+    class_map[10:19, 10:20] = 0
+    result = measured(class_map)
+    assert [row.eaten_pct for row in (*result.leaves, result.photo)] == [10, 0, 5]
+    assert measured(class_map, classes=CANOPY).photo.eaten_pct is None
+
+
+@pytest.mark.parametrize(
+    ("colour", "is_yellowed"),
+    [
+        ((225, 190, 30), True),  # yellow
+        ((140, 170, 50), True),  # yellowish green
+        ((150, 90, 30), False),  # brown
+        ((200, 180, 135), False),  # straw
+        ((70, 65, 25), False),  # dark olive
+        ((230, 130, 20), False),  # rust
+        ((235, 235, 225), False),  # mildew
+    ],
+)
+def test_chlorosis_is_the_yellowed_part_of_the_lesions(colour, is_yellowed):
+    class_map = two_leaves(10)
+    class_map[10:19, 10:30] = 2
+    pixels = COLOURS[class_map]
+    pixels[10:30, 10:20] = colour  # half of the lesion, and tissue that is not marked
+    result = measured(class_map, Photo(pixels))
+    expected = [10, 0, 5] if is_yellowed else [0, 0, 0]
+    assert [row.chlorosis_pct for row in (*result.leaves, result.photo)] == expected
+
+
+def test_chlorosis_is_missing_without_colour_unless_a_class_gives_it():
+    class_map = two_leaves(10)
+    class_map[10:19, 10:30] = 3
+    grey = Photo(np.ascontiguousarray(COLOURS[class_map][..., [1, 1, 1]]))
+    result = measured(class_map, grey)
+    assert [row.chlorosis_pct for row in (*result.leaves, result.photo)] == [None] * 3
+    result = measured(class_map, grey, classes=Classes(("background", "leaf", "rust", "chlorosis")))
+    assert [row.chlorosis_pct for row in (*result.leaves, result.photo)] == [20, 0, 10]

@@ -28,6 +28,11 @@ class Classes:
         return self.names[self.first_disease :]
 
     @property
+    def chlorosis(self) -> str | None:
+        """The name of the class for yellowed tissue, if there is one."""
+        return next((name for name in self.diseases if name.casefold() == "chlorosis"), None)
+
+    @property
     def without_leaf(self) -> "Classes":
         """As a canopy model has them: leaf and background are one."""
         return Classes(("unlabelled", *self.diseases)) if self.has_leaf else self

@@ -9,6 +9,14 @@ import numpy as np
 # the noise of nearly black pixels from counting.
 _EXCESS_GREEN = np.array([[-1.05, 1.95, -1.05, -4.0]])
 _PLANT_SAMPLES = 500_000
+# Hue from 42 to 90 degrees (OpenCV halves it), then saturation and brightness. Dead tissue is redder
+# (brown), paler (straw, grey) or darker.
+_YELLOWED_HSV = (np.array([21, 97, 100]), np.array([45, 255, 255]))
+
+
+def yellowed_px(pixels: np.ndarray, mask: np.ndarray) -> int:
+    """How many of a lesion's pixels are yellow or yellowish green, and so still alive."""
+    return cv2.countNonZero(cv2.inRange(cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV), *_YELLOWED_HSV) & mask)
 
 
 def mean_colour(pixels: np.ndarray, mask: np.ndarray) -> tuple[float, float, float, float | None]:

@@ -4,12 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import cv2
-import numpy as np
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.prediction import Prediction
 from leafgauge.measuring.codes import Code, leaf_code, photo_code, read_codes
-from leafgauge.measuring.colour import mean_colour, plant_px
+from leafgauge.measuring.colour import mean_colour, plant_px, yellowed_px
 from leafgauge.measuring.flags import GREYSCALE, NO_CODE, NO_MARKER
 from leafgauge.measuring.masks import Masks
 from leafgauge.measuring.options import MeasuringOptions
@@ -64,6 +63,15 @@ def _class_pct(summary: Summary, whole_px: int) -> dict[str, float]:
     return {disease: 100 * area / whole_px for disease, area in summary.class_px.items()}
 
 
+def _eaten_pct(leaf_px: int, holes_px: int) -> float:
+    return 100 * holes_px / (leaf_px + holes_px)
+
+
+def _pooled_chlorosis_pct(leaves: list[LeafRow]) -> float | None:
+    areas = [leaf.chlorosis_pct * leaf.leaf_px for leaf in leaves if leaf.chlorosis_pct is not None]
+    return sum(areas) / sum(leaf.leaf_px for leaf in leaves) if len(areas) == len(leaves) else None
+
+
 def _distinct(*flags: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(flag for some in flags for flag in some))
 
@@ -89,11 +97,14 @@ class _Scene:
             leaf, its_lesions = self._leaf(number, region)
             leaves.append(leaf)
             lesions += its_lesions
+        holes_px = sum(leaf.hole_px or 0 for leaf in leaves)
         row = replace(
             self.row,
             leaves=len(leaves),
             flags=_distinct(*(leaf.flags for leaf in leaves)),
-            hole_px=sum(leaf.hole_px or 0 for leaf in leaves),
+            hole_px=holes_px,
+            eaten_pct=_eaten_pct(sum(leaf.leaf_px for leaf in leaves), holes_px),
+            chlorosis_pct=_pooled_chlorosis_pct(leaves),
             leaf_mm2=self._total_mm2(leaf.leaf_mm2 for leaf in leaves),
             lesion_mm2=self._total_mm2(leaf.lesion_mm2 for leaf in leaves),
             scale_class=self._scale_class(self.row.severity_pct),
@@ -102,7 +113,7 @@ class _Scene:
 
     def canopy(self) -> Measurement:
         class_map, lesion_px = self.prediction.class_map, self.row.lesion_px or 0
-        lesions = self._lesions(class_map, (0, 0), None)
+        lesions = self._lesions(list(find_lesions(class_map, self.classes)), None)
         plant = plant_px(self.photo.pixels, class_map, lesion_px)
         plant_cover_pct = 100 * lesion_px / plant if plant else None
         row = replace(
@@ -110,6 +121,7 @@ class _Scene:
             flags=_distinct(self.row.flags, canopy_quality(self.photo.pixels, self.prediction.zoom)),
             plant_pct=100 * plant / class_map.size,
             plant_cover_pct=plant_cover_pct,
+            chlorosis_pct=self.row.class_pct.get(self.classes.chlorosis or ""),
             lesion_mm2=self._total_mm2(lesion.area_mm2 for lesion in lesions),
             scale_class=self._scale_class(plant_cover_pct),
         )
@@ -120,7 +132,8 @@ class _Scene:
         own_map = region.crop(class_map) * mask  # a neighbour may reach into the box
         summary = summarise(own_map, self.classes, self.options.severe_at)
         assert summary.leaf_px and summary.severity_pct is not None and summary.grade
-        lesions = self._lesions(own_map, (region.x, region.y), number)
+        found = list(find_lesions(own_map, self.classes, (region.x, region.y)))
+        lesions = self._lesions(found, number)
         moments = cv2.moments(mask) if isinstance(self.ruler, TiltedRuler) else first_moments(mask)
         x, y = centroid(region, moments)
         code = leaf_code(self.codes, region)
@@ -131,6 +144,7 @@ class _Scene:
             placement_flags(self.masks, region, mask, summary.leaf_px),
             [NO_CODE] if self.options.codes and not code else [],
         )
+        holes_px, yellowed = hole_px(class_map, region, mask), self._chlorosis_px(summary, found, flags)
         row = LeafRow(
             photo=self.row.photo,
             leaf=number,
@@ -145,18 +159,26 @@ class _Scene:
             x=x,
             y=y,
             class_pct=_class_pct(summary, summary.leaf_px),
-            hole_px=hole_px(class_map, region, mask),
+            hole_px=holes_px,
+            eaten_pct=_eaten_pct(summary.leaf_px, holes_px),
+            chlorosis_pct=None if yellowed is None else 100 * yellowed / summary.leaf_px,
             lesion_mm2=self._total_mm2(lesion.area_mm2 for lesion in lesions),
             scale_class=self._scale_class(summary.severity_pct),
             code=code,
         )
         return row, lesions
 
-    def _lesions(
-        self, class_map: np.ndarray, origin_xy: tuple[int, int], leaf: int | None
-    ) -> list[LesionRow]:
+    def _chlorosis_px(
+        self, summary: Summary, lesions: list[tuple[int, Region]], flags: tuple[str, ...]
+    ) -> int | None:
+        if self.classes.chlorosis:
+            return summary.class_px[self.classes.chlorosis]
+        if GREYSCALE in flags and has_no_colour(self.photo.pixels):
+            return None
+        return sum(yellowed_px(lesion.crop(self.photo.pixels), lesion.mask()) for _, lesion in lesions)
+
+    def _lesions(self, found: list[tuple[int, Region]], leaf: int | None) -> list[LesionRow]:
         rows, ruler = [], self.ruler
-        found = list(find_lesions(class_map, self.classes, origin_xy))
         convex_areas = convex_areas_px([region for _, region in found])
         for number, ((class_id, region), convex_area) in enumerate(zip(found, convex_areas, strict=True), 1):
             mask = region.mask()

@@ -28,6 +28,8 @@ class PhotoRow:
     plant_pct: float | None = None  # these two only from a model without a leaf class
     plant_cover_pct: float | None = None
     hole_px: int | None = None  # background enclosed by the leaves; no part of `leaf_px`
+    eaten_pct: float | None = None  # of `leaf_px` and `hole_px` together
+    chlorosis_pct: float | None = None  # the part of `severity_pct` that is yellowed and not dead
     leaf_mm2: float | None = None  # of all leaves together
     lesion_mm2: float | None = None
     px_per_mm: float | None = None  # with a marker sheet, at the sheet's centre
@@ -56,6 +58,8 @@ class LeafRow:
     y: float
     class_pct: dict[str, float]
     hole_px: int | None = None  # background enclosed by this leaf; no part of `leaf_px`
+    eaten_pct: float | None = None  # of `leaf_px` and `hole_px` together
+    chlorosis_pct: float | None = None  # the part of `severity_pct` that is yellowed and not dead
     lesion_mm2: float | None = None
     scale_class: int | None = None  # of `severity_pct` on the --scale
     code: str | None = None  # the photo's only code, or of several the one that is clearly nearest

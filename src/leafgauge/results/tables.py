@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 ROW_TYPES: dict[str, type] = {"photos": PhotoRow, "leaves": LeafRow, "lesions": LesionRow}
 
 _PLANT_COLUMNS = ("plant_pct", "plant_cover_pct")
+_CHLOROSIS_COLUMN = "chlorosis_pct"
 _FLAG_SEPARATOR = ";"
 
 
@@ -33,12 +34,13 @@ class Table:
         types = {field.name: field.type for field in fields(self._row_type)}
         self._classes_at = list(types).index("class_pct") if "class_pct" in types else len(types)
         diseases = classes.diseases if types.pop("class_pct", None) else ()
-        self._types = {n: kind for n, kind in types.items() if not (classes.has_leaf and n in _PLANT_COLUMNS)}
+        left_out = set(_PLANT_COLUMNS if classes.has_leaf else ())
+        if classes.chlorosis:  # that class's column takes its place
+            left_out.add(_CHLOROSIS_COLUMN)
+        self._types = {column: kind for column, kind in types.items() if column not in left_out}
         self._field_values = attrgetter(*self._types)
         self._flags_at = list(self._types).index("flags") if "flags" in types else None
-        # A class named "cover" must not pass for the column of that name.
-        fixed = {field.name for field in fields(PhotoRow)}
-        self._class_columns = {d: f"class_{d}_pct" if f"{d}_pct" in fixed else f"{d}_pct" for d in diseases}
+        self._class_columns = {disease: _class_column(disease, classes) for disease in diseases}
         self.columns = list(self._types)
         self.columns[self._classes_at : self._classes_at] = self._class_columns.values()
         # Every version has written these.
@@ -70,6 +72,7 @@ class Table:
         return _csv_lines(map(self.cells, rows))
 
     def parse(self, lines: str, columns: Sequence[str]) -> Iterator[Any]:
+        columns = self._renamed(columns)
         return (self._row(columns, cells) for cells in csv.reader(io.StringIO(lines, newline="")))
 
     def read(self, path: Path, photo: str | None = None) -> Iterator[Any]:
@@ -77,7 +80,7 @@ class Table:
         with path.open(encoding="utf-8-sig", newline="") as file:
             reader = csv.reader(file)
             try:
-                columns = [unescape_cell(column) for column in next(reader, [])]
+                columns = self._renamed([unescape_cell(column) for column in next(reader, [])])
                 if not self._lasting_columns <= set(columns):
                     raise ValueError
                 at = columns.index("photo")
@@ -89,6 +92,13 @@ class Table:
                     f"Line {max(1, reader.line_num)} of {path} is not as leafgauge wrote it. If a "
                     "spreadsheet saved the file, restore it or repeat the `leafgauge measure` command."
                 ) from None
+
+    def _renamed(self, columns: Sequence[str]) -> list[str]:
+        """A class such as "eaten" had its plain name in tables from before the column of that name."""
+        today = {
+            f"{name}_pct": column for name, column in self._class_columns.items() if column not in columns
+        }
+        return [today.get(column, column) for column in columns]
 
     def _row(self, columns: Sequence[str], cells: Sequence[str]) -> Any:
         text = {column: unescape_cell(cell) for column, cell in zip(columns, cells, strict=True) if cell}
@@ -117,6 +127,14 @@ class Table:
                 if (dtype := _dtype(get_args(kind) or [kind]))
             }
         )
+
+
+def _class_column(disease: str, classes: Classes) -> str:
+    """A class named "cover" must not pass for the column of that name."""
+    if disease == classes.chlorosis:
+        return _CHLOROSIS_COLUMN
+    is_taken = f"{disease}_pct".casefold() in {field.name for field in fields(PhotoRow)}
+    return f"class_{disease}_pct" if is_taken else f"{disease}_pct"
 
 
 def _dtype(kinds: Sequence[Any]) -> str | None:
