@@ -12,6 +12,7 @@ from runs import mask_stamps, published
 
 import leafgauge
 from leafgauge.inference.model import Model
+from leafgauge.photos.find import find_photos
 from leafgauge.results.colours import class_colours
 from leafgauge.results.stored import StoredRun
 from leafgauge.review.edits import Edit
@@ -59,6 +60,11 @@ def test_the_leaf_mask_has_the_numbers_of_the_table(measure, out):
         assert image.mode == "I;16" and np.array_equal(image, NUMBERS)
 
 
+def test_a_leaf_mask_is_not_taken_for_a_photo(measure, out):
+    measure()
+    assert [source.name for source in find_photos(out.parent)] == ["photos/a.png"]
+
+
 def test_separate_leaves_need_no_file(photos, out, colour_model):
     results = leafgauge.measure(photos, colour_model, out=out)
     assert np.array_equal(results.leaf_mask("a.png"), NUMBERS > 0)
@@ -83,6 +89,7 @@ def test_reviews_relabel_and_can_be_taken_back(measure, out):
     assert review(out, merge) == [25600]
     assert not (out / "leaf_masks").exists()
     assert np.array_equal(StoredRun(out).model_masks("a.png").leaf_map, NUMBERS)
+    assert [source.name for source in find_photos(out.parent)] == ["photos/a.png"]
     parts = review(
         out,
         Edit(tool="split", points=[(0, 180), (255, 180)]),

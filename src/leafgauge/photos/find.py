@@ -23,7 +23,15 @@ PHOTO_SUFFIXES = frozenset(
 )
 SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
 # For a results folder that was copied without the hidden list of its files.
-_RESULTS_FOLDERS = ("masks", "model_masks", "overlays", "heat_maps", "corrections")
+_RESULTS_FOLDERS = (
+    "masks",
+    "leaf_masks",
+    "model_masks",
+    "model_leaf_masks",
+    "overlays",
+    "heat_maps",
+    "corrections",
+)
 
 PhotoInput = str | os.PathLike | np.ndarray | Image.Image
 _Content = str | np.ndarray | Image.Image
