@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from leafgauge.inference.runtime import SIDE_STEP
+from leafgauge.measuring.regions import Region
 
 
 class Window(NamedTuple):
@@ -16,6 +18,10 @@ class Window(NamedTuple):
     @classmethod
     def whole(cls, image: np.ndarray) -> "Window":
         return cls(0, 0, image.shape[1], image.shape[0])
+
+    @classmethod
+    def around(cls, region: Region) -> "Window":
+        return cls(region.x, region.y, region.x + region.width, region.y + region.height)
 
     @property
     def size_wh(self) -> tuple[int, int]:
@@ -51,6 +57,15 @@ class Window(NamedTuple):
             self.x0 - (-cells.x1 * width // columns),
             self.y0 - (-cells.y1 * height // rows),
         )
+
+    def warp(
+        self, plane: np.ndarray, onto: "Window", size_wh: tuple[int, ...], way: int, edge: int
+    ) -> np.ndarray:
+        """`plane` covers this window, and the result covers `onto`. `way` and `edge` are OpenCV's flags."""
+        cell, own = np.divide(onto.size_wh, size_wh), np.divide(self.size_wh, plane.shape[1::-1])
+        shift = (np.subtract(onto[:2], self[:2]) + cell / 2) / own - 0.5
+        matrix = np.column_stack([np.diag(cell / own), shift])
+        return cv2.warpAffine(plane, matrix, size_wh, flags=way | cv2.WARP_INVERSE_MAP, borderMode=edge)
 
 
 def network_side(side: float) -> int:

@@ -1,0 +1,93 @@
+"""The plain surface that detached leaves lie on, in its own uneven light."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from leafgauge.inference.windows import Window
+from leafgauge.measuring.colour import is_green
+
+_SIDE = 40  # of the grid of pixels that it is fitted to
+_FIRST_REACH, _LEAST_REACH = 40.0, 14.0  # in RGB, within which a pixel is taken for the surface
+_MIN_SHARE = 0.1  # of the photo
+_WIDE_SHARE = 0.35  # it must also cover this much of the photo, or of its outermost pixels
+_MAX_GRAIN, _MAX_TINT = 16.0, 5.0  # the spread of its lightness and of its colour
+_LEAST_GRAIN, _LEAST_TINT = 4.0, 2.0
+_SPREADS = 3.0
+_BLACK = 25.0  # added to every channel, since the darkest pixels have no hue to speak of
+_DEEPEST_SHADE = 0.45  # of the surface's lightness
+
+_Y, _X = np.meshgrid(*[np.linspace(-1, 1, _SIDE, dtype=np.float32)] * 2, indexing="ij")
+_TERMS = np.stack([_X**0, _X, _Y, _X * _X, _X * _Y, _Y * _Y], -1).reshape(-1, 6)
+_STIFFNESS = np.diag(np.array([0, 1, 1, 2, 2, 2], np.float32))
+_IS_RIM = (np.maximum(abs(_X), abs(_Y)) > 0.93).ravel()
+
+
+class Verdicts(NamedTuple):
+    """Boolean planes. A pixel that is neither may be a shadow, or something grey."""
+
+    is_bare: np.ndarray
+    is_object: np.ndarray
+
+
+@dataclass(frozen=True)
+class Backdrop:
+    field: np.ndarray  # (n, n, 3) float32: its colour on a grid over the photo, also under the leaves
+    photo_wh: tuple[int, int]
+    grain: float
+    tint: float
+    is_shown: np.ndarray  # (n, n) boolean: where nothing covers it
+
+    @property
+    def share(self) -> float:
+        return float(self.is_shown.mean())
+
+    def judge(self, pixels: np.ndarray, window: Window) -> Verdicts:
+        """`pixels` shows `window` of the photo, at any size."""
+        size_wh = pixels.shape[1::-1]
+        whole = Window(0, 0, *self.photo_wh)
+        surface = whole.warp(self.field, window, size_wh, cv2.INTER_LINEAR, cv2.BORDER_REPLICATE)
+        ratio, lighter, tinted = _differences(pixels, surface)
+        is_untinted = tinted < _SPREADS * self.tint
+        is_bare = is_untinted & (np.abs(lighter) < _SPREADS * self.grain)
+        is_object = (tinted > 2 * _SPREADS * self.tint) | (ratio < _DEEPEST_SHADE)
+        return Verdicts(is_bare, is_object | (lighter > 4 * _SPREADS * self.grain))
+
+
+def _differences(pixels: np.ndarray, surface: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Lightness as a ratio and as a difference, and the difference in colour that no shade explains."""
+    seen, expected = pixels.astype(np.float32) + _BLACK, np.maximum(surface, 0) + _BLACK
+    total = np.ones((1, 3), np.float32)
+    power, shared = cv2.transform(expected * expected, total), cv2.transform(seen * expected, total)
+    ratio = shared / power
+    tinted = np.sqrt(np.abs(cv2.transform(seen * seen, total) - ratio * shared))
+    return ratio, (ratio - 1) * np.sqrt(power / 3), tinted
+
+
+def find_backdrop(photo: np.ndarray) -> Backdrop | None:
+    """None where no one smooth surface surrounds what the photo shows."""
+    # Single pixels are taken, since averaging would make soil look as plain as paper.
+    grid = cv2.resize(photo, (_SIDE, _SIDE), interpolation=cv2.INTER_NEAREST_EXACT)
+    pixels = grid.reshape(-1, 3).astype(np.float32)
+    bins = (grid.reshape(-1, 3) // 43) @ np.array([36, 6, 1])
+    # What lies beside leaves counts most, so that a sheet of paper wins over the table around it.
+    green = is_green(grid).view(np.uint8)
+    is_beside = (cv2.dilate(green, np.ones((3, 3), np.uint8)) > green).ravel()
+    commonest = np.bincount(bins, 1 + 3 * _IS_RIM + 6 * is_beside).argmax()
+    field, reach = pixels[bins == commonest].mean(0), _FIRST_REACH
+    for _ in range(4):
+        distances = np.sqrt(np.einsum("nc,nc->n", pixels - field, pixels - field))
+        if (is_on := distances < reach).mean() < _MIN_SHARE:
+            return None
+        terms = _TERMS[is_on]
+        field = _TERMS @ np.linalg.solve(terms.T @ terms + _STIFFNESS, terms.T @ pixels[is_on])
+        reach = max(_LEAST_REACH, 3 * float(distances[is_on].mean()))
+    field = field.reshape(grid.shape)
+    _, lighter, tinted = (plane.ravel()[is_on] for plane in _differences(grid, field))
+    grain, tint = 1.25 * float(np.abs(lighter).mean()), float(tinted.mean())
+    if grain > _MAX_GRAIN or tint > _MAX_TINT or max(is_on.mean(), is_on[_IS_RIM].mean()) < _WIDE_SHARE:
+        return None
+    size_wh = photo.shape[1], photo.shape[0]
+    return Backdrop(field, size_wh, max(grain, _LEAST_GRAIN), max(tint, _LEAST_TINT), is_on.reshape(_X.shape))
