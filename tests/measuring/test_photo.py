@@ -140,9 +140,38 @@ def two_leaves(gap):
     return class_map
 
 
-@pytest.mark.parametrize(("gap", "flags"), [(1, ("leaves_touching",)), (3, ("leaves_touching",)), (4, ())])
-def test_leaves_with_only_a_seam_between_them_touch(gap, flags):
-    assert [leaf.flags for leaf in measured(two_leaves(gap)).leaves] == [flags, flags]
+def measured_leaves(leaf_map, class_map=None):
+    class_map = np.uint8(leaf_map > 0) if class_map is None else class_map
+    return measured(class_map, prediction=Prediction(class_map, leaf_map=leaf_map))
+
+
+def test_leaves_that_touch_are_measured_apart_and_share_no_lesion():
+    class_map = two_leaves(0)
+    class_map[5:35, 67:80], class_map[10:20, 30:45] = 1, 2
+    leaf_map = np.uint16(class_map > 0)
+    leaf_map[5:35, 5:35], leaf_map[5:35, 35:65] = 65535, 7
+    result = measured_leaves(leaf_map, class_map)
+    assert [(leaf.leaf, leaf.leaf_px, leaf.lesion_px, leaf.x, leaf.flags) for leaf in result.leaves] == [
+        (1, 900, 50, 19.5, ("leaves_touching",)),
+        (2, 900, 100, 49.5, ("leaves_touching",)),
+        (3, 390, 0, 73, ()),
+    ]
+    assert [(lesion.leaf, lesion.area_px) for lesion in result.lesions] == [(1, 50), (2, 100)]
+
+
+def test_a_leaf_that_another_lies_across_is_one_leaf():
+    leaf_map = np.zeros((70, 50), np.uint16)
+    leaf_map[5:65, 20:30], leaf_map[30:40, 5:45], leaf_map[50:52, 22:25] = 1, 2, 0
+    leaves = measured_leaves(leaf_map).leaves
+    assert sorted((leaf.leaf_px, leaf.hole_px) for leaf in leaves) == [(400, 0), (494, 6)]
+
+
+def test_a_gap_between_leaves_is_no_hole_and_no_hole_counts_twice():
+    leaf_map = two_leaves(0).astype(np.uint16)
+    leaf_map[5:35, 35:65], leaf_map[15:25, 32:38] = 2, 0
+    assert measured_leaves(leaf_map).photo.hole_px == 0
+    leaf_map[10:20, 45:55], leaf_map[12:14, 47:50] = 3, 0
+    assert sorted(leaf.hole_px for leaf in measured_leaves(leaf_map).leaves) == [0, 0, 6]
 
 
 def test_a_neighbour_within_the_box_does_not_touch():
@@ -211,3 +240,43 @@ def test_without_a_scale_millimetres_are_missing_with_a_hint():
 def test_bad_options_are_refused_by_name(options):
     with pytest.raises(LeafgaugeError, match="--" + next(iter(options)).replace("_", "-")):
         checked_measuring_options(**options)
+
+
+def test_the_eaten_share_is_of_the_leaf_with_its_holes():
+    class_map = two_leaves(10)
+    class_map[10:19, 10:20] = 0
+    result = measured(class_map)
+    assert [row.eaten_pct for row in (*result.leaves, result.photo)] == [10, 0, 5]
+    assert measured(class_map, classes=CANOPY).photo.eaten_pct is None
+
+
+@pytest.mark.parametrize(
+    ("colour", "is_yellowed"),
+    [
+        ((225, 190, 30), True),  # yellow
+        ((140, 170, 50), True),  # yellowish green
+        ((150, 90, 30), False),  # brown
+        ((200, 180, 135), False),  # straw
+        ((70, 65, 25), False),  # dark olive
+        ((230, 130, 20), False),  # rust
+        ((235, 235, 225), False),  # mildew
+    ],
+)
+def test_chlorosis_is_the_yellowed_part_of_the_lesions(colour, is_yellowed):
+    class_map = two_leaves(10)
+    class_map[10:19, 10:30] = 2
+    pixels = COLOURS[class_map]
+    pixels[10:30, 10:20] = colour  # half of the lesion, and tissue that is not marked
+    result = measured(class_map, Photo(pixels))
+    expected = [10, 0, 5] if is_yellowed else [0, 0, 0]
+    assert [row.chlorosis_pct for row in (*result.leaves, result.photo)] == expected
+
+
+def test_chlorosis_is_missing_without_colour_unless_a_class_gives_it():
+    class_map = two_leaves(10)
+    class_map[10:19, 10:30] = 3
+    grey = Photo(np.ascontiguousarray(COLOURS[class_map][..., [1, 1, 1]]))
+    result = measured(class_map, grey)
+    assert [row.chlorosis_pct for row in (*result.leaves, result.photo)] == [None] * 3
+    result = measured(class_map, grey, classes=Classes(("background", "leaf", "rust", "chlorosis")))
+    assert [row.chlorosis_pct for row in (*result.leaves, result.photo)] == [20, 0, 10]
