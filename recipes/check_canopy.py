@@ -12,6 +12,7 @@ import numpy as np
 from sets import is_held_out
 
 import leafgauge
+from leafgauge.inference.canopy import shows_detached_leaves
 from leafgauge.photos.decode import read_photo
 
 FOUND_PCT = 1.0
@@ -23,6 +24,14 @@ UNSEEN = {
 }
 HELD_SIDE = 1500  # of a photo that is pasted into the stand, about as large as a hand in front of the camera
 FLARES = 6
+DETACHED = ("scans/*/images", "coffee/val/images", "tomato/val/images")
+ON_THE_PLANT = (
+    "wheat-field",
+    "wheat-fhb/*/images",
+    "wheat-classes/val/*",
+    "rice/val/images",
+    "soy-rust/val/images",
+)
 
 
 def cover_pct(model, photo):
@@ -71,6 +80,12 @@ def check_look_alikes(model, data, stand):
     report("ripening wheat", map(read_photo, (data / "wheat-fhb/val/images").iterdir()))
 
 
+def count_detached(data):
+    for folders in (*DETACHED, *ON_THE_PLANT):
+        flagged = [shows_detached_leaves(read_photo(path)) for path in data.glob(f"{folders}/*")]
+        print(f"{folders}: {sum(flagged)} of {len(flagged)} flagged detached_leaves")
+
+
 def compare_enlarged(model, photos):
     alone, large = (
         np.array([cover_pct(model, enlarged(photo, zoom)) for photo in photos]) for zoom in (1, 4)
@@ -103,3 +118,4 @@ if __name__ == "__main__":
     for name in ("rice", "soy-rust"):
         paths = sorted((data / name / "val/images").iterdir())
         compare_enlarged(models[name], [read_photo(path) for path in paths[:: 1 + len(paths) // 50]])
+    count_detached(data)

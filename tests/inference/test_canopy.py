@@ -86,6 +86,20 @@ def test_lesions_far_wider_than_the_trained_ones_are_seen_from_further_off(canop
     assert "out_of_scale" in forced.flags and "out_of_scale" not in chosen.flags
 
 
+@pytest.mark.parametrize("backdrop", [(245, 245, 240), (15, 15, 15), (20, 130, 190)])
+def test_leaves_on_a_plain_backdrop_are_flagged_as_detached(canopy_model, backdrop):
+    photo = np.full((300, 400, 3), backdrop, np.uint8)
+    photo[60:110, 30:370] = photo[180:230, 30:370] = stand(50, 340)
+    assert leafgauge.measure(photo, canopy_model)[0].flags == ("detached_leaves",)
+
+
+@pytest.mark.parametrize("sky_rows", [0, 120])
+def test_neither_an_even_green_nor_the_sky_is_a_backdrop(canopy_model, sky_rows):
+    photo = stand(300, 400)
+    photo[:sky_rows] = (225, 230, 240)
+    assert leafgauge.measure(photo, canopy_model)[0].flags == ()
+
+
 def test_lesion_width_is_a_spot_s_diameter_and_twice_a_stripe_s_width():
     spot = cv2.circle(np.zeros((100, 100), np.uint8), (50, 50), 30, 1, -1) > 0
     assert lesion_width(spot) == pytest.approx(60, rel=0.08)

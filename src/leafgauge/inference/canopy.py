@@ -7,12 +7,14 @@ import cv2
 import numpy as np
 
 from leafgauge.core.prediction import Prediction
+from leafgauge.inference.backdrop import find_backdrop
 from leafgauge.inference.config import Scale
 from leafgauge.inference.detail import detail_zoom
 from leafgauge.inference.doubt import doubt_flags, lesion_doubt
 from leafgauge.inference.painting import Canvas
 from leafgauge.inference.views import View, Viewer
 from leafgauge.inference.windows import Window
+from leafgauge.measuring.colour import is_green
 
 ZOOM_SPREAD = 3.0  # training shows every photo up to this much larger and smaller
 # A photo is seen a little finer than its detail, or past this area a little coarser.
@@ -20,6 +22,7 @@ _FULL_DETAIL_PX, _MOST_DETAIL, _LEAST_DETAIL = 5e6, 1.25, 0.8
 _CLEARLY_MORE = 1.7  # the estimate of detail can be this much too high for an enlarged photo
 _MAX_ENLARGING = 1.4  # of a photo that is smaller than the training photos
 _MIN_JUDGED_PX = 100  # fewer lesion pixels than this say nothing of the scale
+_MIN_SHOWN = 0.1  # of each half of a photo, by a backdrop that surrounds its leaves
 
 
 def working_zoom(photo: np.ndarray, scale: Scale) -> float:
@@ -41,6 +44,20 @@ def lesion_width(lesion: np.ndarray) -> float | None:
     return 4 * area / sum(cv2.arcLength(outline, True) + 4 for outline in outlines)
 
 
+def shows_detached_leaves(photo: np.ndarray) -> bool:
+    """A leaf that fills the frame is as plain as a backdrop, but green. Sky is too, but lies to one side."""
+    if (backdrop := find_backdrop(photo)) is None:
+        return False
+    shown = backdrop.is_shown
+    if is_green(backdrop.field.clip(0, 255).astype(np.uint8))[shown].mean() > 0.5:
+        return False
+    return all(half.mean() >= _MIN_SHOWN for axis in (0, 1) for half in np.array_split(shown, 2, axis))
+
+
+def framing_flags(photo: np.ndarray, *, in_range: bool) -> list[str]:
+    return ["detached_leaves"] * shows_detached_leaves(photo) + ["out_of_scale"] * (not in_range)
+
+
 def predict(viewer: Viewer, zoom: float | None) -> Prediction:
     config, whole = viewer.config, Window.whole(viewer.photo)
     view = viewer.look(whole, zoom or working_zoom(viewer.photo, config.scale))
@@ -52,7 +69,8 @@ def predict(viewer: Viewer, zoom: float | None) -> Prediction:
         whole.area * view.zoom**2, config.scale.framing_px, ZOOM_SPREAD**2
     )
     found = lesions_alone(viewer, view)
-    return replace(found, flags=(*["out_of_scale"] * (not in_range), *found.flags), zoom=view.zoom)
+    flags = framing_flags(viewer.photo, in_range=in_range)
+    return replace(found, flags=(*flags, *found.flags), zoom=view.zoom)
 
 
 def lesions_alone(viewer: Viewer, view: View) -> Prediction:

@@ -10,7 +10,7 @@ import numpy as np
 from leafgauge.core.errors import PhotoError
 from leafgauge.core.prediction import Prediction, TileVerdicts
 from leafgauge.core.tile_rule import most_px_in_clear_tile
-from leafgauge.inference.canopy import ZOOM_SPREAD
+from leafgauge.inference.canopy import ZOOM_SPREAD, framing_flags
 from leafgauge.inference.doubt import doubt_flags
 from leafgauge.inference.evidence import sigmoid
 from leafgauge.inference.runtime import Outputs, Runner
@@ -93,7 +93,7 @@ def predict(viewer: Viewer, zoom: float | None = None) -> Prediction:
     return Prediction(
         class_map,
         confidence,
-        flags=(*["out_of_scale"] * (not in_range), *doubt_flags(doubt, None, config.thresholds)),
+        flags=(*framing_flags(viewer.photo, in_range=in_range), *doubt_flags(doubt, None, config.thresholds)),
         doubt=doubt,
         zoom=tiles.zoom,
         tiles=TileVerdicts(tiles.side / tiles.zoom, labels > 0),

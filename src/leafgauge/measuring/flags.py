@@ -26,6 +26,7 @@ FLAGS: dict[str, str] = {
     "unsure": "The model is unsure of much of what it marked.",
     "unfamiliar": "This is unlike what the model was trained on: perhaps another crop or disease.",
     "out_of_scale": "The photo was taken from much nearer or farther than those the model was trained on.",
+    "detached_leaves": "These look like detached leaves. For their severity, use a leaf model like general.",
 }
 
 
