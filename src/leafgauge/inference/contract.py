@@ -10,7 +10,7 @@ from leafgauge.inference.config import ModelConfig
 from leafgauge.inference.runtime import Outputs, Runner
 
 _TRIED_SHAPE = (64, 96, 3)
-_OPTIONAL = ("strangeness",)
+_OPTIONAL = ("strangeness", "contact")
 _ROUNDING = 0.01
 _LARGEST = 1e30  # beyond this, arithmetic on a logit overflows
 
@@ -54,7 +54,8 @@ class CheckedRunner:
         verdicts = 1 + len(self.config.class_table.diseases)
         match self.contract:
             case "maps":
-                return {"tissue": (2, "h", "w"), "diagnosis": (verdicts, "h'", "w'"), "strangeness": ()}
+                planes: dict[str, Shape] = {"tissue": (2, "h", "w"), "diagnosis": (verdicts, "h'", "w'")}
+                return planes | {"strangeness": (), "contact": ("h''", "w''")}
             case "instances":
                 return {"scores": ("n",), "classes": ("n",), "boxes": ("n", 4), "masks": ("n", "h", "w")}
             case "tile_classes":

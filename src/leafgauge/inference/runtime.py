@@ -25,7 +25,7 @@ class Contract(NamedTuple):
 
 
 CONTRACTS = {
-    "maps": Contract(GRAPH_FILE, ("photo",), ("tissue", "diagnosis", "strangeness")),
+    "maps": Contract(GRAPH_FILE, ("photo",), ("tissue", "diagnosis", "strangeness", "contact")),
     "instances": Contract(GRAPH_FILE, ("photo", "min_score"), ("scores", "classes", "boxes", "masks")),
     "tile_classes": Contract(CLASSIFIER_FILE, ("tiles",), ("classes",)),
     "tile_masks": Contract(GRAPH_FILE, ("tiles",), ("masks", "response")),

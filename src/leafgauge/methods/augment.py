@@ -66,6 +66,12 @@ def random_view(
     return warped(sample, (side, side), linear, (photo_wh - 1) / 2 + shift, np.full(2, (side - 1) / 2))
 
 
+def recast(photo: np.ndarray, rng: np.random.Generator, spread: float) -> np.ndarray:
+    """Warmer or cooler light: red gains up to about `spread`, and blue loses about as much."""
+    warmth = rng.choice([-spread, spread]) * rng.uniform(0.3, 1)
+    return cv2.transform(photo, np.diag([1 + warmth, 1, 1 - warmth * rng.uniform(0.7, 1.3)]))
+
+
 def relit(photo: np.ndarray, rng: np.random.Generator, strength: float = 1.0) -> np.ndarray:
     """Another exposure, white balance, contrast, saturation and sharpness. Hue stays: it is the symptom."""
 

@@ -11,7 +11,7 @@ import numpy as np
 from leafgauge.core.classes import Classes
 from leafgauge.inference.canopy import working_zoom
 from leafgauge.inference.config import Scale
-from leafgauge.inference.finding import labelled_leaf_width
+from leafgauge.inference.width import labelled_leaf_width
 from leafgauge.inference.windows import network_size
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.labels.sample import Sample

@@ -11,6 +11,17 @@ import torch
 from leafgauge.core.errors import LeafgaugeError
 
 _MAX_LOADER_WORKERS = 8
+_QUICK = ((1, 1), (3, 3))  # the stride and kernel for which bf16 has quick depthwise gradients
+
+
+class _Float32Convolution(torch.nn.Conv2d):
+    """On a processor, a depthwise convolution's gradients take up to ten times as long in bf16."""
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        if not torch.is_autocast_enabled("cpu"):
+            return super().forward(features)
+        with torch.autocast("cpu", enabled=False):
+            return super().forward(features.float()).bfloat16()
 
 
 @dataclass(frozen=True)
@@ -42,6 +53,13 @@ class Hardware:
 
     def adopt(self, network: torch.nn.Module) -> None:
         network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        for layer in network.modules():
+            if (
+                type(layer) is torch.nn.Conv2d
+                and layer.groups > 1
+                and (layer.stride, layer.kernel_size) != _QUICK
+            ):
+                layer.__class__ = _Float32Convolution
 
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16)

@@ -1,5 +1,6 @@
 """Made-up backgrounds, so that a model trained on one table finds leaves on any other."""
 
+import colorsys
 from collections.abc import Sequence
 
 import cv2
@@ -21,8 +22,10 @@ def _colour(rng: np.random.Generator) -> np.ndarray:
         return rng.uniform(-15, 45) + rng.uniform(-4, 4, 3)
     if kind < 0.6:
         return rng.uniform(50, 215) + rng.uniform(-15, 15, 3)
-    if kind < 0.78:  # soil, wood, card
+    if kind < 0.74:  # soil, wood, card
         return _earthy(rng, 50, 190)
+    if kind < 0.86:  # blue card, on which leaves stand out best
+        return rng.uniform(120, 255) * np.array([rng.uniform(0, 0.4), rng.uniform(0, 0.75), 1])
     return rng.uniform(0, 255, 3)
 
 
@@ -49,13 +52,58 @@ def _add_coin(
         )
 
 
+def _add_colour_card(backdrop: np.ndarray, x: int, y: int, rng: np.random.Generator) -> None:
+    pitch = int(len(backdrop) * rng.uniform(0.05, 0.4))
+    x, y, gap = x - 3 * pitch, y - 2 * pitch, 1 + int(pitch * rng.uniform(0.04, 0.2))
+    frame = [float(rng.choice([15, 35, 240]))] * 3
+    cv2.rectangle(backdrop, (x, y), (x + 6 * pitch + gap, y + 4 * pitch + gap), frame, -1)
+    for row, column in np.ndindex(4, 6):
+        left, top = x + column * pitch, y + row * pitch
+        cv2.rectangle(backdrop, (left + gap, top + gap), (left + pitch, top + pitch), _ink(rng), -1)
+
+
+def _ink(rng: np.random.Generator) -> list[float]:
+    """Often green or yellow, which is what could pass for a leaf."""
+    hue = rng.uniform(0.12, 0.42) if rng.random() < 0.45 else rng.random()
+    return [255 * part for part in colorsys.hsv_to_rgb(hue, rng.uniform(0.3, 1), rng.uniform(0.35, 1))]
+
+
+def _add_dirt(backdrop: np.ndarray, rng: np.random.Generator) -> None:
+    """Crumbs of soil, and loose spores."""
+    side = len(backdrop)
+    centre, largest = rng.uniform(0, side, 2), rng.choice([1.5, 3, 6, 20])
+    for x, y in rng.normal(centre, side * rng.uniform(0.1, 0.5), (rng.integers(3, 400 // largest), 2)):
+        corners = rng.normal((x, y), largest * rng.random() ** 2, (6, 2))
+        outline = cv2.convexHull(corners.round().astype(np.int32))
+        cv2.fillPoly(backdrop, [outline], _earthy(rng, 20, 200).tolist(), cv2.LINE_AA)
+
+
+def _add_table_edge(backdrop: np.ndarray, rng: np.random.Generator) -> None:
+    """What shows beyond the paper."""
+    view = np.rot90(backdrop, int(rng.integers(4)))
+    side = len(view)
+    depths = side * (rng.uniform(0.02, 0.45) + np.linspace(0, rng.normal(0, 0.1), side))
+    colour = _colour(rng) if rng.random() < 0.4 else _earthy(rng, 5, 110)
+    view[np.arange(side)[:, None] < depths] = np.clip(colour, 0, 255)
+
+
+def _add_gleam(backdrop: np.ndarray, rng: np.random.Generator) -> None:
+    """A lamp's reflection or a stain, which has a dead leaf's colours and no edge."""
+    side, cover = len(backdrop), np.zeros((32, 32), np.float32)
+    centre, axes = rng.integers(4, 28, 2).tolist(), rng.integers((2, 1), (10, 4)).tolist()
+    cv2.ellipse(cover, centre, axes, rng.uniform(0, 180), 0, 360, (1,), -1)
+    cover = cv2.resize(cv2.GaussianBlur(cover, (0, 0), rng.uniform(0.7, 2)), (side, side)).astype(np.float32)
+    colour = np.full_like(backdrop, np.clip(_earthy(rng, 70, 290), 0, 255))
+    backdrop[:] = cv2.blendLinear(colour, backdrop, cover, 1 - cover)
+
+
 def _add_clutter(backdrop: np.ndarray, rng: np.random.Generator) -> None:
-    """Labels, rulers and coins."""
+    """Labels, rulers, coins, stickers and colour cards."""
     side = backdrop.shape[0]
     for _ in range(rng.integers(1, 5)):
         (x, y), (width, height) = rng.integers(0, side, 2).tolist(), rng.integers(4, side // 2, 2).tolist()
         colour = _colour(rng).tolist()
-        shape = rng.integers(4)
+        shape = rng.integers(7)
         if shape == 0:
             cv2.rectangle(backdrop, (x, y), (x + width, y + height), colour, -1)
         elif shape == 1:
@@ -70,6 +118,15 @@ def _add_clutter(backdrop: np.ndarray, rng: np.random.Generator) -> None:
                 colour if rng.random() < 0.6 else rng.uniform((200, 170, 0), (255, 230, 120)), 0, 255
             )
             ruler[: len(ruler) // 3, :: rng.integers(3, 12)] = rng.integers(60)
+        elif shape == 3:
+            ink = _ink(rng) if rng.random() < 0.6 else _earthy(rng, 10, 70).tolist()
+            cv2.circle(backdrop, (x, y), width, ink, -1, cv2.LINE_AA)
+        elif shape == 4:
+            size = 1.5 * width, 1.5 * width * rng.uniform(0.35, 1)
+            corners = cv2.boxPoints(((x, y), size, rng.choice([0, rng.uniform(0, 180)])))
+            cv2.fillPoly(backdrop, [corners.round().astype(np.int32)], _ink(rng), cv2.LINE_AA)
+        elif shape == 5:
+            _add_colour_card(backdrop, x, y, rng)
         else:
             text = str(rng.integers(10**5))
             cv2.putText(backdrop, text, (x, y), cv2.FONT_HERSHEY_SIMPLEX, rng.uniform(0.4, 1.2), colour, 2)
@@ -105,6 +162,8 @@ def random_backdrop(side: int, rng: np.random.Generator, scenes: Sequence[np.nda
         grain = cv2.resize(np.ascontiguousarray(np.broadcast_to(grain, (*grain.shape[:2], 3))), (side, side))
         strength = rng.uniform(0.02, 0.3) if rng.random() < 0.9 else 1.0
         backdrop = cv2.addWeighted(backdrop, 1, grain, strength, -128 * strength)
-    if rng.random() < 0.4:
-        _add_clutter(backdrop, rng)
-    return backdrop
+    for share, add in ((0.1, _add_table_edge), (0.15, _add_dirt), (0.4, _add_clutter), (0.15, _add_gleam)):
+        if rng.random() < share:
+            add(backdrop, rng)
+    # Small things are seen enlarged.
+    return cv2.GaussianBlur(backdrop, (0, 0), rng.uniform(1, 3)) if rng.random() < 0.15 else backdrop

@@ -7,15 +7,15 @@ import cv2
 import numpy as np
 
 from leafgauge.core.classes import Classes
-from leafgauge.inference.finding import labelled_leaf_width
+from leafgauge.inference.width import labelled_leaf_width
 from leafgauge.inference.windows import network_side
 from leafgauge.labels.sample import Sample
 from leafgauge.methods.augment import log_uniform, random_linear, random_view, relit, warped
 from leafgauge.methods.base import Batch
 from leafgauge.methods.swift.backdrops import random_backdrop
-from leafgauge.methods.swift.pasting import damaged, lay
+from leafgauge.methods.swift.pasting import damaged, lay, lay_beside
 from leafgauge.methods.swift.settings import SwiftSettings
-from leafgauge.methods.swift.stacking import stacked
+from leafgauge.methods.swift.stacking import Example, stacked
 
 _ZOOM_SPREAD = 1.3
 _LESION_CENTRED_SHARE = 0.6  # of the crops of a large photo, most of which would else show no lesion
@@ -41,21 +41,24 @@ class SwiftBatches:
     def __call__(self, rng: np.random.Generator) -> Batch:
         return stacked(self._example, rng, self._settings, self._wide_side)
 
-    def _example(self, rng: np.random.Generator, side: int) -> tuple[Sample, bool]:
+    def _example(self, rng: np.random.Generator, side: int) -> Example:
         kind = rng.random() if self._classes.has_leaf else 1.0
         if kind < _EMPTY_SHARE:
-            return self._backdrop(rng, side), True
+            empty = self._backdrop(rng, side)
+            return Example(empty.photo, empty.class_map)
         if kind < _EMPTY_SHARE + _SHEET_SHARE:
-            return self._sheet(rng, side), False
-        example, is_detailed = self._single(rng, side, int(rng.integers(len(self._samples))))
+            return self._sheet(rng, side)
+        scene, is_detailed = self._single(rng, side, int(rng.integers(len(self._samples))))
+        numbers = None
         if self._classes.has_leaf and rng.random() < self._settings.replaced:
-            leaf, example = Sample(example.photo, damaged(example.class_map, rng)), self._backdrop(rng, side)
-            lay(leaf, example, rng)
+            leaf, scene = Sample(scene.photo, damaged(scene.class_map, rng)), self._backdrop(rng, side)
+            numbers = np.zeros_like(scene.class_map)
+            lay(leaf, scene, numbers, rng)
             if is_detailed and rng.random() < _NEIGHBOUR_SHARE:
-                _lay_beside(leaf, example, rng)
+                lay_beside(leaf, scene, numbers, rng)
         if rng.random() < _GREY_SHARE:
-            example.photo[:] = cv2.cvtColor(example.photo, cv2.COLOR_RGB2GRAY)[..., None]
-        return example, is_detailed
+            scene.photo[:] = cv2.cvtColor(scene.photo, cv2.COLOR_RGB2GRAY)[..., None]
+        return Example(scene.photo, scene.class_map, numbers, lesion_weight=float(is_detailed))
 
     def _backdrop(self, rng: np.random.Generator, side: int) -> Sample:
         return Sample(random_backdrop(side, rng, self._scenes), np.zeros((side, side), np.uint8))
@@ -84,12 +87,13 @@ class SwiftBatches:
         is_detailed = self._widths[index] is None or width * zoom >= _MIN_DETAILED_SHARE * self._usual_width
         return self._lit(random_view(sample, side, rng, zoom, near_xy), rng), bool(is_detailed)
 
-    def _sheet(self, rng: np.random.Generator, side: int) -> Sample:
+    def _sheet(self, rng: np.random.Generator, side: int) -> Example:
         """A grid of small leaves, as the search for leaves meets them on a reduced scan."""
         count = int(rng.integers(2, 6))
         cell, is_cut_out = math.ceil(side / count), rng.random() < 0.75
         margin = cell // 2 if is_cut_out else 0  # so that leaves can reach their neighbours
         sheet = self._backdrop(rng, count * cell + 2 * margin)
+        numbers = np.zeros_like(sheet.class_map)
         fill, reach = log_uniform(rng, 0.6, 1.5 if is_cut_out else 1.1), cell + 2 * margin
         for row, column in np.ndindex(count, count):
             sample = self._samples[int(rng.integers(len(self._samples)))]
@@ -99,21 +103,12 @@ class SwiftBatches:
             placed = warped(small, (reach, reach), turn, centre, np.full(2, (reach - 1) / 2))
             place = np.s_[row * cell : row * cell + reach, column * cell : column * cell + reach]
             if is_cut_out:
-                lay(placed, Sample(sheet.photo[place], sheet.class_map[place]), rng)
+                lay(placed, Sample(sheet.photo[place], sheet.class_map[place]), numbers[place], rng)
             else:
                 sheet.photo[place], sheet.class_map[place] = placed.photo, placed.class_map
         inner = np.s_[margin : margin + side, margin : margin + side]
-        return self._lit(Sample(sheet.photo[inner].copy(), sheet.class_map[inner].copy()), rng)
-
-
-def _lay_beside(leaf: Sample, on: Sample, rng: np.random.Generator) -> None:
-    """A turned copy of the leaf, moved out from it until it only just overlaps."""
-    side, angle = len(leaf.class_map), rng.uniform(0, 2 * np.pi)
-    turn, centre = random_linear(rng, 1.0, any_angle=rng.random() < 0.5), np.full(2, side / 2)
-    for distance in side * np.arange(0.2 + 0.1 * rng.random(), 0.9, 0.1):
-        target = centre + distance * np.array([np.cos(angle), np.sin(angle)])
-        if lay(warped(leaf, (side, side), turn, centre, target, (0, 0, 0)), on, rng):
-            return
+        lit = self._lit(Sample(sheet.photo[inner].copy(), sheet.class_map[inner].copy()), rng)
+        return Example(lit.photo, lit.class_map, numbers[inner], lesion_weight=0.0)
 
 
 def _reduced(sample: Sample, long_side: float) -> Sample:

@@ -12,7 +12,7 @@ from leafgauge.labels.sample import Sample
 from leafgauge.methods.augment import random_linear, relit
 from leafgauge.methods.base import Batch
 from leafgauge.methods.swift.settings import SwiftSettings
-from leafgauge.methods.swift.stacking import stacked
+from leafgauge.methods.swift.stacking import Example, stacked
 from leafgauge.photos.resizing import resized
 
 _LESION_SHARE, _FALSE_ALARM_SHARE = 0.5, 0.15
@@ -35,7 +35,7 @@ class CanopyBatches:
     def __call__(self, rng: np.random.Generator) -> Batch:
         return stacked(self._example, rng, self._settings, max(_MIN_WIDE_SIDE, 2 * self._settings.crop))
 
-    def _example(self, rng: np.random.Generator, side: int) -> tuple[Sample, bool]:
+    def _example(self, rng: np.random.Generator, side: int) -> Example:
         spread = ZOOM_SPREAD if rng.random() < _FAR_ZOOM_SHARE else _NEAR_ZOOM_SPREAD
         zoom, kind = spread ** rng.uniform(-1, 1), rng.random()
         if kind < _LESION_SHARE:  # every class as often as any other, however rare
@@ -50,7 +50,7 @@ class CanopyBatches:
         centre_xy = point_xy + rng.uniform(-0.4, 0.4, 2) * side / zoom
         view = _view(self._samples[index], centre_xy, side, zoom, rng)
         photo = relit(view.photo, rng, self._settings.augmentation) if rng.random() < 0.8 else view.photo
-        return Sample(photo, view.class_map), True
+        return Example(photo, view.class_map)
 
 
 def _chances(samples: Sequence[Sample]) -> np.ndarray:

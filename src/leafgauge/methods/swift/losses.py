@@ -5,53 +5,67 @@ from torch import Tensor
 from torch.nn import functional
 
 from leafgauge.core.classes import Classes
+from leafgauge.methods.base import Batch
 from leafgauge.methods.dice import dice
+from leafgauge.methods.swift.network import SwiftOutputs
 
 _TEACHER_SHARE = 0.5
-_SEAM_WEIGHT = 12
+_CONTACT_WEIGHT = 2.0  # of a cell on a contact, beside one elsewhere
 
 
 def swift_losses(
-    tissue: Tensor,
-    diagnosis: Tensor,
-    class_maps: Tensor,
-    detailed: Tensor,
+    found: SwiftOutputs,
+    batch: Batch,
     classes: Classes,
     teacher_lesion: Tensor | None = None,
     per_photo: float = 0.0,
 ) -> dict[str, Tensor]:
-    """Logits as the network gives them; `class_maps` is (B, H, W) and `detailed` (B,) boolean."""
-    leaf_logits, lesion_logits = tissue.float().unbind(1)
+    """`batch` is as `stacking.stacked` makes it."""
+    tissue, class_maps = found.tissue.float(), batch["class_maps"]
+    leaf_logits, lesion_logits = tissue.unbind(1)
+    leaf_weights, weights = batch["weights"].unbind(1)
     on_leaf = class_maps > 0 if classes.has_leaf else torch.ones_like(class_maps, dtype=torch.bool)
     leaf = _shares(on_leaf[:, None], 2)[:, 0]
     disease_ids = torch.arange(classes.first_disease, len(classes.names), device=class_maps.device)
     diseases = _shares(class_maps[:, None] == disease_ids.view(-1, 1, 1), 2)  # (B, diseases, H/2, W/2)
     lesion = diseases.sum(1)
-    counts = detailed.float().view(-1, 1, 1)
 
     target = lesion
     if teacher_lesion is not None:  # it softens coarse outlines, but never makes a healthy leaf ill
         is_diseased = lesion.amax((1, 2), keepdim=True) > 0
         target = torch.lerp(lesion, teacher_lesion.float().sigmoid() * leaf * is_diseased, _TEACHER_SHARE)
-    crossentropy = functional.binary_cross_entropy_with_logits(lesion_logits, target, reduction="none")
-    found, marked = lesion_logits.sigmoid() * counts, lesion * counts
+    said, marked = lesion_logits.sigmoid() * weights, lesion * weights
     has_lesions = (marked.amax((1, 2), keepdim=True) > 0).float()
+    named = diseases * weights[:, None], leaf * weights * classes.has_leaf
     terms = {
-        "lesion": 2 * (crossentropy * counts).mean(),
+        "lesion": 2 * functional.binary_cross_entropy_with_logits(lesion_logits, target, weights),
         # Pooled over the batch, as the reported IoU is pooled over photos.
-        "dice": torch.lerp(dice(found[None], marked[None]), dice(found * has_lesions, marked), per_photo),
-        "diagnosis": (0.3 if classes.has_leaf else 1.0)
-        * _diagnosis_loss(diagnosis.float(), diseases * counts[:, None], leaf * counts * classes.has_leaf),
+        "dice": torch.lerp(dice(said[None], marked[None]), dice(said * has_lesions, marked), per_photo),
+        "diagnosis": (0.3 if classes.has_leaf else 1.0) * _diagnosis_loss(found.diagnosis.float(), *named),
     }
     if classes.has_leaf:
-        weights = 1 + _SEAM_WEIGHT * _seams(leaf)
-        terms["leaf"] = functional.binary_cross_entropy_with_logits(leaf_logits, leaf, weights)
+        terms["leaf"] = 1.5 * functional.binary_cross_entropy_with_logits(leaf_logits, leaf, leaf_weights)
+        terms["contact"] = _contact_loss(found.contact.float(), batch["contacts"], _shares(leaf[:, None], 2))
+    if twins := int(batch["twins"]):
+        terms["steadiness"] = _steadiness_loss(tissue, twins, int(batch["shift_px"]) // 2, leaf)
     return terms
 
 
-def _seams(leaf: Tensor) -> Tensor:
-    """The narrow gaps between leaves: few pixels, but on them hangs whether two leaves are taken for one."""
-    return -functional.max_pool2d(-functional.max_pool2d(leaf, 5, 1, 2), 5, 1, 2) - leaf
+def _contact_loss(logits: Tensor, contacts: Tensor, leaf: Tensor) -> Tensor:
+    """Only on leaves and just beside them, since nowhere else is it read."""
+    near = functional.max_pool2d(leaf, 3, 1, 1)[:, 0]
+    weights = near * (1 + (_CONTACT_WEIGHT - 1) * contacts)
+    crossentropy = functional.binary_cross_entropy_with_logits(logits, contacts, weights)
+    return 4 * crossentropy + 0.5 * dice((logits.sigmoid() * near)[None], (contacts * near)[None])
+
+
+def _steadiness_loss(tissue: Tensor, twins: int, shift: int, leaf: Tensor) -> Tensor:
+    """Two views of a photo should agree in each cell, and above all in the share that is diseased."""
+    first = tissue[:twins, :, :-shift, :-shift].sigmoid()
+    second = tissue[-twins:, :, shift:, shift:].transpose(2, 3).sigmoid()
+    leaf = leaf[:twins, :-shift, :-shift]
+    severity_gaps = ((first - second)[:, 1] * leaf).sum((1, 2)) / (leaf.sum((1, 2)) + 100)
+    return 3 * (first - second).square().mean() + 2.5 * severity_gaps.abs().mean()
 
 
 def _shares(masks: Tensor, stride: int) -> Tensor:

@@ -71,7 +71,8 @@ class Swift(Method):
         for layer in ("network.diagnosis32", "network.diagnosis8"):
             tensors = with_rows_by_name(tensors, self, layer, old, new)
         unknown = ", ".join(name for name in new if name not in old)
-        return load_exactly(self, tensors, "the trained model") + (f"; new: {unknown}" if unknown else "")
+        account = load_exactly(self, tensors, "the trained model", optional=["contact"])
+        return account + (f"; new: {unknown}" if unknown else "")
 
     def learn_from(self, teacher: Method) -> None:
         """Blend a larger network's lesion probabilities into the labels."""
@@ -104,7 +105,7 @@ class Swift(Method):
         summaries = []
         for index in np.random.default_rng(0).permutation(shown)[:_FAMILIAR_PHOTOS]:
             photo = torch.tensor(middle(samples[index].photo), device=self.familiarity.usual.device)
-            tissue, _, deepest = self.network(photo[None])
+            tissue, _, deepest, _ = self.network(photo[None])
             summaries.append(leaf_summary(deepest, tissue[:, :1] if self.classes.has_leaf else None))
         self.familiarity.fit(torch.cat(summaries))
         suits_int8 = (
@@ -122,15 +123,8 @@ class Swift(Method):
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         with torch.no_grad():
             taught = self._teachers[0](batch["photos"])[0][:, 1] if self._teachers else None
-        tissue, diagnosis, _ = self.network(batch["photos"])
         return swift_losses(
-            tissue,
-            diagnosis,
-            batch["class_maps"],
-            batch["detailed"],
-            self.classes,
-            taught,
-            self.settings.per_photo,
+            self.network(batch["photos"]), batch, self.classes, taught, self.settings.per_photo
         )
 
     def plan(self) -> Plan:
@@ -159,7 +153,8 @@ class _SwiftGraph(nn.Module):
             method.classes.has_leaf,
         )
 
-    def forward(self, photo: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        tissue, diagnosis, deepest = self.network(photo)
+    def forward(self, photo: Tensor) -> tuple[Tensor, ...]:
+        tissue, diagnosis, deepest, contact = self.network(photo)
         summary = leaf_summary(deepest, tissue[:, :1] if self._has_leaf else None)
-        return tissue[0], diagnosis[0].softmax(0), self.familiarity(summary)[0]
+        outputs = tissue[0], diagnosis[0].softmax(0), self.familiarity(summary)[0]
+        return (*outputs, contact[0]) if self._has_leaf else outputs

@@ -2,6 +2,7 @@
 
 import logging
 from pathlib import Path
+from typing import NamedTuple
 
 import timm
 from torch import Tensor, nn
@@ -34,6 +35,29 @@ def make_encoder(name: str, *, pretrained: bool, file: Path | None = None) -> nn
     )
 
 
+class SwiftOutputs(NamedTuple):
+    tissue: Tensor  # (B, 2, H/2, W/2) logits of leaf and of lesion
+    diagnosis: Tensor  # (B, 1 + diseases, H/8, W/8) logits
+    deepest: Tensor  # the encoder's last features
+    contact: Tensor  # (B, H/4, W/4) logits of lying where one leaf meets another
+
+
+class _ContactHead(nn.Module):
+    """It has layers of its own, since a leaf's edge on another leaf differs little from a midrib."""
+
+    def __init__(self, c4: int, width: int) -> None:
+        super().__init__()
+        self.wide = nn.Conv2d(width, _DETAIL_CHANNELS, 3, padding=1)
+        self.narrow = nn.Conv2d(c4, _DETAIL_CHANNELS, 1)
+        self.merge = nn.Conv2d(_DETAIL_CHANNELS, _DETAIL_CHANNELS, 3, padding=1)
+        self.logit = nn.Conv2d(_DETAIL_CHANNELS, 1, 1)
+        nn.init.constant_(self.logit.bias, -3)  # type: ignore[arg-type]
+
+    def forward(self, f4: Tensor, d8: Tensor, d4: Tensor) -> Tensor:
+        features = functional.relu(self.narrow(f4) + _enlarged(self.wide(d8)) + d4)
+        return self.logit(functional.relu(self.merge(features)))[:, 0]
+
+
 class SwiftNetwork(nn.Module):
     """Leaf, lesion and disease have separate outputs, so a new set of diseases keeps the other two."""
 
@@ -56,10 +80,10 @@ class SwiftNetwork(nn.Module):
         self.tissue2 = nn.Conv2d(_DETAIL_CHANNELS, 2, 1)
         self.diagnosis32 = nn.Conv2d(c32, 1 + diseases, 1)
         self.diagnosis8 = nn.Conv2d(width, 1 + diseases, 1)
+        self.contact = _ContactHead(c4, width)
 
-    def forward(self, photos: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """(B, H, W, 3) uint8 to logits, tissue (B, 2, H/2, W/2) and diagnosis (B, 1 + diseases, H/8, W/8),
-        and the encoder's deepest features."""
+    def forward(self, photos: Tensor) -> SwiftOutputs:
+        """`photos` is (B, H, W, 3) uint8."""
         pixels = normalised(photos)
         f4, f8, f16, f32 = self.encoder(pixels)
         d16 = self.merge16(self.lateral16(f16) + _enlarged(self.top(f32)))
@@ -67,4 +91,5 @@ class SwiftNetwork(nn.Module):
         d4 = self.merge4(self.lateral4(f4) + _enlarged(d8))
         d2 = self.merge2(self.detail(pixels) + _enlarged(d4))
         tissue = self.tissue2(d2) + _enlarged(self.tissue4(d4))
-        return tissue, self.diagnosis8(d8) + _enlarged(self.diagnosis32(f32), 4), f32
+        diagnosis = self.diagnosis8(d8) + _enlarged(self.diagnosis32(f32), 4)
+        return SwiftOutputs(tissue, diagnosis, f32, self.contact(f4, d8, d4))

@@ -4,9 +4,20 @@ import cv2
 import numpy as np
 
 from leafgauge.labels.sample import Sample
+from leafgauge.methods.augment import random_linear, warped
 
 _HOLED_SHARE, _CUT_SHARE, _SHADOW_SHARE = 0.2, 0.15, 0.35
 _MAX_HIDDEN_SHARE = 0.12  # of a leaf, by the next one
+
+
+def lay_beside(leaf: Sample, on: Sample, numbers: np.ndarray, rng: np.random.Generator) -> None:
+    """`leaf`, turned, and moved out from the middle until it only just overlaps what is there."""
+    side, angle = len(leaf.class_map), rng.uniform(0, 2 * np.pi)
+    turn, centre = random_linear(rng, 1.0, any_angle=rng.random() < 0.5), np.full(2, side / 2)
+    for distance in side * np.arange(0.1 + 0.08 * rng.random(), 0.9, 0.08):
+        target = centre + distance * np.array([np.cos(angle), np.sin(angle)])
+        if lay(warped(leaf, (side, side), turn, centre, target, (0, 0, 0)), on, numbers, rng):
+            return
 
 
 def damaged(class_map: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -26,8 +37,8 @@ def damaged(class_map: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return class_map
 
 
-def lay(leaf: Sample, on: Sample, rng: np.random.Generator) -> bool:
-    """Paste `leaf` into `on`, unless it would hide much. A seam of background parts it from the others."""
+def lay(leaf: Sample, on: Sample, numbers: np.ndarray, rng: np.random.Generator) -> bool:
+    """Paste `leaf` into `on` and give it a new number in `numbers`, unless it would hide much."""
     mask = (leaf.class_map > 0).view(np.uint8)
     hidden_px = np.count_nonzero(cv2.bitwise_and(on.class_map, on.class_map, mask=mask))
     if hidden_px > _MAX_HIDDEN_SHARE * min(np.count_nonzero(mask), np.count_nonzero(on.class_map)):
@@ -44,6 +55,6 @@ def lay(leaf: Sample, on: Sample, rng: np.random.Generator) -> bool:
     if rng.random() < 0.6:
         cover = cv2.GaussianBlur(cover, (3, 3), 0.7)
     on.photo[:] = cv2.blendLinear(leaf.photo, photo, cover, 1 - cover)
-    on.class_map[cv2.dilate(mask, np.ones((7, 7), np.uint8)) > 0] = 0
     np.copyto(on.class_map, leaf.class_map, where=mask.view(bool))
+    numbers[mask.view(bool)] = numbers.max() + 1
     return True

@@ -23,5 +23,7 @@ class SwiftSettings(Settings):
     # The share of the overlap loss that counts every photo alike, which favours small lesions.
     per_photo: float = Field(default=0.0, ge=0, le=1)
     replaced: float = Field(default=0.15, ge=0, le=1)  # the share of leaves that get another background
+    # The share of a batch that shows its other photos again, for the loss between two views.
+    twins: float = Field(default=0.0, ge=0, le=0.5)
     augmentation: float = Field(default=0.6, gt=0, le=2)
     int8: bool = True  # the exported encoder, if that keeps its answers
