@@ -115,20 +115,12 @@ def test_a_model_that_runs_out_of_queries_looks_again_in_tiles_and_says_so():
     assert "too_many_lesions" in found.photo.flags
 
 
-@pytest.mark.parametrize(
-    ("spot", "lesion_logit", "healthy", "lesion_px"),
-    [
-        ((10, 22, 14, 26), 3, 0.2, 16),
-        ((10, 22, 14, 26), 3, 0.8, 0),  # a small spot on a leaf that looks healthy
-        ((10, 22, 20, 32), 3, 0.8, 100),  # a large one is never overruled
-        ((10, 22, 14, 26), -1.5, 0.02, 16),  # a faint spot on a leaf that is surely diseased
-        ((10, 22, 14, 26), -1.5, 0.3, 0),
-    ],
-)
-def test_the_diagnosis_settles_doubtful_spots(spot, lesion_logit, healthy, lesion_px):
-    diagnosis = np.float32([healthy, 1 - healthy, 0])[:, None, None] * np.ones((8, 8), np.float32)
-    outputs = {"tissue": np.stack([logits(LEAF[2]), logits(spot, lesion_logit)]), "diagnosis": diagnosis}
-    assert measured(lambda photo, min_score: outputs, "maps")[0].photo.lesion_px == lesion_px
+@pytest.mark.parametrize(("lesion_logit", "lesion_px"), [(3, 16), (-1.5, 0)])
+def test_one_threshold_decides_a_spot_and_the_diagnosis_only_names_it(lesion_logit, lesion_px):
+    diagnosis = np.float32([0.7, 0.1, 0.2])[:, None, None] * np.ones((8, 8), np.float32)
+    tissue = np.stack([logits(LEAF[2]), logits((10, 22, 14, 26), lesion_logit)])
+    row = measured(lambda photo, min_score: {"tissue": tissue, "diagnosis": diagnosis}, "maps")[0].photo
+    assert (row.lesion_px, row.disease) == (lesion_px, "late_blight" if lesion_px else None)
 
 
 def test_the_second_look_adds_lesions_and_leaves_the_leaf_whole():

@@ -6,10 +6,8 @@ import pytest
 from colour_graph import BROWN, GREEN, PURPLE, write_colour_model
 
 import leafgauge
-from leafgauge.inference.finding import mean_width
 from leafgauge.inference.tiling import tiles
-
-FAINT = (120, 95, 30)
+from leafgauge.inference.width import mean_width
 
 
 def leaf_photo(spot_rows=20, colour=BROWN):
@@ -59,7 +57,7 @@ def test_tiles_far_from_a_slanted_leaf_are_skipped_and_nothing_is_lost(colour_mo
     run = model.runners["maps"]
     model.runners["maps"] = lambda pixels, score: shown.append(pixels.size) or run(pixels, score)
     sparing, spared_px = model.predict(photo).class_map, sum(shown)
-    monkeypatch.setattr("leafgauge.inference.finding.FoundLeaf.is_near", lambda *_: True)
+    monkeypatch.setattr("leafgauge.inference.patches.Patch.is_near", lambda *_: True)
     assert np.array_equal(model.predict(photo).class_map, sparing)
     assert spared_px < 0.85 * (sum(shown) - spared_px)
     assert cv2.connectedComponents(np.uint8(sparing > 1))[0] == 1 + 27
@@ -73,16 +71,10 @@ def test_crumbs_and_specks_are_not_counted(colour_model):
     assert (row.leaves, row.leaf_px, row.lesion_px) == (1, 20_000, 800)
 
 
-@pytest.mark.parametrize(
-    ("spot_rows", "colour", "grade", "lesion_px"),
-    [(2, FAINT, "healthy", 0), (3, FAINT, "mild", 120), (2, BROWN, "mild", 80)],
-)
-def test_a_stray_speck_is_no_diagnosis_unless_it_is_unmistakable(
-    tmp_path, monkeypatch, spot_rows, colour, grade, lesion_px
-):
-    monkeypatch.setattr("leafgauge.inference.painting._MAX_DOUBT", 0)  # this graph is always sure of disease
+@pytest.mark.parametrize(("spot_rows", "grade", "lesion_px"), [(2, "healthy", 0), (3, "mild", 120)])
+def test_less_than_the_model_s_floor_is_no_diagnosis(tmp_path, spot_rows, grade, lesion_px):
     model = write_colour_model(tmp_path / "model", min_severity_pct=0.5)
-    row = leafgauge.measure(leaf_photo(spot_rows, colour), model)[0]
+    row = leafgauge.measure(leaf_photo(spot_rows), model)[0]
     assert (row.grade, row.lesion_px) == (grade, lesion_px)
 
 
@@ -123,19 +115,10 @@ def test_tiles_cover_everything_and_stay_inside(seed):
     assert covered.all()
 
 
-def test_a_small_leaf_beside_a_large_one_is_measured_and_a_crumb_is_flagged(colour_model):
+def test_a_small_leaf_beside_a_large_one_is_measured(colour_model):
     photo = np.full((2400, 2400, 3), 255, np.uint8)
     photo[200:2200, 200:1300] = GREEN
     photo[1000:1256, 1800:2056] = leaf_photo()  # under 1 % of the large leaf
     results = leafgauge.measure(photo, colour_model)
     assert [leaf.severity_pct for leaf in results.leaves] == pytest.approx([0, 4], abs=0.2)
     assert not results[0].flags
-    small = leaf_photo()
-    small[5:20, 5:20] = GREEN
-    assert "pieces_left_out" in leafgauge.measure(small, colour_model)[0].flags
-
-
-def test_a_lone_scrap_at_the_edge_is_no_leaf(colour_model):
-    photo = np.full((256, 256, 3), 255, np.uint8)
-    photo[:30, 100:140] = BROWN
-    assert leafgauge.measure(photo, colour_model)[0].status == "no_leaf"

@@ -9,11 +9,12 @@ import numpy as np
 from leafgauge.inference.windows import Window
 from leafgauge.measuring.colour import is_green
 
-_SIDE = 40  # of the grid of pixels that it is fitted to
-_FIRST_REACH, _LEAST_REACH = 40.0, 14.0  # in RGB, within which a pixel is taken for the surface
+_SIDE = 32  # of the grid of pixels that it is fitted to
+_FIRST_REACH, _LEAST_REACH = 40.0, 14.0  # in grey levels, within which a pixel is taken for the surface
+_TINT_WEIGHT = 2.5  # light varies far more than colour does
 _MIN_SHARE = 0.1  # of the photo
 _WIDE_SHARE = 0.35  # it must also cover this much of the photo, or of its outermost pixels
-_MAX_GRAIN, _MAX_TINT = 16.0, 5.0  # the spread of its lightness and of its colour
+_MAX_GRAIN, _MAX_TINT = 14.0, 5.0  # the spread of its lightness and of its colour
 _LEAST_GRAIN, _LEAST_TINT = 4.0, 2.0
 _SPREADS = 3.0
 _BLACK = 25.0  # added to every channel, since the darkest pixels have no hue to speak of
@@ -22,14 +23,15 @@ _DEEPEST_SHADE = 0.45  # of the surface's lightness
 _Y, _X = np.meshgrid(*[np.linspace(-1, 1, _SIDE, dtype=np.float32)] * 2, indexing="ij")
 _TERMS = np.stack([_X**0, _X, _Y, _X * _X, _X * _Y, _Y * _Y], -1).reshape(-1, 6)
 _STIFFNESS = np.diag(np.array([0, 1, 1, 2, 2, 2], np.float32))
-_IS_RIM = (np.maximum(abs(_X), abs(_Y)) > 0.93).ravel()
+_IS_RIM = (np.maximum(abs(_X), abs(_Y)) > 0.9).ravel()
 
 
 class Verdicts(NamedTuple):
-    """Boolean planes. A pixel that is neither may be a shadow, or something grey."""
+    """Boolean planes. A pixel that is neither bare nor an object may be a shadow, or something grey."""
 
     is_bare: np.ndarray
     is_object: np.ndarray
+    is_darker: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,13 @@ class Backdrop:
     is_shown: np.ndarray  # (n, n) boolean: where nothing covers it
 
     @property
-    def share(self) -> float:
-        return float(self.is_shown.mean())
+    def least_share(self) -> float:
+        """Of any half of the photo. The sky is as plain as a backdrop, but lies to one side."""
+        return min(float(half.mean()) for axis in (0, 1) for half in np.split(self.is_shown, 2, axis))
+
+    @property
+    def is_green(self) -> bool:
+        return bool(is_green(cv2.convertScaleAbs(self.field))[self.is_shown].mean() > 0.5)
 
     def judge(self, pixels: np.ndarray, window: Window) -> Verdicts:
         """`pixels` shows `window` of the photo, at any size."""
@@ -53,7 +60,7 @@ class Backdrop:
         is_untinted = tinted < _SPREADS * self.tint
         is_bare = is_untinted & (np.abs(lighter) < _SPREADS * self.grain)
         is_object = (tinted > 2 * _SPREADS * self.tint) | (ratio < _DEEPEST_SHADE)
-        return Verdicts(is_bare, is_object | (lighter > 4 * _SPREADS * self.grain))
+        return Verdicts(is_bare, is_object | (lighter > 4 * _SPREADS * self.grain), ratio < 1)
 
 
 def _differences(pixels: np.ndarray, surface: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -76,17 +83,17 @@ def find_backdrop(photo: np.ndarray) -> Backdrop | None:
     green = is_green(grid).view(np.uint8)
     is_beside = (cv2.dilate(green, np.ones((3, 3), np.uint8)) > green).ravel()
     commonest = np.bincount(bins, 1 + 3 * _IS_RIM + 6 * is_beside).argmax()
-    field, reach = pixels[bins == commonest].mean(0), _FIRST_REACH
+    field, reach = np.full(grid.shape, pixels[bins == commonest].mean(0)), _FIRST_REACH
     for _ in range(4):
-        distances = np.sqrt(np.einsum("nc,nc->n", pixels - field, pixels - field))
+        _, lighter, tinted = (plane.ravel() for plane in _differences(grid, field))
+        distances = np.hypot(lighter, _TINT_WEIGHT * tinted)
         if (is_on := distances < reach).mean() < _MIN_SHARE:
             return None
         terms = _TERMS[is_on]
-        field = _TERMS @ np.linalg.solve(terms.T @ terms + _STIFFNESS, terms.T @ pixels[is_on])
-        reach = max(_LEAST_REACH, 3 * float(distances[is_on].mean()))
-    field = field.reshape(grid.shape)
-    _, lighter, tinted = (plane.ravel()[is_on] for plane in _differences(grid, field))
-    grain, tint = 1.25 * float(np.abs(lighter).mean()), float(tinted.mean())
+        fitted = _TERMS @ np.linalg.solve(terms.T @ terms + _STIFFNESS, terms.T @ pixels[is_on])
+        field = fitted.reshape(grid.shape)
+        reach = min(_FIRST_REACH, max(_LEAST_REACH, _SPREADS * float(distances[is_on].mean())))
+    grain, tint = 1.25 * float(np.abs(lighter[is_on]).mean()), float(tinted[is_on].mean())
     if grain > _MAX_GRAIN or tint > _MAX_TINT or max(is_on.mean(), is_on[_IS_RIM].mean()) < _WIDE_SHARE:
         return None
     size_wh = photo.shape[1], photo.shape[0]

@@ -14,7 +14,6 @@ from leafgauge.inference.doubt import doubt_flags, lesion_doubt
 from leafgauge.inference.painting import Canvas
 from leafgauge.inference.views import View, Viewer
 from leafgauge.inference.windows import Window
-from leafgauge.measuring.colour import is_green
 
 ZOOM_SPREAD = 3.0  # training shows every photo up to this much larger and smaller
 # A photo is seen a little finer than its detail, or past this area a little coarser.
@@ -45,13 +44,9 @@ def lesion_width(lesion: np.ndarray) -> float | None:
 
 
 def shows_detached_leaves(photo: np.ndarray) -> bool:
-    """A leaf that fills the frame is as plain as a backdrop, but green. Sky is too, but lies to one side."""
-    if (backdrop := find_backdrop(photo)) is None:
-        return False
-    shown = backdrop.is_shown
-    if is_green(backdrop.field.clip(0, 255).astype(np.uint8))[shown].mean() > 0.5:
-        return False
-    return all(half.mean() >= _MIN_SHOWN for axis in (0, 1) for half in np.array_split(shown, 2, axis))
+    """A leaf that fills the frame is as plain as a backdrop, but green."""
+    backdrop = find_backdrop(photo)
+    return backdrop is not None and not backdrop.is_green and backdrop.least_share >= _MIN_SHOWN
 
 
 def framing_flags(photo: np.ndarray, *, in_range: bool) -> list[str]:

@@ -59,6 +59,7 @@ class Scale(_Finite):
     framing_px: tuple[_Area, _Area] | None = None
     lesion_width_px: tuple[_Width, _Width] | None = None
     native: bool = False  # it sees every photo at its own resolution
+    posed: bool = False  # it sees every view in one pose, so that turning a photo changes nothing
 
 
 class Thresholds(_Finite):

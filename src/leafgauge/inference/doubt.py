@@ -1,9 +1,12 @@
 """How far to trust what a model says of a leaf or a stand."""
 
+import cv2
 import numpy as np
 
 from leafgauge.inference.config import Thresholds
 from leafgauge.inference.evidence import Evidence
+from leafgauge.inference.patches import Patch
+from leafgauge.inference.views import View
 
 _CLEAR_LOGITS = 1.5  # nearer to its threshold than this, a pixel could have gone either way
 _TRIFLING_SHARE = 0.002  # of a photo; doubt about so little hardly matters
@@ -16,13 +19,13 @@ def lesion_doubt(evidence: Evidence) -> float:
     return float(unclear / (possible + _TRIFLING_SHARE * evidence.lesion.size))
 
 
-def leaf_doubt(evidence: Evidence) -> float:
+def leaf_doubt(leaf: Patch, view: View) -> float:
     """The share of the leaf that could as well be lesion as not, or as well be background."""
-    on_leaf = evidence.leaf > 0
-    unclear = np.count_nonzero(on_leaf & (np.abs(evidence.lesion) < _CLEAR_LOGITS))
+    evidence = view.evidence
+    unclear = np.abs(evidence.lesion) < _CLEAR_LOGITS
     # A wrong outline moves severity less than as many wrong lesion pixels do.
-    unclear += np.count_nonzero(np.abs(evidence.leaf) < _CLEAR_LOGITS) // 2
-    return min(1.0, unclear / max(1, int(np.count_nonzero(on_leaf))))
+    doubts = np.maximum(unclear, np.float32(0.5) * (evidence.tissue < _CLEAR_LOGITS))
+    return cv2.mean(doubts, leaf.over(view.window, doubts.shape[::-1]))[0]
 
 
 def doubt_flags(doubt: float, strangeness: float | None, thresholds: Thresholds) -> list[str]:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -28,6 +29,11 @@ class Evidence:
     candidates: list[Instance] = field(default_factory=list)
     crowded: bool = False
     strangeness: float | None = None
+    contact: np.ndarray | None = None  # (h, w), logits of lying where two leaves meet, if the graph says
+
+    @cached_property
+    def tissue(self) -> np.ndarray:
+        return np.maximum(self.leaf, self.lesion)
 
 
 def no_evidence(verdicts: int) -> Evidence:
@@ -50,9 +56,8 @@ def read_evidence(outputs: Outputs, config: ModelConfig, frame: Window | None = 
         leaf, lesion = outputs["tissue"]
         leaf = leaf - _logit(config.thresholds.leaf)
         strangeness = float(outputs["strangeness"]) if "strangeness" in outputs else None
-        return Evidence(
-            leaf, lesion - lesion_cut, sigmoid(lesion), outputs["diagnosis"], [], False, strangeness
-        )
+        planes = leaf, lesion - lesion_cut, sigmoid(lesion), outputs["diagnosis"]
+        return Evidence(*planes, strangeness=strangeness, contact=outputs.get("contact"))
 
     # DS-DETR's grading takes unions of the kept instances, so no pixel counts twice.
     classes = config.class_table

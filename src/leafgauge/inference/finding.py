@@ -1,128 +1,124 @@
-"""Where the leaves are, and how wide."""
+"""Which leaves a photo shows, each with its outline at the photo's resolution."""
 
+import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from leafgauge.inference.evidence import Evidence, sigmoid
-from leafgauge.inference.touching import separate
-from leafgauge.inference.views import View
+from leafgauge.core.errors import PhotoError
+from leafgauge.inference.backdrop import Backdrop, find_backdrop
+from leafgauge.inference.evidence import sigmoid
+from leafgauge.inference.numbering import contacts, parted
+from leafgauge.inference.patches import Patch, find_patches
+from leafgauge.inference.tissue import find_tissue, tissue_patches
+from leafgauge.inference.views import View, Viewer
 from leafgauge.inference.windows import Window
-from leafgauge.measuring.regions import Region, find_regions
+from leafgauge.inference.zooms import finding_zoom, framing_zoom
 
-MIN_LEAF_SHARE = 0.04  # of the largest leaf; less is a crumb or a torn-off stalk, unless clearly a leaf
-_CLEAR_CERTAINTY, _CLEAR_WIDTH_PX = 0.9, 40  # the width is in the photo's pixels
-_MIN_CERTAINTY = 0.6
-_MIN_LEAF_PX, _MIN_PIECE_PX = 250, 30  # in the network's pixels
-_MIN_PIECE_SHARE = 0.004  # of the largest leaf; less is not worth a closer look or a flag
-
-
-@dataclass(frozen=True)
-class FoundLeaf:
-    box: Window  # in the photo
-    mask: np.ndarray  # boolean; covers the box coarsely
-    width_px: float  # in the photo's pixels
-
-    def over(self, window: Window, grid_wh: tuple[int, int]) -> np.ndarray:
-        """Its mask on a grid that is laid over `window`."""
-        cell, own = np.divide(window.size_wh, grid_wh), np.divide(self.box.size_wh, self.mask.shape[::-1])
-        shift = (np.subtract(self.box[:2], window[:2]) + own / 2) / cell - 0.5
-        matrix = np.column_stack([np.diag(own / cell), shift])
-        return cv2.warpAffine(self.mask.view(np.uint8), matrix, grid_wh, flags=cv2.INTER_NEAREST).view(bool)
-
-    def is_near(self, margin: int, window: Window) -> bool:
-        near = window.grown(margin, self.box).moved(-self.box.x0, -self.box.y0)
-        if min(near.size_wh) <= 0:
-            return False
-        return bool(Window.whole(self.mask).part(near, self.box.size_wh).of(self.mask).any())
+MAX_LEAVES = 1000
+_MAX_CLOSER_LOOKS = 2  # each doubles the zoom
+_MAX_FRAMES = 150  # bounds the work on one leaf, in training photos; a slanted cereal leaf needs 100
+_MARGIN = 0.2  # around a leaf, in leaf widths
+_SAME_ZOOM = 1.15  # a view within this factor will do
+_MIN_WIDTH_PX, _CLEAR_WIDTH_PX = 8, 40  # in the photo's pixels
+# The network calls this much of a leaf one, and this surely; where a backdrop sets it off, less will do.
+_MIN_CLAIMED, _MIN_CERTAINTY, _MIN_CERTAINTY_IN_FOLIAGE = 0.25, 0.6, 0.75
+_MIN_SHOWN = 0.02  # of each half of the photo, by a backdrop
+_MAX_ALIKE = 0.8  # the share of the leaves that may look like the backdrop
+_MAX_ON_GREEN, _MAX_ON_OTHERS = 0.1, 0.6  # the share of a backdrop that may be taken for leaf
+# Of the largest leaf. On a backdrop less is a crumb, unless it is clearly a leaf; elsewhere it is foliage.
+_MIN_SHARE, _MIN_SHARE_IN_FOLIAGE = 0.04, 0.12
 
 
-class Search(NamedTuple):
-    leaves: list[FoundLeaf]
-    has_pieces: bool  # something leaf-like was too small or too doubtful to count
+class Leaf(NamedTuple):
+    patch: Patch
+    view: View  # in which it was found
 
 
-class _Region(NamedTuple):
-    box: Window
-    mask: np.ndarray
-    area_px: float  # in the photo's pixels
-    certainty: float
+def look_at(viewer: Viewer, patch: Patch, zoom: float, earlier: View) -> View:
+    margin = round(_MARGIN * patch.width_px) + 2
+    window = patch.box.grown(margin, Window.whole(viewer.photo))
+    zoom = min(zoom, math.sqrt(_MAX_FRAMES * viewer.config.scale.photo_px / window.area))
+    if 1 / _SAME_ZOOM < zoom / earlier.zoom < _SAME_ZOOM:
+        return earlier
+    return viewer.look(window, zoom, partial(patch.is_near, margin))
 
 
-def box_of(region: Region) -> Window:
-    return Window(region.x, region.y, region.x + region.width, region.y + region.height)
-
-
-def blobs(mask: np.ndarray) -> Iterator[tuple[Window, np.ndarray, int]]:
-    """Each 8-connected region of a boolean mask: its box, its mask within that box, and its area."""
-    for region in find_regions(mask):
-        filled = region.mask()
-        yield box_of(region), filled.view(bool), cv2.countNonZero(filled)
-
-
-def mean_width(mask: np.ndarray) -> float:
-    """Area over length, which suits lobed, long and curved leaves alike."""
-    outlines, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    length = max(cv2.minAreaRect(np.concatenate(outlines))[1]) + 1
-    return float(np.count_nonzero(mask) / length)
-
-
-def labelled_leaf_width(class_map: np.ndarray) -> float | None:
-    """Of the largest leaf, or None without one."""
-    largest = max(blobs(class_map > 0), key=lambda blob: blob[2], default=None)
-    return None if largest is None else mean_width(largest[1])
-
-
-def find_leaves(view: View) -> Search:
-    evidence = view.evidence
-    grid_wh = evidence.leaf.shape[::-1]
-    cell_px = view.window.area / evidence.leaf.size
-    regions = [
-        _Region(box, mask, area * cell_px, _certainty(box.of(evidence.leaf)[mask]))
-        for box, mask, area in _parts(evidence, _MIN_PIECE_PX / (cell_px * view.zoom**2))
-    ]
-    regions = [region for region in regions if region.certainty >= _MIN_CERTAINTY]
-    largest_px = max((region.area_px for region in regions), default=0)
-
-    def is_at_edge(box: Window) -> bool:
-        return 0 in box[:2] or box.x1 == grid_wh[0] or box.y1 == grid_wh[1]
-
-    smallest_px = _MIN_LEAF_PX / view.zoom**2
-    if all(is_at_edge(region.box) for region in regions if region.area_px >= smallest_px):
-        # Scraps at the edge, with nothing else in view, are parts of something that the photo doesn't show.
-        smallest_px = max(smallest_px, MIN_LEAF_SHARE * view.window.area)
-    leaves, has_pieces = [], False
-    for box, mask, area_px, certainty in regions:
-        width_px = mean_width(mask) * cell_px**0.5
-        is_clear = certainty >= _CLEAR_CERTAINTY and width_px >= _CLEAR_WIDTH_PX and not is_at_edge(box)
-        if area_px >= smallest_px and (is_clear or area_px >= MIN_LEAF_SHARE * largest_px):
-            leaves.append(FoundLeaf(view.window.part(box, grid_wh), mask, width_px))
-        else:
-            has_pieces |= area_px >= _MIN_PIECE_SHARE * largest_px
-    return Search(leaves, has_pieces)
-
-
-def _parts(evidence: Evidence, min_cells: float) -> Iterator[tuple[Window, np.ndarray, int]]:
-    tissue = np.maximum(evidence.leaf, evidence.lesion)
-    for box, mask, area in blobs(tissue > 0):
-        if area < min_cells:
+def find_leaves(viewer: Viewer, overview: View) -> list[Leaf]:
+    backdrop = _backdrop(viewer.photo, overview)
+    patches = find_patches(viewer.photo, overview, backdrop) if backdrop else _search(viewer, overview)
+    leaves: list[Leaf] = []
+    shared: list[Patch] = []  # those that the overview shows well, which are outlined in one go
+    largest_px = 0.0
+    for patch in patches:
+        if not _is_sizeable(patch, largest_px, backdrop):
             continue
-        for part in separate(mask, box.of(tissue)):
-            x, y, width, height = cv2.boundingRect(part.view(np.uint8))
-            own = np.ascontiguousarray(part[y : y + height, x : x + width])
-            yield Window(x, y, x + width, y + height).moved(*box[:2]), own, int(np.count_nonzero(own))
+        if backdrop:
+            zoom = finding_zoom(patch, viewer.photo, overview, viewer.config.scale)
+        else:  # among foliage, only the view that suits the largest leaf tells the subject from the rest
+            zoom = framing_zoom(patches[0], overview, viewer.config.scale)
+        view = look_at(viewer, patch, zoom, overview)
+        if view is overview:
+            shared.append(patch)
+            cells = patch.over(overview.window, overview.evidence.leaf.shape[::-1])
+            largest_px = max(largest_px, patch.area_px * (cv2.mean(overview.evidence.leaf, cells)[0] > 0))
+            continue
+        found = list(_leaves_in(viewer.photo, view, [patch], backdrop))
+        largest_px = max([largest_px, *(leaf.patch.area_px for leaf in found)])
+        leaves += found
+        if len(leaves) > MAX_LEAVES:
+            raise PhotoError(f"It shows over {MAX_LEAVES} leaves, which is the limit for a photo")
+    leaves += _leaves_in(viewer.photo, overview, shared, backdrop) if shared else []
+    largest_px = max((leaf.patch.area_px for leaf in leaves), default=0)
+    return [leaf for leaf in leaves if _is_sizeable(leaf.patch, largest_px, backdrop)]
 
 
-def lies_on(leaf: FoundLeaf, other: FoundLeaf) -> bool:
-    """Whether a good part of `leaf` is tissue of `other`."""
-    shared = leaf.mask & other.over(leaf.box, leaf.mask.shape[::-1])
-    return bool(np.count_nonzero(shared) >= 0.25 * np.count_nonzero(leaf.mask))
+def _backdrop(photo: np.ndarray, overview: View) -> Backdrop | None:
+    """None too where it is an evenly green leaf that fills the photo, or where the leaves have its colour."""
+    if (backdrop := find_backdrop(photo)) is None or backdrop.least_share < _MIN_SHOWN:
+        return None
+    is_tissue = cv2.resize(overview.evidence.tissue, backdrop.is_shown.shape) > 0
+    both = np.count_nonzero(is_tissue & backdrop.is_shown)
+    most = (_MAX_ON_GREEN if backdrop.is_green else _MAX_ON_OTHERS) * np.count_nonzero(backdrop.is_shown)
+    return backdrop if both <= min(most, _MAX_ALIKE * np.count_nonzero(is_tissue)) else None
 
 
-def _certainty(leaf_logits: np.ndarray) -> float:
-    """0 for lesions that touch no leaf."""
-    on_leaf = leaf_logits[leaf_logits > 0]
-    return float(sigmoid(on_leaf).mean()) if on_leaf.size else 0.0
+def _search(viewer: Viewer, view: View) -> list[Patch]:
+    """Small leaves merge or vanish on a reduced copy, so look again while the photo has more to give."""
+    assert viewer.config.scale.leaf_width_px
+    patches = find_patches(viewer.photo, view, None)
+    for _ in range(_MAX_CLOSER_LOOKS):
+        seen_px = patches[0].width_px * view.zoom if patches else 0
+        if view.zoom >= 1 or seen_px >= 0.6 * viewer.config.scale.leaf_width_px[0]:
+            break
+        view = viewer.look(view.window, min(1.0, 2 * view.zoom))
+        patches = find_patches(viewer.photo, view, None) or patches
+    return patches
+
+
+def _is_sizeable(patch: Patch, largest_px: float, backdrop: Backdrop | None) -> bool:
+    if backdrop is None:
+        return patch.area_px >= _MIN_SHARE_IN_FOLIAGE * largest_px and patch.width_px >= _MIN_WIDTH_PX
+    return patch.width_px >= (_MIN_WIDTH_PX if patch.area_px >= _MIN_SHARE * largest_px else _CLEAR_WIDTH_PX)
+
+
+def _leaves_in(photo: np.ndarray, view: View, own: list[Patch], backdrop: Backdrop | None) -> Iterator[Leaf]:
+    """The view may also show neighbours, which have views of their own."""
+    grid_wh, said = view.evidence.leaf.shape[::-1], sigmoid(view.evidence.leaf)
+    is_own = np.maximum.reduce([patch.over(view.window, grid_wh) for patch in own])
+    least = _MIN_CERTAINTY if backdrop else _MIN_CERTAINTY_IN_FOLIAGE
+    if cv2.minMaxLoc(said, is_own)[1] < least:
+        return
+    claimed = (view.evidence.leaf > 0).view(np.uint8)
+    view, tissue = find_tissue(photo, view, backdrop)
+    contact = contacts(view.evidence)
+    for clump in tissue_patches(tissue, view):
+        if cv2.mean(is_own, clump.over(view.window, grid_wh))[0] > 0.5:
+            for patch in parted(clump, view, contact):
+                cells = patch.over(view.window, grid_wh)
+                is_claimed = cv2.mean(claimed, cells)[0] >= _MIN_CLAIMED
+                if is_claimed and cv2.mean(said, cells & claimed)[0] >= least:
+                    yield Leaf(patch, view)

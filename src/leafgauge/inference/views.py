@@ -10,12 +10,14 @@ import numpy as np
 from leafgauge.inference.candidates import stitched_candidates
 from leafgauge.inference.config import ModelConfig
 from leafgauge.inference.evidence import Evidence, no_evidence, read_evidence
+from leafgauge.inference.pose import Pose
 from leafgauge.inference.runtime import Runner
 from leafgauge.inference.tiling import Mosaic, tiles
 from leafgauge.inference.windows import Window, network_side, network_size
 from leafgauge.photos.resizing import resized
 
 _MAP_TILE, _MAP_OVERLAP = 1024, 64
+STEPS_A_LOGIT = 12
 
 Wanted = Callable[[Window], bool]  # whether a tile that covers this much of the photo is worth running
 
@@ -25,6 +27,16 @@ class View:
     window: Window
     zoom: float  # network pixels to one photo pixel, along a side
     evidence: Evidence
+
+    def logits_over(self, logits: np.ndarray, box: Window) -> np.ndarray:
+        """A plane at the photo's resolution, as bytes with 0 at 127.5: a quarter of the memory of floats."""
+        steps = cv2.addWeighted(logits, STEPS_A_LOGIT, logits, 0, 127.5, dtype=cv2.CV_8U)
+        return self.bytes_over(steps, box)
+
+    def bytes_over(self, plane: np.ndarray, box: Window) -> np.ndarray:
+        if box == self.window:
+            return resized(plane, box.size_wh)
+        return self.window.warp(plane, box, box.size_wh, cv2.INTER_LINEAR, cv2.BORDER_REPLICATE)
 
 
 @dataclass(frozen=True)
@@ -49,7 +61,12 @@ class Viewer:
 
     def _once(self, image: np.ndarray, frame: Window) -> Evidence:
         min_score = 0.0 if self.candidates else self.config.thresholds.score
-        outputs = self.runners[self.config.output](image, min_score)
+        run = self.runners[self.config.output]
+        if self.config.scale.posed and self.config.output == "maps":
+            pose = Pose.of(image)
+            outputs = {name: pose.undone(one) for name, one in run(pose.taken(image), min_score).items()}
+        else:
+            outputs = run(image, min_score)
         return read_evidence(outputs, self.config, frame if self.candidates else None)
 
     def _tiled(self, image: np.ndarray, window: Window, side: int, is_wanted: Wanted) -> Evidence:
@@ -58,7 +75,7 @@ class Viewer:
             return self._once(image, window)
         is_maps = self.config.output == "maps"
         grid = tiles(width, height, side, _MAP_OVERLAP if is_maps else side // 4)
-        tissue = Mosaic(3, grid, 2)
+        tissue, contact = Mosaic(3, grid, 2), None
         diagnosis = Mosaic(1 + len(self.config.class_table.diseases), grid, 8 if is_maps else 2)
         nothing = no_evidence(len(diagnosis.planes))
         candidates, crowded, strange, leaf_cells = {}, False, [], []
@@ -67,6 +84,9 @@ class Viewer:
             seen = self._once(tile.of(image), frame) if is_wanted(frame) else nothing
             tissue.add(tile, [seen.leaf, seen.lesion, seen.confidence])
             diagnosis.add(tile, list(seen.diagnosis))
+            if seen.contact is not None:
+                contact = contact or Mosaic(1, grid, 4)
+                contact.add(tile, [seen.contact])
             candidates[frame] = seen.candidates
             crowded |= seen.crowded
             if seen.strangeness is not None:
@@ -81,4 +101,5 @@ class Viewer:
             stitched_candidates(candidates, leaf, window),
             crowded,
             float(np.average(strange, weights=leaf_cells)) if strange else None,
+            contact.planes[0] if contact else None,
         )

@@ -13,7 +13,7 @@ from leafgauge.core.threads import in_threads
 from leafgauge.evaluation.sources import threads_for
 from leafgauge.inference.canopy import lesion_width
 from leafgauge.inference.config import Kind, Scale, Thresholds
-from leafgauge.inference.finding import labelled_leaf_width
+from leafgauge.inference.width import labelled_leaf_width
 from leafgauge.labels.dataset import Dataset
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.labels.masks import values_in
@@ -131,7 +131,7 @@ def _leaf_scale(samples: Sequence[Sample], framing: Framing) -> Scale:
     narrow, usual, wide = np.percentile(widths, [2, 50, 98]).tolist()
     narrow = max(narrow, usual / 2) if fine else narrow  # whole scans among them are only searched so small
     leaf_width_px = round(0.85 * narrow, 1), round(usual, 1), round(1.15 * wide, 1)
-    return Scale(photo_px=framing.photo_px, leaf_width_px=leaf_width_px, fine_leaf_width_px=fine)
+    return Scale(photo_px=framing.photo_px, leaf_width_px=leaf_width_px, fine_leaf_width_px=fine, posed=True)
 
 
 def split_for_training(dataset: Dataset, seed: int) -> tuple[list[LabelledPhoto], list[LabelledPhoto]]:

@@ -1,0 +1,43 @@
+"""Telling two kinds of pixel apart by colour: logistic regression on its squares and products."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+_EXAMPLES = 300  # of each kind
+_BLENDS, _BLENDED_SHARE = 3, 0.35  # every third has this much of the other kind
+_STEPS, _RIDGE = 6, 0.002
+# Lightness, green against red, and yellow against blue, each with a range of a few units.
+_OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3, -128], [-2, 2, 0, 0], [0.7, 0.7, -1.4, 0], [0, 0, 0, 64]]) / 64
+_ROWS, _COLUMNS = np.triu_indices(4)
+
+
+@dataclass(frozen=True)
+class ColourFit:
+    axes: np.ndarray  # (4, 4): from red, green, blue and 1 to the quadratic's own axes
+    weights: np.ndarray  # (1, 4), of the square along each
+
+    def logits(self, pixels: np.ndarray) -> np.ndarray:
+        along = cv2.transform(cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA).astype(np.float32), self.axes)
+        return cv2.transform(np.square(along, out=along), self.weights)
+
+
+def fit_colours(pixels: np.ndarray, is_one: np.ndarray, is_other: np.ndarray) -> ColourFit:
+    """Its logits are above 0 for the colours of `is_one`. Both kinds weigh the same."""
+    places = [np.flatnonzero(mask) for mask in (is_one, is_other)]
+    one, other = (pixels.reshape(-1, 3)[own[np.arange(_EXAMPLES) * len(own) // _EXAMPLES]] for own in places)
+    # Blends stand for the pixels of a soft edge, which then ends halfway.
+    shares = np.where(np.arange(_EXAMPLES) % _BLENDS, 0, _BLENDED_SHARE)[:, None]
+    examples = np.vstack([one + shares * (1.0 * other - one), other + shares * (1.0 * one - other)])
+    colours = examples @ _OPPONENTS[:, :3].T + _OPPONENTS[:, 3]
+    terms, wanted = colours[:, _ROWS] * colours[:, _COLUMNS], np.repeat([1.0, 0.0], _EXAMPLES)
+    weights, ridge = np.zeros(len(_ROWS)), _RIDGE * _EXAMPLES * np.eye(len(_ROWS))
+    for _ in range(_STEPS):
+        said = 0.5 + 0.5 * np.tanh(0.5 * terms @ weights)
+        curvature = (terms.T * (said * (1 - said))) @ terms + ridge
+        weights += np.linalg.solve(curvature, terms.T @ (wanted - said) - ridge @ weights)
+    form = np.zeros((4, 4))
+    form[_ROWS, _COLUMNS] = weights / 2
+    strengths, axes = np.linalg.eigh(form + form.T)
+    return ColourFit(axes.T @ _OPPONENTS / (1, 1, 1, 255), strengths[None])

@@ -1,0 +1,49 @@
+"""Tips and dead margins that a network takes for background, and a plain backdrop shows to be none."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from leafgauge.inference.backdrop import Verdicts
+from leafgauge.inference.evidence import Evidence
+from leafgauge.inference.patches import has_plant_colour
+from leafgauge.measuring.regions import NEIGHBOURS, find_regions
+
+_MISSED_LOGIT = 2.0
+_DEAD_HUE = 28  # in OpenCV's HSV, where it is yellow
+_MIN_CHROMA = 16  # a deep shadow has less
+_MAX_FADING_SHARE = 0.35  # of a piece's free rim
+
+
+def with_missed_tissue(evidence: Evidence, cells: np.ndarray, verdicts: Verdicts) -> Evidence:
+    """It has a plant's colours, adjoins a leaf and ends sharply, where a shadow fades.
+
+    Anything brown that runs out of the view is left alone, since it may be a finger or the table.
+    """
+    is_claimed, cells = evidence.tissue > 0, cv2.medianBlur(cells, 3)  # noise hides the hue of dark tissue
+    hue, saturation, value = cv2.split(cv2.cvtColor(cells, cv2.COLOR_RGB2HSV))
+    is_coloured = has_plant_colour(cells) & (cv2.multiply(saturation, value, scale=1 / 255) >= _MIN_CHROMA)
+    unclaimed = cv2.medianBlur((is_coloured & verdicts.is_object).view(np.uint8), 3) & ~is_claimed
+    if not (pieces := find_regions(cv2.morphologyEx(unclaimed, cv2.MORPH_OPEN, NEIGHBOURS))):
+        return evidence
+    is_dead = hue <= _DEAD_HUE
+    by_leaf, by_backdrop = (
+        cv2.dilate(mask.view(np.uint8), NEIGHBOURS, iterations=2) for mask in (is_claimed, verdicts.is_bare)
+    )
+    missed, (height, width) = np.zeros_like(unclaimed), unclaimed.shape
+    for piece in pieces:
+        mask = piece.mask()
+        rim = cv2.drawContours(np.zeros_like(mask), piece.outlines, 0, (1,), offset=(-piece.x, -piece.y))
+        free = rim & (1 - piece.crop(by_leaf))
+        runs_out = 0 in (piece.x, piece.y, width - piece.x - piece.width, height - piece.y - piece.height)
+        if runs_out and cv2.mean(piece.crop(is_dead).view(np.uint8), mask)[0] > 0.5:
+            continue
+        if (rim > free).any() and cv2.mean(1 - piece.crop(by_backdrop), free)[0] <= _MAX_FADING_SHARE:
+            piece.crop(missed)[:] |= mask
+    is_missed = (cv2.dilate(missed, NEIGHBOURS) & (unclaimed | is_claimed)).view(bool)
+    leaf, lesion = (
+        np.where(marked, np.maximum(plane, _MISSED_LOGIT), plane)
+        for marked, plane in ((is_missed, evidence.leaf), (is_missed & is_dead, evidence.lesion))
+    )
+    return replace(evidence, leaf=leaf, lesion=lesion)

@@ -1,0 +1,78 @@
+"""Parting tissue into leaves, along the lines where the network sees two meet."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from leafgauge.core.number_maps import nearest_numbers
+from leafgauge.inference.evidence import Evidence, sigmoid
+from leafgauge.inference.patches import Patch, patches_of
+from leafgauge.inference.views import View
+from leafgauge.measuring.regions import NEIGHBOURS
+
+_MIN_CONTACT = 0.2  # the probability from which a cell may be on such a line
+_MIN_BORDER = 0.3  # and its least mean along the border between two leaves
+_CORE_DEPTH = 0.45  # of the deepest cell of its basin
+_MIN_CORE_DEPTH = 0.25  # of the deepest of all; less is a lobe or a stalk
+_SEAM_CELLS, _SEAM_LOGITS = 7, 8.0
+
+
+def contacts(evidence: Evidence) -> np.ndarray:
+    """From 0 to 1. A graph that doesn't mark these lines shows them as narrow valleys of doubt."""
+    if evidence.contact is not None:
+        return sigmoid(evidence.contact)
+    tissue = np.maximum(evidence.leaf, cv2.dilate(evidence.lesion, NEIGHBOURS))  # a lesion's rim is none
+    valleys = cv2.morphologyEx(tissue, cv2.MORPH_BLACKHAT, np.ones((_SEAM_CELLS,) * 2, np.uint8))
+    return np.minimum(valleys / _SEAM_LOGITS, 1) * sigmoid(2 * (1 - tissue))
+
+
+def parted(clump: Patch, view: View, contact: np.ndarray) -> Iterator[Patch]:
+    """A watershed, which closes the gaps in a line; then parts with no clear line between them join again."""
+    cells = clump.over(view.window, contact.shape[::-1])
+    is_open = cells & (contact < _MIN_CONTACT)
+    cores = _cores(is_open) if cv2.countNonZero(is_open) < cv2.countNonZero(cells) else None
+    if cores is None:
+        yield clump
+        return
+    numbers = _joined(nearest_numbers(_flooded(cores, is_open)), cells, contact)
+    if len(kept := np.unique(numbers)) == 1:
+        yield clump
+        return
+    left = clump.mask.copy()
+    for number in kept:
+        own = view.bytes_over(cv2.blur(np.uint8(255) * (numbers == number), (3, 3)), clump.box) > 100
+        if piece := max(patches_of(left & own, clump.box), key=lambda one: one.area_px, default=None):
+            piece.box.moved(-clump.box.x0, -clump.box.y0).of(left)[piece.mask.view(bool)] = 0
+            yield piece
+
+
+def _cores(is_open: np.ndarray) -> np.ndarray | None:
+    """The numbered middles of the basins, or None unless there are several."""
+    depth = cv2.distanceTransform(np.pad(is_open, 1), cv2.DIST_L2, 3)[1:-1, 1:-1]
+    count, basins = cv2.connectedComponents(is_open, connectivity=4)
+    basins, deepest = basins.astype(np.intp), np.zeros(count, np.float32)
+    np.maximum.at(deepest, basins.ravel(), depth.ravel())
+    count, cores = cv2.connectedComponents((depth > _CORE_DEPTH * deepest[basins]).view(np.uint8))
+    kept = np.unique(cores[depth > max(1, _MIN_CORE_DEPTH * deepest.max())])
+    kept = kept[kept > 0]
+    return (cores * np.isin(cores, kept)).astype(np.uint16) if len(kept) > 1 else None
+
+
+def _flooded(cores: np.ndarray, is_open: np.ndarray) -> np.ndarray:
+    while cv2.hasNonZero(reached := cv2.dilate(cores, NEIGHBOURS) * (is_open & (cores == 0))):
+        cores = cores + reached
+    return cores
+
+
+def _joined(numbers: np.ndarray, cells: np.ndarray, contact: np.ndarray) -> np.ndarray:
+    """The faintest border goes first."""
+    while True:
+        high, low = cv2.dilate(numbers, NEIGHBOURS), cv2.erode(numbers, NEIGHBOURS)
+        is_border = (high != low) & cells.view(bool)
+        pairs, owners = np.unique(high[is_border].astype(int) << 16 | low[is_border], return_inverse=True)
+        strengths = np.bincount(owners, contact[is_border]) / np.bincount(owners)
+        if strengths.min(initial=1) >= _MIN_BORDER:
+            return numbers
+        one, other = divmod(pairs[strengths.argmin()], 1 << 16)
+        numbers[numbers == one] = other

@@ -1,0 +1,87 @@
+"""The parts of a photo that may hold leaves, roughly."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from leafgauge.inference.backdrop import Backdrop
+from leafgauge.inference.views import View
+from leafgauge.inference.width import mean_width
+from leafgauge.inference.windows import Window
+from leafgauge.measuring.regions import NEIGHBOURS, find_regions
+
+_MAX_GRID_PX = 500**2
+_MIN_CELLS = 20
+_SURE_LOGIT = 1.0
+_MAX_WIDTH_IN_RADII = 3.5  # of the largest circle that fits in
+_PLANT_COLOURS = (3, 55, 12), (80, 255, 255)  # in OpenCV's HSV: from reddish brown to green, and not grey
+
+
+@dataclass(frozen=True, eq=False)
+class Patch:
+    """A leaf, a clump of them, or some other thing."""
+
+    box: Window  # in the photo
+    mask: np.ndarray  # uint8 ones and zeros, over the box at any resolution
+    max_width_px: float = math.inf
+
+    @cached_property
+    def area_px(self) -> float:
+        return cv2.countNonZero(self.mask) * self.box.area / self.mask.size
+
+    @cached_property
+    def width_px(self) -> float:
+        return min(self.max_width_px, mean_width(self.mask) * math.sqrt(self.box.area / self.mask.size))
+
+    def over(self, window: Window, grid_wh: tuple[int, ...]) -> np.ndarray:
+        """Its mask on a grid that is laid over `window`."""
+        return self.box.warp(self.mask, window, grid_wh, cv2.INTER_NEAREST, cv2.BORDER_CONSTANT)
+
+    def is_near(self, margin: int, window: Window) -> bool:
+        near = window.grown(margin, self.box).moved(-self.box.x0, -self.box.y0)
+        if min(near.size_wh) <= 0:
+            return False
+        return bool(Window.whole(self.mask).part(near, self.box.size_wh).of(self.mask).any())
+
+
+def patches_of(marked: np.ndarray, window: Window, min_cells: float = 1) -> Iterator[Patch]:
+    """The regions of a grid that is laid over `window`."""
+    for region in find_regions(marked):
+        if region.width * region.height >= min_cells and cv2.countNonZero(mask := region.mask()) >= min_cells:
+            yield Patch(window.part(Window.around(region), marked.shape[::-1]), mask)
+
+
+def find_patches(photo: np.ndarray, overview: View, backdrop: Backdrop | None) -> list[Patch]:
+    """The largest first. A backdrop shows narrow leaves and dead tips, which a reduced copy hides."""
+    tissue, whole = overview.evidence.tissue, overview.window
+    if backdrop is None:
+        patches = list(patches_of(tissue > 0, whole, _MIN_CELLS))
+    else:
+        zoom = min(0.5, math.sqrt(_MAX_GRID_PX / whole.area))
+        cells = cv2.resize(photo, (math.ceil(zoom * whole.x1), math.ceil(zoom * whole.y1)))
+        is_bare, is_object, is_darker = backdrop.judge(cells, whole)
+        is_seen = cv2.resize(tissue, is_bare.shape[::-1]) > _SURE_LOGIT
+        # A gleam differs from the backdrop too, and would join the leaves that lie across it.
+        is_plant = is_object & has_plant_colour(cells)
+        marked = is_plant | (is_object & is_darker) | (is_seen & ~is_bare)
+        patches = [_narrowed(patch, whole, is_plant) for patch in patches_of(marked, whole, _MIN_CELLS)]
+    return sorted(patches, key=lambda patch: -patch.area_px)
+
+
+def has_plant_colour(pixels: np.ndarray) -> np.ndarray:
+    return cv2.inRange(cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV), *_PLANT_COLOURS) > 0
+
+
+def _narrowed(patch: Patch, whole: Window, is_plant: np.ndarray) -> Patch:
+    """Narrow leaves that cross, or that a shadow joins, would else pass for one broad leaf."""
+    grid_wh = patch.mask.shape[::-1]
+    plant = whole.warp(is_plant.view(np.uint8), patch.box, grid_wh, cv2.INTER_NEAREST, cv2.BORDER_REPLICATE)
+    if cv2.mean(plant, patch.mask)[0] < 0.5:
+        return patch
+    solid = cv2.morphologyEx(np.pad(plant & patch.mask, 2), cv2.MORPH_CLOSE, NEIGHBOURS)
+    radius = cv2.distanceTransform(solid, cv2.DIST_L2, 3).max() * math.sqrt(patch.box.area / patch.mask.size)
+    return Patch(patch.box, patch.mask, _MAX_WIDTH_IN_RADII * float(radius))

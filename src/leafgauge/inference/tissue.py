@@ -1,0 +1,56 @@
+"""What is plant. On a plain backdrop, the photo's own colours draw the outline and the holes."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from leafgauge.inference.backdrop import Backdrop
+from leafgauge.inference.colour_fit import ColourFit, fit_colours
+from leafgauge.inference.margins import with_missed_tissue
+from leafgauge.inference.patches import Patch
+from leafgauge.inference.views import STEPS_A_LOGIT, View
+from leafgauge.inference.windows import Window
+from leafgauge.measuring.regions import NEIGHBOURS, find_regions
+
+_MAX_NETWORK_LOGIT = 4.0  # so that a clear colour can overrule the network
+_MIN_PIECE_PX, _MIN_HOLE_PX = 60, 6  # in the network's pixels
+_STRIP_PX = 2**16
+
+
+def find_tissue(photo: np.ndarray, view: View, backdrop: Backdrop | None) -> tuple[View, np.ndarray]:
+    """The view with what the network missed, and the tissue in its window at the photo's resolution."""
+    if backdrop:
+        pixels = view.window.of(photo)
+        cells = cv2.resize(pixels, view.evidence.leaf.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+        verdicts = backdrop.judge(cells, view.window)
+        view = replace(view, evidence=with_missed_tissue(view.evidence, cells, verdicts))
+        logits = view.evidence.tissue
+        is_leaf, is_other = _inside(logits > 0) & ~verdicts.is_bare, _inside(logits <= 0)
+        if is_leaf.any() and is_other.any():
+            steps = view.logits_over(np.clip(logits, -_MAX_NETWORK_LOGIT, _MAX_NETWORK_LOGIT), view.window)
+            return view, _joint_verdict(steps, fit_colours(cells, is_leaf, is_other), pixels)
+    return view, view.logits_over(view.evidence.tissue, view.window) >= 128
+
+
+def _inside(mask: np.ndarray) -> np.ndarray:
+    return cv2.erode(mask.view(np.uint8), NEIGHBOURS).view(bool)
+
+
+def _joint_verdict(steps: np.ndarray, colours: ColourFit, pixels: np.ndarray) -> np.ndarray:
+    """In strips, whose floats stay in the processor's cache."""
+    tissue, rows = np.empty(steps.shape, bool), 1 + _STRIP_PX // steps.shape[1]
+    for top in range(0, len(steps), rows):
+        strip = np.s_[top : top + rows]
+        np.greater(colours.logits(pixels[strip]) * STEPS_A_LOGIT + steps[strip], 127.5, out=tissue[strip])
+    return tissue
+
+
+def tissue_patches(tissue: np.ndarray, view: View) -> Iterator[Patch]:
+    """Its regions. A gap too small to be seen as a hole is a glint or a speck."""
+    least_px, least_hole_px = (area / view.zoom**2 for area in (_MIN_PIECE_PX, _MIN_HOLE_PX))
+    for region in find_regions(tissue, view.window[:2]):
+        if region.width * region.height >= least_px:
+            holes = [hole for hole in region.outlines[1:] if cv2.contourArea(hole) >= max(least_hole_px, 12)]
+            yield Patch(Window.around(region), replace(region, outlines=[region.outlines[0], *holes]).mask())

@@ -1,0 +1,40 @@
+"""The scale at which a leaf is shown to the network. It changes smoothly with its width and detail."""
+
+import numpy as np
+
+from leafgauge.inference.config import Scale
+from leafgauge.inference.detail import detail_zoom
+from leafgauge.inference.patches import Patch
+from leafgauge.inference.views import View
+
+_MAX_ZOOM = 6.0
+_LITTLE_CLOSER = 2.2
+_SHARP = 0.6  # a photo with this much detail is seen at its own resolution
+
+
+def framing_zoom(patch: Patch, overview: View, scale: Scale) -> float:
+    """That of the overview if it shows the leaf as training photos did, and else that of the usual width."""
+    assert scale.leaf_width_px
+    (narrow, usual, wide), seen_px = scale.leaf_width_px, patch.width_px * overview.zoom
+    is_trained = np.interp(seen_px, (0.6 * narrow, narrow, wide, 1.5 * wide), (0, 1, 1, 0))
+    # A narrow leaf that doesn't fill the frame, as narrow training leaves did, is only far away.
+    filled = max(patch.box.size_wh) / max(overview.window.size_wh)
+    is_close = np.interp(max(filled / 0.6, seen_px / (0.75 * usual)), (0.75, 1), (0, 1))
+    return min(_MAX_ZOOM, overview.zoom * float(usual / seen_px) ** float(1 - min(is_trained, is_close)))
+
+
+def finding_zoom(patch: Patch, photo: np.ndarray, overview: View, scale: Scale) -> float:
+    """Where a look for lesions would be only a little closer, one look does for both."""
+    zoom = framing_zoom(patch, overview, scale)
+    is_near = overview.zoom < zoom < _finest(patch, scale) < _LITTLE_CLOSER * zoom
+    return lesion_zoom(patch, photo, zoom, scale) if is_near else zoom
+
+
+def lesion_zoom(leaf: Patch, photo: np.ndarray, zoom: float, scale: Scale) -> float:
+    """Closer than `zoom`, as far as the model was trained for it and the photo has the detail."""
+    finest = _finest(leaf, scale)
+    return zoom if finest <= zoom else max(zoom, min(finest, detail_zoom(leaf.box.of(photo)) / _SHARP))
+
+
+def _finest(patch: Patch, scale: Scale) -> float:
+    return min(1.0, (scale.fine_leaf_width_px or 0) / patch.width_px)
