@@ -6,14 +6,16 @@ Each model is written to WORK/<name>.
 """
 
 import argparse
+import subprocess
 import tomllib
 from pathlib import Path
 
-from general_set import general_set
+from general import train_general
 from sets import REPEATS, Teacher, blight_set, crop_set
 from wheat_set import wheat_set
 
 import leafgauge
+from leafgauge.inference.config import CONFIG_FILE, GRAPH_FILE, WEIGHTS_FILE
 
 HERE = Path(__file__).parent
 RECIPES = tomllib.loads((HERE / "training.toml").read_text())
@@ -24,11 +26,17 @@ def labelled_set(name, data, work, stage):
     teacher = Teacher(work / labeller) if labeller else None
     if name == "teacher":
         return blight_set(data, folder)
-    if name.startswith("general"):
-        return general_set(data, work, folder, teacher, name.partition("-without-")[2])
     if name == "wheat-rust":
         return wheat_set(data, work, folder, stage.get("look_alikes", False))
     return crop_set(data, name, folder, teacher) if name in REPEATS else data / name
+
+
+def copy_released(name, commit, out):
+    """The model as it is bundled at that commit, whose own recipes made it."""
+    out.mkdir(parents=True, exist_ok=True)
+    for file in (GRAPH_FILE, WEIGHTS_FILE, CONFIG_FILE):
+        shown = ["git", "show", f"{commit}:src/leafgauge/models/{name}/{file}"]
+        (out / file).write_bytes(subprocess.check_output(shown, cwd=HERE))
 
 
 def build(name, data, work, minutes):
@@ -37,11 +45,16 @@ def build(name, data, work, minutes):
     earlier = work / stages[0]["from"] if "from" in stages[0] else None
     for number, stage in enumerate(stages, 1):
         out = work / (name if number == len(stages) else f"{name}-stage{number}")
-        if not (out / "config.json").exists():
+        if (out / "config.json").exists():
+            pass
+        elif "released" in stage:
+            copy_released(name, stage["released"], out)
+        elif name == "general":
+            train_general(data, work, out, earlier, stage, minutes, about)
+        else:
             public = stage.get("data")
-            labelled = data / public if public else labelled_set(name, data, work, stage)
             leafgauge.train(
-                labelled,
+                data / public if public else labelled_set(name, data, work, stage),
                 out,
                 kind=stage.get("kind"),
                 start_from=earlier,

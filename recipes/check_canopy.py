@@ -9,7 +9,7 @@ from pathlib import Path
 import cv2
 import look_alikes
 import numpy as np
-from sets import is_held_out
+from held_out import is_held_out
 
 import leafgauge
 from leafgauge.inference.canopy import shows_detached_leaves

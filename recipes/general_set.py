@@ -1,116 +1,140 @@
-"""The training set of `general`: every set, as leaf and lesion, with drawn cereals and leafless scenes."""
-
-from functools import partial
+"""The real photos that `general` learns from, as pools with tight, partly model-made labels."""
 
 import cv2
 import numpy as np
-from cereals import spotted_leaf
+from held_out import TRAINED_SCANS, is_held_out
+from labelled import FOLIAGE, HEALTHY, LESION, MAYBE_LEAF, MAYBE_LESION, labelled, without_small_holes
 from PIL import Image
-from sets import in_parallel, is_held_out, model_labels, save_sample, start_set
+from scan_labels import labelled_scans
+from tight_labels import tightened
 
+from leafgauge.inference.runtime import OnnxRunner
+from leafgauge.inference.windows import network_size
 from leafgauge.labels.dataset import read_dataset
-from leafgauge.labels.sample import Sample
-from leafgauge.methods.augment import log_uniform, random_linear, warped
-from leafgauge.methods.swift.backdrops import random_backdrop
-from leafgauge.methods.swift.pasting import lay
+from leafgauge.measuring.colour import is_green
+from leafgauge.measuring.regions import find_regions
 from leafgauge.photos.decode import read_photo
+from leafgauge.photos.resizing import resized
 
-# How often each photo is listed, which evens out the sets' sizes.
-REPEATS = {"tomato": 3, "potato": 1, "coffee": 5, "field": 7, "rice": 1, "soy-rust": 4}
-CHECKED = ("tomato", "potato", "coffee", "field")
 NEVER_SEEN = "tomato__target_spot"  # kept for checking the flag `unfamiliar`
-DRAWN, FOLIAGE = 800, 200
+FRAME_PX = 256**2
 
 
-def general_set(data, work, target, teacher, left_out):
-    start_set(target, ("background", "leaf", "lesion"))
-    for crop in REPEATS.keys() - {left_out}:
-        dataset = read_dataset(data / crop)
-        in_parallel(partial(add_labelled, crop, work, target / "train", REPEATS[crop]), dataset.train)
-        if crop in CHECKED:
-            in_parallel(
-                partial(add_labelled, crop, work, target / "val", 1),
-                dataset.val[:: 1 + len(dataset.val) // 140],
+def real_photos(data, work, labeller):
+    """By pool, each photo's path and labels. `labeller` is a model folder that knows leaves loosely."""
+    label = Labeller(labeller)
+    pools = {name: list(labelled_scans(data, name)) for name in TRAINED_SCANS}
+    for name, read in (("tomato", tomato), ("potato", potato), ("coffee", coffee), ("soy-rust", surface)):
+        pools[name] = [(one.photo_path, read(one.load(), label)) for one in read_dataset(data / name).train]
+    pools["field"] = list(field(data, work, label))
+    pools["leaflets"] = [
+        (path, leaflets(path, label)) for path in sorted(data.glob("leaflets/train/images/*"))
+    ]
+    for path in sorted(data.glob("unlabelled/*/*.jpg")):
+        kind = path.parent.name
+        if kind != NEVER_SEEN and not is_held_out(path):
+            pool = "no_leaf" if kind == "no_leaf" else "healthy" if kind.endswith("healthy") else "diseased"
+            if (one := unlabelled(read_photo(path), pool, label)) is not None:
+                pools.setdefault(pool, []).append((path, one))
+    pools["foliage"] = list(foliage(data))
+    return pools
+
+
+class Labeller:
+    def __init__(self, folder):
+        self.run = OnnxRunner(folder / "model.onnx", "maps", None)
+
+    def __call__(self, photo):
+        """Logits of leaf and of lesion, at the photo's size: the mean of two views."""
+        size = photo.shape[1::-1]
+        small = resized(photo, network_size(size, (FRAME_PX / np.prod(size)) ** 0.5))
+        logits = self.run(small, 0)["tissue"] + self.run(small[::-1, ::-1], 0)["tissue"][:, ::-1, ::-1]
+        return [cv2.resize(plane / 2, size) for plane in logits]
+
+
+def tomato(sample, label):
+    """Its leaf masks are machine-made and take in shadow, so a second opinion must agree."""
+    given, seen = sample.class_map > 0, label(sample.photo)[0] > 0
+    is_dark = sample.photo.max(2) < 45
+    leaf = given & ((sample.class_map > 1) | (seen & ~is_dark) | is_green(sample.photo))
+    leaf = without_small_holes(cv2.medianBlur(leaf.view(np.uint8), 3).view(bool), 150)
+    loose = leaf & (sample.class_map > 1)
+    class_map = tightened(sample.photo, leaf, loose) if loose.any() else leaf.astype(np.uint8)
+    class_map[given & seen & ~leaf] = MAYBE_LEAF
+    return labelled(sample.photo, class_map)
+
+
+def potato(sample, label):
+    return labelled(sample.photo, tightened(sample.photo, sample.class_map > 0, sample.class_map > 1))
+
+
+def coffee(sample, label):
+    return labelled(sample.photo, sample.class_map)
+
+
+def surface(sample, label):
+    return labelled(sample.photo, HEALTHY + sample.class_map)
+
+
+def unlabelled(photo, pool, label):
+    class_map = np.zeros(photo.shape[:2], np.uint8)
+    if pool != "no_leaf":
+        leaf, lesion = label(photo)
+        if not (regions := find_regions(leaf > 0)):
+            return None
+        largest = max(regions, key=lambda region: region.width * region.height)
+        cv2.fillPoly(class_map, largest.outlines, (HEALTHY,))
+    if pool == "diseased":
+        class_map = tightened(photo, class_map > 0, lesion > 0)
+        class_map[(class_map == HEALTHY) & (lesion > -1.5) & (lesion <= 0)] = MAYBE_LESION
+        if not (class_map == LESION).any():
+            return None
+    return labelled(photo, class_map)
+
+
+def among_foliage(photo, class_map, numbers):
+    return labelled(photo, class_map, np.where((class_map == 0) & is_green(photo), FOLIAGE, numbers))
+
+
+def field(data, work, label):
+    """Segment Anything's leaves count where the labeller agrees."""
+    for one in read_dataset(data / "field").train:
+        if (path := work / "field-leaves" / f"{one.photo_path.stem}.png").exists():
+            sample, numbers = one.load(), np.array(Image.open(path))
+            photo = resized(sample.photo, numbers.shape[::-1])
+            loose = (
+                cv2.resize(sample.class_map, numbers.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT) > 0
             )
-    in_parallel(partial(add_unlabelled, teacher, target / "train"), (data / "unlabelled").glob("*/*.jpg"))
-    in_parallel(partial(add_drawn, target / "train"), range(DRAWN))
-    stands = [read_photo(path) for path in sorted((data / "wheat-field").iterdir())[1:]]
-    gardens = sorted((data / "field" / "train" / "images").iterdir())
-    in_parallel(partial(add_foliage, stands, gardens, target / "train"), range(FOLIAGE))
-    return target
+            logits = label(photo)[0]
+            numbers = numbers * ((logits > -1) | loose)
+            if (leaf := numbers > 0).mean() > 0.02:
+                class_map = tightened(photo, leaf, loose)
+                class_map[~leaf & ((logits > 0.5) | loose)] = MAYBE_LEAF
+                yield one.photo_path, among_foliage(photo, class_map, numbers)
 
 
-def add_labelled(crop, work, folder, repeats, photo):
-    class_map, classes = photo.class_map(), photo.legend.classes
-    lesion, leaf = class_map >= classes.first_disease, class_map > 0
-    if crop == "soy-rust":
-        leaf[:] = True
-    elif not classes.has_leaf:
-        path = (work / "leaves" / crop / photo.name).with_suffix(".png")
-        if not path.exists():
-            return
-        leaf = cv2.resize(np.array(Image.open(path)).astype(np.uint8) * 255, photo.size_wh) > 127
-    mask = np.where(lesion, 2, leaf).astype(np.uint8)
-    save_sample(folder, f"{crop}-{photo.photo_path.stem}", Sample(photo.photo_path, mask), repeats)
+def leaflets(path, label):
+    """Only diseased leaflets are outlined, so other sharp ones are in doubt. They still show the contacts."""
+    photo = read_photo(path)
+    numbers = np.array(Image.open(path.parents[1] / "leaves" / f"{path.stem}.png")).astype(np.uint8)
+    (leaf_logits, lesion), leaf = label(photo), numbers > 0
+    class_map = np.select([lesion > 1, lesion > -2], [LESION, MAYBE_LESION], HEALTHY).astype(np.uint8) * leaf
+    class_map[leaf & (class_map == HEALTHY) & (photo.min(2) > 150)] = MAYBE_LESION  # mildew, or glare
+    is_doubtful = ~leaf & (leaf_logits > 1.5) & is_green(photo)
+    class_map[is_doubtful] = MAYBE_LEAF
+    return among_foliage(photo, class_map, np.where(is_doubtful, FOLIAGE, numbers))
 
 
-def add_unlabelled(teacher, folder, path):
-    kind = path.parent.name
-    class_id = 0 if kind == "no_leaf" else 1 if kind.endswith("healthy") else 2
-    if (
-        kind != NEVER_SEEN
-        and not is_held_out(path)
-        and (mask := model_labels(path, class_id, teacher)) is not None
-    ):
-        save_sample(folder, f"{kind}-{path.stem}", Sample(path, mask), 1 if class_id else 2)
-
-
-def add_drawn(folder, number):
-    """One leaf from close by, or a scan of several from so far that only their outlines show."""
-    rng, is_scan = np.random.default_rng(number), number % 4 == 0
-    side = 256 if is_scan else 512
-    shape = rng.choice(["pointed", "segment", "oval"], p=[0.45, 0.3, 0.25])
-    width = log_uniform(rng, 6, 40) if is_scan else rng.uniform(130, 250)
-    length = (
-        width * rng.uniform(1.3, 3) if shape == "oval" else side * rng.uniform(0.6, 1 if is_scan else 2.5)
-    )
-    backdrop = (
-        random_backdrop(side, rng, [])
-        if rng.random() < 0.5
-        else np.full((side, side, 3), 255 - number % 16, np.uint8)
-    )
-    scene, turn = (
-        Sample(backdrop, np.zeros((side, side), np.uint8)),
-        random_linear(rng, 1, any_angle=rng.random() < 0.3),
-    )
-    pitch = width * rng.uniform(1, 3)
-    for place in range(-int(side / pitch / 2.4), 1 + int(side / pitch / 2.4)):
-        fine = max(rng.uniform(1, 2), 60 / width)  # drawn larger, so that edges are blended as a scan's are
-        leaf = spotted_leaf(rng, round(width * fine), round(length * fine), shape)
-        size = round(length), round(width)
-        mask = (cv2.resize(np.float32(leaf.class_map > 0), size, interpolation=cv2.INTER_AREA) > 0.5).astype(
-            np.uint8
-        )
-        mask += mask * (cv2.resize(np.float32(leaf.class_map > 1), size, interpolation=cv2.INTER_AREA) > 0.5)
-        leaf = Sample(cv2.resize(leaf.photo, size, interpolation=cv2.INTER_AREA), mask)
-        target = (side / 2 + turn @ (rng.uniform(-0.1, 0.1) * side, place * pitch)).round()
-        lay(warped(leaf, (side, side), turn, np.array(size) // 2, target), scene, rng)
-    save_sample(folder, f"drawn-{number}", scene)
-
-
-def add_foliage(stands, gardens, folder, number):
+def foliage(data):
     """Leaves that are no photo's subject: a stand from afar, or a garden out of focus."""
-    rng = np.random.default_rng(number)
-    if number % 2:
-        stand, side = stands[rng.integers(len(stands))], int(log_uniform(rng, 400, 2500))
-        y, x = rng.integers(0, np.subtract(stand.shape[:2], side))
-        photo = cv2.resize(stand[y : y + side, x : x + side], (256, 256), interpolation=cv2.INTER_AREA)
-    else:
-        parts = [
-            cv2.resize(read_photo(gardens[index]), (160, 160)) for index in rng.integers(len(gardens), size=4)
-        ]
+    rng, blank = np.random.default_rng(0), np.zeros((320, 320), np.uint8)
+    for path in sorted((data / "wheat-field").iterdir())[1:]:
+        stand = read_photo(path)
+        for side in rng.integers(500, 2500, 30):
+            y, x = rng.integers(0, np.subtract(stand.shape[:2], side))
+            yield path, labelled(resized(stand[y : y + side, x : x + side], blank.shape), blank)
+    gardens = sorted([*data.glob("field/train/images/*"), *data.glob("leaflets/train/images/*")])
+    for chosen in rng.choice(gardens, (120, 4)):
+        parts = [resized(read_photo(path), (160, 160)) for path in chosen]
         photo = np.vstack([np.hstack(parts[:2]), np.hstack(parts[2:])])
-        photo = cv2.convertScaleAbs(
-            cv2.GaussianBlur(photo, (0, 0), rng.uniform(5, 10)), alpha=rng.uniform(0.6, 1)
-        )
-    save_sample(folder, f"foliage-{number}", Sample(photo, np.zeros(photo.shape[:2], np.uint8)))
+        yield chosen[0], labelled(cv2.GaussianBlur(photo, (0, 0), rng.uniform(4, 9)), blank)

@@ -1,4 +1,4 @@
-"""Model-labelled leaf masks for the photos whose labels lack them.
+"""Model-labelled, numbered leaves for the field photos, whose labels mark only lesions.
 
 python recipes/leaf_masks.py DATA WORK
 """
@@ -8,14 +8,15 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from outliner import Outliner
 from PIL import Image
 
-from leafgauge.inference.finding import blobs
 from leafgauge.labels.dataset import read_dataset
+from leafgauge.measuring.regions import find_regions
 
-PROMPTS, MIN_VOTES = 8, 3
+PROMPTS = 8
 WORKING_SIDE = 512
+GRID = (0.2, 0.5, 0.8)
+MIN_SHARE, MIN_HEALTHY_SHARE = 0.015, 0.08  # of the photo, for a leaf with lesions and one without
 
 
 def lesion_prompts(lesion):
@@ -32,58 +33,68 @@ def lesion_prompts(lesion):
     return prompts
 
 
-def leaf_under(photo, lesion, masks, scores):
-    """The outlines that look most like plant and hold most of the lesions, by vote. None if poor."""
+def numbered_leaves(photo, lesion, on_grid, on_lesions):
+    """The leaves that bear the lesions, then other large and sharp ones. None if the outlines are poor."""
     red, green, blue = photo.astype(int).transpose(2, 0, 1)
     plant = (2 * green - red - blue > 10) | lesion
+    grain = np.abs(cv2.Laplacian(photo[..., 1], cv2.CV_32F))
 
     def merit(mask, score):
-        if mask.sum() < 50:
+        if mask.mean() < MIN_SHARE:
             return 0
         is_more_than_lesion = min(1, (~lesion[mask]).mean() / 0.35)
         held = mask[lesion].mean() + 0.02
         return score * (plant[mask].mean() + 0.3) * is_more_than_lesion * mask.mean() ** 0.15 * held**0.3
 
-    merits = np.reshape([merit(*pair) for pair in zip(masks, scores, strict=True)], (-1, 3))
-    votes = masks[3 * np.arange(len(merits)) + merits.argmax(1)].sum(0)
-    leaf = np.zeros(lesion.shape, np.uint8)
-    for box, region, _ in blobs(smoothed((votes >= MIN_VOTES) | lesion, 9)):
-        if box.of(lesion)[region].any():
-            box.of(leaf)[filled(region)] = 1
-    return leaf > 0 if leaf[lesion].mean() > 0.85 else None
+    masks, scores = (np.concatenate(both) for both in zip(on_lesions, on_grid, strict=True))
+    merits = np.vectorize(merit, signature="(h,w),()->()", otypes=[float])(masks, scores)
+    best = merits.argmax(1)
+    numbers = np.zeros(lesion.shape, np.uint8)
+    for prompt in sorted(range(len(masks)), key=lambda one: (one >= PROMPTS, -merits[one].max())):
+        leaf, score = whole(masks[prompt, best[prompt]]), scores[prompt, best[prompt]]
+        if leaf.mean() < MIN_SHARE or (numbers[leaf] > 0).mean() > 0.25:
+            continue
+        bears_lesions = lesion[leaf].mean() > 0.01 and plant[leaf].mean() > 0.6 and score > 0.5
+        if (prompt < PROMPTS and (bears_lesions or not numbers.any())) or (
+            numbers.any()
+            and score > 0.75
+            and leaf.mean() > MIN_HEALTHY_SHARE
+            and plant[leaf].mean() > 0.9
+            and np.median(grain[leaf]) > 0.6 * np.median(grain[numbers > 0])
+        ):
+            numbers[leaf & (numbers == 0)] = numbers.max() + 1
+    for region in find_regions(lesion):  # dead tissue at a margin is often left out of an outline
+        own, under = region.mask().view(bool), region.crop(numbers)
+        if under[own].any():
+            under[own & (under == 0)] = np.bincount(under[own])[1:].argmax() + 1
+    return numbers if (numbers[lesion] > 0).mean() > 0.85 else None
 
 
-def smoothed(mask, side):
-    return cv2.medianBlur(mask.view(np.uint8), side) > 0
-
-
-def filled(mask):
-    outlines, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    return cv2.fillPoly(np.zeros(mask.shape, np.uint8), outlines, (1,)) > 0
-
-
-def save(mask, path):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(mask).save(path.with_suffix(".png"))
+def whole(mask):
+    """Its largest piece, smoothed and without holes."""
+    pieces = find_regions(cv2.medianBlur(mask.view(np.uint8), 7))
+    outline = max((one.outlines[0] for one in pieces), key=cv2.contourArea, default=None)
+    blank = np.zeros(mask.shape, np.uint8)
+    return (blank if outline is None else cv2.fillPoly(blank, [outline], (1,))).view(bool)
 
 
 def label_set(photos, target, outliner):
+    target.mkdir(parents=True, exist_ok=True)
     for labelled in photos:
         sample = labelled.load()
         zoom = min(1, WORKING_SIDE / max(sample.photo.shape))
         photo = cv2.resize(sample.photo, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
         lesion = cv2.resize(sample.class_map, photo.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT) > 0
-        if (
-            lesion.any()
-            and (leaf := leaf_under(photo, lesion, *outliner(photo, lesion_prompts(lesion)))) is not None
-        ):
-            save(leaf, target / labelled.name)
+        if not lesion.any():
+            continue
+        grid = [[(x * photo.shape[1], y * photo.shape[0])] for y in GRID for x in GRID]
+        numbers = numbered_leaves(photo, lesion, *outliner(photo, grid, lesion_prompts(lesion)))
+        if numbers is not None:
+            Image.fromarray(numbers).save(target / f"{labelled.photo_path.stem}.png")
 
 
 if __name__ == "__main__":
+    from outliner import Outliner
+
     data, work = map(Path, sys.argv[1:])
-    field = read_dataset(data / "field")
-    label_set(field.train + field.val, work / "leaves" / "field", Outliner(512))
-    # Tungro yellows whole leaves in a stand, so only the brown spot photos show a leaf with lesions.
-    spotted = [photo for photo in read_dataset(data / "rice").train if photo.class_map().max() == 1]
-    label_set(spotted[::2], work / "leaves" / "rice", Outliner(256))
+    label_set(read_dataset(data / "field").train, work / "field-leaves", Outliner(WORKING_SIDE))

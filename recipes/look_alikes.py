@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 from cereals import colour, smooth_noise, tinted
+from held_out import is_held_out
 from PIL import Image
-from sets import is_held_out
 
 from leafgauge.measuring.regions import find_regions
 from leafgauge.methods.augment import log_uniform

@@ -19,16 +19,20 @@ class Outliner:
         self.network, self.side = Sam2Model.from_pretrained(REPOSITORY, config=config).eval(), side
 
     @torch.no_grad()
-    def __call__(self, photo, prompts):
-        """`prompts` is (n, points, 2) in photo pixels. Gives 3n masks and their scores."""
+    def __call__(self, photo, *prompt_sets):
+        """Each set is (n, points, 2) in photo pixels, and gives (n, 3, height, width) masks with scores."""
         height, width = photo.shape[:2]
         square = cv2.resize(photo, (self.side, self.side), interpolation=cv2.INTER_AREA)
-        points = torch.tensor(np.array(prompts) / (width, height) * self.side, dtype=torch.float32)[None]
-        found = self.network(
-            pixel_values=normalised(torch.from_numpy(square)[None]),
-            input_points=points,
-            input_labels=torch.ones(points.shape[:3], dtype=torch.long),
-        )
-        logits = found.pred_masks[0].flatten(0, 1).numpy()
-        masks = np.stack([cv2.resize(plane, (width, height)) > 0 for plane in logits])
-        return masks, found.iou_scores[0].flatten().numpy()
+        features = self.network.get_image_embeddings(normalised(torch.from_numpy(square)[None]))
+        answers = []
+        for prompts in prompt_sets:
+            points = torch.tensor(np.array(prompts) / (width, height) * self.side, dtype=torch.float32)[None]
+            found = self.network(
+                image_embeddings=features,
+                input_points=points,
+                input_labels=torch.ones(points.shape[:3], dtype=torch.long),
+            )
+            logits = found.pred_masks[0].flatten(0, 1).numpy()
+            masks = np.stack([cv2.resize(plane, (width, height)) > 0 for plane in logits])
+            answers.append((masks.reshape(-1, 3, height, width), found.iou_scores[0].numpy()))
+        return answers

@@ -12,7 +12,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
-from leaf_masks import save, smoothed
+from PIL import Image
 from transformers import AutoModel
 
 from leafgauge.measuring.regions import find_regions
@@ -69,11 +69,16 @@ def fitted(photos, described, folder):
 
 def rust_mask(photo, score, folder):
     shared = cv2.resize(score, photo.shape[1::-1], interpolation=cv2.INTER_CUBIC) > 0
-    mask = smoothed(shared & (rust_colour(photo, folder) > 0.3), 7)
+    mask = cv2.medianBlur((shared & (rust_colour(photo, folder) > 0.3)).view(np.uint8), 7) > 0
     for region in find_regions(mask):
         inside = region.mask() > 0
         region.crop(mask)[inside] = inside.sum() >= 150
     return mask
+
+
+def save(picture, path):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(picture).save(path.with_suffix(".png"))
 
 
 def contact_sheet(photos, masks):

@@ -1,18 +1,18 @@
 """Training sets for the bundled models: the public labelled sets, with model-labelled photos added."""
 
 import json
-import zlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
 import numpy as np
 import torch
+from held_out import is_held_out
 from PIL import Image
 
-from leafgauge.inference.finding import blobs
 from leafgauge.labels.dataset import read_dataset
 from leafgauge.labels.sample import Sample
+from leafgauge.measuring.regions import find_regions
 from leafgauge.photos.decode import read_photo
 from leafgauge.training.hardware import Hardware
 from leafgauge.training.teacher import load_teacher
@@ -32,11 +32,6 @@ UNLABELLED = {
 # How often each labelled photo is listed, so that people's labels stay about half of what is seen or more.
 REPEATS = {"tomato": 3, "potato": 1, "coffee": 4}
 MIN_LESION_SHARE = 0.01
-
-
-def is_held_out(photo):
-    """A sixth of the unlabelled photos are never trained on, so that they can check the diagnosis."""
-    return zlib.crc32(photo.name.encode()) % 6 == 0
 
 
 def in_parallel(work, items):
@@ -97,16 +92,15 @@ def model_labels(path, class_id, teacher):
     if class_id == 0:
         return mask
     leaf, lesion = teacher.probabilities(photo)
-    largest = max(blobs(leaf > 0.5), key=lambda blob: blob[2], default=None)
+    largest = max(find_regions(leaf > 0.5), key=lambda region: region.mask().sum(), default=None)
     if largest is None:
         return None
-    box, region, area = largest
-    box.of(mask)[region] = 1
+    largest.crop(mask)[:] = largest.mask()
     if class_id == 1:
         return mask
     for threshold in (0.5, 0.3, 0.15):  # the leaf is known to be diseased, so faint evidence counts
         spots = (lesion > threshold) & (mask > 0)
-        if spots.sum() >= MIN_LESION_SHARE * area:
+        if spots.sum() >= MIN_LESION_SHARE * mask.sum():
             mask[spots] = class_id
             return mask
     return None

@@ -1,0 +1,80 @@
+"""A stage of `general`: swift, on the batches of general_scenes.py."""
+
+from dataclasses import replace
+
+import torch
+from general_flags import flag_limits
+from general_scenes import GeneralScenes
+from general_set import FRAME_PX, real_photos
+
+from leafgauge.core.files import write_json
+from leafgauge.inference.config import CONFIG_FILE, ModelConfig, Scale, Thresholds
+from leafgauge.inference.model import load_model
+from leafgauge.inference.windows import network_size
+from leafgauge.labels.dataset import read_dataset
+from leafgauge.labels.sample import Sample
+from leafgauge.methods.swift.method import Swift
+from leafgauge.photos.resizing import resized
+from leafgauge.training.card import read_about
+from leafgauge.training.loop import fit
+from leafgauge.training.packaging import write_model
+from leafgauge.training.run import started
+from leafgauge.training.sources import continue_from, method_settings, read_source
+
+SCALE = Scale(photo_px=FRAME_PX, leaf_width_px=(48, 88, 260), fine_leaf_width_px=240, posed=True)
+THRESHOLDS = Thresholds(min_lesion_px=4, one_disease_per_leaf=True)
+CHECKED = {"tomato": 2, "potato": 4, "coffee": 1}  # every nth of their validation photos
+
+
+class General(Swift):
+    pools: dict
+
+    def batch_maker(self, samples):
+        return GeneralScenes(self.pools, self.settings)
+
+
+def familiar(pools):
+    """Some leaves of each pool, at the usual width."""
+    for pool in pools.values():
+        for one in pool[:: 1 + len(pool) // 40]:
+            if one.width_px:
+                size = network_size(one.photo.shape[1::-1], SCALE.leaf_width_px[1] / one.width_px)
+                yield Sample(resized(one.photo, size), one.labels[..., 0])
+
+
+def train_general(data, work, out, start, stage, minutes, about):
+    """`stage["without"]` names the pools to leave out."""
+    found = real_photos(data, work, work / stage["labeller"])
+    pools = {name: pool for name, pool in found.items() if name not in stage.get("without", ())}
+    source, about = read_source(start), read_about(about)
+    network = General(source.classes, method_settings("swift", stage["settings"], source))
+    network.pools = {name: [one for _, one in pool] for name, pool in pools.items()}
+    with started(out, (minutes, stage["steps"]), 0, None, print) as run, run.holding_folder():
+        torch.manual_seed(run.seed)
+        account = continue_from(network, source)
+        run.hardware.adopt(network)
+        # The last weights are kept: the loose outlines of the validation sets would choose loose ones.
+        record = fit(network, network.batch_maker(()), 0, run, lambda: {"score": 0, "metrics": {}})
+        if not run.team.is_first:
+            return
+        network.finish(list(familiar(network.pools)))
+        config = ModelConfig(
+            method="swift",
+            output=network.output,
+            classes=dict(enumerate(source.classes.names)),
+            scale=SCALE,
+            thresholds=THRESHOLDS,
+            parameters=sum(parameter.numel() for parameter in network.parameters()),
+            settings=network.settings.model_dump(mode="json"),
+            started_from=account,
+            training_steps=record.step,
+            training_minutes=round(run.budget.seconds / 60, 2),
+            **about.model_dump(include={"crop", "limits", "caveat"}),
+        )
+        val = [one for name, step in CHECKED.items() for one in read_dataset(data / name).val[::step]]
+        trained = [replace(val[0], photo_path=path) for pool in pools.values() for path, _ in pool]
+        write_model(
+            out, network, config, (trained, val), about, {"data_notes": [], "record": record, "run": run}
+        )
+        config.thresholds = config.thresholds.model_copy(update=flag_limits(data, load_model(out)))
+        write_json(out / CONFIG_FILE, config.model_dump(mode="json"))
