@@ -8,20 +8,21 @@ from colour_graph import BROWN, GREEN, write_colour_model
 import leafgauge
 from leafgauge.inference.pose import Pose
 
+AREA = 160 * 200 - 2 * 12 * 16
 
-def block():
+
+def block(notched):
     photo = np.full((256, 256, 3), 255, np.uint8)
     photo[48:208, 28:228] = GREEN
+    photo[48:60, 100:116] = photo[196:208, 100:116] = 255 if notched else GREEN
     return photo
 
 
-def leaf_areas(colour_model, contact=None, seam=None):
+def leaf_areas(colour_model, contact, notched=True):
     model = leafgauge.load_model(colour_model)
-    outputs = model.runners["maps"](block(), 0) | ({} if contact is None else {"contact": contact})
-    if seam:
-        outputs["tissue"][0][seam] = -1
+    outputs = model.runners["maps"](block(notched), 0) | {"contact": contact}
     model.runners["maps"] = lambda pixels, score: outputs
-    found = model.predict(block())
+    found = model.predict(block(notched))
     if found.leaf_map is None:
         return [np.count_nonzero(found.class_map)]
     assert np.array_equal(found.leaf_map > 0, found.class_map > 0)
@@ -31,10 +32,10 @@ def leaf_areas(colour_model, contact=None, seam=None):
 @pytest.mark.parametrize(
     ("rows", "logit", "areas"),
     [
-        (np.s_[:], 3, [160 * 80, 160 * 120]),
-        (np.r_[:29, 34:64], 3, [160 * 80, 160 * 120]),  # the line has a gap
-        (np.s_[:], -1.2, [160 * 200]),  # as faint as a midrib
-        (np.s_[:20], 3, [160 * 200]),  # it ends in the blade
+        (np.s_[:], 3, [0.4 * AREA, 0.6 * AREA]),
+        (np.r_[:29, 34:64], 3, [0.4 * AREA, 0.6 * AREA]),  # the line has a gap
+        (np.s_[:], -1.2, [AREA]),  # as faint as a midrib
+        (np.s_[:20], 3, [AREA]),  # it ends in the blade
     ],
 )
 def test_a_clear_line_of_contact_parts_two_leaves(colour_model, rows, logit, areas):
@@ -42,13 +43,31 @@ def test_a_clear_line_of_contact_parts_two_leaves(colour_model, rows, logit, are
     contact[rows, 26:28] = logit
     found = leaf_areas(colour_model, contact)
     assert found == pytest.approx(areas, rel=0.03)
-    assert sum(found) == 160 * 200
+    assert sum(found) == AREA
 
 
-def test_a_graph_without_contacts_parts_leaves_along_its_seam_and_loses_no_tissue(colour_model):
-    found = leaf_areas(colour_model, seam=np.s_[48:208, 107:109])
-    assert found == pytest.approx([160 * 80, 160 * 120], rel=0.02)
-    assert sum(found) == 160 * 200
+def test_a_line_across_a_smooth_outline_is_a_fold(colour_model):
+    contact = np.full((64, 64), -6, np.float32)
+    contact[:, 26:28] = 3
+    assert leaf_areas(colour_model, contact, notched=False) == [160 * 200]
+
+
+def test_a_graph_without_contacts_parts_leaves_at_a_neck_and_loses_no_tissue(colour_model):
+    photo = np.full((400, 500, 3), 255, np.uint8)
+    for centre in (130, 200), (349, 200):
+        cv2.ellipse(photo, centre, (110, 70), 0, 0, 360, GREEN, -1)
+    leaves = leafgauge.measure(photo, colour_model).leaves
+    assert [leaf.x for leaf in leaves] == pytest.approx([130, 349], abs=2)
+    assert sum(leaf.leaf_px for leaf in leaves) == np.count_nonzero(photo[..., 0] < 255)
+    assert all("leaves_touching" in leaf.flags for leaf in leaves)
+
+
+@pytest.mark.parametrize("lobes", range(3, 9))
+def test_a_lobed_leaf_stays_one(colour_model, lobes):
+    y, x = np.indices((256, 256)) - 128
+    is_leaf = np.hypot(x, y) < 75 + 30 * np.cos(lobes * np.arctan2(y, x))
+    photo = np.where(is_leaf[..., None], np.uint8(GREEN), np.uint8(255))
+    assert leafgauge.measure(photo, colour_model)[0].leaves == 1
 
 
 @pytest.mark.parametrize("seed", range(10))

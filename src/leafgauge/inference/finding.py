@@ -11,7 +11,7 @@ import numpy as np
 from leafgauge.core.errors import PhotoError
 from leafgauge.inference.backdrop import Backdrop, find_backdrop
 from leafgauge.inference.evidence import sigmoid
-from leafgauge.inference.numbering import contacts, parted
+from leafgauge.inference.numbering import parted
 from leafgauge.inference.patches import Patch, find_patches
 from leafgauge.inference.tissue import find_tissue, tissue_patches
 from leafgauge.inference.views import View, Viewer
@@ -114,10 +114,9 @@ def _leaves_in(photo: np.ndarray, view: View, own: list[Patch], backdrop: Backdr
         return
     claimed = (view.evidence.leaf > 0).view(np.uint8)
     view, tissue = find_tissue(photo, view, backdrop)
-    contact = contacts(view.evidence)
     for clump in tissue_patches(tissue, view):
         if cv2.mean(is_own, clump.over(view.window, grid_wh))[0] > 0.5:
-            for patch in parted(clump, view, contact):
+            for patch in parted(clump, view, is_detached=backdrop is not None):
                 cells = patch.over(view.window, grid_wh)
                 is_claimed = cv2.mean(claimed, cells)[0] >= _MIN_CLAIMED
                 if is_claimed and cv2.mean(said, cells & claimed)[0] >= least:

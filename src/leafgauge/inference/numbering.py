@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from leafgauge.core.number_maps import nearest_numbers
-from leafgauge.inference.evidence import Evidence, sigmoid
+from leafgauge.inference.evidence import sigmoid
 from leafgauge.inference.patches import Patch, patches_of
 from leafgauge.inference.views import View
 from leafgauge.measuring.regions import NEIGHBOURS
@@ -14,28 +14,23 @@ from leafgauge.measuring.regions import NEIGHBOURS
 _MIN_CONTACT = 0.2  # the probability from which a cell may be on such a line
 _MIN_BORDER = 0.3  # and its least mean along the border between two leaves
 _CORE_DEPTH = 0.45  # of the deepest cell of its basin
-_MIN_CORE_DEPTH = 0.25  # of the deepest of all; less is a lobe or a stalk
-_SEAM_CELLS, _SEAM_LOGITS = 7, 8.0
+_MIN_CORE_DEPTH = 0.4  # of the deepest of all; less is a lobe or a stalk
+_MAX_NECK = 0.3  # of the widest part
+_MIN_NOTCH_CELLS = 3
 
 
-def contacts(evidence: Evidence) -> np.ndarray:
-    """From 0 to 1. A graph that doesn't mark these lines shows them as narrow valleys of doubt."""
-    if evidence.contact is not None:
-        return sigmoid(evidence.contact)
-    tissue = np.maximum(evidence.leaf, cv2.dilate(evidence.lesion, NEIGHBOURS))  # a lesion's rim is none
-    valleys = cv2.morphologyEx(tissue, cv2.MORPH_BLACKHAT, np.ones((_SEAM_CELLS,) * 2, np.uint8))
-    return np.minimum(valleys / _SEAM_LOGITS, 1) * sigmoid(2 * (1 - tissue))
-
-
-def parted(clump: Patch, view: View, contact: np.ndarray) -> Iterator[Patch]:
+def parted(clump: Patch, view: View, *, is_detached: bool) -> Iterator[Patch]:
     """A watershed, which closes the gaps in a line; then parts with no clear line between them join again."""
-    cells = clump.over(view.window, contact.shape[::-1])
+    logits = view.evidence.contact
+    cells = clump.over(view.window, (view.evidence.leaf if logits is None else logits).shape[::-1])
+    contact = _necks(cells) if logits is None else sigmoid(logits)
     is_open = cells & (contact < _MIN_CONTACT)
     cores = _cores(is_open) if cv2.countNonZero(is_open) < cv2.countNonZero(cells) else None
     if cores is None:
         yield clump
         return
-    numbers = _joined(nearest_numbers(_flooded(cores, is_open)), cells, contact)
+    may_end = _by_notch(cells) if is_detached else cells
+    numbers = _joined(nearest_numbers(_flooded(cores, is_open)), cells, contact, may_end)
     if len(kept := np.unique(numbers)) == 1:
         yield clump
         return
@@ -45,6 +40,13 @@ def parted(clump: Patch, view: View, contact: np.ndarray) -> Iterator[Patch]:
         if piece := max(patches_of(left & own, clump.box), key=lambda one: one.area_px, default=None):
             piece.box.moved(-clump.box.x0, -clump.box.y0).of(left)[piece.mask.view(bool)] = 0
             yield piece
+
+
+def _necks(cells: np.ndarray) -> np.ndarray:
+    """For a graph that marks no contacts, leaves meet where the tissue is narrow. A hole makes no neck."""
+    outlines, _ = cv2.findContours(cells, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    depth = cv2.distanceTransform(cv2.fillPoly(cells.copy(), outlines, (1,)), cv2.DIST_L2, 3)
+    return (depth < _MAX_NECK * depth.max()).astype(np.float32)
 
 
 def _cores(is_open: np.ndarray) -> np.ndarray | None:
@@ -65,13 +67,20 @@ def _flooded(cores: np.ndarray, is_open: np.ndarray) -> np.ndarray:
     return cores
 
 
-def _joined(numbers: np.ndarray, cells: np.ndarray, contact: np.ndarray) -> np.ndarray:
-    """The faintest border goes first."""
+def _by_notch(cells: np.ndarray) -> np.ndarray:
+    """Where two detached leaves meet, their outline has a notch. Where a fold or a vein ends, it has none."""
+    closed = cv2.morphologyEx(cells, cv2.MORPH_CLOSE, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (9, 9)))
+    return cv2.filter2D(closed - cells, -1, np.ones((7, 7))) >= _MIN_NOTCH_CELLS
+
+
+def _joined(numbers: np.ndarray, cells: np.ndarray, contact: np.ndarray, may_end: np.ndarray) -> np.ndarray:
+    """The faintest border goes first. One that has no cell in `may_end` is none."""
     while True:
         high, low = cv2.dilate(numbers, NEIGHBOURS), cv2.erode(numbers, NEIGHBOURS)
         is_border = (high != low) & cells.view(bool)
         pairs, owners = np.unique(high[is_border].astype(int) << 16 | low[is_border], return_inverse=True)
         strengths = np.bincount(owners, contact[is_border]) / np.bincount(owners)
+        strengths *= np.bincount(owners, may_end[is_border]) > 0
         if strengths.min(initial=1) >= _MIN_BORDER:
             return numbers
         one, other = divmod(pairs[strengths.argmin()], 1 << 16)
