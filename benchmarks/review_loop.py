@@ -14,7 +14,7 @@ from pathlib import Path
 
 import leafgauge
 from leafgauge.labels.dataset import read_dataset
-from leafgauge.results.correction_classes import from_stored
+from leafgauge.results.corrections.classes import from_stored
 from leafgauge.results.corrections import Corrections
 from leafgauge.review.gallery import doubtful_first
 from leafgauge.review.improve import improve

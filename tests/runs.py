@@ -1,9 +1,13 @@
 """Helpers for tests of whole runs."""
 
+import csv
+import errno
 import os
 import time
+from contextlib import contextmanager
 
-from painted import painted_leaf, save_photo, snapshot
+import pytest
+from painted import painted_leaf, read_rows, save_photo, snapshot
 
 from leafgauge.results.corrections import Corrections
 from leafgauge.results.stored import StoredRun
@@ -58,3 +62,34 @@ def correct(out, name, photos=None):
     upper[upper > 1] = 1
     Corrections(out).save(name, class_map, run.classes, run.source(name).read())
     return class_map
+
+
+def interrupt(*_):
+    raise KeyboardInterrupt
+
+
+@contextmanager
+def locked(path):
+    """As on Windows while a spreadsheet has the file open: it can be read, but not moved or replaced."""
+
+    def guarded(call):
+        def refusing(*paths, **options):
+            if str(path) in map(str, paths):
+                raise PermissionError(errno.EACCES, "The file is being used by another process", str(path))
+            return call(*paths, **options)
+
+        return refusing
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("replace", "rename", "unlink"):
+            patch.setattr(os, name, guarded(getattr(os, name)))
+        yield
+
+
+def add_to_table(out, photo, separator=",", encoding="utf-8", **cells):
+    """Type into one photo's row of photos.csv, and save it as a spreadsheet would."""
+    rows = [row | cells if row["photo"] == photo else row for row in read_rows(out / "photos.csv")]
+    with (out / "photos.csv").open("w", encoding=encoding, newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0] | cells), delimiter=separator)
+        writer.writeheader()
+        writer.writerows(rows)

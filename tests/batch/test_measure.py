@@ -72,7 +72,7 @@ def test_a_rerun_leaves_nothing_stale_and_keeps_the_users_files(photos, out, col
     leafgauge.measure(photos, colour_model, out=out)
     (out / "masks/mine.png").write_bytes(b"mine")
     shutil.rmtree(photos / "plot")
-    leafgauge.measure(photos, colour_model, out=out, overlays=False)
+    leafgauge.measure(photos, colour_model, out=out, overlays=False, prune=True)
     leafgauge.measure(photos, colour_model, out=tmp_path / "fresh", overlays=False, workers=1)
     assert published(out) == published(tmp_path / "fresh") | {"masks/mine.png": b"mine"}
     assert not (out / "overlays").exists()

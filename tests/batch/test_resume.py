@@ -14,12 +14,12 @@ from pathlib import Path
 import psutil
 import pytest
 from painted import painted_leaf, read_rows, save_photo, snapshot
-from PIL import Image
 from runs import mask_stamps, published, save_photos, wait_until, with_hook
 
 import leafgauge
 from leafgauge import LeafgaugeError
 from leafgauge.batch.crew import Crew
+from leafgauge.results.journal import open_journal
 from leafgauge.results.stored import StoredRun
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="the test itself uses a POSIX call")
@@ -45,11 +45,10 @@ def check_carries_on(photos, out, model):
     """Returns how many photos were finished before."""
     assert not json.loads((out / "run.json").read_text())["finished"]
     assert not [*out.glob("*.csv"), *out.glob("*.html")]
-    for name in published(out).keys() - {"run.json"}:
-        with Image.open(out / name) as picture:
-            picture.load()
-    stamps = mask_stamps(out)
-    finished = {row.photo: stamps[row.photo] for row in StoredRun(out).photos()}
+    assert published(out).keys() == {"run.json"}
+    stamps = mask_stamps(out / ".measuring")
+    with open_journal(out / ".journal.sqlite") as journal:
+        finished = {name: stamp for name, stamp in stamps.items() if journal.receipt(name, "staged")}
     assert len(finished) >= len(stamps) - 1
     leafgauge.measure(photos, model, out=out)
     leafgauge.measure(photos, model, out=out.with_name("unbroken"))
@@ -66,7 +65,7 @@ def test_a_stopped_run_carries_on_and_leaves_no_worker(tmp_path, out, colour_mod
     run = psutil.Popen(
         command(photos, out, colour_model), env=slow, stderr=subprocess.PIPE, start_new_session=True
     )
-    wait_until(lambda: len(mask_stamps(out)) >= 5)
+    wait_until(lambda: len(mask_stamps(out / ".measuring")) >= 5)
     assert run.children()
     if stop == "kill":
         run.kill()
@@ -94,7 +93,7 @@ def test_ctrl_c_does_not_reach_a_worker_that_is_still_starting(tmp_path, photos,
 
 
 def test_a_disk_that_fills_within_a_picture(tmp_path, out, colour_model, monkeypatch):
-    photos, write, room = save_photos(tmp_path / "photos", 6), Path.write_bytes, iter(range(7))
+    photos, write, room = save_photos(tmp_path / "photos", 6), Path.write_bytes, iter(range(8))
 
     def filling(path, content):
         if next(room, None) is None:
@@ -102,7 +101,10 @@ def test_a_disk_that_fills_within_a_picture(tmp_path, out, colour_model, monkeyp
             raise OSError(errno.ENOSPC, "No space left on device")
         write(path, content)
 
-    with monkeypatch.context() as patch, pytest.raises(LeafgaugeError, match=r"No space.*carries on"):
+    with (
+        monkeypatch.context() as patch,
+        pytest.raises(LeafgaugeError, match=r"write to .*out: No space.*carries on"),
+    ):
         patch.setattr(Path, "write_bytes", filling)
         leafgauge.measure(photos, colour_model, out=out)
     assert check_carries_on(photos, out, colour_model) == 3
@@ -115,7 +117,7 @@ def test_a_disk_that_fills_within_the_journal(tmp_path, out, colour_model):
     photos = save_photos(tmp_path / "photos", 30)
     run = subprocess.run(
         command(photos, out, colour_model),
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (150_000, 150_000)),
         env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},
         capture_output=True,
         text=True,
@@ -190,9 +192,7 @@ def test_only_new_changed_and_damaged_work_is_done_again(tmp_path, out, colour_m
     (photos / "04.png").write_bytes(b"")
     save_photo(photos / "025.png")
     seen = []
-    leafgauge.measure(
-        photos, colour_model, out=out, overwrite=True, progress=lambda *count: seen.append(count)
-    )
+    leafgauge.measure(photos, colour_model, out=out, prune=True, progress=lambda *count: seen.append(count))
     assert seen == [(done, 6) for done in range(2, 7)]
     assert {name for name, _ in before.items() & mask_stamps(out).items()} == {"02.png", "05.png"}
     leafgauge.measure(photos, colour_model, out=tmp_path / "fresh")
@@ -201,7 +201,7 @@ def test_only_new_changed_and_damaged_work_is_done_again(tmp_path, out, colour_m
 
 def test_another_option_measures_all_again(photos, out, colour_model):
     assert leafgauge.measure(photos, colour_model, out=out, overlays=False)[0].grade == "severe"
-    assert leafgauge.measure(photos, colour_model, out=out, severe_at=30)[0].grade == "mild"
+    assert leafgauge.measure(photos, colour_model, out=out, severe_at=30, overlays=True)[0].grade == "mild"
     assert len(snapshot(out / "overlays")) == 2
 
 
@@ -249,7 +249,7 @@ def test_results_of_a_newer_leafgauge_are_refused(photos, out, colour_model, new
         (out / newer).write_text('{"format": 3}')
     else:
         with closing(sqlite3.connect(out / newer)) as journal:
-            journal.execute("PRAGMA user_version = 2")
+            journal.execute("PRAGMA user_version = 3")
     before = snapshot(out)
     with pytest.raises(LeafgaugeError, match="newer leafgauge"):
         leafgauge.measure(photos, colour_model, out=out, overwrite=True)

@@ -87,10 +87,10 @@ def test_one_more_pustule_makes_it_another_photo(measured, photos, out, colour_m
     save_photo(photos / "a.png", later)
     with pytest.raises(LeafgaugeError, match="has changed since"):
         apply_corrections(out)
-    row = leafgauge.measure(photos, colour_model, out=out)[0]
+    row = leafgauge.measure(photos, colour_model, out=out, prune=True)[0]
     assert (row.review, row.lesion_px >= 6400, "not used" in row.message) == ("", True, True)
     save_photo(photos / "a.png", painted_leaf(80))
-    row = leafgauge.measure(photos, colour_model, out=out)[0]
+    row = leafgauge.measure(photos, colour_model, out=out, prune=True)[0]
     assert (row.review, row.lesion_px, row.message) == ("corrected", 3200, None)
 
 
@@ -108,7 +108,7 @@ def test_photos_may_move_with_their_results_or_alone(measured, photos, out, tmp_
     assert apply_corrections(out, photos=moved) == ["plot/b.png"]
 
 
-@pytest.mark.parametrize("step", ["batch.update.entry_of", "results.publish.write_report"])
+@pytest.mark.parametrize("step", ["batch.update.sizes_of", "results.change.write_report"])
 @pytest.mark.parametrize("finish_by", ["apply", "measure"])
 def test_an_update_that_is_cut_short_is_finished_later(
     measured, photos, out, colour_model, monkeypatch, step, finish_by
@@ -161,5 +161,5 @@ def test_a_deleted_photos_review_stays_and_passes_to_no_other(measured, photos, 
     Corrections(out).exclude("a.png")
     (photos / "a.png").unlink()
     save_photo(photos / "new.png", painted_leaf(40))
-    assert [row.review for row in leafgauge.measure(photos, colour_model, out=out)] == ["", ""]
+    assert [row.review for row in leafgauge.measure(photos, colour_model, out=out, prune=True)] == ["", ""]
     assert list(Corrections(out).states()) == ["a.png"]

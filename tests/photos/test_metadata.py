@@ -26,7 +26,7 @@ def saved(path, dpi=None, tags=None, camera_tags=None, size=(60, 40)):
         (240, {TAG.Software: "VueScan 9"}, {}, 240, None),
         (300, {}, {TAG.FileSource: b"\x02"}, 300, None),
         (72, SCANNER, {}, None, None),
-        (300, {}, {}, None, 300),  # in a camera's 3:2
+        (300, {}, {}, None, 300),
         (600, {TAG.Make: "RICOH", TAG.Model: "MP C3004"}, {}, 600, None),
         (300, {TAG.Make: "Canon", TAG.Model: "MG5700 series"}, {}, 300, None),
         *((nominal, {}, {}, None, None) for nominal in (72, 96, 144, 180, 240, 350)),
@@ -58,19 +58,19 @@ def test_a_whole_page_vouches_for_its_resolution_and_too_large_a_one_denies_it(t
 
 
 @pytest.mark.parametrize("suffix", ["jpg", "png", "tif"])
-@pytest.mark.parametrize("dpi", [300, 600, 1200])
+@pytest.mark.parametrize("dpi", [600, 1200])
 def test_a_cropped_scan_with_a_plain_header_has_its_scale(tmp_path, suffix, dpi):
     assert saved(tmp_path / f"a.{suffix}", dpi, size=(210, 90)).stored_dpi == dpi
 
 
-@pytest.mark.parametrize("size", [(3008, 2008), (300, 400), (640, 360)])
+@pytest.mark.parametrize("size", [(3008, 2008), (300, 400), (640, 360), (210, 90)])
 def test_a_cameras_300_dpi_is_no_scale_after_its_tags_were_stripped(tmp_path, size):
     assert saved(tmp_path / "a.jpg", 300, size=size).stored_dpi is None
 
 
 def test_an_editor_that_signs_only_the_xmp_denies_the_scale(tmp_path):
     xmp = b'<rdf:Description xmp:CreatorTool="Adobe Photoshop 25.0"/>'
-    Image.new("L", (210, 90)).save(tmp_path / "a.jpg", dpi=(300, 300), xmp=xmp)
+    Image.new("L", (210, 90)).save(tmp_path / "a.jpg", dpi=(600, 600), xmp=xmp)
     assert open_photo(tmp_path / "a.jpg").stored_dpi is None
 
 

@@ -10,8 +10,8 @@ from leafgauge.core.errors import LeafgaugeError
 from leafgauge.labels.dataset import read_dataset
 from leafgauge.measuring.masks import Masks
 from leafgauge.photos.find import find_photos
-from leafgauge.results.correction_files import CorrectionFiles
 from leafgauge.results.corrections import Corrections
+from leafgauge.results.corrections.files import CorrectionFiles
 
 TWO = Classes(("background", "leaf", "early_blight", "late_blight"))
 ONE = Classes(("background", "leaf", "lesion"))

@@ -8,8 +8,8 @@ import leafgauge
 from leafgauge.core.classes import Classes
 from leafgauge.labels.dataset import read_dataset
 from leafgauge.measuring.rows import PhotoRow
-from leafgauge.results.correction_record import Likeness, State
 from leafgauge.results.corrections import Corrections
+from leafgauge.results.corrections.record import Likeness, State
 from leafgauge.review.gallery import doubtful_first
 from leafgauge.review.holdout import kept_out
 from leafgauge.review.improve import _stage

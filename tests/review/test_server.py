@@ -126,7 +126,7 @@ def test_another_photo_of_the_same_name_does_not_inherit_a_correction(page, out,
     page.change("edit", edit=LINE)
     page.table()
     shutil.copy(photos / "b.png", photos / "a.png")
-    leafgauge.measure(photos, colour_model, out=out, workers=1)
+    leafgauge.measure(photos, colour_model, out=out, workers=1, prune=True)
     assert (page.photo()["percent"], page.photo()["review"]) == (2, "")
     assert "earlier photo of this name" in page.change("edit", edit=LINE).json()["message"]
     page.review("reset")
@@ -141,7 +141,7 @@ def test_page_and_tables_agree_that_one_more_pustule_makes_another_photo(page, o
         pixels = np.array(Image.open(photos / name))
         pixels[160:164, 160:164] = pixels[90, 62]
         Image.fromarray(pixels).save(photos / name)
-    leafgauge.measure(photos, colour_model, out=out, workers=1)
+    leafgauge.measure(photos, colour_model, out=out, workers=1, prune=True)
     (percent, review), _ = page.table()
     assert (page.photo()["percent"], page.photo()["review"], review) == (
         pytest.approx(float(percent)),
@@ -232,7 +232,7 @@ def test_moved_photos_are_explained_and_found_again(out, photos):
 
 
 def test_a_folder_that_does_not_know_its_photos_is_told_where_they_are(out, photos):
-    (out / ".journal.sqlite").unlink()  # as version 0.1.0 left it
+    (out / ".journal.sqlite").unlink()  # as in a copy without the hidden files
     with opened(out) as page:
         assert "--photos" in page.photo()["message"]
     with opened(out, photos=photos) as page:

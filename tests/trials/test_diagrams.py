@@ -75,7 +75,7 @@ def test_what_cannot_make_a_set(tmp_path):
 def test_leaves_can_be_cut_out_of_their_photos(tmp_path):
     folder = measured(tmp_path / "results", {"a.png": [3, 30]})
     (folder / "run.json").write_bytes(
-        (Path(__file__).parents[1] / "kept_results/0.1.0/run.json").read_bytes()
+        (Path(__file__).parents[1] / "kept_results/0.3.0/results/run.json").read_bytes()
     )
     Image.new("RGB", (40, 100), (10, 20, 200)).save(tmp_path / "a.png")
     picture = diagrams(folder, style="photo", photos=tmp_path).diagrams[0].picture

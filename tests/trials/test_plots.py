@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -126,15 +125,6 @@ def test_results_saved_again_by_a_spreadsheet(tmp_path):
     (tmp_path / "photos.csv").write_text(photos[1:], encoding="cp1252")
     result = leafgauge.trial(tmp_path, book, results_encoding="cp1252")
     assert cells(result, "plots", "date", "severity_pct") == expected
-
-
-def test_a_released_folder_opens():
-    folder = Path(__file__).parents[1] / "kept_results/0.1.0"
-    result = leafgauge.trial(folder, pd.DataFrame({"plot": ["a", "b"]}))
-    assert (
-        cells(result, "plots", "severity_pct") == pd.read_csv(folder / "leaves.csv")["severity_pct"].tolist()
-    )
-    assert result.methods.startswith("Photos were analysed with leafgauge 0.1.0")
 
 
 @pytest.mark.parametrize(

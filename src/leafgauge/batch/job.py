@@ -1,9 +1,11 @@
 """Everything that a worker does for one photo. It writes no file, so a lost worker can spoil none."""
 
+import hashlib
+import json
 import logging
-from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -12,18 +14,18 @@ from leafgauge.batch.options import Options
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError, PhotoError
 from leafgauge.core.number_maps import LEAF_MASKS
+from leafgauge.core.version import __version__
 from leafgauge.measuring.counted import counted
 from leafgauge.measuring.masks import Masks
 from leafgauge.measuring.photo import measure_photo
 from leafgauge.measuring.rows import Measurement, PhotoRow
-from leafgauge.photos.decode import Reserve
+from leafgauge.photos.decode import Photo, Reserve
 from leafgauge.photos.names import as_text
 from leafgauge.photos.source import PhotoSource
-from leafgauge.results.entries import Entry, entry_of
 from leafgauge.results.fingerprints import Fingerprint, fingerprint
 from leafgauge.results.folder import HEAT_MAPS, MASKS, OVERLAYS
 from leafgauge.results.heat_map import heat_map_png
-from leafgauge.results.journal import Receipt
+from leafgauge.results.journal import Entry, Receipt
 from leafgauge.results.overlays import draw_overlay
 from leafgauge.results.pictures import leaf_mask_png, mask_png, overlay_jpeg
 
@@ -31,14 +33,13 @@ if TYPE_CHECKING:
     from leafgauge.inference.model import Model
 
 
-_IN_STEP_PX = 600_000  # a larger photo is finished at once, so that a group never holds two
+_CHANGE_NO_ROW = ("overlays", "max_megapixels")
 
 
 class Outcome(NamedTuple):
     name: str
     rows: Entry | Measurement  # an entry if they are to be saved
     pictures: dict[str, bytes]
-    receipt: Receipt
 
 
 def picture_kinds(classes: Classes, options: Options) -> list[str]:
@@ -58,27 +59,28 @@ def draw_pictures(kinds: list[str], photo: np.ndarray, masks: Masks, classes: Cl
     return pictures if leaf_map is None else pictures | {LEAF_MASKS: leaf_mask_png(leaf_map)}
 
 
+def sizes_of(pictures: Mapping[str, bytes]) -> dict[str, int]:
+    return {kind: len(content) for kind, content in pictures.items()}
+
+
 @dataclass(frozen=True)
 class PhotoJob:
     model: "Model"
     options: Options
     is_saved: bool
+    is_size_remembered: bool = False  # then a scan's own resolution comes first
 
-    def group(self, sources: Sequence[PhotoSource], reserve: Reserve) -> list[Outcome]:
-        """Small photos take each step in turn, while its code is still in the processor's caches."""
-        turns = deque((source, self._steps(source, reserve)) for source in sources)
-        outcomes = {}
-        while turns:
-            source, steps = turns.popleft()
-            if outcome := self._take_step(source, steps):
-                outcomes[source] = outcome
-            else:
-                turns.append((source, steps))
-        return [outcomes[source] for source in sources]
+    @cached_property
+    def settings(self) -> str:
+        """While this stays the same, a photo that was measured need not be measured again."""
+        options = {
+            name: value for name, value in self.options.as_json().items() if name not in _CHANGE_NO_ROW
+        }
+        return hashlib.sha256(json.dumps([__version__, self.model.hash, options]).encode()).hexdigest()[:16]
 
-    def _take_step(self, source: PhotoSource, steps: Iterator[Outcome | None]) -> Outcome | None:
+    def __call__(self, source: PhotoSource, reserve: Reserve) -> Outcome:
         try:
-            return next(steps)
+            return self._measure(source, reserve)
         except PhotoError as error:
             return self.failed(source.name, str(error))
         except MemoryError:
@@ -94,32 +96,36 @@ class PhotoJob:
     def failed(self, name: str, message: str) -> Outcome:
         return self._outcome(Measurement(PhotoRow(name, "error", as_text(message))), {}, Receipt())
 
-    def _steps(self, source: PhotoSource, reserve: Reserve) -> Iterator[Outcome | None]:
-        """Yields None after each step, and the outcome after the last."""
-        classes, options = self.model.classes, self.options
+    def _measure(self, source: PhotoSource, reserve: Reserve) -> Outcome:
+        classes = self.model.classes
         # Taken first, so that a photo that changes meanwhile counts as changed.
-        seen = fingerprint(source) if self.is_saved else Fingerprint()
-        yield None
-        photo = source.open(reserve, options.max_pixels)
-        pause = [None] if photo.pixels[..., 0].size <= _IN_STEP_PX else []
-        yield from pause
+        stamp, digest = fingerprint(source) if self.is_saved else Fingerprint()
+        photo = source.open(reserve, self.options.max_pixels)
+        has_own_scale = self._has_own_scale(photo)
+        options = self.options.without_size() if has_own_scale else self.options
+
         prediction = counted(photo, self.model.predict(photo.pixels, zoom=options.zoom), options.measuring)
-        yield from pause
         measured = measure_photo(source.name, photo, prediction, classes, options.measuring)
-        masks = Masks(prediction.class_map, prediction.leaf_map)
-        smallest_px = float(prediction.smallest_lesion_px)
+        row, masks = measured.photo, Masks(prediction.class_map, prediction.leaf_map)
+        smallest_px = float(prediction.smallest_lesion_px) if row.status == "ok" else None
+        smallest_mm2 = smallest_px / row.px_per_mm**2 if smallest_px is not None and row.px_per_mm else None
         del prediction  # its confidence map is as large as the class map
-        yield from pause
+
         kinds = picture_kinds(classes, options) if self.is_saved else [MASKS]
         pictures = draw_pictures(kinds, photo.pixels, masks, classes)
-        yield from pause
-        mask_bytes = len(pictures[MASKS]) + len(pictures.get(LEAF_MASKS, b""))
-        receipt, row = Receipt(seen, mask_bytes), measured.photo
-        if row.status == "ok":
-            smallest_mm2 = smallest_px / row.px_per_mm**2 if row.px_per_mm else None
-            receipt = receipt._replace(smallest_lesion=(smallest_px, smallest_mm2))
-        yield self._outcome(measured, pictures, receipt)
+        settings = self.settings if self.is_saved else None
+        receipt = Receipt(
+            stamp, digest, settings, sizes_of(pictures), smallest_px, smallest_mm2, has_own_scale
+        )
+        return self._outcome(measured, pictures, receipt)
+
+    def _has_own_scale(self, photo: Photo) -> bool:
+        """Even a resolution that is too doubtful to use speaks against another that is only remembered."""
+        dpi = self.options.measuring.dpi
+        is_contradicted = dpi and photo.unproven_dpi not in (None, dpi)
+        return self.is_size_remembered and bool(photo.stored_dpi or is_contradicted)
 
     def _outcome(self, measured: Measurement, pictures: dict[str, bytes], receipt: Receipt) -> Outcome:
-        rows = entry_of(measured, self.model.classes) if self.is_saved else measured
-        return Outcome(measured.photo.photo, rows, pictures, receipt)
+        return Outcome(
+            measured.photo.photo, Entry.of(measured, receipt) if self.is_saved else measured, pictures
+        )

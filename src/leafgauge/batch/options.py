@@ -1,13 +1,17 @@
-"""The options that change what a run measures or writes."""
+"""The options that change what a run measures or writes. A field here is a keyword of `measure`."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
-from numbers import Integral, Real
+from dataclasses import asdict, dataclass, fields, replace
+from numbers import Real
 from typing import Any
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.measuring.options import MeasuringOptions
+from leafgauge.measuring.options import MeasuringOptions, checked_measuring_options
 from leafgauge.photos.decode import MAX_PIXELS
+
+SIZE_OPTIONS = ("dpi", "px_per_mm", "marker")  # each says how large a pixel is
+
+_MEASURING = {field.name for field in fields(MeasuringOptions)}
 
 
 @dataclass(frozen=True)
@@ -17,25 +21,29 @@ class Options:
     zoom: float | None = None
     max_megapixels: float | None = None
 
+    @classmethod
+    def from_json(cls, values: Mapping[str, Any]) -> "Options":
+        """What is left out, or None, has its default."""
+        given = {name: value for name, value in values.items() if value is not None}
+        limit = given.get("max_megapixels")
+        if limit is not None and not (isinstance(limit, Real) and 0 < float(limit) <= 1e6):
+            raise LeafgaugeError(f"--max-megapixels is {limit!r}. Give a number above 0, such as 600.")
+        measuring = checked_measuring_options(**{name: given.pop(name) for name in _MEASURING & given.keys()})
+        return cls(measuring, **{name: _plain(value, name == "overlays") for name, value in given.items()})
+
+    def as_json(self) -> dict[str, Any]:
+        values = asdict(self)
+        return values.pop("measuring") | values
+
     @property
     def max_pixels(self) -> int:
         return MAX_PIXELS if self.max_megapixels is None else round(self.max_megapixels * 1e6)
 
-    def as_json(self) -> dict[str, Any]:
-        """The keys are keywords of `measure`."""
-        values = asdict(self)
-        return values.pop("measuring") | values
-
-    @classmethod
-    def from_json(cls, values: Mapping[str, Any]) -> "Options":
-        def known(shape: type) -> dict[str, Any]:
-            return {field.name: values[field.name] for field in fields(shape) if field.name in values}
-
-        return cls(MeasuringOptions(**known(MeasuringOptions)), **known(cls))
+    def without_size(self) -> "Options":
+        defaults = {name: getattr(MeasuringOptions, name) for name in SIZE_OPTIONS}
+        return replace(self, measuring=replace(self.measuring, **defaults))
 
 
-def check_limits(workers: int | None, max_megapixels: float | None) -> None:
-    if workers is not None and not (isinstance(workers, Integral) and workers >= 1):
-        raise LeafgaugeError(f"--workers is {workers!r}. Give a whole number of cores, 1 or more.")
-    if max_megapixels is not None and not (isinstance(max_megapixels, Real) and 0 < max_megapixels <= 1e6):
-        raise LeafgaugeError(f"--max-megapixels is {max_megapixels!r}. Give a number above 0, such as 600.")
+def _plain(value: Any, is_switch: bool) -> Any:
+    """NumPy's numbers can't be written as JSON."""
+    return bool(value) if is_switch else float(value) if isinstance(value, Real) else value

@@ -1,115 +1,160 @@
-"""Bringing a results folder into line with its corrections."""
+"""Bringing a results folder into line with its corrections, without the model."""
 
-from collections.abc import Callable, Iterable
-from itertools import groupby
-from operator import attrgetter
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from leafgauge.batch.recount import Recount
+from leafgauge.batch.job import draw_pictures, picture_kinds, sizes_of
+from leafgauge.batch.options import Options
 from leafgauge.core.errors import LeafgaugeError, PhotoError
-from leafgauge.core.files import replacing
-from leafgauge.core.folders import sole_writer
-from leafgauge.core.number_maps import LEAF_MASKS
-from leafgauge.measuring.rows import Measurement
+from leafgauge.core.prediction import Prediction
+from leafgauge.measuring.counted import counted
+from leafgauge.measuring.masks import Masks
+from leafgauge.measuring.photo import measure_photo
+from leafgauge.measuring.rows import Measurement, PhotoRow
 from leafgauge.photos.source import PhotoSource
-from leafgauge.results.corrections import Corrections
-from leafgauge.results.entries import columns_of, entry_of, measurement_of
-from leafgauge.results.folder import MODEL_LEAF_MASKS, MODEL_MASKS
-from leafgauge.results.journal import UNSETTLED, Journal, Place, Receipt, open_journal
-from leafgauge.results.publish import publish
-from leafgauge.results.stored import StoredRun
+from leafgauge.results.change import Change, save_journal, writing
+from leafgauge.results.corrections import Corrections, State
+from leafgauge.results.corrections.record import RECORD_FILE, lost_record_error
+from leafgauge.results.folder import FORMAT, MODEL_LEAF_MASKS, MODEL_MASKS, ResultsFolder
+from leafgauge.results.journal import UNSETTLED, Entry, Journal, measurement_of, open_journal
+from leafgauge.results.pictures import leaf_mask_png, mask_png
+from leafgauge.results.stored import StoredRun, changed_reviews, rebuilt_journal
 
 _WAIT_S = 10
-_PHOTO = attrgetter("photo")
+_UNUSED = "Its review is kept but not used, since the photo has changed. Review it again."
 
 
 def apply_corrections(
     folder: str | Path, names: Iterable[str] | None = None, *, photos: str | Path | None = None
 ) -> list[str]:
-    """Measure again, without the model, the photos whose review has changed, and return their names.
+    """Count again the photos whose review has changed, and return their names.
 
     `names` limits it to some. `photos` is where they are, if they have moved. If one can't be used, the
     rest are applied first, and then its PhotoError is raised.
     """
-    StoredRun(folder, photos=photos)  # so that no lock is made in another kind of folder
-    with sole_writer(Path(folder).expanduser(), _WAIT_S):
+    files = StoredRun(folder, photos=photos).files  # so that no lock is made in another kind of folder
+    with writing(files, _WAIT_S):
         run = StoredRun(folder, photos=photos)
-        if not run.files.journal_path.exists():
-            if not Corrections(run.folder).states():
-                return []
-            adopt_tables(run)
-        with open_journal(run.files.journal_path) as journal:
-            _renew_columns(run, journal)
-            applied, problems = follow_reviews(run, journal, run.source, names)
-            if run.record.get("finished") and not journal.note("published"):
-                publish(run.files, journal, run.record)
+        with run.journal() as journal:
+            check_reviews_are_there(files, journal)
+        if not (run.record.get("finished") and run.is_behind()):
+            return []
+        if rebuilt := rebuilt_journal(files, run.record):
+            save_journal(files, rebuilt)
+        with (
+            open_journal(files.journal_path) as journal,
+            Change(files, journal, run.record | {"format": FORMAT}).made() as change,
+        ):
+            applied, problems = follow_reviews(change, partial(run.source_in, journal), names=names)
+            change.publish()
     if problems:
-        raise next(iter(problems.values()))
+        raise problems[0]
     return applied
 
 
+def check_reviews_are_there(folder: ResultsFolder, journal: Journal) -> None:
+    """Or the model's numbers would come back without a word."""
+    corrections = Corrections(folder.path).path
+    if journal.revisions() and not (corrections / RECORD_FILE).exists():
+        raise lost_record_error(corrections)
+
+
 def follow_reviews(
-    run: StoredRun, journal: Journal, find: Callable[[str], PhotoSource], names: Iterable[str] | None = None
-) -> tuple[list[str], dict[str, PhotoError]]:
-    """Update the journal and the pictures. Returns the photos that were, and those that could not be."""
-    corrections = Corrections(run.folder)
-    states, revisions = corrections.states(), journal.revisions()
-    recount, columns = Recount(run, corrections, find), columns_of(run.classes)
-    applied, problems = [], {}
-    for name in sorted(states.keys() | revisions.keys()) if names is None else names:
-        state = states.get(name)
-        revision = state.revision if state else None
-        if revision == revisions.get(name) or (by_model := journal.model_entry(name)) is None:
-            continue
-        run.files.upgrade(run.record)
+    change: Change,
+    find: Callable[[str], PhotoSource],
+    *,
+    names: Iterable[str] | None = None,
+    just_measured: Collection[str] = (),
+    withholding: bool = False,
+) -> tuple[list[str], list[LeafgaugeError]]:
+    """Returns the photos that were updated, and why others were not.
+
+    With `withholding`, those get an error row, so that the model's numbers don't pass for the corrected.
+    """
+    folder, applied, problems = change.folder, [], list[LeafgaugeError]()
+    changed = changed_reviews(folder, change.journal)
+    for name in changed if names is None else changed.keys() & set(names):
+        entry, state = change.journal.entry(name), changed[name]
+        assert entry
+        revision, pictures = state.revision if state else None, dict[str, bytes]()
         try:
-            measured, pictures = recount(measurement_of(by_model, run.classes, columns), state)
-            if pictures:
-                journal.set_revision(name, UNSETTLED)
-                run.files.write_pictures(name, pictures)
+            holder = folder.measuring if name in just_measured else folder
+            measured, pictures = _recounted(change, entry, state, find, holder)
+            folder.publishing.write_pictures(name, pictures)
+            applied.append(name)
         except PhotoError as error:
-            problems[name] = error
-            continue
-        if pictures:
-            stale = [kind for kind in (LEAF_MASKS, MODEL_MASKS, MODEL_LEAF_MASKS) if kind not in pictures]
-            run.files.remove_pictures(name, stale)
-        with journal.together():
-            journal.replace_entry(name, entry_of(measured, run.classes), by_model)
-            journal.set_revision(name, revision, run.files.mask_bytes(name) if pictures else None)
-            journal.set_notes(published=False)
-        applied.append(name)
+            problems.append(error)
+            if not withholding:
+                continue
+            measured = Measurement(PhotoRow(name, "error", f"Its review can't be applied. {error}"))
+            revision, pictures = UNSETTLED, {}
+        new = Entry.of(
+            measured, replace(entry.receipt, pictures=sizes_of(pictures) or entry.receipt.pictures)
+        )
+        # A journal that was rebuilt from the tables has no rows of the model's for a corrected photo.
+        by_model = entry.model_rows or (None if MODEL_MASKS in entry.receipt.pictures else entry.rows)
+        new = new._replace(revision=revision, model_rows=by_model if revision else None)
+        change.put(new, folder.publishing if pictures else None)
     return applied, problems
 
 
-def adopt_tables(run: StoredRun) -> None:
-    """Give a journal to a folder that has only its tables."""
-    rows = run.photos()
-    if any(row.review for row in rows):
-        raise LeafgaugeError(f"{run.folder} was copied without its hidden files. Copy it again, with them.")
-    leaves, lesions = (
-        {name: tuple(group) for name, group in groupby(sorted(run.table_rows(table), key=_PHOTO), _PHOTO)}
-        for table in ("leaves", "lesions")
+def _recounted(
+    change: Change,
+    entry: Entry,
+    state: State | None,
+    find: Callable[[str], PhotoSource],
+    holder: ResultsFolder,
+) -> tuple[Measurement, dict[str, bytes]]:
+    """The rows, and the pictures if they differ from the model's or did until now."""
+    name, classes, corrections = entry.name, change.classes, Corrections(change.folder.path)
+    by_model, review = measurement_of(entry.model_rows or entry.rows), state.review if state else ""
+    if by_model.photo.status == "error":
+        return _labelled(by_model, review if review == "excluded" else ""), {}
+    was_corrected = MODEL_MASKS in entry.receipt.pictures
+    if not (was_corrected or (state and state.mask)):
+        return _labelled(by_model, review), {}
+
+    options = Options.from_json(change.record["options"])
+    options = options.without_size() if entry.receipt.has_own_scale else options
+    kinds = picture_kinds(classes, options)
+    photo = find(name).open(max_pixels=options.max_pixels)
+    masks = predicted = holder.read_masks(name, of_model=was_corrected)
+    if predicted.class_map.shape != photo.pixels.shape[:2]:
+        raise PhotoError(f"{name} has changed since it was measured. Measure the photos again.")
+    if state and state.mask:
+        if corrections.fits(name, photo.pixels):
+            masks = corrections.masks(name, classes, predicted) or predicted
+            corrections.identify({name: entry.receipt.digest})  # the photo may have been saved again
+        else:
+            by_model, review = with_remark(by_model, _UNUSED), ""
+    is_corrected = not masks.equals(predicted)
+    if not is_corrected and (entry.model_rows or not was_corrected):
+        pictures = draw_pictures(kinds, photo.pixels, predicted, classes) if was_corrected else {}
+        return _labelled(by_model, review), pictures
+
+    # The model's other flags were doubts about outlines that a person has now settled.
+    row = by_model.photo
+    flags = tuple(flag for flag in row.flags if flag == "low_resolution")
+    prediction = Prediction(
+        masks.class_map, leaf_map=masks.leaf_map, flags=flags, doubt=row.doubt, zoom=row.zoom
     )
-    run.files.claim_model_masks()
-    with replacing(run.files.journal_path) as partial:
-        partial.unlink(missing_ok=True)
-        with open_journal(partial, create=True) as journal, journal.together():
-            journal.set_places(Place(name) for name in dict.fromkeys(map(_PHOTO, rows)))
-            journal.set_notes(columns=columns_of(run.classes), published=True)
-            for row in rows:
-                measured = Measurement(row, leaves.get(row.photo, ()), lesions.get(row.photo, ()))
-                receipt = Receipt(mask_bytes=run.files.mask_bytes(row.photo) or None)
-                journal.add(row.photo, entry_of(measured, run.classes), receipt)
+    prediction = counted(photo, prediction, options.measuring)
+    measured = measure_photo(name, photo, prediction, classes, options.measuring)
+    pictures = draw_pictures(kinds, photo.pixels, Masks(prediction.class_map, prediction.leaf_map), classes)
+    if is_corrected:
+        pictures[MODEL_MASKS] = mask_png(predicted.class_map, classes)
+        if predicted.leaf_map is not None:
+            pictures[MODEL_LEAF_MASKS] = leaf_mask_png(predicted.leaf_map)
+    return _labelled(measured, review), pictures
 
 
-def _renew_columns(run: StoredRun, journal: Journal) -> None:
-    """Rows that an earlier version wrote gain today's columns, empty."""
-    earlier, classes = journal.note("columns"), run.classes
-    if earlier in (None, columns_of(classes)):
-        return
-    with journal.together():
-        for name, _, _ in list(journal.places()):
-            kept = filter(None, (journal.entry(name), journal.model_entry(name)))
-            if renewed := [entry_of(measurement_of(entry, classes, earlier), classes) for entry in kept]:
-                journal.replace_entry(name, *renewed)
-        journal.set_notes(columns=columns_of(classes), settings=None)
+def with_remark(measured: Measurement, remark: str) -> Measurement:
+    message = f"{(measured.photo.message or '').replace(remark, '').strip()} {remark}".strip()
+    return replace(measured, photo=replace(measured.photo, message=message))
+
+
+def _labelled(measured: Measurement, review: str) -> Measurement:
+    leaves = tuple(replace(leaf, review=review) for leaf in measured.leaves)
+    return Measurement(replace(measured.photo, review=review), leaves, measured.lesions)

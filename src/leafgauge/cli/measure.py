@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 
 def measure(
+    context: typer.Context,
     paths: Annotated[
         list[Path],
         typer.Argument(metavar="PATH", readable=False, help="Photos, or folders to search through."),
@@ -28,30 +29,41 @@ def measure(
     dpi: Annotated[float | None, typer.Option(help="Resolution of the scans, for areas in mm2.")] = None,
     px_per_mm: Annotated[float | None, typer.Option(help="Pixels in a millimetre, for areas in mm2.")] = None,
     marker: Annotated[
-        bool, typer.Option("--marker", help="Take the scale from the sheet that 'leafgauge marker' prints.")
-    ] = False,
-    codes: Annotated[bool, typer.Option("--codes", help="Read QR codes and barcodes into a column.")] = False,
+        bool | None, typer.Option(help="Take the scale from the sheet that 'leafgauge marker' prints.")
+    ] = None,
+    codes: Annotated[bool | None, typer.Option(help="Read QR codes and barcodes into a column.")] = None,
     scale: Annotated[
         str | None, typer.Option(help="Add the class on horsfall-barratt, cobb, or bounds such as 1,5,25,50.")
     ] = None,
-    severe_at: Annotated[float, typer.Option(help="Severity in percent from which a leaf is severe.")] = 10.0,
+    severe_at: Annotated[
+        float | None, typer.Option(help="Severity in percent from which a leaf is severe.  [default: 10]")
+    ] = None,
     zoom: Annotated[
         float | None, typer.Option(help="A canopy model's working scale; 0.5 halves.  [default: per photo]")
     ] = None,
     max_megapixels: Annotated[
         float | None, typer.Option(help="Refuse larger photos.  [default: 400]")
     ] = None,
-    no_overlays: Annotated[bool, typer.Option("--no-overlays", help="Draw no overlays: quicker.")] = False,
+    overlays: Annotated[
+        bool | None, typer.Option(help="Draw overlays; without is quicker.  [default: on]")
+    ] = None,
     workers: Annotated[int | None, typer.Option(help="Cores to use.  [default: all]")] = None,
     device: Annotated[str | None, typer.Option(help="Where the model runs: cpu or cuda.")] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Measure on the workers of this Dask scheduler.")
     ] = None,
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace the results of another model or other photos.")
+        bool, typer.Option("--overwrite", help="Start from the defaults, and replace other results.")
+    ] = False,
+    prune: Annotated[
+        bool,
+        typer.Option("--prune", help="Drop the results of photos that are missing, replaced or not given."),
     ] = False,
 ) -> None:
-    """Measure each leaf's severity, disease and grade, or a canopy's cover."""
+    """Measure each leaf's severity, disease and grade, or a canopy's cover.
+
+    A repeated run keeps its folder's model and options, unless others are given.
+    """
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's threads would spin for a while, unused
     from leafgauge.batch.processes import idle
 
@@ -62,25 +74,7 @@ def measure(
     gc.freeze()  # or the libraries' objects are searched for garbage, for the last time on leaving
     try:
         with progress_bar("Measuring") as progress:
-            results = measure_photos(
-                paths,
-                model=model,
-                out=out,
-                dpi=dpi,
-                px_per_mm=px_per_mm,
-                marker=marker,
-                codes=codes,
-                scale=scale,
-                severe_at=severe_at,
-                zoom=zoom,
-                max_megapixels=max_megapixels,
-                overlays=not no_overlays,
-                workers=workers,
-                device=device,
-                scheduler=scheduler,
-                overwrite=overwrite,
-                progress=progress,
-            )
+            results = measure_photos(**context.params, progress=progress)
     except KeyboardInterrupt:
         say("Stopped. The same command carries on from here.", error=True)
         raise
@@ -95,7 +89,7 @@ def close_run(results: "Results", out: Path) -> None:
         say(f"{where}{photo.message}", error=True)
     if failed > len(shown):
         say(f"... and {failed - len(shown):,} more, in {out / 'photos.csv'}", error=True)
-    for line in results.overview.lines():
+    for line in results.summary():
         say(line)
     say(f"Report: {out / 'report.html'}")
     if failed:

@@ -31,7 +31,6 @@ _LIKELY_SCAN_DPI = (150, 200, 300, *_NEVER_A_DEFAULT_DPI)
 # A4, Letter, Legal, A3, Tabloid, and the whole glass of A4 and A3 flatbeds.
 _PAGES_MM = ((210, 297), (215.9, 279.4), (215.9, 355.6), (297, 420), (279.4, 431.8), (216, 297), (310, 437))
 _LARGEST_GLASS_MM = (330, 480)
-_CAMERA_SHAPES = (4 / 3, 3 / 2, 16 / 9)
 
 
 def orientation(image: Image.Image) -> int:
@@ -70,14 +69,12 @@ def resolution(image: Image.Image, tags: dict[int, Any]) -> tuple[float | None, 
     is_page = any(math.dist(size_mm, page) < 1.5 for page in _PAGES_MM)
     fits_glass = all(side <= glass for side, glass in zip(size_mm, _LARGEST_GLASS_MM, strict=True))
     is_scan_value = dpi in _LIKELY_SCAN_DPI
-    # Some cameras store 300 too, and it stays in the header when their other tags are stripped.
-    is_telling = dpi in _NEVER_A_DEFAULT_DPI or (dpi == 300 and not _has_camera_shape(image))
     if _was_edited(image, tags):  # it may have been resampled, or be a photo laid out on a page
         is_real = False
     elif _names_scanner(tags):
         is_real = True
-    else:
-        is_real = (is_page and is_scan_value) or (fits_glass and is_telling)
+    else:  # some cameras store 300 too, and it stays in the header when their other tags are stripped
+        is_real = (is_page and is_scan_value) or (fits_glass and dpi in _NEVER_A_DEFAULT_DPI)
     return (dpi, None) if is_real else (None, dpi if is_scan_value and fits_glass else None)
 
 
@@ -97,12 +94,6 @@ def _text(tags: dict[int, Any], *wanted: int) -> str:
 def _names_scanner(tags: dict[int, Any]) -> bool:
     names = _text(tags, _Tag.Make, _Tag.Model, _Tag.Software)
     return tags.get(_Tag.FileSource) in _SCANNED or bool(_SCANNER.search(names))
-
-
-def _has_camera_shape(image: Image.Image) -> bool:
-    return any(
-        math.isclose(max(image.size) / min(image.size), shape, rel_tol=0.01) for shape in _CAMERA_SHAPES
-    )
 
 
 def _is_from_camera(tags: dict[int, Any], dpi: float) -> bool:

@@ -16,7 +16,9 @@ class Fingerprint(NamedTuple):
     digest: str | None = None
 
 
-def fingerprint(source: PhotoSource, known: Fingerprint = Fingerprint()) -> Fingerprint:  # noqa: B008
+def fingerprint(
+    source: PhotoSource, known_stamp: str | None = None, known_digest: str | None = None
+) -> Fingerprint:
     """Empty for a photo that can't be read."""
     try:
         if not isinstance(source.content, str):
@@ -27,9 +29,15 @@ def fingerprint(source: PhotoSource, known: Fingerprint = Fingerprint()) -> Fing
         if not stat.S_ISREG(status.st_mode):
             return Fingerprint()
         stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-        return known if stamp == known.stamp else Fingerprint(stamp, _digest(source.content, stamp))
+        if stamp == known_stamp:
+            return Fingerprint(stamp, known_digest)
+        return Fingerprint(stamp, of_page(_digest(source.content, stamp), source.page))
     except (OSError, ValueError):
         return Fingerprint()
+
+
+def of_page(digest: str, page: int | None) -> str:
+    return f"{digest}#{page}" if page else digest
 
 
 @lru_cache(maxsize=1)  # for the pages of one file

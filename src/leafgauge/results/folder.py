@@ -3,16 +3,16 @@
 import errno
 import json
 import os
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePath
 from typing import Any
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError, PhotoError
-from leafgauge.core.files import replacing, write_json
-from leafgauge.core.folders import MARKER_PREFIX, check_free, claim_folder
+from leafgauge.core.files import write_json
+from leafgauge.core.folders import MARKER_PREFIX, check_free
 from leafgauge.core.number_maps import LEAF_MASKS
 from leafgauge.measuring.masks import Masks
 from leafgauge.results.pictures import read_masks
@@ -34,6 +34,7 @@ PICTURES = {
 }
 
 _MARKER = "measure"
+_MARKER_FILE = f"{MARKER_PREFIX}{_MARKER}"
 _SUMMARIES = (REPORT_FILE, *(f"{table}.csv" for table in ROW_TYPES))
 _OWNED = (RUN_FILE, *_SUMMARIES, *PICTURES)
 _BAD_NAME = (errno.ENAMETOOLONG, errno.EINVAL, errno.EISDIR, errno.ENOTDIR, errno.EEXIST)
@@ -41,6 +42,10 @@ _BAD_NAME = (errno.ENAMETOOLONG, errno.EINVAL, errno.EISDIR, errno.ENOTDIR, errn
 
 def classes_of(record: Mapping[str, Any]) -> Classes:
     return Classes(tuple(record["classes"][str(index)] for index in range(len(record["classes"]))))
+
+
+def picture_name(kind: str, photo: str) -> str:
+    return f"{kind}/{checked_name(photo)}{PICTURES[kind]}"
 
 
 def checked_name(photo: str) -> str:
@@ -58,9 +63,15 @@ class ResultsFolder:
     def journal_path(self) -> Path:
         return self.path / ".journal.sqlite"
 
-    @property
-    def has_run(self) -> bool:
-        return (self.path / RUN_FILE).exists() and (self.path / f"{MARKER_PREFIX}{_MARKER}").exists()
+    @cached_property
+    def measuring(self) -> "ResultsFolder":
+        """Holds the pictures of a run until it ends."""
+        return ResultsFolder(self.path / ".measuring")
+
+    @cached_property
+    def publishing(self) -> "ResultsFolder":
+        """Holds the new tables, and the pictures of new reviews, until all are written."""
+        return ResultsFolder(self.path / ".publishing")
 
     def table_path(self, table: str) -> Path:
         return self.path / f"{table}.csv"
@@ -69,18 +80,34 @@ class ResultsFolder:
         """As text, since making a Path costs more than asking the disk about it."""
         return f"{self.path}/{kind}/{photo}{PICTURES[kind]}"
 
-    def read_run(self) -> dict[str, Any] | None:
-        """None if it is missing or damaged."""
+    def read_json(self) -> dict[str, Any]:
+        """Whatever `run.json` holds: a script may have written it. Raises ValueError if it is damaged."""
         try:
             record = json.loads((self.path / RUN_FILE).read_bytes())
-            if record["format"] > FORMAT:
-                raise LeafgaugeError(
-                    f"{self.path} has format {record['format']}, from a newer leafgauge; this one reads "
-                    f"{FORMAT}. Upgrade leafgauge."
-                )
-            _ = record["model"]["name"], record["model"]["hash"], record["options"]["severe_at"]
+            is_newer = record.get("format", FORMAT) > FORMAT
+        except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+            return {}
+        except (AttributeError, TypeError, RecursionError):
+            raise ValueError from None
+        if is_newer:
+            raise LeafgaugeError(
+                f"{self.path} has format {record['format']}, from a newer leafgauge; this one reads "
+                f"{FORMAT}. Upgrade leafgauge."
+            )
+        return record
+
+    def read_run(self) -> dict[str, Any] | None:
+        """None unless it is whole."""
+        try:
+            record = self.read_json()
+            _ = (
+                record["format"],
+                record["model"]["name"],
+                record["model"]["hash"],
+                record["options"]["severe_at"],
+            )
             return record if classes_of(record).names else None
-        except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
+        except (ValueError, KeyError, TypeError):
             return None
 
     def write_run(self, run: Mapping[str, Any]) -> None:
@@ -88,56 +115,28 @@ class ResultsFolder:
 
     def check_free(self) -> None:
         """Refuse the folder if a file of the user's is in the way."""
-        check_free(self.path, _MARKER, _OWNED)
+        is_bare_copy = self.read_run() and not (self.path / _MARKER_FILE).exists()  # without hidden files
+        if not is_bare_copy:
+            check_free(self.path, _MARKER, _OWNED)
 
-    def claim_model_masks(self) -> None:
-        """In a folder of 0.1.0, which had none."""
-        claim_folder(self.path, _MARKER, [MODEL_MASKS])
-
-    def upgrade(self, run: dict[str, Any]) -> None:
-        """Before a folder of format 1 is changed: it may gain leaf masks, which 0.3.0 would leave stale."""
-        if run["format"] < FORMAT:
-            claim_folder(self.path, _MARKER, [LEAF_MASKS, MODEL_LEAF_MASKS])
-            run["format"] = FORMAT
-            self.write_run(run)
-
-    def withdraw_summaries(self) -> None:
-        """While photos are being measured, nothing may pass for the finished tables."""
-        claim_folder(self.path, _MARKER, _OWNED)
-        for name in _SUMMARIES:
-            (self.path / name).unlink(missing_ok=True)
-
-    def start(self, run: Mapping[str, Any], *, afresh: bool) -> None:
-        if afresh:  # 0.1.0 listed each picture as its own
-            claim_folder(self.path, _MARKER, _OWNED, clear=True)
-        for kind in PICTURES:
-            self._partial(kind).unlink(missing_ok=True)
-        self.write_run(run)
+    def claim(self) -> None:
+        """After `check_free`. A search for photos passes over what is listed."""
+        write_json(self.path / _MARKER_FILE, sorted(_OWNED))
 
     def write_pictures(self, photo: str, pictures: Mapping[str, bytes]) -> None:
-        """Each appears whole or not at all. Only one thread may write."""
+        """For staging, where a picture counts only once the journal has it."""
         for kind, content in pictures.items():
             path = Path(self.picture_path(kind, photo))
             try:
                 if not os.path.isdir(path.parent):  # noqa: PTH112, which never raises for a bad name
                     path.parent.mkdir(parents=True)
-                with replacing(path, self._partial(kind)) as partial:
-                    partial.write_bytes(content)
+                path.write_bytes(content)
             except OSError as error:
                 # Anything else, such as a full disk, would fail for every photo, and ends the run.
                 if error.errno not in _BAD_NAME:
                     raise
-                name = f"{kind}/{photo}{PICTURES[kind]}"
+                name = picture_name(kind, photo)
                 raise PhotoError(f"Can't save {name}: {error.strerror}. Rename the photo.") from None
-
-    def remove_pictures(self, photo: str, kinds: Iterable[str] = PICTURES) -> None:
-        """With the folders that this leaves empty."""
-        for kind in kinds:
-            with suppress(OSError, PhotoError):
-                path = Path(self.picture_path(kind, checked_name(photo)))
-                path.unlink()
-                for folder in path.parents[: photo.count("/") + 1]:
-                    folder.rmdir()
 
     def read_masks(self, photo: str, *, of_model: bool = False) -> Masks:
         """What was counted, or what the model marked before any correction."""
@@ -152,15 +151,11 @@ class ResultsFolder:
         except (OSError, SyntaxError, ValueError):
             raise PhotoError(f"{photo} has no readable mask in {self.path}. Measure it again.") from None
 
-    def mask_bytes(self, photo: str) -> int:
-        """The size of its mask and leaf mask, by which one that is lost or cut short is noticed."""
-        return sum(self.picture_size(kind, photo) or 0 for kind in (MASKS, LEAF_MASKS))
+    def picture_sizes(self, photo: str) -> dict[str, int]:
+        return {kind: size for kind in PICTURES if (size := self.picture_size(kind, photo)) is not None}
 
     def picture_size(self, kind: str, photo: str) -> int | None:
         try:
             return os.lstat(self.picture_path(kind, photo)).st_size
         except OSError:
             return None
-
-    def _partial(self, kind: str) -> Path:
-        return self.path / kind / ".partial"

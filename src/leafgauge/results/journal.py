@@ -1,187 +1,221 @@
-"""The hidden SQLite file that takes each photo as it is finished, and from which the tables are written."""
+"""The hidden SQLite file that holds each photo's rows, and from which the tables are written."""
 
 import json
 import os
 import sqlite3
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+from pydantic import TypeAdapter
+from pydantic_core import to_json
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.photos.source import PhotoSource
-from leafgauge.results.entries import Entry
-from leafgauge.results.fingerprints import Fingerprint
-from leafgauge.results.places import place_of
+from leafgauge.measuring.rows import Measurement, PhotoRow
+from leafgauge.results.places import Place, place_of
 
-FORMAT = 1
-UNSETTLED = -1  # the revision of a photo whose pictures are being replaced
+FORMAT = 2
+UNSETTLED = -1  # the revision of rows that follow no review that exists
 
+_ENTRY = "name TEXT PRIMARY KEY, receipt BLOB, revision INTEGER, row BLOB, rows BLOB, model_rows BLOB"
 _SCHEMA = f"""
-BEGIN;
 CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT);
 CREATE TABLE places (position INTEGER PRIMARY KEY, name TEXT UNIQUE, place BLOB, page INTEGER);
-CREATE TABLE entries (
-    name TEXT PRIMARY KEY, stamp TEXT, digest TEXT, mask_bytes INTEGER, smallest_px REAL, smallest_mm2 REAL,
-    revision INTEGER,  -- of the review that the rows follow
-    row TEXT, brief TEXT, photos TEXT, leaves TEXT, lesions TEXT,
-    model_entry TEXT  -- the model's own rows, where a review has replaced them
-);
-CREATE INDEX reviewed ON entries (revision) WHERE revision IS NOT NULL;
+CREATE TABLE finished ({_ENTRY});
+CREATE TABLE staged ({_ENTRY});  -- of a run that has not ended
+CREATE TABLE own_cells (name TEXT PRIMARY KEY, cells TEXT);  -- in columns that the user added to photos.csv
+CREATE TABLE moves (target TEXT PRIMARY KEY, source TEXT);  -- files still to be moved into place, or deleted
+CREATE INDEX reviewed ON finished (revision) WHERE revision IS NOT NULL;
 PRAGMA user_version = {FORMAT};
-COMMIT;
 """
-_ENTRY = ", ".join(Entry._fields)
+_IN_ORDER = "FROM places CROSS JOIN finished USING (name)"
+
+Shelf = Literal["finished", "staged"]
+_adapter = cache(TypeAdapter)
 
 
 class DamagedJournalError(LeafgaugeError):
     pass
 
 
-class Place(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    """What is known of a photo besides its rows."""
+
+    stamp: str | None = None
+    digest: str | None = None
+    settings: str | None = None  # stands for the version, model and options that measured it
+    pictures: dict[str, int] = field(default_factory=dict)  # the size of each; none if it failed
+    smallest_lesion_px: float | None = None  # that could be seen
+    smallest_lesion_mm2: float | None = None
+    has_own_scale: bool = False  # the folder's scale was not used, since the photo stores another
+
+
+class Entry(NamedTuple):
+    """One photo. Its rows are JSON with named fields, so one that is added later reads as its default."""
+
     name: str
-    place: bytes | None = None  # None for an array, or where it was never recorded
-    page: int | None = None
+    receipt: Receipt
+    revision: int | None  # of the review that the rows follow
+    row: bytes  # the photo's alone
+    rows: bytes
+    model_rows: bytes | None = None  # where a review has replaced them
 
     @classmethod
-    def of(cls, source: PhotoSource, home: str) -> "Place":
-        """`home` is the results folder's real path."""
-        place = place_of(source.content, home) if isinstance(source.content, str) else None
-        return cls(source.name, place, source.page)
+    def of(cls, measured: Measurement, receipt: Receipt) -> "Entry":
+        row, rows = (
+            to_json(part, fallback=lambda number: number.item()) for part in (measured.photo, measured)
+        )
+        return cls(measured.photo.photo, receipt, None, row, zlib.compress(rows, 1))
 
 
-class Receipt(NamedTuple):
-    """What is known of a finished photo besides its rows."""
+def photo_row(row: bytes) -> PhotoRow:
+    return _adapter(PhotoRow).validate_json(row)
 
-    fingerprint: Fingerprint = Fingerprint()
-    mask_bytes: int | None = None  # of its mask and leaf mask together; None if it failed
-    smallest_lesion: tuple[float | None, float | None] = (None, None)  # that could be seen, in px and mm2
+
+def measurement_of(rows: bytes) -> Measurement:
+    return _adapter(Measurement).validate_json(zlib.decompress(rows))
 
 
 @contextmanager
-def open_journal(path: Path, *, create: bool = False) -> Iterator["Journal"]:
+def open_journal(path: Path) -> Iterator["Journal"]:
     try:
-        uri = f"{path.absolute().as_uri()}?mode={'rwc' if create else 'rw'}"
+        uri = f"{path.absolute().as_uri()}?mode=rw"
         uri = uri if uri.startswith("file:///") else uri.replace("file://", "file:////")  # a network share
         with closing(sqlite3.connect(uri, timeout=30, isolation_level=None, uri=True)) as database:
-            version = database.execute("PRAGMA user_version").fetchone()[0]
-            if version > FORMAT:
+            journal = Journal(database)
+            if journal.format > FORMAT:
                 raise LeafgaugeError(f"{path.parent} was written by a newer leafgauge. Upgrade leafgauge.")
-            if create and not version:
-                database.executescript(_SCHEMA)
-            yield Journal(database)
+            if not journal.format:
+                raise DamagedJournalError(_damaged(path, "it is empty"))
+            yield journal
     except sqlite3.DatabaseError as error:
         if getattr(error, "sqlite_errorname", "").startswith(
             ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
         ):
-            raise DamagedJournalError(
-                f"{path} is damaged ({error}). Delete it, and measure the photos again."
-            ) from None
+            raise DamagedJournalError(_damaged(path, error)) from None
         raise LeafgaugeError(
             f"Can't use {path}: {error}. If the disk is full, make room; the same command then carries on."
         ) from None
 
 
+def _damaged(path: Path, reason: object) -> str:
+    return f"{path} is damaged ({reason}). Repeat the `leafgauge measure` command, which rebuilds it."
+
+
 class Journal:
     def __init__(self, database: sqlite3.Connection) -> None:
-        self._database = database
-        self._run = database.execute
+        self.database = database
+        self.run = database.execute
+        self.format: int = self.run("PRAGMA user_version").fetchone()[0]
+
+    @classmethod
+    def in_memory(cls) -> "Journal":
+        database = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+        database.executescript(_SCHEMA)
+        return cls(database)
+
+    def __del__(self) -> None:
+        with suppress(sqlite3.Error):
+            self.database.close()
 
     @contextmanager
     def together(self) -> Iterator[None]:
         """All of the block's changes, or none. Outside one, each change is saved by itself."""
-        with self._database:
-            self._run("BEGIN IMMEDIATE")
+        with self.database:
+            self.run("BEGIN IMMEDIATE")
             yield
 
     @contextmanager
     def many_changes(self) -> Iterator[None]:
         """A write-ahead log saves a change without waiting for the disk, and is still safe from a kill."""
-        self._run("PRAGMA journal_mode = WAL")
-        self._run("PRAGMA synchronous = NORMAL")
+        self.run("PRAGMA journal_mode = WAL")
+        self.run("PRAGMA synchronous = NORMAL")
         try:
             yield
         finally:
             with suppress(sqlite3.Error):  # back to one file, which a read-only disk can open too
-                self._run("PRAGMA journal_mode = DELETE")
-
-    def check(self) -> None:
-        self.note("columns")
-        if self._run("PRAGMA quick_check(1)").fetchone() != ("ok",):
-            raise DamagedJournalError
+                self.run("PRAGMA journal_mode = DELETE")
 
     def note(self, key: str) -> Any:
-        found = self._run("SELECT value FROM notes WHERE key = ?", (key,)).fetchone()
+        found = self.run("SELECT value FROM notes WHERE key = ?", (key,)).fetchone()
         return found and json.loads(found[0])
 
     def set_notes(self, **notes: Any) -> None:
         values = [(key, json.dumps(value)) for key, value in notes.items()]
-        self._database.executemany("INSERT OR REPLACE INTO notes VALUES (?, ?)", values)
+        self.database.executemany("INSERT OR REPLACE INTO notes VALUES (?, ?)", values)
 
     def note_model(self, folder: Path, model: Path | None) -> None:
-        """Where `review` finds a user's own model, seen from the results folder."""
+        """Where a user's own model is, seen from the results folder."""
         place = model and place_of(os.path.realpath(model), os.path.realpath(folder))
         self.set_notes(model=place and os.fsdecode(place))
 
     def places(self) -> Iterator[Place]:
-        return (
-            Place(*found) for found in self._run("SELECT name, place, page FROM places ORDER BY position")
-        )
+        return map(Place._make, self.run("SELECT name, place, page FROM places ORDER BY position"))
 
     def place(self, name: str) -> Place | None:
-        found = self._run("SELECT name, place, page FROM places WHERE name = ?", (name,)).fetchone()
+        found = self.run("SELECT name, place, page FROM places WHERE name = ?", (name,)).fetchone()
         return found and Place(*found)
 
     def set_places(self, places: Iterable[Place]) -> None:
-        """The run's photos, in the order of the tables. Any others are forgotten."""
-        self._run("DELETE FROM places")
-        self._database.executemany("INSERT INTO places VALUES (NULL, ?, ?, ?)", places)
-        self._run("DELETE FROM entries WHERE name NOT IN (SELECT name FROM places)")
+        """The folder's photos, in the order of the tables. Any others are forgotten."""
+        self.run("DELETE FROM places")
+        self.database.executemany("INSERT INTO places VALUES (NULL, ?, ?, ?)", places)
+        for table in ("finished", "own_cells"):
+            self.run(f"DELETE FROM {table} WHERE name NOT IN (SELECT name FROM places)")
 
-    def add(self, name: str, entry: Entry, receipt: Receipt) -> None:
-        values = (name, *receipt.fingerprint, receipt.mask_bytes, *receipt.smallest_lesion, *entry)
-        self._run(
-            "INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, NULL, ?, ?, ?, ?, ?, NULL)", values
-        )
+    def put(self, entry: Entry, shelf: Shelf = "finished") -> None:
+        values = entry.name, to_json(entry.receipt), *entry[2:]
+        self.run(f"INSERT OR REPLACE INTO {shelf} VALUES (?, ?, ?, ?, ?, ?)", values)
 
-    def forget(self, name: str) -> None:
-        self._run("DELETE FROM entries WHERE name = ?", (name,))
+    def entry(self, name: str, shelf: Shelf = "finished") -> Entry | None:
+        found = self.run(f"SELECT * FROM {shelf} WHERE name = ?", (name,)).fetchone()
+        return found and Entry(name, _adapter(Receipt).validate_json(found[1]), *found[2:])
 
-    def forget_all(self) -> None:
-        self._run("DELETE FROM entries")
+    def receipt(self, name: str, shelf: Shelf = "finished") -> Receipt | None:
+        found = self.run(f"SELECT receipt FROM {shelf} WHERE name = ?", (name,)).fetchone()
+        return found and _adapter(Receipt).validate_json(found[0])
 
-    def receipt(self, name: str) -> Receipt | None:
-        query = "SELECT stamp, digest, mask_bytes, smallest_px, smallest_mm2 FROM entries WHERE name = ?"
-        found = self._run(query, (name,)).fetchone()
-        return found and Receipt(Fingerprint(*found[:2]), found[2], found[3:])
+    def digest(self, name: str) -> str | None:
+        receipt = self.receipt(name)
+        return receipt.digest if receipt else None
 
-    def restamp(self, name: str, stamp: str | None) -> None:
-        self._run("UPDATE entries SET stamp = ? WHERE name = ?", (stamp, name))
+    def forget_staged(self, name: str | None = None) -> None:
+        """One photo, or all."""
+        self.run("DELETE FROM staged" + " WHERE name = ?" * bool(name), [name] * bool(name))
 
-    def smallest_lesion(self) -> tuple[float | None, float | None]:
-        return self._run("SELECT max(smallest_px), max(smallest_mm2) FROM entries").fetchone()
+    def rows(self) -> Iterator[bytes]:
+        """Each photo's own row, in order."""
+        return (row for (row,) in self.run(f"SELECT row {_IN_ORDER} ORDER BY position"))
 
-    def entry(self, name: str) -> Entry | None:
-        found = self._run(f"SELECT {_ENTRY} FROM entries WHERE name = ?", (name,)).fetchone()
-        return found and Entry(*found)
-
-    def model_entry(self, name: str) -> Entry | None:
-        found = self._run("SELECT model_entry FROM entries WHERE name = ?", (name,)).fetchone()
-        return Entry(*json.loads(found[0])) if found and found[0] else self.entry(name)
-
-    def column(self, *fields: str) -> Iterator[tuple[str, ...]]:
-        """These fields of each finished photo's entry, in order."""
-        query = f"SELECT {', '.join(fields)} FROM places CROSS JOIN entries USING (name) ORDER BY position"
-        return self._run(query)
+    def measurements(self) -> Iterator[tuple[Measurement, Receipt]]:
+        for rows, receipt in self.run(f"SELECT rows, receipt {_IN_ORDER} ORDER BY position"):
+            yield measurement_of(rows), _adapter(Receipt).validate_json(receipt)
 
     def revisions(self) -> dict[str, int]:
-        return dict(self._run("SELECT name, revision FROM entries WHERE revision IS NOT NULL"))
+        return dict(self.run("SELECT name, revision FROM finished WHERE revision IS NOT NULL"))
 
-    def set_revision(self, name: str, revision: int | None, mask_bytes: int | None = None) -> None:
-        query = "UPDATE entries SET revision = ?, mask_bytes = coalesce(?, mask_bytes) WHERE name = ?"
-        self._run(query, (revision, mask_bytes, name))
+    def own_cells(self, name: str) -> dict[str, str]:
+        found = self.run("SELECT cells FROM own_cells WHERE name = ?", (name,)).fetchone()
+        return json.loads(found[0]) if found else {}
 
-    def replace_entry(self, name: str, entry: Entry, model_entry: Entry) -> None:
-        kept = None if entry == model_entry else json.dumps(model_entry)
-        query = f"UPDATE entries SET ({_ENTRY}, model_entry) = (?, ?, ?, ?, ?, ?) WHERE name = ?"
-        self._run(query, (*entry, kept, name))
+    def set_own_cells(self, name: str, cells: dict[str, str]) -> None:
+        self.run("INSERT OR REPLACE INTO own_cells VALUES (?, ?)", (name, json.dumps(cells)))
+
+    def plan_move(self, target: str, source: str | None) -> None:
+        """Both are below the results folder. Without a source, the target is to be deleted."""
+        self.run("INSERT OR REPLACE INTO moves VALUES (?, ?)", (target, source))
+
+    def moves(self) -> Iterator[tuple[str, str | None]]:
+        """Deletions come first, since on some disks a new name differs from an old one only in case."""
+        return self.run("SELECT target, source FROM moves ORDER BY source IS NOT NULL, rowid")
+
+    def has_moves(self) -> bool:
+        return self.run("SELECT 1 FROM moves LIMIT 1").fetchone() is not None
+
+    def forget_moves(self) -> None:
+        self.run("DELETE FROM moves")

@@ -10,7 +10,7 @@ _RATING_SCALES = {"horsfall-barratt": "the Horsfall-Barratt scale", "cobb": "the
 
 
 def measuring_paragraph(record: Mapping[str, Any]) -> str:
-    """From `run.json` alone. It says nothing of what an earlier version didn't record."""
+    """From `run.json` alone. It says nothing of what that doesn't record."""
     return " ".join([*_model(record), *_settings(record), *_counts(record), *_review(record)])
 
 
@@ -54,7 +54,7 @@ def _settings(record: Mapping[str, Any]) -> Iterator[str]:
             f"In {count_of(marked, 'photo')}, a printed marker sheet gave the scale and corrected "
             "perspective."
         )
-    elif scanned := scaled.get("scanner"):
+    if scanned := scaled.get("scanner"):
         yield (
             f"In {count_of(scanned, 'photo')}, areas in mm² follow from the resolution that the scanner "
             "stored."

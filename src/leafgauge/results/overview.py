@@ -15,6 +15,7 @@ from leafgauge.measuring.rows import Measurement, PhotoRow
 Brief = tuple[float, str, str]  # a leaf's severity, disease and grade
 
 _FAILURES_KEPT = 5
+_SCALE_SOURCES = {"scanner": "the resolution that the scanner stored"}  # any other is an option's name
 
 
 def brief_leaves(measured: Measurement) -> list[Brief]:
@@ -103,6 +104,13 @@ class Overview:
                 f"Mean {self.quantity} {self.mean:.1f} %, median {self.median:.1f} %."
             )
             lines += [f"{count:>8,}  {diagnosis}" for diagnosis, count in self.diagnoses]
+        if self.scale_sources:
+            scales = [
+                f"{_SCALE_SOURCES.get(source, '--' + source.replace('_', '-'))} in {count_of(count, 'photo')}"
+                for source, count in self.scale_sources.most_common()
+            ]
+            unscaled = self.counted - self.scale_sources.total()
+            lines.append(f"Scale: {', '.join(scales + [f'none in {unscaled:,}'] * bool(unscaled))}.")
         for heading, flags in (("Flagged photos", doubts(self.flags)), ("Also noted", FACTS)):
             if found := [f"{count:,} {flag}" for flag, count in self.flags.most_common() if flag in flags]:
                 lines.append(f"{heading}: {', '.join(found)}")

@@ -3,6 +3,21 @@
 import os
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
+
+from leafgauge.photos.source import PhotoSource
+
+
+class Place(NamedTuple):
+    name: str
+    place: bytes | None = None  # None for an array, or where it was never recorded
+    page: int | None = None
+
+    @classmethod
+    def of(cls, source: PhotoSource, home: str) -> "Place":
+        """`home` is the results folder's real path."""
+        place = place_of(source.content, home) if isinstance(source.content, str) else None
+        return cls(source.name, place, source.page)
 
 
 def place_of(path: str | Path, folder: str) -> bytes:

@@ -16,9 +16,9 @@ from leafgauge.core.number_maps import LEAF_MASKS
 from leafgauge.measuring.masks import Masks
 from leafgauge.measuring.rows import LeafRow, LesionRow, Measurement, PhotoRow
 from leafgauge.photos.source import PhotoSource
-from leafgauge.results.entries import photo_row
 from leafgauge.results.figures import data_url
 from leafgauge.results.folder import MASKS, ResultsFolder
+from leafgauge.results.journal import photo_row
 from leafgauge.results.overlays import draw_overlay
 from leafgauge.results.overview import Overview, brief_leaves
 from leafgauge.results.pages import environment
@@ -41,6 +41,7 @@ class Results:
         self.classes = classes
         self.out = out
         self.overview = Overview(classes)
+        self.notes: list[str] = []  # what the run kept or dropped of the folder's earlier content
         self._sources = sources
         self._positions: dict[str, int] = {}
         self._folder = ResultsFolder(out.absolute()) if out else None
@@ -52,21 +53,22 @@ class Results:
         self._held.append((measured, pictures))
         self.overview.add(measured.photo, brief_leaves(measured))
 
-    def pack(self, rows: Iterable[str], overview: Overview) -> None:
+    def pack(self, rows: Iterable[bytes], overview: Overview, notes: Iterable[str]) -> None:
         """With one: take the photos' rows as the journal has them. They stay compressed until asked for."""
         packer = zlib.compressobj(1)
-        self._packed_rows = b"".join(filter(None, (packer.compress(f"{row}\n".encode()) for row in rows)))
+        self._packed_rows = b"".join(filter(None, (packer.compress(row + b"\n") for row in rows)))
         self._packed_rows += packer.flush()
         self.overview = overview
+        self.notes += notes
 
     @cached_property
     def photos(self) -> list[PhotoRow]:
         if self._folder is None:
             return [measured.photo for measured, _ in self._held]
-        return [photo_row(row) for row in zlib.decompress(self._packed_rows).decode().splitlines()]
+        return [photo_row(row) for row in zlib.decompress(self._packed_rows).splitlines()]
 
     def __len__(self) -> int:
-        return len(self._sources)
+        return self.overview.statuses.total()
 
     def __iter__(self) -> Iterator[PhotoRow]:
         return iter(self.photos)
@@ -101,8 +103,11 @@ class Results:
         """The photo with its outlines, which a notebook displays. The photo is read again for it."""
         return Image.fromarray(self._drawn(photo))
 
+    def summary(self) -> list[str]:
+        return [*self.overview.lines(), *self.notes]
+
     def __repr__(self) -> str:
-        return "\n".join(self.overview.lines())
+        return "\n".join(self.summary())
 
     def _repr_html_(self) -> str:
         shown = []
@@ -112,7 +117,7 @@ class Results:
                 url = data_url(overlay_jpeg(self._drawn(position, long_side=480)), "jpeg")
             shown.append((row, url))
         page = environment().get_template("notebook.html")
-        return page.render(lines=self.overview.lines(), shown=shown, more=len(self) - len(shown))
+        return page.render(lines=self.summary(), shown=shown, more=len(self) - len(shown))
 
     def _masks(self, photo: int | str) -> Masks:
         row = self[photo]
@@ -125,10 +130,17 @@ class Results:
 
     def _drawn(self, photo: int | str, long_side: int | None = None) -> np.ndarray:
         masks = self._masks(photo)
-        pixels = self._sources[self._position(photo)].read()
+        name = self[photo].photo
+        if name not in self._source_of:
+            raise LeafgaugeError(f"{name} is missing, so its overlay can't be drawn again.")
+        pixels = self._source_of[name].read()
         return draw_overlay(
             pixels, masks.class_map, self.classes, leaf_map=masks.leaf_map, long_side=long_side
         )
+
+    @cached_property
+    def _source_of(self) -> dict[str, PhotoSource]:
+        return {source.name: source for source in self._sources}
 
     def _position(self, photo: int | str) -> int:
         if not isinstance(photo, str):

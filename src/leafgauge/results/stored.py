@@ -1,8 +1,9 @@
 """Reading a results folder, of this version or an earlier one."""
 
 import os
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,20 @@ from leafgauge.core.errors import LeafgaugeError, PhotoError
 from leafgauge.measuring.masks import Masks
 from leafgauge.measuring.rows import Measurement, PhotoRow
 from leafgauge.photos.source import PhotoSource
-from leafgauge.results.entries import measurement_of, photo_row, tables_of
+from leafgauge.results.corrections import Corrections, State
 from leafgauge.results.fingerprints import fingerprint
 from leafgauge.results.folder import RUN_FILE, ResultsFolder, checked_name, classes_of
-from leafgauge.results.journal import Journal, Place, open_journal
-from leafgauge.results.places import path_at
+from leafgauge.results.journal import (
+    FORMAT,
+    DamagedJournalError,
+    Journal,
+    Receipt,
+    measurement_of,
+    open_journal,
+    photo_row,
+)
+from leafgauge.results.places import Place, path_at
+from leafgauge.results.rebuilding import from_format_1, from_tables
 
 _SAY_WHERE = "Say which folder holds the photos, with --photos."
 
@@ -37,35 +47,29 @@ class StoredRun:
         self.record: dict[str, Any] = record
         self.classes = classes_of(record)
         self._real_folder = os.path.realpath(self.folder)
+        self._rebuilt: Journal | None = None
+        self._rebuilding = threading.RLock()
         self._photos = None if photos is None else Path(photos).expanduser().absolute()
         if self._photos and not self._photos.is_dir():
             raise LeafgaugeError(f"{photos} is not a folder. Give the folder that holds the photos.")
 
     def photos(self) -> list[PhotoRow]:
-        """In the order of the table. Of an unfinished run, those that are done."""
-        with self._journal() as journal:
-            if journal is None:
-                return list(self.table_rows("photos"))
-            return [photo_row(row) for (row,) in journal.column("row")]
+        """In the order of the table."""
+        with self.journal() as journal:
+            return list(map(photo_row, journal.rows()))
 
     def measurement(self, name: str) -> Measurement:
-        with self._journal() as journal:
-            if journal is None:
-                if photo := next(self.table_rows("photos", name), None):
-                    leaves, lesions = (tuple(self.table_rows(table, name)) for table in ("leaves", "lesions"))
-                    return Measurement(photo, leaves, lesions)
-            elif entry := journal.entry(name):
-                return measurement_of(entry, self.classes, journal.note("columns"))
+        with self.journal() as journal:
+            if entry := journal.entry(name):
+                return measurement_of(entry.rows)
         raise PhotoError(f"{self.folder} has no photo named {name}.")
 
-    def table_rows(self, table: str, photo: str | None = None) -> Iterator[Any]:
-        """From the CSV file itself."""
-        path = self.files.table_path(table)
-        if not path.exists():
-            raise LeafgaugeError(
-                f"{path} is missing. Repeat the `leafgauge measure` command to finish the run."
+    def is_behind(self) -> bool:
+        """Whether the tables lack a review, or a change of the files was cut short."""
+        with self.journal() as journal:
+            return bool(
+                journal.note("is_behind") or journal.has_moves() or changed_reviews(self.files, journal)
             )
-        return tables_of(self.classes)[table].read(path, photo)
 
     def masks(self, name: str) -> Masks:
         """What was counted."""
@@ -77,16 +81,23 @@ class StoredRun:
 
     def source(self, name: str) -> PhotoSource:
         """The photo that was measured. PhotoError if it has moved or changed."""
-        with self._journal() as journal:
-            place = journal.place(name) if journal else Place(name)
-            receipt = journal.receipt(name) if journal else None
-        if place is None:
+        if not self.files.journal_path.exists():  # the tables would add nothing
+            return self._found(Place(name), Receipt())
+        with self.journal() as journal:
+            return self.source_in(journal, name)
+
+    def source_in(self, journal: Journal, name: str) -> PhotoSource:
+        place, known = journal.place(name), journal.receipt(name)
+        if place is None or known is None:
             raise PhotoError(f"{self.folder} has no photo named {name}.")
-        known = receipt.fingerprint if receipt else None
+        return self._found(place, known)
+
+    def _found(self, place: Place, known: Receipt) -> PhotoSource:
+        name = place.name
         found = [path for path in self._paths(place) if os.path.isfile(path)]  # noqa: PTH113
         for path in found:
             source = PhotoSource(name, str(path), place.page)
-            if not (known and known.digest) or fingerprint(source, known).digest == known.digest:
+            if not known.digest or fingerprint(source, known.stamp, known.digest).digest == known.digest:
                 return source
         if found:
             raise PhotoError(f"{found[0]} has changed since it was measured. Measure the photos again.")
@@ -98,8 +109,8 @@ class StoredRun:
 
     def inputs(self) -> list[Path]:
         """What to give to `measure` to cover the same photos."""
-        with self._journal() as journal:
-            places = (journal and journal.note("inputs")) or []
+        with self.journal() as journal:
+            places = journal.note("inputs") or []
         paths = [path_at(os.fsencode(place), self._real_folder) for place in places]
         if self._photos:
             return [self._photos]
@@ -119,10 +130,45 @@ class StoredRun:
         return [self._photos / checked_name(place.name), *tails, *recorded]
 
     @contextmanager
-    def _journal(self) -> Iterator[Journal | None]:
-        """None for a folder of 0.1.0, or a copy without the hidden files."""
-        if not self.files.journal_path.exists():
-            yield None
-            return
-        with open_journal(self.files.journal_path) as journal:
-            yield journal
+    def journal(self) -> Iterator[Journal]:
+        """For reading. A folder without one of today's gets one in memory, and is left as it is."""
+        if self.files.journal_path.exists():
+            with open_journal(self.files.journal_path) as journal:
+                if journal.format == FORMAT:
+                    yield journal
+                    return
+        with self._rebuilding:
+            self._rebuilt = self._rebuilt or rebuilt_journal(self.files, self.record) or Journal.in_memory()
+            yield self._rebuilt
+
+
+def rebuilt_journal(
+    folder: ResultsFolder, record: dict[str, Any] | None, *, check: bool = False, is_damaged: bool = False
+) -> Journal | None:
+    """None if the folder has a journal of today's. `check` reads all of it, to find any damage."""
+    if folder.journal_path.exists() and not is_damaged:
+        with open_journal(folder.journal_path) as journal:
+            if check and journal.run("PRAGMA quick_check(1)").fetchone() != ("ok",):
+                raise DamagedJournalError
+            if journal.format == FORMAT:
+                return None
+            if record:
+                return from_format_1(journal, folder, classes_of(record))
+    if record and record.get("finished"):
+        return from_tables(folder, record)
+    return Journal.in_memory()
+
+
+def changed_reviews(folder: ResultsFolder, journal: Journal) -> dict[str, State | None]:
+    """The photos whose rows don't follow their review yet. None is a review that was taken back."""
+    states, revisions = Corrections(folder.path).states(), journal.revisions()
+    changed = {(name, state.revision) for name, state in states.items()} ^ revisions.items()
+    return {name: states.get(name) for name, _ in sorted(changed) if journal.receipt(name)}
+
+
+def noted_model(folder: ResultsFolder) -> Path | None:
+    """Where the run's model was. Only the journal knows, as `run.json` holds no path."""
+    with suppress(LeafgaugeError), open_journal(folder.journal_path) as journal:
+        if place := journal.note("model"):
+            return path_at(os.fsencode(place), os.path.realpath(folder.path))
+    return None

@@ -26,6 +26,10 @@ _CHLOROSIS_COLUMN = "chlorosis_pct"
 _FLAG_SEPARATOR = ";"
 
 
+class EditedTableError(LeafgaugeError):
+    """A table is missing, or can't be read back."""
+
+
 class Table:
     """One table's columns under one model: its row type's fields, with a percentage for each disease."""
 
@@ -65,32 +69,27 @@ class Table:
             for value, spec in zip(self._values(row), self._float_formats, strict=True)
         ]
 
-    def header(self) -> str:
-        return _csv_lines([map(escape_cell, self.columns)])
-
-    def lines(self, rows: Iterable[Any]) -> str:
-        return _csv_lines(map(self.cells, rows))
+    def header_cells(self) -> list[str]:
+        return list(map(escape_cell, self.columns))
 
     def parse(self, lines: str, columns: Sequence[str]) -> Iterator[Any]:
         columns = self._renamed(columns)
         return (self._row(columns, cells) for cells in csv.reader(io.StringIO(lines, newline="")))
 
-    def read(self, path: Path, photo: str | None = None) -> Iterator[Any]:
-        """The rows of a file, or those of one photo."""
+    def read(self, path: Path) -> Iterator[Any]:
+        if not path.exists():
+            raise EditedTableError(f"{path} is missing. Restore it, or measure again with --overwrite.")
         with path.open(encoding="utf-8-sig", newline="") as file:
             reader = csv.reader(file)
             try:
                 columns = self._renamed([unescape_cell(column) for column in next(reader, [])])
                 if not self._lasting_columns <= set(columns):
                     raise ValueError
-                at = columns.index("photo")
-                for cells in filter(any, reader):
-                    if photo is None or unescape_cell(cells[at]) == photo:
-                        yield self._row(columns, cells)
+                yield from (self._row(columns, cells) for cells in filter(any, reader))
             except (ValueError, IndexError, csv.Error):
-                raise LeafgaugeError(
+                raise EditedTableError(
                     f"Line {max(1, reader.line_num)} of {path} is not as leafgauge wrote it. If a "
-                    "spreadsheet saved the file, restore it or repeat the `leafgauge measure` command."
+                    "spreadsheet saved the file, restore it or measure again with --overwrite."
                 ) from None
 
     def _renamed(self, columns: Sequence[str]) -> list[str]:
@@ -142,7 +141,7 @@ def _dtype(kinds: Sequence[Any]) -> str | None:
     return "float64" if float in kinds else "Int64" if int in kinds else None
 
 
-def _csv_lines(rows: Iterable[Iterable[Any]]) -> str:
+def header_of(columns: Iterable[str]) -> str:
     text = io.StringIO(newline="")
-    csv.writer(text, lineterminator="\n").writerows(rows)
+    csv.writer(text, lineterminator="\n").writerow(map(escape_cell, columns))
     return text.getvalue()

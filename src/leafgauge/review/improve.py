@@ -16,8 +16,8 @@ from leafgauge.labels.class_file import CLASS_FILE
 from leafgauge.labels.dataset import read_dataset
 from leafgauge.measuring.masks import Masks
 from leafgauge.photos.decode import read_photo
-from leafgauge.results.correction_classes import masks_from_stored
 from leafgauge.results.corrections import Corrections, State
+from leafgauge.results.corrections.classes import masks_from_stored
 from leafgauge.results.overlays import draw_overlay
 from leafgauge.results.pictures import leaf_mask_png, mask_png, overlay_jpeg
 from leafgauge.review.holdout import kept_out

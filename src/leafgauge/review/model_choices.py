@@ -1,6 +1,5 @@
 """The models that the page offers. It names them by these ids, and never by a path."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,13 +10,13 @@ from leafgauge.inference.config import read_config
 from leafgauge.inference.model import load_model
 from leafgauge.results.folder import ResultsFolder
 from leafgauge.results.journal import open_journal
-from leafgauge.results.places import path_at
+from leafgauge.results.stored import noted_model
 from leafgauge.review.improve import improved_models
 
 
 class ModelChoices:
     def __init__(self, out: Path, given: str | None) -> None:
-        self._out, self._home = out, os.path.realpath(out)
+        self._out = out
         self._journal = ResultsFolder(out).journal_path
         self._given = {"given": model_folder(given).resolve()} if given else {}
         self.described()  # a folder that is no model is refused at once
@@ -37,9 +36,9 @@ class ModelChoices:
                 journal.note_model(self._out, given)
 
     def _remembered(self) -> Path | None:
-        with suppress(LeafgaugeError), open_journal(self._journal) as journal:
-            if place := journal.note("model"):
-                read_config(folder := path_at(os.fsencode(place), self._home))
+        with suppress(LeafgaugeError):
+            if folder := noted_model(ResultsFolder(self._out)):
+                read_config(folder)
                 return folder
         return None
 

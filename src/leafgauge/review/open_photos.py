@@ -10,7 +10,7 @@ from contextlib import suppress
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.measuring.masks import Masks
 from leafgauge.photos.decode import Photo
-from leafgauge.results.correction_files import PhotoCopy
+from leafgauge.results.corrections.files import PhotoCopy
 from leafgauge.review.tiles import photo_pyramid
 
 _MOST_PHOTOS = 4

@@ -46,9 +46,6 @@ class OpenRun:
     def read_rows(self) -> None:
         self._rows = {row.photo: row for row in doubtful_first(self.stored.photos())}
 
-    def has_reviewed_rows(self) -> bool:
-        return any(row.review for row in self._rows.values())
-
     def row(self, name: str) -> PhotoRow:
         """Every name from the page goes through here, so none reaches a file that isn't the run's."""
         if name not in self._rows:

@@ -104,7 +104,7 @@ class Session:
     def _update_tables(self) -> None:
         if (run := self.run_if_any()) is None:
             return  # measuring applies them
-        if not (run.corrections.path.exists() or run.has_reviewed_rows()):
+        if not (run.corrections.path.exists() or run.stored.is_behind()):
             return
         self._is_updating = True
         try:

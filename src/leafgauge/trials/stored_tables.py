@@ -1,15 +1,13 @@
 """The files of a results folder, also after a spreadsheet or a script has written them."""
 
-import json
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.results.corrections import Corrections
-from leafgauge.results.folder import FORMAT, RUN_FILE, ResultsFolder
-from leafgauge.results.journal import open_journal
+from leafgauge.results.folder import RUN_FILE, ResultsFolder
 from leafgauge.results.methods import measuring_paragraph
+from leafgauge.results.stored import StoredRun
 from leafgauge.trials.tables.reader import options_named, read_table
 from leafgauge.trials.tables.table import Table
 
@@ -27,17 +25,12 @@ def results_table(folder: Path, name: str, columns: Collection[str] | None, enco
 def run_record(folder: Path) -> dict[str, Any]:
     """Empty where the folder has none."""
     path = folder / RUN_FILE
-    if not path.is_file():
-        return {}
     try:
-        record = json.loads(path.read_bytes())
-        newer = record.get("format", FORMAT) > FORMAT
-    except (ValueError, AttributeError, TypeError, RecursionError):
+        record = ResultsFolder(folder).read_json()
+    except ValueError:
         raise LeafgaugeError(
             f"{path} is damaged. Measure again, or delete it to use the tables alone."
         ) from None
-    if newer:
-        raise LeafgaugeError(f"{folder} was written by a newer leafgauge. Upgrade leafgauge to read it.")
     if record.get("finished") is False:
         raise LeafgaugeError(f"The run in {folder} is not finished. Run its measure command again.")
     if _awaits_review(folder):
@@ -50,13 +43,8 @@ def run_record(folder: Path) -> dict[str, Any]:
 
 def _awaits_review(folder: Path) -> bool:
     """As after a review that was killed, when an excluded photo would still count."""
-    corrections, path = Corrections(folder), ResultsFolder(folder).journal_path
-    if not (corrections.path.exists() and path.exists()):
-        return False
-    wanted = {name: state.revision for name, state in corrections.states().items()}
-    with open_journal(path) as journal:
-        changed = wanted.items() ^ journal.revisions().items()
-        return not journal.note("published") or any(journal.model_entry(name) for name, _ in changed)
+    files = ResultsFolder(folder)
+    return bool(files.journal_path.exists() and files.read_run() and StoredRun(folder).is_behind())
 
 
 def measuring_sentences(record: dict[str, Any]) -> str:

@@ -3,8 +3,9 @@
 import base64
 import json
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
@@ -14,9 +15,11 @@ from pydantic import TypeAdapter
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import replacing
+from leafgauge.core.folders import MARKER_PREFIX
 
 FORMAT = 2
 RECORD_FILE = "review.json"
+STAGED, EXCLUDED = ".staged", ".excluded"
 
 _CELLS = 6
 _SAMPLES = 192  # along a side
@@ -44,6 +47,7 @@ class State:
     mask: Literal["model-labelled", "corrected"] | None = None  # None if excluded without one
     likeness: Likeness | None = None
     has_leaf_mask: bool = False  # without one, as throughout format 1, the leaves are the separate regions
+    digest: str | None = None  # of the photo's file, from when the tables first followed the review
 
     @property
     def review_if_included(self) -> Literal["accepted", "corrected"]:
@@ -66,8 +70,22 @@ def read_record(folder: Path) -> Record:
     try:
         status = path.stat()
     except (FileNotFoundError, NotADirectoryError):
+        is_ours = (folder / f"{MARKER_PREFIX}review").exists()
+        if (
+            is_ours
+            and any(chain(folder.glob("review*"), folder.glob("masks/**/*.png")))
+            and not path.exists()
+        ):
+            raise lost_record_error(folder) from None
         return Record()
     return _parsed(path, (status.st_ino, status.st_mtime_ns, status.st_size))
+
+
+def lost_record_error(folder: Path) -> LeafgaugeError:
+    return LeafgaugeError(
+        f"{folder / RECORD_FILE}, which lists the reviews, is missing; a sync tool may have renamed it. Put "
+        f"it back. To do without the reviews, move {folder.name}/ away and measure with --overwrite."
+    )
 
 
 @lru_cache(maxsize=2)
@@ -79,9 +97,15 @@ def _parsed(path: Path, _stamp: tuple[int, ...]) -> Record:
                 f"{path} has format {content['format']}, from a newer leafgauge; this one reads {FORMAT}. "
                 "Upgrade leafgauge."
             )
-        return _ADAPTER.validate_python(content)
+        record = _ADAPTER.validate_python(content)
     except (ValueError, KeyError, TypeError):
         raise LeafgaugeError(f"{path} is damaged. Restore it from a backup.") from None
+    if not any((path.parent / hidden).exists() for hidden in (STAGED, EXCLUDED)):
+        # A copy without the hidden files has no masks of excluded photos. They stay excluded.
+        for name, state in record.photos.items():
+            if state.review == "excluded":
+                record.photos[name] = replace(state, mask=None, likeness=None, has_leaf_mask=False)
+    return record
 
 
 def write_record(folder: Path, record: Record) -> None:

@@ -13,10 +13,8 @@ from PIL import Image
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.number_maps import LEAF_MASKS
-from leafgauge.results.correction_record import Likeness, State, write_durably
+from leafgauge.results.corrections.record import EXCLUDED, STAGED, Likeness, State, write_durably
 
-_STAGED = ".staged"
-_EXCLUDED = ".excluded"
 _SUFFIXES = (".png", ".jpg")
 _LOSSLESS_PX = 4_000_000
 _JPEG_SIDE_PX = 65_500
@@ -63,13 +61,13 @@ class CorrectionFiles:
         self._stem = _SPECIAL_START.sub("_", name).lstrip("/")
 
     def staged_mask(self, state: State) -> Path:
-        return self._folder / _STAGED / f"{state.revision}-mask.png"
+        return self._folder / STAGED / f"{state.revision}-mask.png"
 
     def staged_leaf_mask(self, state: State) -> Path:
-        return self._folder / _STAGED / f"{state.revision}-leaves.png"
+        return self._folder / STAGED / f"{state.revision}-leaves.png"
 
     def staged_photo(self, state: State, suffix: str) -> Path:
-        return self._folder / _STAGED / f"{state.revision}-photo{suffix}"
+        return self._folder / STAGED / f"{state.revision}-photo{suffix}"
 
     def find_mask(self, state: State) -> Path:
         return self._first([self.staged_mask(state), *self._places("masks", ".png")])
@@ -87,7 +85,7 @@ class CorrectionFiles:
         """Move the files to where `state` has them, and delete the others. Harmless to repeat."""
         kept = set()
         if state and state.mask:
-            home = self._folder / _EXCLUDED if state.review == "excluded" else self._folder
+            home = self._folder / EXCLUDED if state.review == "excluded" else self._folder
             for kind, path in self._found(state).items():
                 place = home / kind / f"{self._stem}{path.suffix}"
                 place.parent.mkdir(parents=True, exist_ok=True)
@@ -128,7 +126,7 @@ class CorrectionFiles:
         return {kind: path for kind, path in found.items() if path}
 
     def _places(self, kind: str, *suffixes: str) -> list[Path]:
-        homes = (self._folder, self._folder / _EXCLUDED)
+        homes = (self._folder, self._folder / EXCLUDED)
         return [home / kind / f"{self._stem}{suffix}" for home in homes for suffix in suffixes]
 
     def _first(self, paths: list[Path]) -> Path:

@@ -1,11 +1,11 @@
-"""`corrections/` in a results folder: what a person accepted, corrected or excluded.
+"""Reading and changing the reviews.
 
 The folder is a labelled set in the masks format. Its `review.json` decides what counts: a change is
 staged, then recorded there, then moved into place, so a kill leaves the old state or the new one.
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -22,9 +22,9 @@ from leafgauge.core.number_maps import LEAF_MASKS
 from leafgauge.labels.class_file import CLASS_FILE
 from leafgauge.measuring.masks import Masks
 from leafgauge.photos.decode import open_photo
-from leafgauge.results.correction_classes import extended, masks_from_stored, to_stored
-from leafgauge.results.correction_files import CorrectionFiles, PhotoCopy, are_alike
-from leafgauge.results.correction_record import (
+from leafgauge.results.corrections.classes import extended, masks_from_stored, to_stored
+from leafgauge.results.corrections.files import CorrectionFiles, PhotoCopy, are_alike
+from leafgauge.results.corrections.record import (
     RECORD_FILE,
     Record,
     State,
@@ -33,8 +33,6 @@ from leafgauge.results.correction_record import (
     write_record,
 )
 from leafgauge.results.pictures import leaf_mask_png, mask_png, masks_in, read_masks
-
-__all__ = ["CORRECTIONS", "Corrections", "MaskFiles", "State"]
 
 CORRECTIONS = "corrections"
 
@@ -170,6 +168,20 @@ class Corrections:
             files = CorrectionFiles(self.path, new_name)
             with files.taking_over(CorrectionFiles(self.path, name), before, state):
                 self._commit(replace(record, photos=others), new_name, state)
+
+    def identify(self, digests: Mapping[str, str | None]) -> None:
+        """Note the content of reviewed photos, by which their reviews can follow them."""
+
+        def news(record: Record) -> dict[str, State]:
+            return {
+                name: replace(state, digest=digest)
+                for name, digest in digests.items()
+                if digest and (state := record.photos.get(name)) and state.digest != digest
+            }
+
+        if news(read_record(self.path)):
+            with self.held() as record:
+                write_record(self.path, Record(classes=record.classes, photos=record.photos | news(record)))
 
     def recover(self) -> None:
         """Finish a change that a kill cut short, so that the labelled set is whole."""

@@ -1,0 +1,55 @@
+"""What the user has changed in the tables since they were written."""
+
+import csv
+import io
+from collections.abc import Collection, Iterator
+from itertools import count
+from pathlib import Path
+
+from leafgauge.core.files import file_digest
+from leafgauge.core.spreadsheets import unescape_cell
+from leafgauge.results.corrections import Corrections
+from leafgauge.results.folder import ResultsFolder
+from leafgauge.results.journal import Journal, photo_row
+from leafgauge.results.tables import ROW_TYPES
+
+
+def edited_tables(folder: ResultsFolder, journal: Journal) -> list[Path]:
+    written = journal.note("tables") or {}
+    paths = {name: folder.table_path(name) for name in ROW_TYPES}
+    return [path for name, path in paths.items() if path.is_file() and file_digest(path) != written.get(name)]
+
+
+def name_for_copy(path: Path) -> str:
+    names = (f"{path.stem}.edited-{number}{path.suffix}" for number in count(1))
+    return next(name for name in names if not path.with_name(name).exists())
+
+
+def take_up_edits(folder: ResultsFolder, journal: Journal, our_columns: Collection[str]) -> None:
+    """From photos.csv: the columns that were added, and each `excluded` that was written under `review`."""
+    corrections, ours = Corrections(folder.path), {*our_columns, *(journal.note("columns") or ())}
+    added = None
+    for cells in _records(folder.table_path("photos")):
+        if (entry := journal.entry(unescape_cell(cells.get("photo", "")))) is None:
+            continue
+        added = [column for column in cells if column and unescape_cell(column) not in ours]
+        journal.set_own_cells(entry.name, {column: cells[column] for column in added})
+        is_excluded = cells.get("review", "").strip().casefold() == "excluded"
+        if is_excluded and photo_row(entry.row).review != "excluded":
+            corrections.exclude(entry.name)
+    if added is not None:
+        journal.set_notes(own_columns=added)
+
+
+def _records(path: Path) -> Iterator[dict[str, str]]:
+    """A spreadsheet saves with its country's separator, and often in its system's encoding."""
+    content = path.read_bytes()
+    try:
+        text = content.decode("utf-16" if content.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = content.decode("cp1252", "replace")
+    separator = max(",;\t", key=text.partition("\n")[0].count)
+    try:
+        yield from csv.DictReader(io.StringIO(text, newline=""), delimiter=separator, restval="")
+    except csv.Error:  # the copy that is kept has the rest
+        return

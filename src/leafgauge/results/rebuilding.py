@@ -1,0 +1,76 @@
+"""A journal for a folder that has none of today's: one of 0.3.0, or a copy without its hidden files."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import groupby
+from operator import attrgetter
+from typing import Any
+
+from leafgauge.core.classes import Classes
+from leafgauge.measuring.rows import Measurement
+from leafgauge.results.corrections import Corrections
+from leafgauge.results.fingerprints import of_page
+from leafgauge.results.folder import ResultsFolder, classes_of
+from leafgauge.results.journal import UNSETTLED, Entry, Journal, Receipt, photo_row
+from leafgauge.results.places import Place
+from leafgauge.results.tables import ROW_TYPES, Table, header_of
+
+_PHOTO = attrgetter("photo")
+
+
+def from_tables(folder: ResultsFolder, record: Mapping[str, Any]) -> Journal:
+    """It knows neither where the photos are, nor the model's rows for a corrected one."""
+    journal, classes, states = Journal.in_memory(), classes_of(record), Corrections(folder.path).states()
+    photos, *parts = (Table(name, classes).read(folder.table_path(name)) for name in ROW_TYPES)
+    rows = {row.photo: row for row in photos}
+    leaves, lesions = (
+        {name: tuple(group) for name, group in groupby(sorted(part, key=_PHOTO), _PHOTO)} for part in parts
+    )
+    for name, row in rows.items():
+        state = states.get(name)
+        receipt = Receipt(digest=state.digest if state else None, pictures=folder.picture_sizes(name))
+        if state is None and row.review not in ("accepted", "corrected"):
+            row = replace(row, review="")  # an exclusion that was typed in is taken up with the other edits
+        revision = state.revision if state and state.review == row.review else UNSETTLED
+        entry = Entry.of(Measurement(row, leaves.get(name, ()), lesions.get(name, ())), receipt)
+        journal.put(entry._replace(revision=revision if row.review else None))
+    journal.set_places(map(Place, rows))
+    journal.set_notes(tables=record.get("tables"))
+    return journal
+
+
+def from_format_1(old: Journal, folder: ResultsFolder, classes: Classes) -> Journal:
+    """That journal kept each photo's lines of the CSV files."""
+    journal, columns = Journal.in_memory(), old.note("columns")
+    tables = {name: Table(name, classes) for name in ROW_TYPES}
+    written = {name: hashlib.sha256(header_of(header).encode()) for name, header in (columns or {}).items()}
+
+    def measured(row: str, leaves: str, lesions: str) -> Measurement:
+        return Measurement(
+            photo_row(row.encode()),
+            tuple(tables["leaves"].parse(leaves, columns["leaves"])),
+            tuple(tables["lesions"].parse(lesions, columns["lesions"])),
+        )
+
+    query = """SELECT name, page, stamp, digest, smallest_px, smallest_mm2, revision, model_entry, row,
+        photos, leaves, lesions FROM places CROSS JOIN entries USING (name) ORDER BY position"""
+    for name, page, stamp, digest, px, mm2, revision, by_model, row, *lines in old.run(query):
+        receipt = Receipt(stamp, digest and of_page(digest, page), None, folder.picture_sizes(name), px, mm2)
+        entry = Entry.of(measured(row, *lines[1:]), receipt)._replace(revision=revision)
+        if by_model:
+            row, _, _, leaves, lesions = json.loads(by_model)
+            entry = entry._replace(model_rows=Entry.of(measured(row, leaves, lesions), receipt).rows)
+        journal.put(entry)
+        for table, text in zip(ROW_TYPES, lines, strict=True):
+            written[table].update(text.encode())
+    journal.set_places(old.places())
+    journal.set_notes(
+        inputs=old.note("inputs"),
+        model=old.note("model"),
+        columns=columns and columns["photos"],
+        tables={name: digest.hexdigest() for name, digest in written.items()},
+        is_behind=not old.note("published"),
+    )
+    return journal

@@ -1,0 +1,191 @@
+"""No run removes or replaces a result, a review or a user's edit unless it was asked to."""
+
+import json
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from painted import painted_leaf, read_rows, save_photo
+from PIL import Image
+from runs import add_to_table, correct, interrupt, locked, mask_stamps, published
+
+import leafgauge
+from leafgauge import LeafgaugeError
+from leafgauge.batch.update import apply_corrections
+from leafgauge.results.corrections import Corrections
+from leafgauge.results.stored import StoredRun
+from leafgauge.review.session import Session
+
+
+@pytest.fixture
+def measure(photos, out, colour_model):
+    """Measures into a folder that holds a finished run."""
+    leafgauge.measure(photos, colour_model, out=out, dpi=254)
+    return lambda **options: leafgauge.measure(photos, out=out, **options)
+
+
+def test_missing_photos_keep_their_results_until_they_are_pruned(measure, photos, out, tmp_path):
+    before = published(out)
+    (photos / "a.png").rename(tmp_path / "a.png")
+    results = measure()
+    assert "Kept the results of 1 missing photo (first: a.png). --prune" in repr(results)
+    assert (len(results), (results.mask("a.png") == 2).sum()) == (2, 6400)
+    assert [name for name, _ in before.items() ^ published(out).items()] == ["run.json"] * 2
+    assert json.loads((out / "run.json").read_text())["missing_photos"] == 1
+
+    a, b = measure(severe_at=2, dpi=127)
+    assert (a.leaf_mm2, b.leaf_mm2, "earlier model, version or options" in a.message) == (256, 1024, True)
+    shutil.copy(tmp_path / "a.png", photos)
+    assert [(row.leaf_mm2, row.message) for row in measure()] == [(1024, None)] * 2
+    (photos / "a.png").unlink()
+    assert [row.photo for row in measure(prune=True)] == ["plot/b.png"]
+    assert list(mask_stamps(out)) == ["b.png"]
+
+
+def test_missing_photos_do_not_join_the_tables_of_other_classes(measure, photos, out, canopy_model):
+    (photos / "a.png").unlink()
+    with pytest.raises(LeafgaugeError, match="1 missing photo"):
+        measure(model=canopy_model, overwrite=True)
+    assert len(measure(model=canopy_model, overwrite=True, prune=True)) == 1
+
+
+def test_the_next_memory_card_is_refused(measure, photos, out):
+    before = published(out)
+    Corrections(out).exclude("a.png")
+    save_photo(photos / "a.png", painted_leaf(40))
+    with pytest.raises(LeafgaugeError, match=r"different ones \(1; first: a.png\).*--prune"):
+        measure()
+    assert before.items() <= published(out).items()
+    row = measure(prune=True)[0]
+    assert (row.severity_pct, row.review) == (6.25, "")
+
+
+def test_a_photo_that_fails_now_keeps_its_earlier_result(measure, out):
+    results = measure(severe_at=30, max_megapixels=0.01)
+    assert [(row.severity_pct, "earlier" in row.message) for row in results] == [(25, True), (4, True)]
+    assert "2 photos that could not be measured again" in repr(results)
+
+
+def test_finished_results_stay_whole_until_their_replacement_is(measure, out, canopy_model):
+    before = published(out)
+    with pytest.raises(KeyboardInterrupt):
+        measure(model=canopy_model, overwrite=True, progress=interrupt)
+    assert (published(out), StoredRun(out).photos()[0].severity_pct) == (before, 25)
+    seen = []
+    assert measure(model=canopy_model, overwrite=True, progress=lambda *count: seen.append(count))[0].zoom
+    assert seen == [(1, 2), (2, 2)]
+
+
+@pytest.mark.parametrize("finish", [apply_corrections, None])
+def test_moves_that_were_cut_short_are_finished(
+    measure, photos, out, tmp_path, colour_model, monkeypatch, finish
+):
+    replace = Path.replace
+
+    def stopping(path, target):
+        return interrupt() if path.match(".publishing/leaves.csv") else replace(path, target)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Path, "replace", stopping)
+        measure(dpi=127)
+    assert StoredRun(out).is_behind()
+    finish(out) if finish else measure()
+    leafgauge.measure(photos, colour_model, out=tmp_path / "fresh", dpi=127)
+    assert published(out) == published(tmp_path / "fresh")
+
+
+def test_reviews_follow_photos_that_swap_names(measure, photos, out, tmp_path):
+    Corrections(out).exclude("plot/b.png")
+    correct(out, "a.png")
+    (photos / "a.png").rename(tmp_path / "a.png")
+    (photos / "plot/b.png").rename(photos / "a.png")
+    (tmp_path / "a.png").rename(photos / "plot/b.png")
+    assert [(row.review, row.severity_pct) for row in measure()] == [("excluded", 4), ("corrected", 12.5)]
+    assert sorted(Corrections(out).states()) == ["a.png", "plot/b.png"]
+
+
+@pytest.mark.parametrize(("separator", "encoding"), [(",", "utf-8-sig"), (";", "cp1252")])
+def test_a_column_and_an_exclusion_typed_into_the_table_stay(measure, photos, out, separator, encoding):
+    add_to_table(out, "a.png", separator, encoding, note="séché, -3", review="Excluded")
+    edited = (out / "photos.csv").read_bytes()
+    (photos / "a.png").rename(photos / "c.png")
+    assert "kept as photos.edited-1.csv" in repr(measure())
+    measure(severe_at=30)
+    rows = [(row["photo"], row["review"], row["note"]) for row in read_rows(out / "photos.csv")]
+    assert rows == [("c.png", "excluded", "séché, -3"), ("plot/b.png", "", "")]
+    assert [path.read_bytes() for path in out.glob("*edited*")] == [edited]
+
+
+def test_other_edits_are_kept_beside_the_new_files(measure, out):
+    (out / "leaves.csv").write_text("mine")
+    mask = save_photo(out / "masks/a.png.png").read_bytes()
+    assert (measure().mask("a.png") == 2).sum() == 6400
+    assert (out / "leaves.edited-1.csv").read_text() == "mine"
+    assert (out / "masks/a.png.edited-1.png").read_bytes() == mask
+
+
+@pytest.mark.parametrize("renamed", ["corrections/review.json", "corrections"])
+def test_reviews_that_went_astray_stop_the_run(measure, out, renamed):
+    correct(out, "a.png")
+    measure()
+    moved = (out / renamed).rename(out / f"{renamed} (conflict)")
+    for command in (measure, lambda: apply_corrections(out)):
+        with pytest.raises(LeafgaugeError, match=r"review\.json, which lists the reviews, is missing"):
+            command()
+    moved.rename(out / renamed)
+    assert measure()[0].severity_pct == 12.5
+
+
+def test_a_locked_table_changes_nothing_and_loses_no_work(measure, out):
+    before = published(out)
+    with locked(out / "leaves.csv"), pytest.raises(LeafgaugeError, match=r"leaves\.csv is open in another"):
+        measure(dpi=127)
+    assert published(out) == before
+    staged = mask_stamps(out / ".measuring")
+    assert (measure(dpi=127)[0].leaf_mm2, mask_stamps(out)) == (1024, staged)
+
+
+def test_a_repeated_run_keeps_the_model_and_options(measure, out, colour_model):
+    stamps = mask_stamps(out)
+    results = measure()
+    assert (results[0].leaf_mm2, mask_stamps(out)) == (256, stamps)
+    assert f"last run: --model {colour_model.name} --dpi 254." in repr(results)
+    assert "Scale: --dpi in 2 photos." in repr(results)
+    assert measure(px_per_mm=16)[0].leaf_mm2 == 100
+    assert measure(model=colour_model, overwrite=True)[0].leaf_mm2 is None
+
+
+def test_a_remembered_scale_never_overrides_a_new_scans_own(photos, out, colour_model):
+    def scan(name, dpi):
+        Image.fromarray(painted_leaf(dpi // 20)).save(photos / name, dpi=(dpi, dpi))
+
+    def scales(**options):
+        return [row.scale_source for row in leafgauge.measure(photos, colour_model, out=out, **options)][:4]
+
+    scan("b.png", 1200)
+    assert scales(dpi=254)[:2] == ["dpi", "dpi"]
+    scan("c.png", 600)
+    scan("d.png", 300)  # which a camera may have stored
+    assert scales() == scales(severe_at=30) == ["dpi", "dpi", "scanner", None]
+    correct(out, "c.png")
+    assert scales() == ["dpi", "dpi", "scanner", None]
+    assert scales(dpi=254) == ["dpi"] * 4
+
+
+def test_a_copy_without_hidden_files_opens_in_review_and_is_measured_on(
+    measure, photos, out, tmp_path, colour_model
+):
+    for name in ("a.png", "plot/b.png"):
+        correct(out, name)
+    Corrections(out).exclude("plot/b.png")
+    measure()
+    copy = shutil.copytree(out, tmp_path / "copy", ignore=shutil.ignore_patterns(".*"))
+    with closing(Session(copy, photos=photos)) as session:
+        run = session.run()
+        assert [run.photo(name)["review"] for name in ("a.png", "plot/b.png")] == ["corrected", "excluded"]
+        with session.tables.changing():
+            run.editor.review("a.png", run.editor.version("a.png"), "reset")
+    assert [row["severity_pct"] for row in read_rows(copy / "photos.csv")] == ["25.000", "2.000"]
+    assert [row.review for row in leafgauge.measure(photos, colour_model, out=copy)] == ["", "excluded"]
+    assert not list(copy.glob("*edited*"))
