@@ -36,6 +36,7 @@ def test_missing_photos_keep_their_results_until_they_are_pruned(measure, photos
 
     a, b = measure(severe_at=2, dpi=127)
     assert (a.leaf_mm2, b.leaf_mm2, "earlier model, version or options" in a.message) == (256, 1024, True)
+    assert "1 photo are from an earlier model" in (out / "report.html").read_text("utf-8")
     shutil.copy(tmp_path / "a.png", photos)
     assert [(row.leaf_mm2, row.message) for row in measure()] == [(1024, None)] * 2
     (photos / "a.png").unlink()
@@ -189,3 +190,38 @@ def test_a_copy_without_hidden_files_opens_in_review_and_is_measured_on(
     assert [row["severity_pct"] for row in read_rows(copy / "photos.csv")] == ["25.000", "2.000"]
     assert [row.review for row in leafgauge.measure(photos, colour_model, out=copy)] == ["", "excluded"]
     assert not list(copy.glob("*edited*"))
+
+
+def test_a_missing_photo_can_be_excluded_but_not_corrected(measure, photos, out):
+    correct(out, "a.png")
+    measure()
+    correct(out, "plot/b.png")
+    Corrections(out).exclude("a.png")
+    moved = photos.rename(photos.with_name("moved"))
+    save_photo(photos / "new.png", painted_leaf(40))
+    a, b, _ = measure()
+    assert (a.review, a.severity_pct, b.status, "is missing" in b.message) == (
+        "excluded",
+        12.5,
+        "error",
+        True,
+    )
+    shutil.copytree(moved, photos, dirs_exist_ok=True)
+    assert [row.severity_pct for row in measure()] == [12.5, 6.25, 2]
+
+
+def test_an_added_column_outlasts_a_damaged_journal(measure, out, colour_model):
+    add_to_table(out, "a.png", note="mine")
+    measure()
+    (out / ".journal.sqlite").write_bytes(b"damaged")
+    measure(model=colour_model)
+    assert [row["note"] for row in read_rows(out / "photos.csv")] == ["mine", ""]
+
+
+def test_another_model_alone_keeps_the_options_and_refuses_a_replaced_photo(measure, photos, altered_model):
+    other = altered_model("other", thresholds={"lesion": 0.49})
+    assert measure(model=other, overwrite="model")[0].leaf_mm2 == 256
+    assert measure(dpi=False)[0].leaf_mm2 is None
+    save_photo(photos / "a.png", painted_leaf(40))
+    with pytest.raises(LeafgaugeError, match="--prune"):
+        measure(overwrite="model")

@@ -3,7 +3,7 @@ import sys
 
 import numpy as np
 import pytest
-from painted import read_rows, save_photo
+from painted import painted_leaf, read_rows, save_photo
 
 from leafgauge.batch import demo
 from leafgauge.cli import main
@@ -85,3 +85,15 @@ def test_heavy_libraries_load_only_where_needed(tmp_path, colour_model):
     )
     assert "onnxruntime" in measuring
     assert not measuring & {"torch", "pandas", "matplotlib", "pi_heif"}
+
+
+def test_a_repeated_command_says_what_it_kept(run, tmp_path, colour_model):
+    for name in "ab":
+        save_photo(tmp_path / f"photos/{name}.png", painted_leaf(ord(name) - 60))
+    run("measure", "photos", "-o", "out", "--model", colour_model, "--dpi", 254, "--no-overlays")
+    (tmp_path / "photos/b.png").unlink()
+    status, printed, _ = run("measure", "photos", "-o", "out")
+    assert (status, "--dpi 254 --no-overlays." in printed, "1 missing photo" in printed) == (0, True, True)
+    run("measure", "photos", "-o", "out", "--prune", "--overlays")
+    assert [row["leaf_mm2"] for row in read_rows(tmp_path / "out/photos.csv")] == ["256.000000"]
+    assert [path.name for path in (tmp_path / "out/overlays").iterdir()] == ["a.png.jpg"]

@@ -1,7 +1,10 @@
+import errno
+
 import pytest
 from painted import snapshot
 
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.files import replacing
 from leafgauge.core.folders import claim_folder
 
 
@@ -30,3 +33,8 @@ def test_a_file_is_no_output_folder(tmp_path):
     (tmp_path / "out").touch()
     with pytest.raises(LeafgaugeError, match="is a file"):
         claim_folder(tmp_path / "out", "measure", [])
+
+
+def test_a_full_disks_error_names_the_path(tmp_path):
+    with pytest.raises(OSError, match=r"No space left: .*table\.csv"), replacing(tmp_path / "table.csv"):
+        raise OSError(errno.ENOSPC, "No space left")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from leafgauge.batch.crew import measure_here
 from leafgauge.batch.job import Outcome, PhotoJob
@@ -34,7 +34,7 @@ def measure(
     workers: int | None = None,
     device: str | None = None,
     scheduler: "str | Client | None" = None,
-    overwrite: bool = False,
+    overwrite: bool | Literal["model"] = False,
     prune: bool = False,
     progress: Callable[[int, int], None] | None = None,
     **options: Any,
@@ -44,8 +44,9 @@ def measure(
     `model` is a bundled name, a model folder, `hf:OWNER/REPO` or a loaded model. With `out`, the results
     folder is written there, or carried on with; without it, nothing is written. The other keywords are
     the options of `leafgauge measure`, such as `dpi`, `severe_at` and `overlays`. Those that are left out
-    or None, and the model, are taken from the run that `out` holds, unless `overwrite` is set. `scheduler`
-    may also be a Dask client, and `progress` is called with the number of photos done and the number in all.
+    or None, and the model, are taken from the run that `out` holds; False switches one off. `overwrite=True`
+    starts from the defaults, and `overwrite="model"` only allows another model. `scheduler` may also be a
+    Dask client, and `progress` is called with the number of photos done and the number in all.
 
     A photo that can't be read gets a row with the status "error". Where nothing can be done,
     LeafgaugeError is raised before anything is written.
@@ -54,7 +55,8 @@ def measure(
         raise LeafgaugeError(f"--workers is {workers!r}. Give a whole number of cores, 1 or more.")
     out = None if out is None else Path(out).expanduser()
     folder = ResultsFolder(out) if out else None
-    earlier = remembered_run(folder) if folder and not overwrite else None
+    overwrite = "model" if overwrite == "model" else bool(overwrite)
+    earlier = remembered_run(folder) if folder and overwrite is not True else None
     kept = remembered_options(earlier, options) if earlier else {}
     chosen = Options.from_json(options | kept)
     inputs = as_list(paths)

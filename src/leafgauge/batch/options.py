@@ -23,13 +23,17 @@ class Options:
 
     @classmethod
     def from_json(cls, values: Mapping[str, Any]) -> "Options":
-        """What is left out, or None, has its default."""
+        """What is left out, None or False is off, or has its default."""
         given = {name: value for name, value in values.items() if value is not None}
+        overlays = bool(given.pop("overlays", True))
+        given = {name: value for name, value in given.items() if value is not False}
         limit = given.get("max_megapixels")
         if limit is not None and not (isinstance(limit, Real) and 0 < float(limit) <= 1e6):
             raise LeafgaugeError(f"--max-megapixels is {limit!r}. Give a number above 0, such as 600.")
         measuring = checked_measuring_options(**{name: given.pop(name) for name in _MEASURING & given.keys()})
-        return cls(measuring, **{name: _plain(value, name == "overlays") for name, value in given.items()})
+        # NumPy's numbers can't be written as JSON.
+        rest = {name: float(value) if isinstance(value, Real) else value for name, value in given.items()}
+        return cls(measuring, overlays, **rest)
 
     def as_json(self) -> dict[str, Any]:
         values = asdict(self)
@@ -42,8 +46,3 @@ class Options:
     def without_size(self) -> "Options":
         defaults = {name: getattr(MeasuringOptions, name) for name in SIZE_OPTIONS}
         return replace(self, measuring=replace(self.measuring, **defaults))
-
-
-def _plain(value: Any, is_switch: bool) -> Any:
-    """NumPy's numbers can't be written as JSON."""
-    return bool(value) if is_switch else float(value) if isinstance(value, Real) else value

@@ -17,16 +17,9 @@ Record = Mapping[str, Any]
 
 
 def check_same_work(
-    folder: ResultsFolder,
-    journal: Journal,
-    matches: Matches,
-    earlier: Record | None,
-    run: Record,
-    *,
-    prune: bool,
+    folder: ResultsFolder, journal: Journal, matches: Matches, earlier: Record | None, run: Record
 ) -> None:
     """What --overwrite allows."""
-    remedy = "replace them with --overwrite, which keeps their reviews"
     if earlier is None:
         if not ((folder.path / RUN_FILE).exists() or journal.note("tables")):
             return
@@ -37,16 +30,22 @@ def check_same_work(
         holds = f"the results of another {which} ({name})"
     elif earlier.get("inputs") != run["inputs"] and _holds_only_others(journal, matches):
         holds = "the results of other photos"
-    elif prune or not (matches.replaced or matches.left_out):
-        return
     else:
-        names = matches.replaced or matches.left_out
-        why = (
-            "under names that are now those of different ones" if matches.replaced else "that were not given"
+        return
+    raise LeafgaugeError(
+        f"{folder.path} holds {holds}. Choose another output folder, or replace them with --overwrite, "
+        "which keeps their reviews."
+    )
+
+
+def check_no_result_goes(folder: ResultsFolder, matches: Matches) -> None:
+    """What --prune allows."""
+    if names := matches.replaced or matches.left_out:
+        why = "whose names now belong to different ones" if matches.replaced else "which were not given"
+        raise LeafgaugeError(
+            f"{folder.path} holds the results of other photos, {why} ({len(names):,}; first: {names[0]}). "
+            "Choose another output folder, or drop those results with --prune."
         )
-        holds = f"the results of other photos {why} ({len(names):,}; first: {names[0]})"
-        remedy = "drop those results with --prune"
-    raise LeafgaugeError(f"{folder.path} holds {holds}. Choose another output folder, or {remedy}.")
 
 
 def _holds_only_others(journal: Journal, matches: Matches) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from leafgauge.batch.job import draw_pictures, picture_kinds, sizes_of
 from leafgauge.batch.options import Options
+from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError, PhotoError
 from leafgauge.core.prediction import Prediction
 from leafgauge.measuring.counted import counted
@@ -18,7 +19,7 @@ from leafgauge.results.change import Change, save_journal, writing
 from leafgauge.results.corrections import Corrections, State
 from leafgauge.results.corrections.record import RECORD_FILE, lost_record_error
 from leafgauge.results.folder import FORMAT, MODEL_LEAF_MASKS, MODEL_MASKS, ResultsFolder
-from leafgauge.results.journal import UNSETTLED, Entry, Journal, measurement_of, open_journal
+from leafgauge.results.journal import UNSETTLED, Entry, Journal, measurement_of, open_journal, photo_row
 from leafgauge.results.pictures import leaf_mask_png, mask_png
 from leafgauge.results.stored import StoredRun, changed_reviews, rebuilt_journal
 
@@ -116,6 +117,9 @@ def _recounted(
     if not (was_corrected or (state and state.mask)):
         return _labelled(by_model, review), {}
 
+    if state and state.mask and _is_counted_already(corrections, entry, state, classes, holder):
+        return _labelled(measurement_of(entry.rows), review), {}
+
     options = Options.from_json(change.record["options"])
     options = options.without_size() if entry.receipt.has_own_scale else options
     kinds = picture_kinds(classes, options)
@@ -148,6 +152,18 @@ def _recounted(
         if predicted.leaf_map is not None:
             pictures[MODEL_LEAF_MASKS] = leaf_mask_png(predicted.leaf_map)
     return _labelled(measured, review), pictures
+
+
+def _is_counted_already(
+    corrections: Corrections, entry: Entry, state: State, classes: Classes, holder: ResultsFolder
+) -> bool:
+    """Then the photo is not needed, so one that is missing can still be excluded or included."""
+    row, likeness = photo_row(entry.row), state.likeness
+    is_its_photo = likeness and (likeness.width, likeness.height) == (row.width, row.height)
+    if not (is_its_photo and (row.review or state.digest == entry.receipt.digest)):
+        return False
+    current = holder.read_masks(entry.name)
+    return current.equals(corrections.masks(entry.name, classes, current) or current)
 
 
 def with_remark(measured: Measurement, remark: str) -> Measurement:

@@ -84,6 +84,7 @@ class Change:
     def drop(self, name: str) -> None:
         """Its row goes once the journal's places leave it out."""
         self._drop_pictures(name, kept={})
+        self.journal.set_own_cells(name, {})
 
     def publish(self) -> Overview:
         """Stage the tables, the report and `run.json`."""
@@ -103,13 +104,15 @@ class Change:
             _check_not_locked(self.folder.path / name)
             self._plan(name, staging)
         journal.set_notes(tables=digests, columns=self._tables["photos"].columns, is_behind=False)
+        journal.set_notes(own_columns=journal.note("own_columns") or [])
         return overview
 
     def _take_in_users_work(self) -> None:
         """The reviews and edits are of the finished results, so this comes before any change to those."""
         corrections, journal = Corrections(self.folder.path), self.journal
         follow_photos(corrections, journal.digest, journal.revisions(), {})
-        if self.folder.table_path("photos") in edited_tables(self.folder, journal):
+        table, is_unread = self.folder.table_path("photos"), journal.note("own_columns") is None
+        if table.exists() and (is_unread or table in edited_tables(self.folder, journal)):
             take_up_edits(self.folder, journal, self._tables["photos"].columns)
         states = corrections.states()
         corrections.identify({name: journal.digest(name) for name in states if not states[name].digest})

@@ -9,6 +9,7 @@ from pathlib import Path
 from leafgauge.core.files import file_digest
 from leafgauge.core.spreadsheets import unescape_cell
 from leafgauge.results.corrections import Corrections
+from leafgauge.results.corrections.following import set_aside
 from leafgauge.results.folder import ResultsFolder
 from leafgauge.results.journal import Journal, photo_row
 from leafgauge.results.tables import ROW_TYPES
@@ -33,9 +34,13 @@ def take_up_edits(folder: ResultsFolder, journal: Journal, our_columns: Collecti
         if (entry := journal.entry(unescape_cell(cells.get("photo", "")))) is None:
             continue
         added = [column for column in cells if column and unescape_cell(column) not in ours]
-        journal.set_own_cells(entry.name, {column: cells[column] for column in added})
+        if added:
+            journal.set_own_cells(entry.name, {column: cells[column] for column in added})
         is_excluded = cells.get("review", "").strip().casefold() == "excluded"
         if is_excluded and photo_row(entry.row).review != "excluded":
+            state = corrections.state(entry.name)
+            if state and state.digest not in (None, entry.receipt.digest):
+                set_aside(corrections, entry.name, state)
             corrections.exclude(entry.name)
     if added is not None:
         journal.set_notes(own_columns=added)

@@ -80,6 +80,8 @@ def _counts(record: Mapping[str, Any]) -> Iterator[str]:
     }
     if left_out := [f"{count_of(count, 'photo')} {reason}" for reason, count in reasons.items() if count]:
         yield f"Left out: {'; '.join(left_out)}."
+    if outdated := record.get("outdated_photos"):
+        yield f"The results of {count_of(outdated, 'photo')} are from an earlier model, version or settings."
     if flagged := counted.get("flagged_photos"):
         yield f"The results include {count_of(flagged, 'photo')} that the software flagged for inspection."
 

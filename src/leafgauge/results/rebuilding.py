@@ -37,7 +37,7 @@ def from_tables(folder: ResultsFolder, record: Mapping[str, Any]) -> Journal:
         entry = Entry.of(Measurement(row, leaves.get(name, ()), lesions.get(name, ())), receipt)
         journal.put(entry._replace(revision=revision if row.review else None))
     journal.set_places(map(Place, rows))
-    journal.set_notes(tables=record.get("tables"))
+    journal.set_notes(tables=record.get("tables"), columns=Table("photos", classes).columns)
     return journal
 
 

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from leafgauge.batch.measure import measure
-from leafgauge.batch.options import Options
 from leafgauge.core.errors import LeafgaugeError, PhotoError
 from leafgauge.inference.config import read_config
 from leafgauge.photos.find import find_photos
@@ -14,7 +13,7 @@ from leafgauge.review.jobs import Progress
 
 
 def check_same_names(stored: StoredRun, inputs: list[Path]) -> None:
-    """Moved photos are found below any folder. Under a new name, one would part from its correction."""
+    """Moved photos are found below any folder. Under a new name, one would part from its field book."""
     names = {source.name for source in find_photos(inputs, skip=stored.folder)}
     for name in (row.photo for row in stored.photos() if row.photo not in names):
         with suppress(PhotoError):  # it was deleted
@@ -27,12 +26,11 @@ def check_same_names(stored: StoredRun, inputs: list[Path]) -> None:
 def measure_for_page(
     inputs: list[Path], model: Path, out: Path, options: dict[str, Any], *, progress: Progress
 ) -> None:
-    """`options` are those of run.json, so that a second run measures as the first did."""
-    options = Options.from_json(options).as_json()
+    """`options` are those that were changed. The folder remembers the rest."""
     if read_config(model).kind == "leaf":
-        options.pop("zoom", None)
+        options = options | {"zoom": False}
 
     def report(done: int, total: int) -> None:
         progress(done / total, f"Measuring: {done:,} of {total:,} photos")
 
-    measure(inputs, model, out=out, overwrite=True, progress=report, **options)
+    measure(inputs, model, out=out, overwrite="model", progress=report, **options)

@@ -83,7 +83,8 @@ class Session:
         inputs = [self.uploads.folder] if self.uploads else stored.inputs() if stored else []
         if stored:
             check_same_names(stored, inputs)
-        options = (stored.record["options"] if stored else {}) | {"dpi": dpi}
+        is_as_before = stored and stored.record["options"].get("dpi") == dpi
+        options = {} if is_as_before else {"dpi": dpi or False}
         work = partial(measure_for_page, inputs, self.models.folder(model_id), self.out, options)
         with self.tables.updating:
             self.jobs.start("measure", work)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 
+from leafgauge.results.corrections.record import State
 from leafgauge.results.corrections.store import Corrections
 
 
@@ -28,8 +29,14 @@ def follow_photos(
     for name, state in astray.items():
         # A mask may still fit a photo that was only saved again. Nothing tells that of an exclusion.
         if name in wanted or (digest_of(name) and not state.mask):
-            corrections.rename(name, aside := f"{name.partition(' (earlier ')[0]} (earlier {state.revision})")
+            aside = set_aside(corrections, name, state)
             if name in targets:
                 targets[aside] = targets.pop(name)
     for name, target in targets.items():
         corrections.rename(name, target)
+
+
+def set_aside(corrections: Corrections, name: str, state: State) -> str:
+    """Free a name for another photo's review. Returns the name under which this one is kept."""
+    corrections.rename(name, aside := f"{name} (earlier {state.revision})")
+    return aside
