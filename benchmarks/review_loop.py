@@ -14,8 +14,8 @@ from pathlib import Path
 
 import leafgauge
 from leafgauge.labels.dataset import read_dataset
-from leafgauge.results.corrections.classes import from_stored
 from leafgauge.results.corrections import Corrections
+from leafgauge.results.corrections.classes import from_stored
 from leafgauge.review.gallery import doubtful_first
 from leafgauge.review.improve import improve
 from leafgauge.review.outcome import read_outcome

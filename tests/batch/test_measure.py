@@ -1,3 +1,4 @@
+import html
 import json
 import shutil
 
@@ -9,6 +10,7 @@ from runs import published
 
 import leafgauge
 from leafgauge import LeafgaugeError
+from leafgauge.measuring.flags import FLAGS
 
 
 def test_the_results_folder(photos, out, colour_model):
@@ -177,7 +179,8 @@ def test_a_canopy_report_has_heat_maps_and_its_caveat_and_never_says_severity(ph
     results = leafgauge.measure(photos, canopy_model, out=out, zoom=1)
     assert (results[0].plant_cover_pct, results[0].zoom) == (pytest.approx(25, abs=1), 1)
     page = (out / "report.html").read_text("utf-8")
-    assert "sever" not in (page + repr(results)).lower()
+    without_advice = html.unescape(page).replace(FLAGS["detached_leaves"], "")  # on how to get a severity
+    assert "sever" not in (without_advice + repr(results)).lower()
     assert page.count("Not &lt;validated&gt;.") == 2  # at the top, and in the methods
     heat = np.array(Image.open(out / "heat_maps/a.png.png"))
     assert (heat[200, 250], heat[400, 250], heat.shape) == (7, 0, (480, 480))

@@ -15,7 +15,12 @@ from leafgauge.measuring.rows import Measurement, PhotoRow
 Brief = tuple[float, str, str]  # a leaf's severity, disease and grade
 
 _FAILURES_KEPT = 5
-_SCALE_SOURCES = {"scanner": "the resolution that the scanner stored"}  # any other is an option's name
+_SCALE_SOURCES = {
+    "dpi": "--dpi",
+    "px_per_mm": "--px-per-mm",
+    "marker": "the marker sheet",
+    "scanner": "the resolution that the scanner stored",
+}
 
 
 def brief_leaves(measured: Measurement) -> list[Brief]:
@@ -106,7 +111,7 @@ class Overview:
             lines += [f"{count:>8,}  {diagnosis}" for diagnosis, count in self.diagnoses]
         if self.scale_sources:
             scales = [
-                f"{_SCALE_SOURCES.get(source, '--' + source.replace('_', '-'))} in {count_of(count, 'photo')}"
+                f"{_SCALE_SOURCES.get(source, 'the ' + source)} in {count_of(count, 'photo')}"
                 for source, count in self.scale_sources.most_common()
             ]
             unscaled = self.counted - self.scale_sources.total()
