@@ -79,7 +79,6 @@ def test_a_class_name_that_no_model_may_have_is_refused_before_training(tmp_path
 @pytest.mark.parametrize(
     ("request_text", "message"),
     [
-        ('{"method": "swift", "settings": {}, "budget": [null, 1], "seed": 0}', r"of leafgauge 0\.1\.0"),
         ('{"format": 2}', "newer leafgauge"),
         ('{"form', "is damaged"),
     ],

@@ -17,7 +17,7 @@ from leafgauge.training.arrays import SCRATCH
 from leafgauge.training.checkpoint import CHECKPOINT_FILE
 
 _REQUEST_FILE = "checkpoint.json"
-_FORMAT = 1  # of a checkpoint; those of 0.1.0 name none
+_FORMAT = 1  # of a checkpoint
 _COMMAND = "train"
 
 
@@ -66,8 +66,6 @@ def _obstacle(path: Path, request: dict[str, Any]) -> str | None:
     if isinstance(earlier.get("settings"), dict):  # an upgrade may have brought new ones
         earlier["settings"] = asked["settings"] | earlier["settings"]
     changed = [name for name, value in asked.items() if earlier.get(name) != value]
-    if changed and "format" not in earlier:
-        return "of leafgauge 0.1.0, which this version can't resume. Finish it with that version"
     return f"with other {', '.join(changed)}. Repeat its command to resume it" if changed else None
 
 
