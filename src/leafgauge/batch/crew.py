@@ -115,7 +115,7 @@ def measure_here(
             outcomes = with_crashes(job, group, crew.measure(for_processes, group))
         else:
             with crew.budget.share() as reserve:
-                outcomes = [job(source, reserve) for source in group]
+                outcomes = job(group, reserve)
         pace.note(len(group), time.perf_counter() - started)
         return outcomes
 

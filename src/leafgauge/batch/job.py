@@ -3,7 +3,8 @@
 import hashlib
 import json
 import logging
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 
 
 _CHANGE_NO_ROW = ("overlays", "max_megapixels")
+_SMALL_PX = 600_000  # a larger photo is finished at once, so that a group never holds two
 
 
 class Outcome(NamedTuple):
@@ -78,46 +80,67 @@ class PhotoJob:
         }
         return hashlib.sha256(json.dumps([__version__, self.model.hash, options]).encode()).hexdigest()[:16]
 
-    def __call__(self, source: PhotoSource, reserve: Reserve) -> Outcome:
+    def __call__(self, sources: Sequence[PhotoSource], reserve: Reserve) -> list[Outcome]:
+        """Small photos take each step in turn, while its code is still in the processor's caches."""
+        turns = deque((source.name, self._measure(source, reserve)) for source in sources)
+        outcomes = {}
+        while turns:
+            name, steps = turns.popleft()
+            if outcome := self._next_step(name, steps):
+                outcomes[name] = outcome
+            else:
+                turns.append((name, steps))
+        return [outcomes[source.name] for source in sources]
+
+    def _next_step(self, name: str, steps: Iterator[Outcome | None]) -> Outcome | None:
         try:
-            return self._measure(source, reserve)
+            return next(steps)
         except PhotoError as error:
-            return self.failed(source.name, str(error))
+            return self.failed(name, str(error))
         except MemoryError:
             advice = "Try --workers 1, or a lower resolution."
-            return self.failed(source.name, f"Not enough memory for {source.name}. {advice}")
+            return self.failed(name, f"Not enough memory for {name}. {advice}")
         except LeafgaugeError:  # not this photo's fault
             raise
         except Exception as error:
             fault = type(error).__name__  # its text may hold paths, which don't belong in a table
-            logging.getLogger("leafgauge").warning("%r raised %.300r", source.name, error)
-            return self.failed(source.name, f"Measuring {source.name} met a fault in leafgauge ({fault}).")
+            logging.getLogger("leafgauge").warning("%r raised %.300r", name, error)
+            return self.failed(name, f"Measuring {name} met a fault in leafgauge ({fault}).")
 
     def failed(self, name: str, message: str) -> Outcome:
         return self._outcome(Measurement(PhotoRow(name, "error", as_text(message))), {}, Receipt())
 
-    def _measure(self, source: PhotoSource, reserve: Reserve) -> Outcome:
+    def _measure(self, source: PhotoSource, reserve: Reserve) -> Iterator[Outcome | None]:
+        """Decode, predict, measure, draw. A small photo pauses between these."""
         classes = self.model.classes
         # Taken first, so that a photo that changes meanwhile counts as changed.
         stamp, digest = fingerprint(source) if self.is_saved else Fingerprint()
+        yield None
         photo = source.open(reserve, self.options.max_pixels)
         has_own_scale = self._has_own_scale(photo)
         options = self.options.without_size() if has_own_scale else self.options
+        pause = [None] * (photo.pixels[..., 0].size <= _SMALL_PX)
+        yield from pause
 
         prediction = counted(photo, self.model.predict(photo.pixels, zoom=options.zoom), options.measuring)
+        yield from pause
+
         measured = measure_photo(source.name, photo, prediction, classes, options.measuring)
         row, masks = measured.photo, Masks(prediction.class_map, prediction.leaf_map)
         smallest_px = float(prediction.smallest_lesion_px) if row.status == "ok" else None
         smallest_mm2 = smallest_px / row.px_per_mm**2 if smallest_px is not None and row.px_per_mm else None
         del prediction  # its confidence map is as large as the class map
+        yield from pause
 
         kinds = picture_kinds(classes, options) if self.is_saved else [MASKS]
         pictures = draw_pictures(kinds, photo.pixels, masks, classes)
+        yield from pause
+
         settings = self.settings if self.is_saved else None
         receipt = Receipt(
             stamp, digest, settings, sizes_of(pictures), smallest_px, smallest_mm2, has_own_scale
         )
-        return self._outcome(measured, pictures, receipt)
+        yield self._outcome(measured, pictures, receipt)
 
     def _has_own_scale(self, photo: Photo) -> bool:
         """Even a resolution that is too doubtful to use speaks against another that is only remembered."""

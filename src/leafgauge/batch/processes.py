@@ -2,6 +2,8 @@
 
 Each is a new interpreter that is talked to through its pipes. Unlike those of `multiprocessing`, they don't
 import the caller's script, which therefore needs no `__main__` guard, and one's death doesn't end the rest.
+The pools of loky and `concurrent.futures` hang if a worker is killed in mid-reply, and can't start in a
+Dask worker, which is a daemon process.
 """
 
 import atexit

@@ -68,7 +68,7 @@ def serve() -> None:
                 job = _opened(request)
                 send(DONE)
             else:
-                send(DONE, [job(source, reserve) for source in request])
+                send(DONE, job(request, reserve))
         except LeafgaugeError as error:
             send(REFUSED, str(error))
 
