@@ -100,7 +100,7 @@ def test_other_work_is_refused_until_overwriting_is_asked_for(
     for paths, model, overwrite, problem in (
         (photos, other, False, "another model"),
         (photos, altered_model(colour_model.name, thresholds={"lesion": 0.4}), False, "another version of"),
-        (photos / "plot", colour_model, False, "other photos"),
+        (photos / "plot", colour_model, False, "was not given"),
         ([photos, tmp_path / "missing"], colour_model, True, "does not exist"),
         (out / "overlays", colour_model, True, "No photos"),
     ):

@@ -1,6 +1,7 @@
 """No run removes or replaces a result, a review or a user's edit unless it was asked to."""
 
 import json
+import os
 import shutil
 from contextlib import closing
 from pathlib import Path
@@ -15,6 +16,7 @@ from leafgauge import LeafgaugeError
 from leafgauge.batch.update import apply_corrections
 from leafgauge.results.corrections import Corrections
 from leafgauge.results.stored import StoredRun
+from leafgauge.results.tables import Table
 from leafgauge.review.session import Session
 
 
@@ -55,7 +57,7 @@ def test_the_next_memory_card_is_refused(measure, photos, out):
     before = published(out)
     Corrections(out).exclude("a.png")
     save_photo(photos / "a.png", painted_leaf(40))
-    with pytest.raises(LeafgaugeError, match=r"different ones \(1; first: a.png\).*--prune"):
+    with pytest.raises(LeafgaugeError, match=r"1 photo .*first: a.png, which has changed.*--prune"):
         measure()
     assert before.items() <= published(out).items()
     row = measure(prune=True)[0]
@@ -82,13 +84,13 @@ def test_finished_results_stay_whole_until_their_replacement_is(measure, out, ca
 def test_moves_that_were_cut_short_are_finished(
     measure, photos, out, tmp_path, colour_model, monkeypatch, finish
 ):
-    replace = Path.replace
+    replace = os.replace
 
     def stopping(path, target):
-        return interrupt() if path.match(".publishing/leaves.csv") else replace(path, target)
+        return interrupt() if Path(path).match(".publishing/leaves.csv") else replace(path, target)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Path, "replace", stopping)
+        patch.setattr(os, "replace", stopping)
         measure(dpi=127)
     assert StoredRun(out).is_behind()
     finish(out) if finish else measure()
@@ -126,6 +128,14 @@ def test_other_edits_are_kept_beside_the_new_files(measure, out):
     assert (out / "masks/a.png.edited-1.png").read_bytes() == mask
 
 
+@pytest.mark.parametrize("new_name", ["a.png", "c.png"])
+def test_an_overlay_that_was_drawn_on_is_kept(measure, photos, out, new_name):
+    drawn = save_photo(out / "overlays/a.png.jpg").read_bytes()
+    (photos / "a.png").rename(photos / new_name)
+    assert "a.png.jpg was edited, and is kept as overlays/a.png.edited-1.jpg." in measure().notes
+    assert [path.read_bytes() for path in out.rglob("*edited*")] == [drawn]
+
+
 @pytest.mark.parametrize("renamed", ["corrections/review.json", "corrections"])
 def test_reviews_that_went_astray_stop_the_run(measure, out, renamed):
     correct(out, "a.png")
@@ -136,6 +146,27 @@ def test_reviews_that_went_astray_stop_the_run(measure, out, renamed):
             command()
     moved.rename(out / renamed)
     assert measure()[0].severity_pct == 12.5
+
+
+def test_older_reviews_beside_a_sync_tools_copy_stop_the_run(measure, out):
+    record = out / "corrections/review.json"
+    Corrections(out).exclude("plot/b.png")
+    older = record.read_bytes()
+    correct(out, "a.png")
+    measure()
+    copy = shutil.copy(record, record.with_name("review (conflicted copy).json"))
+    assert measure()[0].severity_pct == 12.5
+    record.write_bytes(older)
+    for command in (measure, lambda: apply_corrections(out)):
+        with pytest.raises(LeafgaugeError, match=r"last review of a\.png.*conflicted copy"):
+            command()
+    copy.replace(record)
+    assert measure()[0].severity_pct == 12.5
+
+
+def test_a_word_for_overwrite_does_not_pass_for_true(measure):
+    with pytest.raises(LeafgaugeError, match="Give True, False or 'model'"):
+        measure(overwrite="no")
 
 
 def test_a_locked_table_changes_nothing_and_loses_no_work(measure, out):
@@ -190,6 +221,33 @@ def test_a_copy_without_hidden_files_opens_in_review_and_is_measured_on(
     assert [row["severity_pct"] for row in read_rows(copy / "photos.csv")] == ["25.000", "2.000"]
     assert [row.review for row in leafgauge.measure(photos, colour_model, out=copy)] == ["", "excluded"]
     assert not list(copy.glob("*edited*"))
+
+
+def test_a_copy_without_hidden_files_knows_its_photos_by_content(
+    measure, photos, out, tmp_path, colour_model
+):
+    add_to_table(out, "a.png", note="mine")
+    measure()
+    copy = shutil.copytree(out, tmp_path / "copy", ignore=shutil.ignore_patterns(".*"))
+    moved = (photos / "a.png").rename(tmp_path / "a.png")
+    save_photo(photos / "a.png", painted_leaf(40))
+    with pytest.raises(LeafgaugeError, match="has changed"):
+        StoredRun(copy, photos=photos).source("a.png")
+    with pytest.raises(LeafgaugeError, match=r"a\.png, which has changed"):
+        leafgauge.measure(photos, colour_model, out=copy)
+    moved.rename(photos / "c.png")
+    leafgauge.measure(photos, colour_model, out=copy)
+    rows = [(row["photo"], row["severity_pct"], row["note"]) for row in read_rows(copy / "photos.csv")]
+    assert rows == [("a.png", "6.250", ""), ("c.png", "25.000", "mine"), ("plot/b.png", "4.000", "")]
+
+
+def test_a_correction_formats_only_its_own_rows(measure, out, monkeypatch):
+    formatted, lines = [], Table.lines
+    monkeypatch.setattr(Table, "lines", lambda table, rows: formatted.extend(rows) or lines(table, rows))
+    correct(out, "a.png")
+    apply_corrections(out)
+    assert {row.photo for row in formatted} == {"a.png"}
+    assert [row["severity_pct"] for row in read_rows(out / "leaves.csv")] == ["12.500", "4.000"]
 
 
 def test_a_missing_photo_can_be_excluded_but_not_corrected(measure, photos, out):

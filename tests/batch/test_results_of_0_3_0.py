@@ -76,6 +76,16 @@ def test_its_model_measures_every_photo_again_and_keeps_the_reviews(kept):
     assert StoredRun(out).record["version"] == leafgauge.__version__
 
 
+def test_a_copy_without_hidden_files_keeps_its_reviews_and_its_old_tables(kept):
+    out = shutil.copytree(kept / "results", kept / "copy", ignore=shutil.ignore_patterns(".*"))
+    with pytest.raises(leafgauge.LeafgaugeError, match="what may be other photos"):
+        leafgauge.measure(kept / "photos", kept / "model", out=out)
+    results = leafgauge.measure(kept / "photos", kept / "model", out=out, overwrite=True)
+    assert {row.photo: row.review for row in results} == REVIEWS
+    assert "photos.csv may have been edited, and is kept as photos.edited-1.csv." in results.notes
+    assert read_rows(out / "photos.edited-1.csv") == read_rows(KEPT / "results/photos.csv")
+
+
 def test_a_new_review_upgrades_the_folder_and_changes_no_other_row(kept):
     out = kept / "results"
     with closing(Session(out)) as session:

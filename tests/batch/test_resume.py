@@ -210,7 +210,7 @@ def test_a_grown_list_of_files_and_moved_photos_are_the_same_work(tmp_path, out,
     files = sorted(photos.iterdir())
     leafgauge.measure(files[:3], colour_model, out=out)
     before = mask_stamps(out)
-    with pytest.raises(LeafgaugeError, match="other photos"):
+    with pytest.raises(LeafgaugeError, match=r"00\.png, which is still there but was not given"):
         leafgauge.measure(files[1:], colour_model, out=out)
     assert len(leafgauge.measure(files, colour_model, out=out)) == 4
     leafgauge.measure(photos.rename(tmp_path / "moved"), colour_model, out=out)

@@ -1,4 +1,3 @@
-import csv
 import io
 import json
 import re
@@ -19,7 +18,7 @@ from leafgauge.results.overlays import draw_overlay
 from leafgauge.results.overview import Overview
 from leafgauge.results.pictures import mask_png, read_mask
 from leafgauge.results.report import histogram, write_report
-from leafgauge.results.tables import Table
+from leafgauge.results.tables import Table, header_of
 
 
 @settings(derandomize=True, database=None, deadline=None)
@@ -29,21 +28,15 @@ def test_no_cell_starts_a_formula_and_each_reads_back(text):
     assert unescape_cell(escape_cell(text)) == text
 
 
-def as_csv(*rows):
-    text = io.StringIO(newline="")
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    return text.getvalue()
-
-
 def test_awkward_text_survives_a_table(tmp_path):
     table = Table("photos", Classes(("background", "leaf", "cover", "=rust")))
     row = PhotoRow(
         '=1+1,"é"\n.jpg', "ok", cover_pct=1.5, flags=("a", "b"), class_pct={"cover": 2.0, "=rust": 0.0}
     )
-    (tmp_path / "photos.csv").write_bytes((as_csv(table.header_cells(), table.cells(row))).encode())
-    assert "flags,class_cover_pct,'=rust_pct," in as_csv(table.header_cells())
-    assert as_csv(table.cells(row)).startswith("\"'=1+1")
-    assert list(table.parse(as_csv(table.cells(row)), table.columns)) == [row]
+    (tmp_path / "photos.csv").write_bytes((header_of(table.columns) + table.lines([row])).encode())
+    assert "flags,class_cover_pct,'=rust_pct," in header_of(table.columns)
+    assert table.lines([row]).startswith("\"'=1+1")
+    assert list(table.parse(table.lines([row]), table.columns)) == [row]
     assert list(table.read(tmp_path / "photos.csv")) == [row]
 
 
@@ -142,7 +135,7 @@ def test_the_methods_paragraph():
 @pytest.mark.parametrize(("old", "new"), [("leaf_px", "Leaf px"), (",", ";"), ("1.500", "1,5")])
 def test_a_table_that_was_edited_is_refused(tmp_path, old, new):
     table = Table("photos", Classes(("background", "leaf", "rust")))
-    text = as_csv(table.header_cells(), table.cells(PhotoRow("a.jpg", "ok", cover_pct=1.5)))
+    text = header_of(table.columns) + table.lines([PhotoRow("a.jpg", "ok", cover_pct=1.5)])
     (tmp_path / "photos.csv").write_text(text.replace(old, new))
     with pytest.raises(LeafgaugeError, match="not as leafgauge wrote it"):
         list(table.read(tmp_path / "photos.csv"))

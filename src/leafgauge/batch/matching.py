@@ -21,7 +21,6 @@ class Matches:
     missing: list[str] = field(default_factory=list)  # gone, or unreadable for now
     replaced: list[str] = field(default_factory=list)  # another photo has its name
     left_out: list[str] = field(default_factory=list)  # it is still there, but was not given
-    failed: list[str] = field(default_factory=list)  # it has only a row that says why
 
     @property
     def is_same_work(self) -> bool:
@@ -39,7 +38,7 @@ def match(journal: Journal, sources: Sequence[PhotoSource], home: str) -> Matche
         stamp, digest = fingerprint(source, receipt.stamp, receipt.digest)
         if digest is None:
             unreadable.add(source.name)
-        elif receipt.digest in (None, digest):  # a journal that was rebuilt has only names to go by
+        elif receipt.digest in (None, digest):  # a rebuilt journal may have only names to go by
             matches.unchanged.add(source.name)
             if stamp != receipt.stamp:
                 matches.restamped[source.name] = stamp
@@ -50,11 +49,10 @@ def match(journal: Journal, sources: Sequence[PhotoSource], home: str) -> Matche
     for place in journal.places():
         if place.name in unreadable:
             matches.missing.append(place.name)
-        elif place.name not in matches.unchanged:
-            if (receipt := journal.receipt(place.name)) and receipt.pictures:
-                gone.setdefault(receipt.digest, []).append(place)
-            else:
-                matches.failed.append(place.name)
+        elif (
+            place.name not in matches.unchanged and (known := journal.receipt(place.name)) and known.pictures
+        ):
+            gone.setdefault(known.digest, []).append(place)
     if not gone:  # so new photos need not be read here
         return matches
 

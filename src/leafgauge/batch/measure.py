@@ -53,6 +53,8 @@ def measure(
     """
     if workers is not None and not (isinstance(workers, Integral) and workers >= 1):
         raise LeafgaugeError(f"--workers is {workers!r}. Give a whole number of cores, 1 or more.")
+    if isinstance(overwrite, str) and overwrite != "model":
+        raise LeafgaugeError(f"overwrite is {overwrite!r}. Give True, False or 'model'.")
     out = None if out is None else Path(out).expanduser()
     folder = ResultsFolder(out) if out else None
     overwrite = "model" if overwrite == "model" else bool(overwrite)

@@ -29,7 +29,7 @@ def check_same_work(
         which = "version of the model" if name == run["model"]["name"] else "model"
         holds = f"the results of another {which} ({name})"
     elif earlier.get("inputs") != run["inputs"] and _holds_only_others(journal, matches):
-        holds = "the results of other photos"
+        holds = f"the results of {'what may be ' * bool(matches.unchanged)}other photos"
     else:
         return
     raise LeafgaugeError(
@@ -41,15 +41,16 @@ def check_same_work(
 def check_no_result_goes(folder: ResultsFolder, matches: Matches) -> None:
     """What --prune allows."""
     if names := matches.replaced or matches.left_out:
-        why = "whose names now belong to different ones" if matches.replaced else "which were not given"
+        why = "has changed or been replaced" if matches.replaced else "is still there but was not given"
         raise LeafgaugeError(
-            f"{folder.path} holds the results of other photos, {why} ({len(names):,}; first: {names[0]}). "
-            "Choose another output folder, or drop those results with --prune."
+            f"{folder.path} holds the results of {count_of(len(names), 'photo')} that this run would lose "
+            f"(first: {names[0]}, which {why}). Choose another output folder, or drop those results with "
+            "--prune."
         )
 
 
 def _holds_only_others(journal: Journal, matches: Matches) -> bool:
-    """A name alone, which is all that a rebuilt journal has, does not show that a photo is the same."""
+    """A name alone, which may be all that a rebuilt journal has, does not show that a photo is the same."""
     has_results = matches.is_same_work or matches.missing or matches.replaced or matches.left_out
     return bool(has_results) and not (matches.renamed or any(map(journal.digest, matches.unchanged)))
 

@@ -16,18 +16,13 @@ from leafgauge.batch.record import Input, run_record
 from leafgauge.batch.refusals import check_no_result_goes, check_results_survive, check_same_work
 from leafgauge.batch.update import check_reviews_are_there
 from leafgauge.core.errors import PhotoError
+from leafgauge.core.files import write_json
 from leafgauge.photos.source import PhotoSource
 from leafgauge.results.change import Change, save_journal, writing
 from leafgauge.results.corrections import Corrections
 from leafgauge.results.fingerprints import fingerprint
-from leafgauge.results.folder import ResultsFolder
-from leafgauge.results.journal import (
-    DamagedJournalError,
-    Entry,
-    Journal,
-    Receipt,
-    open_journal,
-)
+from leafgauge.results.folder import RUN_FILE, ResultsFolder
+from leafgauge.results.journal import DamagedJournalError, Entry, Journal, Receipt, open_journal
 from leafgauge.results.places import place_of
 from leafgauge.results.results import Results
 from leafgauge.results.stored import rebuilt_journal
@@ -62,7 +57,7 @@ class SavedRun:
                     matches = self._checked_matches(journal, earlier)
                 folder.claim()
                 if not (earlier and earlier.get("finished")):
-                    folder.write_run(self._record)
+                    write_json(folder.path / RUN_FILE, self._record)
                     self._note_paths(journal)
                 with journal.many_changes():
                     for outcome in outcomes(self._work(journal, matches)):

@@ -43,6 +43,7 @@ def apply_corrections(
         if not (run.record.get("finished") and run.is_behind()):
             return []
         if rebuilt := rebuilt_journal(files, run.record):
+            files.check_free()
             save_journal(files, rebuilt)
         with (
             open_journal(files.journal_path) as journal,
@@ -57,9 +58,17 @@ def apply_corrections(
 
 def check_reviews_are_there(folder: ResultsFolder, journal: Journal) -> None:
     """Or the model's numbers would come back without a word."""
-    corrections = Corrections(folder.path).path
-    if journal.revisions() and not (corrections / RECORD_FILE).exists():
-        raise lost_record_error(corrections)
+    corrections, applied = Corrections(folder.path), journal.revisions()
+    if applied and not (corrections.path / RECORD_FILE).exists():
+        raise lost_record_error(corrections.path)
+    if copy := next(corrections.path.glob("review?*.json"), None):
+        states = corrections.states()
+        for name, revision in applied.items():
+            if name not in states or states[name].revision < revision:
+                raise LeafgaugeError(
+                    f"{corrections.path / RECORD_FILE} lacks the last review of {name}, and a sync tool may "
+                    f"have left it in {copy.name}. Keep only the right one, as {RECORD_FILE}."
+                )
 
 
 def follow_reviews(

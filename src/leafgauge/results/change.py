@@ -8,24 +8,36 @@ import csv
 import errno
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import from_json, to_json
+
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import file_digest, write_bytes, write_json
 from leafgauge.core.folders import sole_writer
+from leafgauge.core.spreadsheets import escape_cell
+from leafgauge.core.version import __version__
+from leafgauge.measuring.rows import Measurement
 from leafgauge.results.corrections import Corrections
 from leafgauge.results.corrections.following import follow_photos
 from leafgauge.results.edited_tables import edited_tables, name_for_copy, take_up_edits
-from leafgauge.results.folder import MASKS, REPORT_FILE, RUN_FILE, ResultsFolder, classes_of, picture_name
-from leafgauge.results.journal import FORMAT, Entry, Journal, open_journal, photo_row
+from leafgauge.results.folder import (
+    CHECKSUMS_FILE,
+    REPORT_FILE,
+    RUN_FILE,
+    SUMMARIES,
+    ResultsFolder,
+    classes_of,
+    make_parent,
+    picture_name,
+)
+from leafgauge.results.journal import FORMAT, Entry, Journal, Lines, open_journal, photo_row
 from leafgauge.results.overview import Overview, brief_leaves
 from leafgauge.results.report import write_report
-from leafgauge.results.tables import ROW_TYPES, Table
-
-_SUMMARIES = (*(f"{table}.csv" for table in ROW_TYPES), REPORT_FILE, RUN_FILE)
+from leafgauge.results.tables import ROW_TYPES, Table, csv_lines, header_of
 
 
 @contextmanager
@@ -61,7 +73,7 @@ class Change:
         self.folder, self.journal, self.record = folder, journal, record
         self.classes = classes_of(record)
         self.notes: list[str] = []
-        self._replaced: set[str] = set()
+        self._dealt_with: set[str] = set()  # photos whose receipts no longer describe the files in place
         self._tables = {name: Table(name, self.classes) for name in ROW_TYPES}
 
     @contextmanager
@@ -74,16 +86,15 @@ class Change:
 
     def put(self, entry: Entry, staged_in: ResultsFolder | None = None) -> None:
         """`staged_in` holds all of its pictures, if they are new."""
-        self._drop_pictures(entry.name, kept=entry.receipt.pictures)
+        self._give_up_pictures(entry.name, entry.receipt.pictures, are_replaced=bool(staged_in))
         if staged_in:
-            self._keep_mask_if_edited(entry.name)
             for kind in entry.receipt.pictures:
                 self._plan(picture_name(kind, entry.name), staged_in)
         self.journal.put(entry)
 
     def drop(self, name: str) -> None:
         """Its row goes once the journal's places leave it out."""
-        self._drop_pictures(name, kept={})
+        self._give_up_pictures(name, {}, are_replaced=True)
         self.journal.set_own_cells(name, {})
 
     def publish(self) -> Overview:
@@ -95,12 +106,13 @@ class Change:
         photos = map(photo_row, journal.rows())
         write_report(staging.path / REPORT_FILE, record, self.classes, photos, overview)
         write_json(staging.path / RUN_FILE, record)
-        for path in edited_tables(self.folder, journal):
-            if path.read_bytes() != (staging.path / path.name).read_bytes():
-                self._keep_copy(
-                    path, " The new tables take over only added columns and exclusions, from photos.csv."
-                )
-        for name in _SUMMARIES:
+        edited = edited_tables(self.folder, journal)
+        edited = [path for path in edited if file_digest(path) != digests[path.stem]]
+        for path in edited:  # a copy of 0.3.0's results without the journal has no digests to tell by
+            self._keep_copy(path, "was edited" if journal.note("tables") else "may have been edited")
+        if edited:
+            self.notes.append("The new tables take over only added columns and exclusions, from photos.csv.")
+        for name in SUMMARIES:
             _check_not_locked(self.folder.path / name)
             self._plan(name, staging)
         journal.set_notes(tables=digests, columns=self._tables["photos"].columns, is_behind=False)
@@ -118,60 +130,68 @@ class Change:
         corrections.identify({name: journal.digest(name) for name in states if not states[name].digest})
 
     def _write_tables(self) -> tuple[Overview, dict[str, float | None]]:
-        overview, tables = Overview(self.classes), self._tables
+        overview, tables, staging = Overview(self.classes), self._tables, self.folder.publishing
         smallest: dict[str, float | None] = dict.fromkeys(("smallest_lesion_px", "smallest_lesion_mm2"))
         own_columns = self.journal.note("own_columns") or []
+        layout = [__version__, *(table.columns for table in tables.values())]
+        paths = [*map(staging.table_path, tables), staging.path / CHECKSUMS_FILE]
         with ExitStack() as stack:
-            writers = {}
-            for name, table in tables.items():
-                file = self.folder.publishing.table_path(name).open("w", encoding="utf-8", newline="")
-                writers[name] = csv.writer(stack.enter_context(file), lineterminator="\n")
-                writers[name].writerow(table.header_cells() + own_columns * (name == "photos"))
-            for measured, receipt in self.journal.measurements():
-                own = self.journal.own_cells(measured.photo.photo) if own_columns else {}
-                writers["photos"].writerow(
-                    [*tables["photos"].cells(measured.photo), *map(own.get, own_columns)]
-                )
-                writers["leaves"].writerows(map(tables["leaves"].cells, measured.leaves))
-                writers["lesions"].writerows(map(tables["lesions"].cells, measured.lesions))
-                overview.add(measured.photo, brief_leaves(measured))
+            photos, leaves, lesions, checksums = (
+                stack.enter_context(path.open("w", encoding="utf-8", newline="")) for path in paths
+            )
+            photos.write(_extended(header_of(tables["photos"].columns), own_columns))
+            leaves.write(header_of(tables["leaves"].columns))
+            lesions.write(header_of(tables["lesions"].columns))
+            digests = csv.writer(checksums, lineterminator="\n")
+            digests.writerow(["photo", "sha256"])
+            for row, receipt, lines in self.journal.lines(layout, self._lines):
+                own = self.journal.own_cells(row.photo) if own_columns else {}
+                photos.write(_extended(lines.photos, list(map(own.get, own_columns))))
+                leaves.write(lines.leaves)
+                lesions.write(lines.lesions)
+                if receipt.digest:
+                    digests.writerow([escape_cell(row.photo), receipt.digest])
+                overview.add(row, from_json(lines.brief))
                 for key, so_far in smallest.items():
                     if (size := getattr(receipt, key)) is not None:
                         smallest[key] = max(size, so_far or 0)
         return overview, smallest
 
-    def _keep_mask_if_edited(self, name: str) -> None:
-        """As by painting on it in an image editor."""
-        before = None if name in self._replaced else self.journal.receipt(name)
-        self._replaced.add(name)
-        if (
-            before
-            and before.pictures
-            and self.folder.picture_size(MASKS, name) not in (None, 0, before.pictures.get(MASKS))
-        ):
-            self._keep_copy(Path(self.folder.picture_path(MASKS, name)))
+    def _lines(self, measured: Measurement) -> Lines:
+        parts = [measured.photo], measured.leaves, measured.lesions
+        return Lines(to_json(brief_leaves(measured)), *map(Table.lines, self._tables.values(), parts))
 
-    def _keep_copy(self, path: Path, remark: str = "") -> None:
+    def _give_up_pictures(self, name: str, kept: Collection[str], *, are_replaced: bool) -> None:
+        """Delete all but the kinds `kept`. One that was painted on, and would be lost, is copied first."""
+        before, is_in_place = self.journal.receipt(name), name not in self._dealt_with
+        for kind, size in before.pictures.items() if before else ():
+            is_lost = is_in_place and (are_replaced or kind not in kept)
+            if is_lost and self.folder.picture_size(kind, name) not in (None, 0, size):
+                self._keep_copy(Path(self.folder.picture_path(kind, name)))
+            if kind not in kept:
+                self.journal.plan_move(picture_name(kind, name), None)
+        if are_replaced:
+            self._dealt_with.add(name)
+
+    def _keep_copy(self, path: Path, why: str = "was edited") -> None:
         copy = path.with_name(name_for_copy(path)).relative_to(self.folder.path).as_posix()
         write_bytes(self.folder.publishing.path / copy, path.read_bytes())
         self._plan(copy, self.folder.publishing)
-        self.notes.append(f"{path.name} was edited, and is kept as {copy}.{remark}")
+        self.notes.append(f"{path.name} {why}, and is kept as {copy}.")
 
     def _plan(self, name: str, staged_in: ResultsFolder) -> None:
         self.journal.plan_move(name, f"{staged_in.path.name}/{name}")
 
-    def _drop_pictures(self, name: str, kept: Mapping[str, int]) -> None:
-        if before := self.journal.receipt(name):
-            for kind in before.pictures.keys() - kept.keys():
-                self.journal.plan_move(picture_name(kind, name), None)
+
+def _extended(line: str, cells: list[Any]) -> str:
+    return line[:-1] + csv_lines([["", *cells]]) if cells else line
 
 
 def _check_not_locked(path: Path) -> None:
+    """Moving a file onto itself changes nothing, and Windows refuses it while a spreadsheet has the file."""
     try:
         with suppress(FileNotFoundError):
-            path.replace(
-                path
-            )  # this changes nothing, and Windows refuses it while a spreadsheet has the file
+            path.replace(path)
     except PermissionError:
         raise LeafgaugeError(
             f"{path} is open in another program, so the results are as they were. Close it; the same "
@@ -182,17 +202,16 @@ def _check_not_locked(path: Path) -> None:
 def _move_into_place(folder: ResultsFolder, journal: Journal) -> None:
     """Harmless to repeat."""
     for target, source in journal.moves():
-        path = folder.path / target
+        path, staged = f"{folder.path}/{target}", f"{folder.path}/{source}"  # as text, which is quicker
         if source is None:
             with suppress(OSError):
-                path.unlink()
-                for emptied in path.parents[: target.count("/")]:
+                Path(path).unlink()
+                for emptied in Path(path).parents[: target.count("/")]:
                     emptied.rmdir()
-        elif os.path.lexists(staged := folder.path / source):
-            if not os.path.isdir(path.parent):  # noqa: PTH112
-                path.parent.mkdir(parents=True)
+        elif os.path.lexists(staged):
+            make_parent(path)
             try:
-                staged.replace(path)
+                os.replace(staged, path)  # noqa: PTH105
             except OSError as error:
                 if error.errno != errno.EXDEV:  # `masks` may be a link to another disk
                     raise

@@ -1,5 +1,6 @@
 """The results folder: its layout, its pictures and its `run.json`."""
 
+import csv
 import errno
 import json
 import os
@@ -14,6 +15,7 @@ from leafgauge.core.errors import LeafgaugeError, PhotoError
 from leafgauge.core.files import write_json
 from leafgauge.core.folders import MARKER_PREFIX, check_free
 from leafgauge.core.number_maps import LEAF_MASKS
+from leafgauge.core.spreadsheets import unescape_cell
 from leafgauge.measuring.masks import Masks
 from leafgauge.results.pictures import read_masks
 from leafgauge.results.tables import ROW_TYPES
@@ -21,6 +23,8 @@ from leafgauge.results.tables import ROW_TYPES
 FORMAT = 2
 RUN_FILE = "run.json"
 REPORT_FILE = "report.html"
+CHECKSUMS_FILE = "photo_checksums.csv"
+SUMMARIES = (*(f"{table}.csv" for table in ROW_TYPES), CHECKSUMS_FILE, REPORT_FILE, RUN_FILE)
 
 MASKS, MODEL_MASKS, OVERLAYS, HEAT_MAPS = "masks", "model_masks", "overlays", "heat_maps"
 MODEL_LEAF_MASKS = "model_leaf_masks"
@@ -35,8 +39,7 @@ PICTURES = {
 
 _MARKER = "measure"
 _MARKER_FILE = f"{MARKER_PREFIX}{_MARKER}"
-_SUMMARIES = (REPORT_FILE, *(f"{table}.csv" for table in ROW_TYPES))
-_OWNED = (RUN_FILE, *_SUMMARIES, *PICTURES)
+_OWNED = (*SUMMARIES, *PICTURES)
 _BAD_NAME = (errno.ENAMETOOLONG, errno.EINVAL, errno.EISDIR, errno.ENOTDIR, errno.EEXIST)
 
 
@@ -53,6 +56,11 @@ def checked_name(photo: str) -> str:
     if PurePath(photo).anchor or ".." in PurePath(photo).parts:
         raise PhotoError(f"{photo} is not a photo's name: it leads out of its folder.")
     return photo
+
+
+def make_parent(path: str) -> None:
+    if not os.path.isdir(parent := path.rpartition("/")[0]):  # noqa: PTH112, which never raises for a bad name
+        Path(parent).mkdir(parents=True)
 
 
 @dataclass(frozen=True)
@@ -110,8 +118,13 @@ class ResultsFolder:
         except (ValueError, KeyError, TypeError):
             return None
 
-    def write_run(self, run: Mapping[str, Any]) -> None:
-        write_json(self.path / RUN_FILE, run)
+    def checksums(self) -> dict[str, str]:
+        """Each photo's digest, for a folder without its journal. A photo that has none is known by name."""
+        try:
+            with (self.path / CHECKSUMS_FILE).open(encoding="utf-8-sig", newline="") as file:
+                return {unescape_cell(name): digest for name, digest in csv.reader(file)}
+        except (OSError, ValueError, csv.Error):
+            return {}
 
     def check_free(self) -> None:
         """Refuse the folder if a file of the user's is in the way."""
@@ -126,11 +139,10 @@ class ResultsFolder:
     def write_pictures(self, photo: str, pictures: Mapping[str, bytes]) -> None:
         """For staging, where a picture counts only once the journal has it."""
         for kind, content in pictures.items():
-            path = Path(self.picture_path(kind, photo))
+            path = self.picture_path(kind, photo)
             try:
-                if not os.path.isdir(path.parent):  # noqa: PTH112, which never raises for a bad name
-                    path.parent.mkdir(parents=True)
-                path.write_bytes(content)
+                make_parent(path)
+                Path(path).write_bytes(content)
             except OSError as error:
                 # Anything else, such as a full disk, would fail for every photo, and ends the run.
                 if error.errno not in _BAD_NAME:

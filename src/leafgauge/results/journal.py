@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -27,6 +27,7 @@ CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT);
 CREATE TABLE places (position INTEGER PRIMARY KEY, name TEXT UNIQUE, place BLOB, page INTEGER);
 CREATE TABLE finished ({_ENTRY});
 CREATE TABLE staged ({_ENTRY});  -- of a run that has not ended
+CREATE TABLE lines (name TEXT PRIMARY KEY, brief BLOB, photos TEXT, leaves TEXT, lesions TEXT);
 CREATE TABLE own_cells (name TEXT PRIMARY KEY, cells TEXT);  -- in columns that the user added to photos.csv
 CREATE TABLE moves (target TEXT PRIMARY KEY, source TEXT);  -- files still to be moved into place, or deleted
 CREATE INDEX reviewed ON finished (revision) WHERE revision IS NOT NULL;
@@ -71,6 +72,19 @@ class Entry(NamedTuple):
             to_json(part, fallback=lambda number: number.item()) for part in (measured.photo, measured)
         )
         return cls(measured.photo.photo, receipt, None, row, zlib.compress(rows, 1))
+
+
+class Lines(NamedTuple):
+    """One photo's rows as the tables show them. They can always be made again from its entry."""
+
+    brief: bytes  # as JSON, what the overview needs of its leaves
+    photos: str
+    leaves: str
+    lesions: str
+
+
+def _receipt(receipt: bytes) -> Receipt:
+    return _adapter(Receipt).validate_json(receipt)
 
 
 def photo_row(row: bytes) -> PhotoRow:
@@ -165,20 +179,22 @@ class Journal:
         """The folder's photos, in the order of the tables. Any others are forgotten."""
         self.run("DELETE FROM places")
         self.database.executemany("INSERT INTO places VALUES (NULL, ?, ?, ?)", places)
-        for table in ("finished", "own_cells"):
+        for table in ("finished", "lines", "own_cells"):
             self.run(f"DELETE FROM {table} WHERE name NOT IN (SELECT name FROM places)")
 
     def put(self, entry: Entry, shelf: Shelf = "finished") -> None:
         values = entry.name, to_json(entry.receipt), *entry[2:]
         self.run(f"INSERT OR REPLACE INTO {shelf} VALUES (?, ?, ?, ?, ?, ?)", values)
+        if shelf == "finished":
+            self.run("DELETE FROM lines WHERE name = ?", (entry.name,))
 
     def entry(self, name: str, shelf: Shelf = "finished") -> Entry | None:
         found = self.run(f"SELECT * FROM {shelf} WHERE name = ?", (name,)).fetchone()
-        return found and Entry(name, _adapter(Receipt).validate_json(found[1]), *found[2:])
+        return found and Entry(name, _receipt(found[1]), *found[2:])
 
     def receipt(self, name: str, shelf: Shelf = "finished") -> Receipt | None:
         found = self.run(f"SELECT receipt FROM {shelf} WHERE name = ?", (name,)).fetchone()
-        return found and _adapter(Receipt).validate_json(found[0])
+        return found and _receipt(found[0])
 
     def digest(self, name: str) -> str | None:
         receipt = self.receipt(name)
@@ -192,9 +208,19 @@ class Journal:
         """Each photo's own row, in order."""
         return (row for (row,) in self.run(f"SELECT row {_IN_ORDER} ORDER BY position"))
 
-    def measurements(self) -> Iterator[tuple[Measurement, Receipt]]:
-        for rows, receipt in self.run(f"SELECT rows, receipt {_IN_ORDER} ORDER BY position"):
-            yield measurement_of(rows), _adapter(Receipt).validate_json(receipt)
+    def lines(
+        self, layout: Any, of: Callable[[Measurement], Lines]
+    ) -> Iterator[tuple[PhotoRow, Receipt, Lines]]:
+        """Each photo in order. Its lines are kept while its rows and `layout` stay, so a review is quick."""
+        if self.note("layout") != layout:
+            self.run("DELETE FROM lines")
+            self.set_notes(layout=layout)
+        for (name,) in self.run("SELECT name FROM places EXCEPT SELECT name FROM lines").fetchall():
+            if entry := self.entry(name):
+                self.run("INSERT INTO lines VALUES (?, ?, ?, ?, ?)", (name, *of(measurement_of(entry.rows))))
+        query = f"SELECT row, receipt, {', '.join(Lines._fields)} {_IN_ORDER} CROSS JOIN lines USING (name)"
+        for row, receipt, *lines in self.run(f"{query} ORDER BY position"):
+            yield photo_row(row), _receipt(receipt), Lines(*lines)
 
     def revisions(self) -> dict[str, int]:
         return dict(self.run("SELECT name, revision FROM finished WHERE revision IS NOT NULL"))

@@ -28,9 +28,11 @@ def from_tables(folder: ResultsFolder, record: Mapping[str, Any]) -> Journal:
     leaves, lesions = (
         {name: tuple(group) for name, group in groupby(sorted(part, key=_PHOTO), _PHOTO)} for part in parts
     )
+    checksums = folder.checksums()
     for name, row in rows.items():
         state = states.get(name)
-        receipt = Receipt(digest=state.digest if state else None, pictures=folder.picture_sizes(name))
+        digest = checksums.get(name, state.digest if state else None)
+        receipt = Receipt(digest=digest, pictures=folder.picture_sizes(name))
         if state is None and row.review not in ("accepted", "corrected"):
             row = replace(row, review="")  # an exclusion that was typed in is taken up with the other edits
         revision = state.revision if state and state.review == row.review else UNSETTLED

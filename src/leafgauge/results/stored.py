@@ -1,9 +1,10 @@
-"""Reading a results folder, of this version or an earlier one."""
+"""Reading a results folder, of this version or of 0.3.0."""
 
 import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -82,9 +83,13 @@ class StoredRun:
     def source(self, name: str) -> PhotoSource:
         """The photo that was measured. PhotoError if it has moved or changed."""
         if not self.files.journal_path.exists():  # the tables would add nothing
-            return self._found(Place(name), Receipt())
+            return self._found(Place(name), Receipt(digest=self._checksums.get(name)))
         with self.journal() as journal:
             return self.source_in(journal, name)
+
+    @cached_property
+    def _checksums(self) -> dict[str, str]:
+        return self.files.checksums()
 
     def source_in(self, journal: Journal, name: str) -> PhotoSource:
         place, known = journal.place(name), journal.receipt(name)

@@ -47,7 +47,7 @@ class Table:
         self._class_columns = {disease: _class_column(disease, classes) for disease in diseases}
         self.columns = list(self._types)
         self.columns[self._classes_at : self._classes_at] = self._class_columns.values()
-        # Every version has written these.
+        # The tables of 0.3.0 have these too.
         self._lasting_columns = set(self.columns[: self._classes_at] if diseases else self._required)
         # Areas in mm2 can be tiny, and must not round to nothing.
         self._float_formats = [".6f" if column.endswith("_mm2") else ".3f" for column in self.columns]
@@ -59,7 +59,10 @@ class Table:
         values[self._classes_at : self._classes_at] = [row.class_pct.get(d) for d in self._class_columns]
         return values
 
-    def cells(self, row: Any) -> list[Any]:
+    def lines(self, rows: Iterable[Any]) -> str:
+        return csv_lines(map(self._cells, rows))
+
+    def _cells(self, row: Any) -> list[Any]:
         return [
             format(value, spec)
             if isinstance(value, float)
@@ -68,9 +71,6 @@ class Table:
             else value
             for value, spec in zip(self._values(row), self._float_formats, strict=True)
         ]
-
-    def header_cells(self) -> list[str]:
-        return list(map(escape_cell, self.columns))
 
     def parse(self, lines: str, columns: Sequence[str]) -> Iterator[Any]:
         columns = self._renamed(columns)
@@ -93,7 +93,7 @@ class Table:
                 ) from None
 
     def _renamed(self, columns: Sequence[str]) -> list[str]:
-        """A class such as "eaten" had its plain name in tables from before the column of that name."""
+        """A class such as "eaten" had its plain name in 0.3.0, which had no column of that name."""
         today = {
             f"{name}_pct": column for name, column in self._class_columns.items() if column not in columns
         }
@@ -142,6 +142,10 @@ def _dtype(kinds: Sequence[Any]) -> str | None:
 
 
 def header_of(columns: Iterable[str]) -> str:
+    return csv_lines([map(escape_cell, columns)])
+
+
+def csv_lines(rows: Iterable[Iterable[Any]]) -> str:
     text = io.StringIO(newline="")
-    csv.writer(text, lineterminator="\n").writerow(map(escape_cell, columns))
+    csv.writer(text, lineterminator="\n").writerows(rows)
     return text.getvalue()
