@@ -10,7 +10,7 @@ _RATING_SCALES = {"horsfall-barratt": "the Horsfall-Barratt scale", "cobb": "the
 
 
 def measuring_paragraph(record: Mapping[str, Any]) -> str:
-    """From `run.json` alone. It says nothing of what an earlier version didn't record."""
+    """From `run.json` alone. It says nothing of what that doesn't record."""
     return " ".join([*_model(record), *_settings(record), *_counts(record), *_review(record)])
 
 
@@ -54,7 +54,7 @@ def _settings(record: Mapping[str, Any]) -> Iterator[str]:
             f"In {count_of(marked, 'photo')}, a printed marker sheet gave the scale and corrected "
             "perspective."
         )
-    elif scanned := scaled.get("scanner"):
+    if scanned := scaled.get("scanner"):
         yield (
             f"In {count_of(scanned, 'photo')}, areas in mm² follow from the resolution that the scanner "
             "stored."
@@ -80,6 +80,8 @@ def _counts(record: Mapping[str, Any]) -> Iterator[str]:
     }
     if left_out := [f"{count_of(count, 'photo')} {reason}" for reason, count in reasons.items() if count]:
         yield f"Left out: {'; '.join(left_out)}."
+    if outdated := record.get("outdated_photos"):
+        yield f"The results of {count_of(outdated, 'photo')} are from an earlier model, version or settings."
     if flagged := counted.get("flagged_photos"):
         yield f"The results include {count_of(flagged, 'photo')} that the software flagged for inspection."
 
