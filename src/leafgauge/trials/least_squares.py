@@ -11,6 +11,7 @@ from scipy import linalg, sparse, special
 
 CONFIDENCE = 0.95
 MAX_LEVELS = 6000  # of the smaller factor, whose square is inverted
+MAX_LETTERED = 500  # treatments, each pair of which is compared
 
 _ROWS_AT_ONCE = 500
 
@@ -22,6 +23,7 @@ class Fit:
     means: np.ndarray
     se: np.ndarray
     sed_to_lowest: np.ndarray  # of each mean's difference from the lowest
+    sed_of_pairs: np.ndarray | None  # None above MAX_LETTERED
     sed: float  # root of the mean variance of all pairs' differences
     df: int
     mse: float
@@ -76,6 +78,9 @@ def fit_blocks(values: np.ndarray, treatment: np.ndarray, block: np.ndarray, wei
     block_ss = np.sum((values - (np.bincount(block, values) / np.bincount(block))[block]) ** 2)
     f = max(block_ss - residual_ss, 0) / (count - 1) / mse if count > 1 and mse > 0 else np.nan
     se = np.sqrt(mse * (own + common + spread_from(centre)))
-    return Fit(
-        means, se, np.sqrt(mse * to_lowest), np.sqrt(mse * pairs), df, mse, f, special.fdtrc(count - 1, df, f)
-    )
+    of_pairs = None
+    if count <= MAX_LETTERED:
+        alone = own + squares
+        of_pairs = np.sqrt(mse * np.maximum(alone[:, None] + alone - 2 * (rows @ (rows @ inverse).T), 0))
+    p = special.fdtrc(count - 1, df, f)
+    return Fit(means, se, np.sqrt(mse * to_lowest), of_pairs, np.sqrt(mse * pairs), df, mse, f, p)

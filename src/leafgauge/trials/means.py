@@ -8,6 +8,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from leafgauge.trials.least_squares import MAX_LEVELS, Fit, fit_blocks, t_quantile
+from leafgauge.trials.tukey import critical_ratio, letter_groups
 
 _APART = "shares no block or site with the others, so it can't be compared with them"
 _DISCONNECTED = "the design is disconnected: treatments can't be told apart from blocks or sites"
@@ -22,14 +23,18 @@ class Anova:
     f: float | None = None
     p: float | None = None
     lsd: float | None = None  # at 5 %; where pairs differ in precision, from their mean variance
+    hsd: float | None = None  # Tukey's, likewise
 
 
-def treatment_means(plots: pd.DataFrame, count: int, *, adjusted: bool) -> tuple[pd.DataFrame, Anova]:
+def treatment_means(
+    plots: pd.DataFrame, count: int, *, adjusted: bool, lettered: bool = False
+) -> tuple[pd.DataFrame, Anova]:
     """A row for each of `count` treatments. `plots` has a `value`, and numbers `group`, `site`, `block`."""
     of_group = plots.groupby("group")["value"]
     means = of_group.agg(plots="size", raw_mean="mean", sd="std").reindex(range(count))
     means["plots"] = means["plots"].fillna(0).astype(int)
     means[["mean", "se", "df", "lsd_to_best"]] = np.nan
+    means["tukey_group"] = ""
     means["note"] = np.where(means["plots"] > 0, "", "no plot has a value")
     plots, problem = _comparable(plots if adjusted else plots.assign(site=0, block=0))
     groups = np.unique(plots["group"])
@@ -40,7 +45,11 @@ def treatment_means(plots: pd.DataFrame, count: int, *, adjusted: bool) -> tuple
         t = t_quantile(fit.df)
         means.loc[groups, ["mean", "se", "lsd_to_best"]] = np.c_[fit.means, fit.se, t * fit.sed_to_lowest]
         means.loc[groups, "df"] = fit.df
-        figures = (fit.mse, fit.f, fit.p, t * fit.sed)
+        ratio = np.nan
+        if lettered and fit.sed > 0 and fit.sed_of_pairs is not None:
+            ratio = critical_ratio(len(groups), fit.df)
+            means.loc[groups, "tukey_group"] = letter_groups(fit.means, ratio * fit.sed_of_pairs)
+        figures = (fit.mse, fit.f, fit.p, t * fit.sed, ratio * fit.sed)
         anova = Anova(fit.df, *(None if np.isnan(figure) else float(figure) for figure in figures))
     if not adjusted:  # each from its own plots: spread grows with severity
         means["se"], means["df"] = means["sd"] / np.sqrt(means["plots"]), means["plots"] - 1
@@ -48,7 +57,8 @@ def treatment_means(plots: pd.DataFrame, count: int, *, adjusted: bool) -> tuple
     means.loc[unreplicated, "note"] = "not replicated, so no standard error or interval"
     reach = t_quantile(means["df"].to_numpy()) * means["se"]
     means["ci_low"], means["ci_high"] = means["mean"] - reach, means["mean"] + reach
-    return means[["plots", "mean", "se", "ci_low", "ci_high", "raw_mean", "lsd_to_best", "note"]], anova
+    columns = ["plots", "mean", "se", "ci_low", "ci_high", "raw_mean", "lsd_to_best"]
+    return means[[*columns, *["tukey_group"] * lettered, "note"]], anova
 
 
 def ranks(values: pd.Series) -> pd.Series:

@@ -48,12 +48,16 @@ def ranked_values(points: pd.DataFrame, progress: pd.DataFrame, design: Design) 
 
 def rank_groups(values: pd.Series, design: Design) -> tuple[pd.DataFrame, Anova]:
     """Indexed by group, from the least disease."""
-    means, anova = treatment_means(_usable(design, values), len(design.groups), adjusted=design.adjusted)
+    means, anova = treatment_means(
+        _usable(design, values), len(design.groups), adjusted=design.adjusted, lettered=True
+    )
     means.insert(0, "rank", ranks(means["mean"]))
     lsd = pd.Series(anova.lsd, means.index, float).where(means["mean"].notna())
     differs = np.where(means["mean"] - means["mean"].min() > means["lsd_to_best"] + 1e-9, "yes", "no")
     means.insert(
-        len(means.columns) - 1, "worse_than_best", np.where(means["lsd_to_best"].isna(), "", differs)
+        means.columns.get_loc("tukey_group"),
+        "worse_than_best",
+        np.where(means["lsd_to_best"].isna(), "", differs),
     )
     means.insert(means.columns.get_loc("lsd_to_best"), "lsd", lsd)
     return means.sort_values("rank", kind="stable"), anova

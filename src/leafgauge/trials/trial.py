@@ -41,6 +41,8 @@ def _ranked(analysis: Analysis) -> tuple[Ranked, ...]:
     ranking = analysis.ranking
     if not analysis.options.by and analysis.ranked_on != "value":
         ranking = ranking.assign(note=analysis.progress["note"])
-    fields = ranking.filter(["rank", "mean", "se", "ci_low", "ci_high", "plots", "note"]).astype(object)
+    fields = ranking.filter(
+        ["rank", "mean", "se", "ci_low", "ci_high", "plots", "note", "tukey_group"]
+    ).astype(object)
     rows = fields.where(fields.notna(), None).to_dict("records")
     return tuple(Ranked(name, **row) for name, row in zip(analysis.names(ranking.index), rows, strict=True))

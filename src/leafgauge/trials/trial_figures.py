@@ -16,6 +16,7 @@ from leafgauge.trials.tables.dates import day_label, is_calendar
 Captioned = tuple[Figure, str] | None
 
 _MOST_RANKED, _MOST_SITES, _MOST_CURVES, _MOST_CELLS = 40, 12, 300, 1_000_000
+_MOST_LETTERS = 16
 
 
 def _names(trial: Analysis, index: pd.Index) -> list[str]:
@@ -45,6 +46,12 @@ def ranking_figure(trial: Analysis) -> Captioned:
     if len(shown) < len(ranked):
         axes.axhline(_MOST_RANKED / 2 - 0.5, color=GREY, linestyle="--", linewidth=0.8)
         caption += f" The first and the last {_MOST_RANKED // 2} of {len(ranked):,}."
+    if trial.anova.hsd is not None and shown["tukey_group"].str.len().max() <= _MOST_LETTERS:
+        beside = axes.secondary_yaxis("right")
+        beside.set_yticks(places, shown["tukey_group"])
+        beside.tick_params(length=0)
+        beside.spines["right"].set_visible(False)
+        caption += " Means that share a letter do not differ at 5 % by Tukey's test."
     axes.set_yticks(places, _names(trial, shown.index))
     axes.set(xlabel=axis_title(trial.ranked_column), ylabel=_compared(trial), ylim=(len(shown) - 0.4, -0.6))
     axes.set_xlim(left=min(0, axes.get_xlim()[0]))

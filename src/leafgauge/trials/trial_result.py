@@ -23,6 +23,7 @@ class Ranked:
     ci_high: float | None = None
     plots: int = 1
     note: str = ""
+    tukey_group: str = ""  # treatments that share a letter don't differ at 5 %
 
 
 @dataclass(frozen=True)
@@ -46,9 +47,13 @@ class Trial:
         width = max((len(entry.name) for entry in ranked[:_LINES]), default=0)
         for entry in ranked[:_LINES]:
             error = "" if entry.se is None else f"  SE {entry.se:.3f}"
-            lines.append(f"{entry.rank:>4}  {entry.name:<{width}}  {entry.mean:9.3f}{error}")
+            lines.append(
+                f"{entry.rank:>4}  {entry.name:<{width}}  {entry.mean:9.3f}{error}  {entry.tukey_group}".rstrip()
+            )
         lines += [f"      and {len(ranked) - _LINES:,} more"] if ranked[_LINES:] else []
         lines += [] if self.anova.lsd is None else [f"LSD (5 %): {self.anova.lsd:.3f}"]
+        if self.anova.hsd is not None:
+            lines.append(f"Tukey's HSD (5 %): {self.anova.hsd:.3f}. Means that share a letter do not differ.")
         left_out = self.tables["left_out"]
         if len(left_out):
             lines.append(f"Not counted: {'; '.join(left_out_counts(left_out))}. All are in left_out.csv.")

@@ -8,6 +8,7 @@ import pandas as pd
 from leafgauge.core.version import __version__
 from leafgauge.core.words import count_of
 from leafgauge.trials.analysis import Analysis
+from leafgauge.trials.least_squares import MAX_LETTERED
 from leafgauge.trials.measured import PLANT_COVER, SEVERITY
 from leafgauge.trials.stored_tables import caveat_of, measuring_sentences
 
@@ -66,6 +67,8 @@ def notes_of(trial: Analysis) -> list[str]:
     if trial.options.by:
         for note, count in trial.ranking["note"].value_counts().items():
             notes += [f"{count:,} of {len(trial.ranking):,} treatments: {note}."] if note else []
+        if trial.ranking["mean"].count() > MAX_LETTERED:
+            notes.append(f"There are no letter groups for more than {MAX_LETTERED} treatments.")
     if trial.placed.duplicated().any():
         notes.append("There is no field map, since several plots have the same row and column.")
     return notes
@@ -132,4 +135,4 @@ def _comparison(trial: Analysis) -> str:
     return (
         f"{start}, {model}. Fisher's least significant difference (5 %, {trial.anova.df} residual degrees of "
         f"freedom, averaged over pairs) was {trial.anova.lsd:.4g}."
-    )
+    ) + ("" if trial.anova.hsd is None else " Letter groups are by the Tukey-Kramer test at 5 %.")

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,7 @@ def folded(cell: str) -> str:
     return text if text.isascii() else text.translate(_FULL_WIDTH)
 
 
+@lru_cache(4096)
 def header_key(cell: str) -> str:
     """Equal for `severity_pct`, `Severity pct` and `Severity (%)`."""
     return re.sub(r"[\W_]+", "", folded(cell).replace("%", "pct")) or folded(cell)

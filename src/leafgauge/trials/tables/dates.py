@@ -3,11 +3,11 @@
 import math
 import re
 from collections.abc import Sequence
-from contextlib import suppress
-from datetime import date
+from datetime import date, datetime
 
 import numpy as np
 import pandas as pd
+from dateutil import parser
 
 from leafgauge.trials.tables.cells import CellError, folded, is_missing
 
@@ -15,17 +15,15 @@ DATE_ORDERS = ("dmy", "mdy", "ymd")
 
 _LAST_TRIAL_DAY = 999
 _EXCEL_DAY_0 = date(1899, 12, 30).toordinal()
-_MONTHS = (
-    *("january", "february", "march", "april", "may", "june"),
-    *("july", "august", "september", "october", "november", "december"),
-)
+_DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 2))
 # The day counts as it was written: moving it to another time zone could change it.
-_TIME = re.compile(r"(t|,? (at )?)\d{1,2}:\d\d.*")
-_WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*")
-_ORDINAL = re.compile(r"(?<=\d)(st|nd|rd|th)( of)?")
+_TIME = re.compile(r"(t|,? (at )?)\d{1,2}:\d\d.*|(?<=^\d{8})t?\d{6}z?$")
+_PART = re.compile(r"\d+(?:st|nd|rd|th)?|[a-z]+")
 
 _YEAR, _MONTH, _DAY = r"(?:19[89]\d|20\d\d)", r"(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d|3[01])"
-MONTH_NAME = "(?:sept|" + "|".join(f"{month[:3]}(?:{month[3:]})?" for month in _MONTHS) + ")"
+MONTH_NAME = (
+    "(?:" + "|".join(name.lower() for names in parser.parserinfo.MONTHS for name in names[::-1]) + ")"
+)
 # In a lower-case name. 01_02_2026_05_04 holds two dates that share a year, so it is taken whole, and refused.
 DATE_IN_NAME = re.compile(
     rf"(?=\d|[adfjmnos][aceopu][bcglnprtvy])(?<!\d)(?:{_YEAR}-\d\d?-\d\d?|{_YEAR}\.\d\d?\.\d\d?"
@@ -75,34 +73,46 @@ def _readings(cell: str, order: str | None) -> dict[str, float]:
     """The day that the cell means, under each order in which it means one."""
     if is_missing(cell):
         return dict.fromkeys(DATE_ORDERS, math.nan)
-    text = _ORDINAL.sub("", _WEEKDAY.sub("", _TIME.sub("", folded(cell))))
+    text = without_time(cell)
     if re.fullmatch(r"\d{1,3}(\.0)?", text):
         return dict.fromkeys(DATE_ORDERS, float(text))
     if re.fullmatch(r"[3-6]\d{4}([.,]\d+)?", text):  # a spreadsheet's date that lost its format
         return dict.fromkeys(DATE_ORDERS, _EXCEL_DAY_0 + int(text[:5]))
-    compact = re.fullmatch(rf"(\d{{4}})({_MONTH})(\d\d)(t?\d{{6}}z?)?", text)
-    compact = compact or re.fullmatch(r"(\d\d)(\d\d)(\d{4})", text)
-    parts = list(compact.groups()[:3]) if compact else re.findall(r"\d+|[a-z]+", text)
-    if len(parts) != 3:
-        return {}
-    if len(parts[0]) == 4 and parts[0].isdigit():
-        fixed = "ymd"
-    elif parts[0].isalpha():
-        fixed = "mdy"
-    elif parts[1].isalpha():
-        fixed = "dmy"
+    compact = re.fullmatch(rf"(\d{{4}})({_MONTH})(\d\d)", text) or re.fullmatch(r"(\d\d)(\d\d)(\d{4})", text)
+    parts = compact.groups() if compact else _PART.findall(text)
+    spaced = " ".join(parts)
+    if not all(part.isdigit() for part in parts):
+        day = _with_month_name(spaced)
+    elif parts and len(parts[0]) == 4:
+        day = _in_order(spaced, "ymd")
     else:
         likely = DATE_ORDERS if "-" in text else DATE_ORDERS[:2]
-        return {each: day for each in ([order] if order else likely) if (day := _day(parts, each))}
-    day = _day(parts, fixed)
+        return {each: day for each in ([order] if order else likely) if (day := _in_order(spaced, each))}
     return dict.fromkeys(DATE_ORDERS, day) if day else {}
 
 
-def _day(parts: list[str], order: str) -> int | None:
-    year, month, day = (parts[order.index(letter)] for letter in "ymd")
-    named = [number for number, name in enumerate(_MONTHS, 1) if len(month) > 2 and name.startswith(month)]
-    with suppress(ValueError, OverflowError):
-        full_year = int(year) + 2000 * (len(year) == 2)
-        if 1900 <= full_year <= 2200:
-            return date(full_year, named[0] if named else int(month), int(day)).toordinal()
+def without_time(cell: str) -> str:
+    return _TIME.sub("", folded(cell))
+
+
+def _in_order(text: str, order: str) -> int | None:
+    """Strictly so, where dateutil would swap a day and a month that don't fit."""
+    for year in "yY":
+        try:
+            return _day_number(datetime.strptime(text, "%{} %{} %{}".format(*order.replace("y", year))))
+        except ValueError:
+            continue
     return None
+
+
+def _with_month_name(text: str) -> int | None:
+    """dateutil fills in what a date lacks from a default, so a whole date reads the same under two."""
+    try:
+        first, second = (parser.parse(text, default=default, ignoretz=True) for default in _DEFAULTS)
+    except (ValueError, OverflowError):
+        return None
+    return _day_number(first) if first == second else None
+
+
+def _day_number(day: date) -> int | None:
+    return day.toordinal() if 1900 <= day.year <= 2200 else None

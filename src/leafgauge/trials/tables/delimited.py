@@ -1,6 +1,5 @@
 """The cells of a CSV file, with whichever separator it has."""
 
-import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
@@ -14,22 +13,17 @@ import pandas as pd
 
 from leafgauge.core.errors import LeafgaugeError
 
-_SEPARATORS = ",;\t|"
 _SPARE_COLUMNS = 3  # read past the header's end, where a cell shows that its row has slipped
 
 
-def top_rows(path: Path, encoding: str | None, count: int) -> dict[str, list[list[str]]]:
-    """By separator. A line at a time, so that a quotation mark in a title can't swallow the header."""
+def top_lines(path: Path, encoding: str | None, count: int) -> list[str]:
     with _text_of(path, encoding) as file:
         lines = [line[:100_000] for line in islice(file, count)]
     if "\0" in "".join(lines[:1]):
         raise LeafgaugeError(
             f"{path} is not UTF-8 text. Save it as 'CSV UTF-8', or try --encoding utf-16-le."
         )
-    return {
-        mark: [next(csv.reader([line], delimiter=mark, skipinitialspace=True), []) for line in lines]
-        for mark in _SEPARATORS
-    }
+    return lines
 
 
 def columns_below(

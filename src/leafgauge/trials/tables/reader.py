@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -11,10 +12,11 @@ import numpy as np
 import pandas as pd
 
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.spreadsheets import DELIMITERS, sniff_delimiter, split_line
 from leafgauge.trials.tables.cells import header_key, tidy
-from leafgauge.trials.tables.delimited import columns_below, top_rows
-from leafgauge.trials.tables.excel import sheets_of
-from leafgauge.trials.tables.table import Table
+from leafgauge.trials.tables.delimited import columns_below, top_lines
+from leafgauge.trials.tables.excel import WITH_FORMATS, WITHOUT_FORMATS, sheets_of
+from leafgauge.trials.tables.table import Table, unnumbered
 
 TableSource: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
 
@@ -39,16 +41,18 @@ def read_table(
     path = Path(source)
     if not path.is_file():
         raise LeafgaugeError(f"{path} is not a file. Give a CSV or Excel table.")
-    if path.suffix.lower() in (".xlsx", ".xlsm"):
-        return _from_sheets(str(path), sheets_of(path, sheet), known, only, remedy)
-    if path.suffix.lower() in (".xls", ".xlsb", ".ods", ".numbers"):
+    if path.suffix.lower() in WITH_FORMATS | WITHOUT_FORMATS:
+        table = _from_sheets(str(path), sheets_of(path, sheet), known, only, remedy)
+        return replace(table, formats_lost=path.suffix.lower() in WITHOUT_FORMATS)
+    if path.suffix.lower() == ".numbers":
         raise LeafgaugeError(f"{path}: {path.suffix} files can't be read. Save it as .xlsx or CSV.")
-    splits = top_rows(path, encoding, _TOP_ROWS)
-    found = {mark: at for mark, rows in splits.items() if (at := _header_at(rows, known)) is not None}
-    if not found:
-        raise _no_header(str(path), [row for rows in splits.values() for row in rows[:5]], known, remedy)
-    mark = max(found, key=lambda mark: len(splits[mark][found[mark]]))
-    header, header_row = splits[mark][found[mark]], found[mark] + 1
+    lines = top_lines(path, encoding, _TOP_ROWS)
+    mark = sniff_delimiter(lines, lambda cells: _header_at([cells], known) is not None)
+    # A line at a time, so that a quotation mark in a title can't swallow the header.
+    rows = [split_line(line, each) for each in mark or DELIMITERS for line in lines[: None if mark else 5]]
+    if not mark or (at := _header_at(rows, known)) is None:
+        raise _no_header(str(path), rows, known, remedy)
+    header, header_row = rows[at], at + 1
     kept = _kept(header, known, only)
     columns = columns_below(path, encoding, mark, header_row, len(header), kept)
     return _table(str(path), [header[at] for at in kept], columns, header_row, semicolons=mark == ";")
@@ -75,7 +79,7 @@ def _frame_rows(frame: pd.DataFrame) -> list[list[str]]:
 
 def _header_at(rows: Sequence[Sequence[str]], known: Sequence[str]) -> int | None:
     """The fullest row that names a known column: a note above it, such as 'Plot: 2 x 5 m', may do so too."""
-    keys = set(map(header_key, known))
+    keys = {header_key(unnumbered(name)) for name in known} | set(map(header_key, known))
     filled = {
         at: sum(map(bool, map(tidy, row)))
         for at, row in enumerate(rows[:_TOP_ROWS])

@@ -1,0 +1,62 @@
+"""Means and totals that a working sheet has between and below its rows, and that are no rows of it."""
+
+import re
+
+import numpy as np
+
+from leafgauge.trials.tables.cells import folded, header_key, mapped
+from leafgauge.trials.tables.table import Table
+
+_STATISTIC = (
+    r"(means?|averages?|avg|medians?|(sub)?totals?|sum|summary|anova|lsd|hsd|cv|sd|sem?|sed|min|max"
+    r"|std?\.? ?(dev|err)\w*|standard (deviation|error)|[fp].value)"
+)
+# Such as "Means", "Treatment means", "Rep 1 total" and "LSD (5 %)", but no id such as SD-12 or Max 3.
+_SUMMARY = re.compile(rf"(.*[a-z].* )?{_STATISTIC}\.?( ?[(:%].*| (of|by|per|for) .*| ?0[.,]0[15]| [15] ?%)?")
+_NUMBER = re.compile(r"[-+]?[\d.,]+ ?%?")
+
+
+def without_summaries(table: Table, id_column: str) -> tuple[Table, list[int]]:
+    """Also gives the numbers of the rows taken out. Empty rows between blocks of plots end nothing."""
+    ids = mapped(table.cells(id_column), folded)
+    is_summary = mapped(ids, lambda cell: bool(_SUMMARY.fullmatch(cell)), bool)
+    if 2 * is_summary.sum() > len(ids):  # then they are ids
+        return table, []
+    after_gap = np.diff(table.rows, prepend=table.rows[:1]) > 1
+    starts = np.flatnonzero(after_gap | is_summary | np.r_[False, is_summary][:-1]).tolist()
+    starts = [start for start in starts if start]
+    dropped = is_summary.copy()
+    if starts:
+        _mark_other_tables(table, header_key(id_column), ids, starts, dropped)
+    return table.where(~dropped), table.rows[dropped].tolist()
+
+
+def _mark_other_tables(
+    table: Table, id_key: str, ids: np.ndarray, starts: list[int], dropped: np.ndarray
+) -> None:
+    top = ids[: starts[0]]
+    shapes, headers = set(map(_shape, top)), set(map(header_key, table.headers))
+    columns = [set(map(folded, column[: starts[0]])) for column in table.columns]
+    others = [cells for cells in columns if cells != set(top)]
+    titled = False
+    for start, stop in zip(starts, [*starts[1:], len(ids)], strict=True):
+        cells = [cell for column in table.columns if (cell := folded(column[start]))]
+        wordy = not any(map(_NUMBER.fullmatch, cells)) and not (
+            re.search(r"\d", ids[start]) and _shape(ids[start]) in shapes
+        )
+        naming = wordy and any(_SUMMARY.fullmatch(cell) or header_key(cell) in headers for cell in cells)
+        if naming and cells[1:] and header_key(ids[start]) in headers - {id_key}:
+            dropped[start:] = True  # another table's header, such as "Treatment, Mean"
+            return
+        titled = titled or (naming and not cells[1:])
+        here = set(ids[start + naming : stop]) - {""}
+        unlike = shapes.isdisjoint(map(_shape, here))
+        levels = any(here <= cells for cells in others)  # treatments, where the ids should be
+        if here and titled + unlike + levels >= 2:
+            dropped[start:stop] = True
+        elif here and not naming:
+            titled = False
+
+
+def _shape(name: str) -> str:
+    return re.sub(r"\d+", "9", re.sub(r"[^\W\d]+", "a", name))
