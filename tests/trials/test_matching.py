@@ -92,7 +92,7 @@ def test_doubt_is_refused_with_the_way_out(trial, photos, book, options, message
 def test_rows_of_units_and_totals_are_listed_and_change_nothing(trial):
     result = trial({"1.jpg": 5}, "plot,date,variety\n,yyyy-mm-dd,\n1,2026-05-04,A\nTotal,,\n", by="variety")
     assert cells(result, "ranking", "variety", "mean") == [("A", 5)]
-    assert cells(result, "left_out", "name") == ["Total", "row 2"]
+    assert cells(result, "left_out", "name") == ["row 2", "row 4"]
 
 
 def test_the_ways_out(trial):

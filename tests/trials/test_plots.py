@@ -168,8 +168,8 @@ def test_one_disease_in_a_canopy_is_a_share_of_the_plants(trial):
 
 def test_an_exclusion_that_the_tables_lack_does_not_count(tmp_path):
     (tmp_path / "photos").mkdir()
-    for name in ("1_a.png", "1_b.png"):
-        photo, _ = draw_leaf(np.random.default_rng(1), disease="early_blight", lesions=3)
+    for seed, name in enumerate(("1_a.png", "1_b.png"), 1):
+        photo, _ = draw_leaf(np.random.default_rng(seed), disease="early_blight", lesions=3)
         Image.fromarray(photo).save(tmp_path / "photos" / name)
     folder, book = tmp_path / "results", tmp_path / "book.csv"
     book.write_text("plot\n1\n")

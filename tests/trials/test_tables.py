@@ -11,6 +11,7 @@ from leafgauge import LeafgaugeError
 from leafgauge.trials.tables.cells import CellError, numbers_in
 from leafgauge.trials.tables.dates import day_label, days_in
 from leafgauge.trials.tables.reader import read_table
+from leafgauge.trials.tables.workbook import write_workbook
 
 CLEAN = "plot,date,severity_pct\n007,2026-05-04,12.5\n7,2026-05-25,\n"
 CONTENT = (["007", "7"], ["2026-05-04", "2026-05-25"], [12.5, -1])
@@ -158,6 +159,37 @@ def test_a_workbook_whose_cell_has_an_unknown_style(tmp_path):
             damaged.writestr(name, whole.read(name).replace(b'<c r="A2"', b'<c r="A2" s="99"'))
     with pytest.raises(LeafgaugeError, match="can't be read as an Excel workbook"):
         read_table(tmp_path / "b.xlsx", ["plot"])
+
+
+def test_an_open_document_spreadsheet(tmp_path):
+    def saved(severity):
+        rows = [["Plot", "Date", "Severity %"], ["007", "2026-05-04", severity], [7, "25 May 2026"]]
+        text = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+        number = '<table:table-cell office:value-type="float" office:value="{}"/>'
+        cells = (
+            "".join((text if isinstance(cell, str) else number).format(cell) for cell in row) for row in rows
+        )
+        table = "".join(f"<table:table-row>{row}</table:table-row>" for row in cells)
+        with ZipFile(tmp_path / "t.ods", "w") as file:
+            file.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+            file.writestr("META-INF/manifest.xml", "<manifest/>")
+            sheet = f'<table:table table:name="a">{table}</table:table>'
+            file.writestr("content.xml", f"<office:spreadsheet>{sheet}</office:spreadsheet>")
+        return tmp_path / "t.ods"
+
+    assert content(saved(12.5)) == CONTENT
+    with pytest.raises(LeafgaugeError, match=r"doesn't tell 0\.5 from 50 %"):
+        content(saved(0.125))
+
+
+def test_a_written_workbook_keeps_any_text(tmp_path):
+    texts = ["=1+1", "{=A1}", "007", "<r><t>x</t></r>", "https://example.org", " a "]
+    write_workbook(
+        tmp_path / "t.xlsx", {"a": pd.DataFrame({"text": texts, "rank": pd.array([1, None] * 3, "Int64")})}
+    )
+    sheet = openpyxl.load_workbook(tmp_path / "t.xlsx")["a"]
+    assert list(sheet.values)[1:] == list(zip(texts, [1, None] * 3, strict=True))
+    assert {cell.data_type for cell in sheet["A"]} == {"s"}
 
 
 def test_a_data_frame_is_a_table():

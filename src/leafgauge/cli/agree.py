@@ -15,9 +15,17 @@ def agree(
     estimate: Annotated[Path, typer.Argument(help="The one to compare with it.")],
     out: Annotated[Path, typer.Option("--out", "-o", help="Folder for agreement.json and the report.")],
     on: Annotated[
-        list[str] | None, text_option("Pairs the rows. Repeat it for several.  [default: photo]")
+        list[str] | None, text_option("Pairs the rows. Repeat it for several.  [default: photo, or plot]")
     ] = None,
-    column: Annotated[str | None, text_option("The values to compare.  [default: severity_pct]")] = None,
+    estimate_on: Annotated[
+        list[str] | None, text_option("Their names in the second table, if others.")
+    ] = None,
+    raters: Annotated[
+        str | None, text_option("The first table's column for each rater, such as Ann,Bo.", "LIST")
+    ] = None,
+    column: Annotated[
+        str | None, text_option("The values, or the trait, to compare.  [default: severity_pct]")
+    ] = None,
     estimate_column: Annotated[str | None, text_option("Its name in the second table, if another.")] = None,
     grade: Annotated[str | None, text_option("The grades for kappa.  [default: grade]")] = None,
     estimate_grade: Annotated[str | None, text_option("Its name in the second table, if another.")] = None,

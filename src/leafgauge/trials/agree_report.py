@@ -8,22 +8,33 @@ from matplotlib.figure import Figure
 
 from leafgauge.core.files import write_json
 from leafgauge.trials.agree_result import TableAgreement
-from leafgauge.trials.figures import COLOURS, GREY, axis_title, figure_files, journal_style, save_figure
+from leafgauge.trials.figures import (
+    COLOURS,
+    GREY,
+    axis_title,
+    figure_files,
+    journal_style,
+    label,
+    save_figure,
+)
 from leafgauge.trials.pairs import Pairs
 from leafgauge.trials.reports import output_folder, write_report
 from leafgauge.trials.tables.table import is_percent
 from leafgauge.trials.tables.writer import write_csv
 
 AGREEMENT_FILE = "agreement.json"
+MOST_RATERS = 24  # that are drawn
 
 
 def write_agreement(folder: Path, result: TableAgreement, pairs: Pairs) -> None:
     with journal_style():
-        figures = (
-            {"concordance": _concordance(result, pairs), "bland-altman": _differences(result, pairs)}
-            if result.n
-            else {}
-        )
+        figures, overall = {}, pairs.averaged()
+        if result.n:
+            figures["concordance"], axes = _single()
+            _concordance(axes, result, overall)
+            figures["bland-altman"] = _differences(result, overall)
+        if result.n and result.raters:
+            figures["raters"] = _raters(result, pairs)
         files = [AGREEMENT_FILE, *(f"{name}.csv" for name in result.tables), *figure_files(list(figures))]
         with output_folder(folder, "agree", files, pairs.sources):
             write_json(folder / AGREEMENT_FILE, result.as_json())
@@ -34,24 +45,46 @@ def write_agreement(folder: Path, result: TableAgreement, pairs: Pairs) -> None:
                 folder,
                 "agreement.html",
                 result=result,
+                most_raters=MOST_RATERS,
                 sources=[Path(source).name for source in pairs.sources],
                 figures={name: save_figure(figure, folder, name) for name, figure in figures.items()},
                 furthest=table.sort_values("difference", key=abs, ascending=False) if result.n else table,
             )
 
 
-def _scatter(x: np.ndarray, y: np.ndarray) -> tuple[Figure, Axes]:
+def _single() -> tuple[Figure, Axes]:
     figure = Figure(figsize=(3.6, 3.6), layout="constrained")
-    axes, many = figure.subplots(), len(x) > 2000
+    return figure, figure.subplots()
+
+
+def _scatter(axes: Axes, x: np.ndarray, y: np.ndarray) -> None:
+    many = len(x) > 2000
     size, opacity = (2, 0.3) if many else (4.5, 0.7)
     axes.plot(x, y, "o", color=COLOURS[0], markersize=size, alpha=opacity, markeredgewidth=0, rasterized=many)
-    return figure, axes
 
 
-def _concordance(result: TableAgreement, pairs: Pairs) -> Figure:
+def _raters(result: TableAgreement, pairs: Pairs) -> Figure:
+    """A concordance plot for each, on the same axes."""
+    shown = list(pairs.by_rater().items())[:MOST_RATERS]
+    columns = min(len(shown), 3 if len(shown) <= 9 else 4)
+    rows = -(-len(shown) // columns)
+    figure = Figure(figsize=(7.1, 0.3 + 7.3 / max(columns, 2) * rows), layout="constrained")
+    for place, (name, own) in enumerate(shown, 1):
+        axes = figure.add_subplot(rows, columns, place)
+        _concordance(axes, result.raters[name], own, pairs.amounts)
+        axes.set_title(f"{label(name, 20)}\n{axes.get_title('left')}", loc="left")
+        figure.supxlabel(axes.get_xlabel(), fontsize=9)
+        figure.supylabel(axes.get_ylabel(), fontsize=9)
+        axes.set(xlabel="", ylabel="")
+        axes.legend().remove()
+    return figure
+
+
+def _concordance(axes: Axes, result: TableAgreement, pairs: Pairs, spanned: np.ndarray | None = None) -> None:
     x, y = pairs.amounts
-    figure, axes = _scatter(x, y)
-    low, high = min(0, pairs.amounts.min()), pairs.amounts.max()
+    _scatter(axes, x, y)
+    spanned = pairs.amounts if spanned is None else spanned
+    low, high = min(0, spanned.min()), spanned.max()
     margin = 0.04 * (high - low) or 1
     limits = (low - margin, high + margin)
     axes.plot(limits, limits, color=GREY, linewidth=0.9, linestyle="--", label="Perfect agreement")
@@ -67,12 +100,12 @@ def _concordance(result: TableAgreement, pairs: Pairs) -> Figure:
         for role, name in zip(("Reference", "Estimate"), pairs.columns, strict=True)
     ]
     axes.set(xlim=limits, ylim=limits, xlabel=titles[0], ylabel=titles[1], aspect=1)
-    return figure
 
 
 def _differences(result: TableAgreement, pairs: Pairs) -> Figure:
     x, y = pairs.amounts
-    figure, axes = _scatter((x + y) / 2, y - x)
+    figure, axes = _single()
+    _scatter(axes, (x + y) / 2, y - x)
     axes.axhline(0, color=GREY, linewidth=0.6)
     if result.bias is not None:
         axes.axhline(result.bias, color=COLOURS[-1], linewidth=1.1)

@@ -1,7 +1,6 @@
-"""A trial's numbers, from the results and the field book. Plots, groups and days are still numbers here."""
+"""A trial's numbers, from what was observed. Plots, groups and days are still numbers here."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,30 +8,21 @@ import pandas as pd
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.measuring.scales import HORSFALL_BARRATT, Scale, parse_scale
-from leafgauge.trials.dating import book_days, sample_days, visits
-from leafgauge.trials.fieldbook import FieldBook, read_fieldbook
-from leafgauge.trials.matching import NONE, Matches, match_plots
+from leafgauge.trials.matching import NONE
 from leafgauge.trials.means import Anova
-from leafgauge.trials.measured import Measured, read_measured
+from leafgauge.trials.observed import Observed
 from leafgauge.trials.options import TrialOptions
 from leafgauge.trials.plots import plot_summaries
 from leafgauge.trials.progress import progress_of
 from leafgauge.trials.ranking import Design, design_of, means_by_date, rank_groups, rank_plots, ranked_values
-from leafgauge.trials.stored_tables import run_record
-from leafgauge.trials.tables.reader import TableSource
+from leafgauge.trials.tables.table import is_percent
 
 
-@dataclass(frozen=True)
-class Analysis:
+@dataclass(frozen=True, kw_only=True)
+class Analysis(Observed):
     options: TrialOptions
-    record: dict[str, Any]
-    measured: Measured
-    book: FieldBook
-    matches: Matches
     design: Design
-    scale: Scale
-    row_days: np.ndarray  # of the field book
-    sample_days: np.ndarray
+    scale: Scale | None  # None for scores that are not percentages
     counted: np.ndarray  # per unit
     summaries: pd.DataFrame  # per plot and day
     points: pd.DataFrame  # those of them that curves and rankings use
@@ -65,36 +55,34 @@ class Analysis:
         return [self.book.label(plot) for plot in index]
 
 
-def analyse(folder: Path, fieldbook: TableSource, options: TrialOptions) -> Analysis:
-    record, measured = run_record(folder), read_measured(folder, options)
-    book = read_fieldbook(fieldbook, options, measured.names.tolist())
-    design, matches = design_of(book), match_plots(measured, book, options.match)
+def analyse(observed: Observed, options: TrialOptions) -> Analysis:
+    measured, book, matches, days = observed.measured, observed.book, observed.matches, observed.sample_days
+    design = design_of(book)
     if options.by and design.groups.empty:
         raise LeafgaugeError(f"{book.table.name}: no plot has a {' and '.join(book.groups)}. Fill it in.")
-    row_days = book_days(book, options)
     sites = design.plots["site"].to_numpy()
-    days = visits(
-        sample_days(measured, book, matches, row_days, options), sites[matches.plot], options.visit_days
-    )
 
     flagged = measured.flags != 0
     counted = ~np.isnan(measured.value) & ~measured.excluded & (matches.plot[measured.sample] != NONE)
     counted &= ~(flagged & options.exclude_flagged)
+    counted &= ~np.isin(measured.sample, list(observed.copies))
+    if not counted.any() and observed.scores is not None:
+        raise LeafgaugeError(f"{observed.scores.name}: no plot has a score. Fill them in, or give --value.")
     if not counted.any():
         raise LeafgaugeError(
-            f"Nothing in {folder} can be analysed: the plots' photos have no {measured.column}, or are all "
-            "excluded. Its report.html says why."
+            f"Nothing in {' or '.join(observed.records)} can be analysed: the plots' photos have no "
+            f"{measured.column}, or are all excluded. Its report.html says why."
         )
     samples = pd.DataFrame({"plot": matches.plot, "day": days})[matches.plot != NONE]
     photo = measured.sample_photo[measured.sample]
     units = pd.DataFrame(
         {"sample": measured.sample, "photo": photo, "value": measured.value, "flagged": flagged}
     )
-    scale = _scale(options, record)
+    scale = _scale(options, observed.records) if is_percent(measured.column) else None
     summaries = plot_summaries(samples, units[counted], options.incidence_above, scale)
 
     points = summaries.loc[summaries["value"].notna(), ["plot", "day", "value"]]
-    progress = progress_of(points.dropna(), sites)
+    progress = progress_of(points.dropna(), sites, percent=bool(scale))
     if points["day"].notna().any():
         points = points.dropna()
     else:
@@ -103,12 +91,24 @@ def analyse(folder: Path, fieldbook: TableSource, options: TrialOptions) -> Anal
     ranking, anova = rank_groups(values, design) if options.by else (rank_plots(values, design), Anova())
     means = means_by_date(points, design) if options.by else None
     return Analysis(
-        *(options, record, measured, book, matches, design, scale, row_days, days, counted),
-        *(summaries, points, progress, ranked_on, values, ranking, anova, means),
+        **vars(observed),
+        options=options,
+        design=design,
+        scale=scale,
+        counted=counted,
+        summaries=summaries,
+        points=points,
+        progress=progress,
+        ranked_on=ranked_on,
+        values=values,
+        ranking=ranking,
+        anova=anova,
+        means=means,
     )
 
 
-def _scale(options: TrialOptions, record: dict[str, Any]) -> Scale:
-    settings = record.get("options")
-    name = options.scale or (settings.get("scale") if isinstance(settings, dict) else None)
-    return parse_scale(str(name)) if name else HORSFALL_BARRATT
+def _scale(options: TrialOptions, records: dict[str, dict[str, Any]]) -> Scale:
+    settings = [record.get("options") for record in records.values()]
+    measured = {str(each.get("scale") or "") if isinstance(each, dict) else "" for each in settings}
+    name = options.scale or (measured.pop() if len(measured) == 1 else None)
+    return parse_scale(name) if name else HORSFALL_BARRATT

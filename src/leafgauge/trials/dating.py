@@ -56,6 +56,31 @@ def visits(days: np.ndarray, sites: np.ndarray, visit_days: int) -> np.ndarray:
     return moved
 
 
+def folder_visits(
+    measured: Measured, folder_of: np.ndarray, plots: np.ndarray, sites: np.ndarray, days: np.ndarray
+) -> tuple[np.ndarray, list[str]]:
+    """A results folder that has each plot on one day, within a week, is one visit, dated by its first day."""
+    photos = measured.sample_photo
+    seen = pd.DataFrame({"folder": folder_of[photos], "site": sites, "plot": plots, "day": days})[
+        plots != NONE
+    ]
+    lacks_dates = seen["day"].isna().groupby(seen["folder"]).transform("all")
+    undated = seen[lacks_dates & (seen.groupby("plot")["folder"].transform("nunique") > 1)]
+    if len(undated):
+        raise LeafgaugeError(
+            f"{measured.names[photos[undated.index[0]]]} has no date, and its plot is in another results "
+            "folder too. Put each visit's date, such as 2026-05-04, in its folder's name. --date-from none "
+            "pools them as one assessment."
+        )
+    seen["dates"] = seen.groupby(["folder", "plot"])["day"].transform("nunique")
+    visit = seen.groupby(["folder", "site"])
+    first, last = visit["day"].transform("min"), visit["day"].transform("max")
+    late = first[(seen["day"] > first) & (last - first < 7) & (visit["dates"].transform("max") == 1)]
+    moved = days.copy()
+    moved[late.index] = late
+    return moved, ["A results folder whose photos took several days is dated by its first."] * bool(len(late))
+
+
 def _listed_days(measured: Measured, book: FieldBook, matches: Matches, of_rows: np.ndarray) -> np.ndarray:
     days, row_days = np.full(len(measured.names), np.nan), of_rows.tolist()
     for photo, rows in matches.rows.items():

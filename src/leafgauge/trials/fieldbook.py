@@ -1,34 +1,27 @@
 """The field book: which plots there are, and what each one is."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 
 import numpy as np
 import pandas as pd
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.photos.names import made_distinct
+from leafgauge.trials.column_names import BLOCK_COLUMNS, PLOT_COLUMNS, SITE_COLUMNS, TREATMENT_COLUMNS
 from leafgauge.trials.options import TrialOptions, listed
-from leafgauge.trials.spellings import merged_spellings, one_spelling
+from leafgauge.trials.spellings import check_typos, merged_spellings, one_spelling, plain_name, without_strays
 from leafgauge.trials.tables.cells import header_key, mapped, name_in
 from leafgauge.trials.tables.reader import TableSource, read_table
+from leafgauge.trials.tables.summaries import without_summaries
 from leafgauge.trials.tables.table import Table
-
-# Ends the name of a photo from the Field Book app: 13RPN00001_leaf_2026-05-04 09_30_15.123+02_00.jpg
-APP_TIMESTAMP = re.compile(r"_\d{4}-\d\d-\d\d[ _]\d\d_\d\d_\d\d\.\d{3}")
-
-_PLOT_COLUMNS = ("plot", "plot_id", "plot_name", "plot_no", "plot_number")
-# A plot has one of each of these, whether or not the analysis uses it.
-_DESIGN = {"treatment", "trt", "variety", "cultivar", "genotype", "entry", "accession", "block", "rep"}
-_SITES = {"site", "location", "environment", "trial", "field", "farm"}
 
 
 @dataclass(frozen=True)
 class FieldBook:
     table: Table  # the rows that have a plot
+    plot_column: str  # as the table spells it
     plot_of_row: np.ndarray
     plots: pd.DataFrame  # site and plot, as text; without --site, the site is ""
     groups: pd.DataFrame  # each plot's --by columns, "" where missing
@@ -48,18 +41,23 @@ class FieldBook:
         return f"{name} at {site}" if site else name
 
 
-def read_fieldbook(source: TableSource, options: TrialOptions, photos: Sequence[str]) -> FieldBook:
-    known = listed(options.plot) or _PLOT_COLUMNS
+def read_plots(source: TableSource, options: TrialOptions, *other_columns: str) -> Table:
+    """A table of plots, without the means and totals of a working sheet."""
+    known = listed(options.plot) or [*PLOT_COLUMNS, *other_columns]
     remedy = "Name the column of plot ids with --plot."
     table = read_table(source, known, encoding=options.encoding, sheet=options.sheet, remedy=remedy)
-    table = _without_observations(table)
-    plot_column = options.plot or _plot_column(table, photos)
+    for name in [*listed(options.by), *listed(options.block), *listed(options.site), *known]:
+        table = table.grouped_by(name)
+    return without_summaries(table, table.find(*known) or known[0])
+
+
+def fieldbook_of(table: Table, plot_column: str, options: TrialOptions) -> FieldBook:
     by, block = listed(options.by), listed(options.block)
     asked = [*by, *block, *listed(options.row), *listed(options.column)]
     for name in [plot_column, *listed(options.site), *asked]:
         table.cells(name)  # says which columns there are, if this one is not
     has_plot = table.names(plot_column) != ""
-    rows_without_plot, table = table.rows[~has_plot].tolist(), table.where(has_plot)
+    rows_without_plot, table = np.unique(table.rows[~has_plot]).tolist(), table.where(has_plot)
     if not len(table):
         raise LeafgaugeError(f"{table.name} has no plots below its header.")
     ids = pd.DataFrame({"site": _sites(table, options.site), "plot": one_spelling(table.names(plot_column))})
@@ -72,35 +70,36 @@ def read_fieldbook(source: TableSource, options: TrialOptions, photos: Sequence[
         return list(dict.fromkeys(spelled[key] for key in map(header_key, names) if key in spelled))
 
     notes = []
-    for name in named(*([] if options.match_case else by)):
-        notes += merged_spellings(f"{table.name}, column {name}", own[name].to_numpy())
-    for name in named(*block, *([] if options.match_case else by)):
-        own[name] = one_spelling(own[name].to_numpy())
+    for name in named(*block, *by):
+        where, names = f"{table.name}, column {name}", own[name].to_numpy()
+        fold = _fold(options) if name in named(*by) else plain_name
+        notes += merged_spellings(where, names, fold) if name in named(*by) else []
+        own[name] = names = one_spelling(names, fold)
+        if name in named(*by) and not options.exact_names:
+            check_typos(where, names)
     at = named(options.row or "row")[:1] + named(*listed(options.column) or ("column", "col", "range"))[:1]
     places = own[at].set_axis(["row", "column"], axis=1) if at[1:] else None
     groups, blocks = own[named(*by)], own[named(*block)]
     return FieldBook(
-        table, plot_of_row, plots, groups, blocks, places, own, varying, rows_without_plot, notes
+        table,
+        table.header(plot_column),
+        plot_of_row,
+        plots,
+        groups,
+        blocks,
+        places,
+        own,
+        varying,
+        rows_without_plot,
+        notes,
     )
 
 
-def _without_observations(table: Table) -> Table:
-    """The app's database export has a row for each observation, whose columns start at `trait`."""
-    keys = [header_key(header) for header in table.headers]
-    if not {"trait", "value", "timestamp"}.issubset(keys):
-        return table
-    end = keys.index("trait") or len(keys)
-    return replace(table, headers=table.headers[:end], columns=table.columns[:end])
-
-
-def _plot_column(table: Table, photos: Sequence[str]) -> str:
-    """The app names its photos after `plot_id`, and its files often have a `plot` number too."""
-    if table.find("plot") and table.find("plot_id"):
-        starts = tuple(f"{name}_".casefold() for name in set(table.names("plot_id")))
-        from_app = (photo.rpartition("/")[2].casefold() for photo in photos if APP_TIMESTAMP.search(photo))
-        if any(name.startswith(starts) for name in islice(from_app, 200)):
-            return "plot_id"
-    return table.find(*_PLOT_COLUMNS) or "plot"
+def _fold(options: TrialOptions) -> Callable[[str], str]:
+    """Equal for two spellings of one treatment."""
+    if options.exact_names:
+        return str
+    return without_strays if options.match_case else plain_name
 
 
 def _sites(table: Table, column: str | None) -> np.ndarray:
@@ -109,7 +108,7 @@ def _sites(table: Table, column: str | None) -> np.ndarray:
     sites = table.names(column)
     if (missing := sites == "").any():
         raise LeafgaugeError(f"{table.name}, row {table.rows[missing.argmax()]}: no {column}. Fill it in.")
-    return one_spelling(sites)
+    return one_spelling(sites, plain_name)
 
 
 def _own_columns(
@@ -123,9 +122,11 @@ def _own_columns(
     """The columns with one value for each plot, and the rest. Those asked for are spelled as asked."""
     spelled = {header_key(name): name for name in asked}
     per_row = ("photo", options.date or "date", "code")
-    elsewhere = set(map(header_key, [plot_column, *listed(options.site), *per_row])) - spelled.keys()
-    single = spelled.keys() | _DESIGN | (set() if options.site else _SITES)
-    exact = set(map(header_key, listed(options.by))) if options.match_case else set()
+    # Ids from another column than `plot` also stay under its name, which shows where they are from.
+    ours = ["plot"] if header_key(plot_column) == "plot" else []
+    elsewhere = set(map(header_key, [*ours, *listed(options.site), *per_row])) - spelled.keys()
+    single = {*spelled, *TREATMENT_COLUMNS, *BLOCK_COLUMNS, *(() if options.site else SITE_COLUMNS)}
+    compared_by = set(map(header_key, listed(options.by)))
     own, varying = {}, {}
     for header, name, column in zip(table.headers, made_distinct(table.headers), table.columns, strict=True):
         if (key := header_key(header)) in elsewhere:
@@ -134,7 +135,9 @@ def _own_columns(
         filled = np.flatnonzero(cells != "")
         first = np.full(plot_of_row.max() + 1, len(cells))
         np.minimum.at(first, plot_of_row[filled], filled)
-        compared = cells if key in exact else mapped(cells, str.casefold)
+        compared = mapped(
+            cells, _fold(options) if key in compared_by else plain_name if key in single else str.casefold
+        )
         differing = filled[compared[filled] != compared[first[plot_of_row[filled]]]]
         if not len(differing):
             own[spelled.get(key, name)] = np.append(cells, "")[first]

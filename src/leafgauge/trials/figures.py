@@ -35,6 +35,8 @@ _AXES = {
     "severity_pct": "Severity (% of leaf area)",
     "plant_cover_pct": "Lesion cover (% of plant area)",
     "audpc": "AUDPC (% \u00d7 days)",
+    "audpc_per_day": "AUDPC per day (mean score)",
+    "score": "Score",
     "audpc_relative": "Relative AUDPC (0 to 1)",
 }
 

@@ -7,8 +7,6 @@ from leafgauge.trials.analysis import Analysis
 from leafgauge.trials.matching import NONE
 from leafgauge.trials.tables.dates import day_label
 
-NO_PLOT, NO_PHOTO = "photo with no plot", "plot with no photo"
-
 
 def left_out(trial: Analysis) -> pd.DataFrame:
     """Columns `what`, `name`, `reason`."""
@@ -18,8 +16,15 @@ def left_out(trial: Analysis) -> pd.DataFrame:
         ("photo not in the results", name, "the field book names it") for name in trial.matches.unmeasured
     ]
     rows += [
-        ("field book row with no plot", f"row {row}", "its id is empty") for row in book.rows_without_plot
+        (
+            "field book row with no plot" if trial.scores is None else "row with no plot",
+            f"row {row}",
+            "its id is empty",
+        )
+        for row in book.rows_without_plot
     ]
+    summaries = dict.fromkeys((*book.table.summary_rows, *trial.measured.photos.summary_rows))
+    rows += [("row with a summary", f"row {row}", "means or totals are no plots") for row in summaries]
     return pd.DataFrame(rows, columns=["what", "name", "reason"], dtype=object)
 
 
@@ -33,21 +38,28 @@ def _photos(trial: Analysis) -> list[tuple[str, str, str]]:
     for sample in np.flatnonzero((plot == NONE) & ((in_sample > 0) | (units[measured.sample_photo] == 0))):
         code = measured.sample_code[sample]
         reason = f"its code {code} and its name lead to no plot" if code else "its name leads to no plot"
-        rows.append((NO_PLOT, names[measured.sample_photo[sample]], reason))
+        reason = reason if trial.scores is None else "the field book lacks its plot"
+        rows.append((f"{measured.source} with no plot", names[measured.sample_photo[sample]], reason))
     failure = np.where((measured.failure == "") & (units == 0), "no row in leaves.csv", measured.failure)
     rows += [("photo left out", names[at], failure[at]) for at in np.flatnonzero(failure != "")]
 
     dropped = ~trial.counted & (failure == "")[photo_of] & (plot[measured.sample] != NONE)
+    dropped &= ~np.isin(measured.sample, list(trial.copies))
+    copies = {
+        names[measured.sample_photo[copy]]: names[measured.sample_photo[of]]
+        for copy, of in trial.copies.items()
+    }
+    rows += [("photo not counted twice", copy, f"a copy of {original}") for copy, original in copies.items()]
     causes = [measured.excluded[dropped], np.isnan(measured.value[dropped])]
     reasons = np.select(causes, ["excluded in review", f"no {measured.column}"], "flagged")
-    what = "photo left out" if measured.canopy else "leaf left out"
+    what = f"{measured.unit} left out"
     rows += [
         (what, name, reason) for name, reason in zip(names[photo_of[dropped]], reasons.tolist(), strict=True)
     ]
     if trial.dated:
         undated = np.unique(photo_of[trial.counted & np.isnan(trial.sample_days)[measured.sample]])
         rows += [
-            ("photo with no date", name, "in plots.csv, but in no curve or ranking")
+            (f"{measured.source} with no date", name, "in plots.csv, but in no curve or ranking")
             for name in names[undated]
         ]
     return rows
@@ -56,7 +68,11 @@ def _photos(trial: Analysis) -> list[tuple[str, str, str]]:
 def _plots(trial: Analysis) -> list[tuple[str, str, str]]:
     book, design = trial.book, trial.design.plots
     photographed = design.index.isin(trial.matches.plot)
-    rows = [(NO_PHOTO, book.label(plot), "no photo leads to it") for plot in design.index[~photographed]]
+    source = trial.measured.source
+    rows = [
+        (f"plot with no {source}", book.label(plot), f"no {source} leads to it")
+        for plot in design.index[~photographed]
+    ]
     rows += _missed_dates(trial, photographed)
     measured = design.index.isin(trial.summaries.dropna(subset="value")["plot"])
     causes = [~measured, trial.values.isna(), design["group"] < 0, design["block"] < 0]

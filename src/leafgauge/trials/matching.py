@@ -1,18 +1,22 @@
 """Which plot each photo belongs to."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.trials.fieldbook import APP_TIMESTAMP, FieldBook
+from leafgauge.trials.fieldbook import FieldBook
 from leafgauge.trials.measured import Measured
-from leafgauge.trials.path_ids import PathReader
+from leafgauge.trials.path_ids import APP_TIMESTAMP, PathReader
 from leafgauge.trials.photo_names import PhotoNames, photo_key
 from leafgauge.trials.tables.cells import tidy
 
 NONE = -1
+
+_NUMBERED_FOLDER = re.compile(r"(^|/)\d{3}_\w{4}/")
+_CAMERAS = " A folder such as 101_PANA or 101_0601 is taken for a camera's."
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,7 @@ class Matches:
 
 def match_plots(measured: Measured, book: FieldBook, how: str | None) -> Matches:
     keys = [photo_key(name) for name in measured.names.tolist()]
-    paths = PathReader(book, names=how in (None, "name"), folders=how in (None, "folder"))
+    paths = PathReader(book.plots.to_numpy().tolist(), how, measured.roots)
     if how == "photo":
         book.table.cells("photo")
     rows, unmeasured = _listed(measured, book, keys, paths) if how in (None, "photo") else ({}, [])
@@ -67,7 +71,7 @@ def match_plots(measured: Measured, book: FieldBook, how: str | None) -> Matches
         raise LeafgaugeError(
             f"No photo{example} fits a plot of {book.table.name} (such as {book.label(0)}). Ids are text: "
             "007 is not 7. Start names or folders with the id, add a photo column, or name the ids' column "
-            "with --plot."
+            f"with --plot.{_CAMERAS if any(map(_NUMBERED_FOLDER.search, keys[:1])) else ''}"
         )
     return Matches(keys, np.array(plots), rows, unmeasured)
 
@@ -86,15 +90,18 @@ def _listed(
         fitting = names.fitting(cell)
         if len(fitting) > 1:
             fitting = [at for at in fitting if paths.read(keys[at])[0] == (sites[row].casefold(),)] or fitting
-        if len(fitting) > 1:
+        # Each visit's results may have a photo of this name.
+        if len({keys[at].split("/", measured.roots)[-1] for at in fitting}) > 1 or (
+            fitting[1:] and not measured.roots
+        ):
             raise LeafgaugeError(
                 f"{book.table.name}, row {book.table.rows[row]}: '{cell}' could be "
                 f"{measured.names[fitting[0]]} or {measured.names[fitting[1]]}. Write the name as "
                 "photos.csv has it."
             )
-        if fitting:
-            rows.setdefault(fitting[0], []).append(row)
-        else:
+        for photo in fitting:
+            rows.setdefault(photo, []).append(row)
+        if not fitting:
             unmeasured.append(cell)
     return rows, unmeasured
 

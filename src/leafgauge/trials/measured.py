@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -26,7 +27,7 @@ _ROUNDS_TO_0 = 0.0005
 class Measured:
     """A *sample* goes to one plot. It is a photo, or a photo's leaves that have a code of their own."""
 
-    canopy: bool
+    unit: Literal["leaf", "photo", "score"]
     column: str  # what `value` holds
     photos: Table
     names: np.ndarray  # of the photos
@@ -39,10 +40,19 @@ class Measured:
     flags: np.ndarray  # a bit for each of `flag_names`, which are the doubts alone
     flag_names: list[str]
     excluded: np.ndarray
+    roots: int = 0  # how many folders at the start of each name say which results it is from
+
+    @property
+    def canopy(self) -> bool:
+        return self.unit == "photo"
+
+    @property
+    def source(self) -> str:
+        return "score" if self.unit == "score" else "photo"
 
     @property
     def units(self) -> str:
-        return "photos" if self.canopy else "leaves"
+        return "leaves" if self.unit == "leaf" else f"{self.unit}s"
 
     def flag_counts(self, chosen: np.ndarray) -> Counter[str]:
         flags = self.flags[chosen]
@@ -84,7 +94,18 @@ def read_measured(folder: Path, options: TrialOptions) -> Measured:
     flags, flag_names = _flags(photos, units, photo_of)
     excluded = units.says("review", "excluded") | photos.says("review", "excluded")[photo_of]
     samples = _samples(photos.names("code"), units.names("code"), photo_of)
-    return Measured(canopy, column, photos, names, failure, *samples, value, flags, flag_names, excluded)
+    return Measured(
+        "photo" if canopy else "leaf",
+        column,
+        photos,
+        names,
+        failure,
+        *samples,
+        value,
+        flags,
+        flag_names,
+        excluded,
+    )
 
 
 def _photo_names(table: Table) -> np.ndarray:

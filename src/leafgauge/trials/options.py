@@ -26,14 +26,16 @@ class TrialOptions:
     column: str | None = None
     match: str | None = None  # how photos find their plots, if not in every way that applies
     match_case: bool = False  # keeps the treatments Rr and rr apart
+    exact_names: bool = False  # also Amber and Amber., or Bella and Della
     date: str | None = None
     date_from: str | None = None
     date_order: str | None = None
     visit_days: int = 1  # dates within this many days are one assessment
-    value: str | None = None  # the results' column to analyse
+    value: str | None = None  # the column, or the trait, to analyse
     incidence_above: float = 0.0
     scale: str | None = None  # of the severity index
     exclude_flagged: bool = False
+    mix_models: bool = False  # allows results of different models or versions
     encoding: str | None = None
     results_encoding: str | None = None
     sheet: str | None = None
@@ -55,6 +57,8 @@ class AgreeOptions:
     """Each is the command's option of that name."""
 
     on: str | Sequence[str] = ()  # the columns that pair rows
+    estimate_on: str | Sequence[str] = ()  # where the second table's have other names
+    raters: str | Sequence[str] = ()  # the first table's columns, where each rater has one
     column: str | None = None
     estimate_column: str | None = None  # where the second table's has another name
     grade: str | None = None
@@ -84,3 +88,7 @@ def _check_choices(options: TrialOptions | AgreeOptions) -> None:
 
 def listed(names: str | Sequence[str] | None) -> list[str]:
     return [names] if isinstance(names, str) else list(names or ())
+
+
+def split_list(names: str | Sequence[str]) -> list[str]:
+    return [name.strip() for name in names.split(",")] if isinstance(names, str) and names else list(names)

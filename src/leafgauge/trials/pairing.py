@@ -5,20 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.trials.photo_names import PhotoNames, photo_key
+from leafgauge.trials.photo_names import PhotoNames, cell_key
 from leafgauge.trials.tables.cells import header_key, mapped
 from leafgauge.trials.tables.dates import day_label
 from leafgauge.trials.tables.table import Table
 
-_FINER_KEYS = ("leaf", "date", "site")
-
-
-def default_keys(first: Table, second: Table) -> list[str]:
-    """`photo`, or else `plot`, with whatever both tables have to tell that one's rows apart."""
-    shared = [name for name in ("photo", "plot", *_FINER_KEYS) if first.find(name) and second.find(name)]
-    if "plot" in shared and "photo" not in shared:
-        return shared
-    return ["photo", *(["leaf"] if "leaf" in shared else [])]
+Keys = Sequence[tuple[str, str]]  # each column's name in the two tables
 
 
 def row_names(table: Table, keys: Sequence[str]) -> list[str]:
@@ -26,27 +18,51 @@ def row_names(table: Table, keys: Sequence[str]) -> list[str]:
     return [" / ".join(filter(None, parts)) or f"row {row}" for row, *parts in named]
 
 
-def paired_rows(first: Table, second: Table, keys: Sequence[str], date_order: str | None) -> np.ndarray:
-    """(pairs, 2) places in the two tables, in the first's order."""
-    columns = [_comparable(first, second, key, date_order) for key in keys]
+def paired_rows(
+    tables: Sequence[Table],
+    keys: Keys,
+    raters: Sequence[np.ndarray],
+    date_order: str | None,
+    pooled: int | None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """(pairs, 2) places in the two tables, in the first's order, and a number for each pair's key.
+
+    Each rater of a table may have a row for one key, and in the table `pooled` any number of them.
+    """
+    columns = [_comparable(tables, names, date_order) for names in keys]
     ours, theirs = (
-        _places(table, [pair[side] for pair in columns], keys) for side, table in enumerate((first, second))
+        _places(
+            table,
+            [pair[side] for pair in columns],
+            [names[side] for names in keys],
+            None if side == pooled else raters[side],
+        )
+        for side, table in enumerate(tables)
     )
-    return np.array([(at, theirs[key]) for key, at in ours.items() if key in theirs], int).reshape(-1, 2)
+    pairs = [
+        (at, other, places[0])
+        for key, places in ours.items()
+        for at in places
+        for other in theirs.get(key, ())
+        # Where both tables have raters of one item, each is compared with themselves.
+        if not (all(map(len, raters)) and (places[1:] or theirs[key][1:]))
+        or raters[0][at] == raters[1][other]
+    ]
+    found = np.array(sorted(pairs), int).reshape(-1, 3)
+    return found[:, :2], found[:, 2]
 
 
-def _comparable(first: Table, second: Table, key: str, date_order: str | None) -> list[list[str]]:
-    for table in (first, second):
-        table.cells(key)
-    if header_key(key) == "date":
-        return [
-            [day_label(day) or "none" for day in table.days(key, date_order)] for table in (first, second)
-        ]
-    if header_key(key) != "photo":
-        return [mapped(table.names(key), str.casefold).tolist() for table in (first, second)]
-    ours, theirs = (mapped(table.names(key), photo_key).tolist() for table in (first, second))
-    ours = _as_named_in(theirs, ours, first)
-    return [ours, _as_named_in(ours, theirs, second)]
+def _comparable(tables: Sequence[Table], names: tuple[str, str], date_order: str | None) -> list[list[str]]:
+    columns, kinds = list(zip(tables, names, strict=True)), set(map(header_key, names))
+    for table, name in columns:
+        table.cells(name)
+    if "date" in kinds:
+        return [[day_label(day) or "none" for day in table.days(name, date_order)] for table, name in columns]
+    if "photo" not in kinds:
+        return [mapped(table.names(name), str.casefold).tolist() for table, name in columns]
+    ours, theirs = (mapped(table.names(name), cell_key).tolist() for table, name in columns)
+    ours = _as_named_in(theirs, ours, tables[0])
+    return [ours, _as_named_in(ours, theirs, tables[1])]
 
 
 def _as_named_in(others: list[str], photos: list[str], table: Table) -> list[str]:
@@ -63,12 +79,18 @@ def _as_named_in(others: list[str], photos: list[str], table: Table) -> list[str
     return [renamed[photo] for photo in photos]
 
 
-def _places(table: Table, columns: list[list[str]], keys: Sequence[str]) -> dict[tuple[str, ...], int]:
-    places: dict[tuple[str, ...], int] = {}
+def _places(
+    table: Table, columns: list[list[str]], keys: Sequence[str], raters: np.ndarray | None
+) -> dict[tuple[str, ...], list[int]]:
+    places: dict[tuple[str, ...], list[int]] = {}
+    first: dict[tuple[str, ...], int] = {}
     for at, key in enumerate(zip(*columns, strict=True)):
-        if all(key) and places.setdefault(key, at) != at:
+        if not all(key):
+            continue
+        places.setdefault(key, []).append(at)
+        if raters is not None and (earlier := first.setdefault((*key, *raters[at : at + 1]), at)) != at:
             raise LeafgaugeError(
-                f"{table.name}: rows {table.rows[places[key]]} and {table.rows[at]} are both for "
+                f"{table.name}: rows {table.rows[earlier]} and {table.rows[at]} are both for "
                 f"{row_names(table, keys)[at]}. Keep one, or name all the columns that tell rows apart with "
                 "--on."
             )

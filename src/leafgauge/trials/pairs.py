@@ -1,7 +1,7 @@
 """The pairs of values and of grades in two tables, and the rows that make none."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +9,16 @@ import numpy as np
 import pandas as pd
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.measuring.scales import parse_scale
-from leafgauge.results.folder import RUN_FILE
+from leafgauge.measuring.scales import Scale, parse_scale
 from leafgauge.trials.grades import grade_places, scale_places
-from leafgauge.trials.measured import SEVERITY, doubts_in
-from leafgauge.trials.options import AgreeOptions, listed
-from leafgauge.trials.pairing import default_keys, paired_rows, row_names
-from leafgauge.trials.stored_tables import caveat_of, run_record
-from leafgauge.trials.tables.cells import header_key, mapped
-from leafgauge.trials.tables.reader import TableSource, options_named, read_table
+from leafgauge.trials.measured import doubts_in
+from leafgauge.trials.options import AgreeOptions, split_list
+from leafgauge.trials.pairing import paired_rows, row_names
+from leafgauge.trials.pairing_keys import default_keys
+from leafgauge.trials.sides import read_sides
+from leafgauge.trials.stored_tables import caveat_of
+from leafgauge.trials.tables.cells import mapped
+from leafgauge.trials.tables.reader import TableSource
 from leafgauge.trials.tables.table import Table
 
 
@@ -33,34 +34,66 @@ class Pairs:
     amounts: np.ndarray  # (2, pairs); NaN where the tables have only grades
     classes: np.ndarray  # (2, pairs) places on the scale, or NaN
     graded_by: str  # "" without grades
-    flagged: int
+    flags: np.ndarray  # whether each pair is in doubt
+    raters: np.ndarray  # each pair's, or all ""
+    items: np.ndarray  # equal for pairs of one photo or plot
+    scale: Scale | None  # that made the classes
     left_out: pd.DataFrame
     notes: list[str]
+
+    @property
+    def flagged(self) -> int:
+        return int(self.flags.sum())
+
+    def where(self, chosen: np.ndarray) -> "Pairs":
+        per_pair = ("names", "amounts", "classes", "flags", "raters", "items")
+        return replace(self, **{name: getattr(self, name)[..., chosen] for name in per_pair})
+
+    def by_rater(self) -> dict[str, "Pairs"]:
+        places = pd.Series(self.raters).groupby(self.raters, sort=False).indices
+        return {name: self.where(places[name]).averaged() for name in dict.fromkeys(self.raters) if name}
+
+    def averaged(self, *, over_raters: bool = True) -> "Pairs":
+        """One pair for each item. Grades have no mean, so there are none if an item's differ."""
+        keys = [self.items] if over_raters else [self.items, self.raters]
+        group = pd.Series(self.items).groupby(keys, sort=False).ngroup().to_numpy()
+        first = np.unique(group, return_index=True)[1]
+        amounts = pd.DataFrame(self.amounts.T).groupby(group).mean().to_numpy().T
+        grades = pd.DataFrame(self.classes.T).groupby(group)
+        alike = (grades.nunique() <= 1).all(axis=None)
+        classes = grades.first().to_numpy().T if alike else np.full_like(amounts, np.nan)
+        if self.scale:
+            classes = np.stack([scale_places(side, self.scale) for side in amounts])
+        return replace(
+            self.where(first), amounts=amounts, classes=classes, flags=np.bincount(group, self.flags) > 0
+        )
 
     def frame(self) -> pd.DataFrame:
         x, y = self.amounts
         frame = pd.DataFrame({"reference": x, "estimate": y, "difference": y - x})
         frame[["reference_class", "estimate_class"]] = pd.DataFrame(self.classes.T).astype("Int64")
         frame.insert(0, "name" if self.key in frame else self.key, self.names)
+        if any(self.raters):
+            frame.insert(1, "rater", self.raters, allow_duplicates=True)
         return frame.dropna(axis=1, how="all")
 
 
 def read_pairs(reference: TableSource, estimate: TableSource, options: AgreeOptions) -> Pairs:
-    by_leaf = "leaf" in map(header_key, listed(options.on))
-    tables, records = _read_both(reference, estimate, options, by_leaf=by_leaf)
-    if not options.on and any(map(_lists_leaves, tables)):
-        tables, records = _read_both(reference, estimate, options, by_leaf=True)
+    sides = read_sides(reference, estimate, options)
+    tables, columns = [side.table for side in sides], [side.column for side in sides]
     first, second = tables
-    columns = [options.column or SEVERITY, options.estimate_column or options.column or SEVERITY]
     has_values = bool(options.column or options.estimate_column or all(map(Table.find, tables, columns)))
     places, notes = _grades(tables, has_values, options)
     notes += _check_values(tables, columns, needed=has_values or not places)
-    keys = listed(options.on) or default_keys(first, second)
-    rows = paired_rows(first, second, keys, options.date_order)
-    names = [np.array(row_names(table, keys), object) for table in tables]
+    keys = list(zip(sides[0].on, sides[1].on, strict=True)) or default_keys(first, second)
+    raters = [side.raters for side in sides]
+    pooled = next((at for at, side in enumerate(sides) if side.pooled), None)
+    rows, items = paired_rows(tables, keys, raters, options.date_order, pooled)
+    names = [np.array(row_names(table, [key[at] for key in keys]), object) for at, table in enumerate(tables)]
+    key_names = [key for key, _ in keys]
     if not len(rows):
         raise LeafgaugeError(
-            f"{first.name} and {second.name} share no {' and '.join(keys)}: they start with "
+            f"{first.name} and {second.name} share no {' and '.join(key_names)}: they start with "
             f"'{''.join(names[0][:1])}' and '{''.join(names[1][:1])}'. --on names the column to pair by."
         )
 
@@ -69,7 +102,7 @@ def read_pairs(reference: TableSource, estimate: TableSource, options: AgreeOpti
 
     nothing = np.full((2, len(rows)), np.nan)
     only_grades = bool(places) and not has_values
-    amounts = nothing if only_grades else of_pairs(list(map(Table.numbers, tables, columns)))
+    amounts = nothing if only_grades else of_pairs([side.values() for side in sides])
     classes = of_pairs(places) if places else nothing
     in_doubt = [mapped(table.names("flags"), lambda cell: bool(doubts_in(cell)), bool) for table in tables]
     flagged = np.logical_or(*of_pairs(in_doubt))
@@ -88,46 +121,32 @@ def read_pairs(reference: TableSource, estimate: TableSource, options: AgreeOpti
     omitted = list(zip(names[0][rows[~kept, 0]], reasons[~kept].tolist(), strict=True))
     for side, role in enumerate(("reference", "estimate")):
         omitted += [(name, f"only in the {role}") for name in np.delete(names[side], rows[:, side])]
-    amounts, classes, graded_by = amounts[:, kept], classes[:, kept], "grades" if places else ""
-    if options.scale and not places:
-        scale = parse_scale(options.scale)
-        classes = np.stack([scale_places(side, scale) for side in amounts])
-        graded_by = f"classes of the scale {scale.name}"
-    return Pairs(
-        *([table.name for table in tables], records, columns, " / ".join(keys), names[0][rows[kept, 0]]),
-        *(amounts, classes, graded_by, int(flagged[kept].sum())),
-        pd.DataFrame(omitted, columns=["name", "reason"], dtype=object),
-        [*dict.fromkeys(filter(None, map(caveat_of, records))), *notes],
+    omitted += [*sides[0].omitted, *sides[1].omitted]
+    scale = parse_scale(options.scale) if options.scale and not places else None
+    rated = next((at for at in (0, 1) if len(raters[at])), None)
+    records = [side.record for side in sides]
+    pairs = Pairs(
+        sources=[table.name for table in tables],
+        records=records,
+        columns=columns,
+        key=" / ".join(key_names),
+        names=names[0][rows[:, 0]],
+        amounts=amounts,
+        classes=classes,
+        graded_by=f"classes of the scale {scale.name}" if scale else "grades" if places else "",
+        flags=flagged,
+        raters=np.full(len(rows), "", object) if rated is None else raters[rated][rows[:, rated]],
+        items=items,
+        scale=scale,
+        left_out=pd.DataFrame(omitted, columns=["name", "reason"], dtype=object),
+        notes=[
+            *dict.fromkeys(filter(None, map(caveat_of, records))),
+            *sides[0].notes,
+            *sides[1].notes,
+            *notes,
+        ],
     )
-
-
-def _lists_leaves(table: Table) -> bool:
-    photos = [photo for photo in table.names("photo") if photo]
-    return bool(table.find("leaf")) and len(set(photos)) < len(photos)
-
-
-def _read_both(
-    reference: TableSource, estimate: TableSource, options: AgreeOptions, *, by_leaf: bool
-) -> tuple[list[Table], list[dict[str, Any]]]:
-    file = "leaves.csv" if by_leaf else "photos.csv"
-    first, first_record = _read(reference, file, options, options.encoding, options.sheet)
-    with options_named("estimate"):
-        second, second_record = _read(
-            estimate, file, options, options.estimate_encoding, options.estimate_sheet
-        )
-    return [first, second], [first_record, second_record]
-
-
-def _read(
-    source: TableSource, file: str, options: AgreeOptions, encoding: str | None, sheet: str | None
-) -> tuple[Table, dict[str, Any]]:
-    record = {}
-    if not isinstance(source, pd.DataFrame):
-        source = Path(source) / file if Path(source).is_dir() else Path(source)
-        if source.name in ("photos.csv", "leaves.csv") and source.with_name(RUN_FILE).exists():
-            record = run_record(source.parent)
-    known, remedy = listed(options.on) or ["photo", "plot"], "Name the column that pairs the rows with --on."
-    return read_table(source, known, encoding=encoding, sheet=sheet, remedy=remedy), record
+    return pairs.where(kept).averaged(over_raters=False)
 
 
 def _check_values(tables: list[Table], columns: list[str], *, needed: bool) -> list[str]:
@@ -148,9 +167,7 @@ def _grades(
 ) -> tuple[list[np.ndarray], list[str]]:
     """Each table's places, or none, with a note if grades that nobody asked for can't be compared."""
     columns = [options.grade or "grade", options.estimate_grade or options.grade or "grade"]
-    order = (
-        options.grades.split(",") if isinstance(options.grades, str) and options.grades else options.grades
-    )
+    order = split_list(options.grades)
     asked = options.grade or options.estimate_grade or order
     if not asked and (not all(map(Table.find, tables, columns)) or (options.scale and has_values)):
         return [], []

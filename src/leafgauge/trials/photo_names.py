@@ -17,6 +17,11 @@ def photo_key(name: str) -> str:
     return tidy(name).casefold().replace("\\", "/").removeprefix("./")
 
 
+def cell_key(cell: str) -> str:
+    """The Field Book app gives a photo's address."""
+    return photo_key(unquote(cell) if "://" in cell else cell)
+
+
 class PhotoNames:
     def __init__(self, keys: Sequence[str]) -> None:
         self._keys = keys
@@ -26,7 +31,7 @@ class PhotoNames:
 
     def fitting(self, cell: str) -> Sequence[int]:
         """The indices of all the photos that the cell could mean."""
-        key = photo_key(unquote(cell) if "://" in cell else cell)
+        key = cell_key(cell)
         if self._whole.get(key, -1) >= 0:
             return (self._whole[key],)
         if key in self._short:

@@ -7,7 +7,7 @@ from leafgauge.measuring.scales import Scale
 
 
 def plot_summaries(
-    samples: pd.DataFrame, units: pd.DataFrame, incidence_above: float, scale: Scale
+    samples: pd.DataFrame, units: pd.DataFrame, incidence_above: float, scale: Scale | None
 ) -> pd.DataFrame:
     """A row for each `plot` and `day` of `samples`, sorted. With no unit, its figures are missing.
 
@@ -17,7 +17,9 @@ def plot_summaries(
     cell_of = cells.ngroup()[units["sample"]].to_numpy()
     values = units["value"].to_numpy()
     distinct, which = np.unique(values, return_inverse=True)
-    scores = np.array([scale.class_of(value) for value in distinct.tolist()], float)[which]
+    scores = np.array(
+        [scale.class_of(value) / scale.top if scale else np.nan for value in distinct.tolist()], float
+    )[which]
     of_cell = units.assign(diseased=values > incidence_above, score=scores).groupby(cell_of)
     value = of_cell["value"]
     counts = {
@@ -33,7 +35,9 @@ def plot_summaries(
         "median": value.median(),
         "max": value.max(),
         "incidence_pct": 100 * of_cell["diseased"].mean(),
-        "severity_index": 100 * of_cell["score"].mean() / scale.top,
+        "severity_index": 100 * of_cell["score"].mean(),
     }
+    if not scale:
+        del figures["incidence_pct"], figures["severity_index"]
     summary = cells.size().index.to_frame(index=False).join(pd.DataFrame(counts | figures))
     return summary.fillna(dict.fromkeys(counts, 0)).astype(dict.fromkeys(counts, int))

@@ -6,7 +6,7 @@ import pandas as pd
 from leafgauge.trials.tables.dates import day_label
 
 
-def progress_of(points: pd.DataFrame, sites: np.ndarray) -> pd.DataFrame:
+def progress_of(points: pd.DataFrame, sites: np.ndarray, *, percent: bool = True) -> pd.DataFrame:
     """A row for every plot. `points` has `plot`, `day` and `value`, sorted by plot and day, with no gaps.
 
     Each site has its own first and last date. A shorter curve has a smaller area, and would look resistant.
@@ -23,14 +23,16 @@ def progress_of(points: pd.DataFrame, sites: np.ndarray) -> pd.DataFrame:
     span = (last["day"] - first["day"]).where([whole for whole, _ in verdicts])
     audpc = pd.Series(np.bincount(plot[1:], strips, len(sites))).where(span.notna())
     audps = audpc + (first["value"] + last["value"]) / 2 * span / (dates - 1)
+    # The top of a rating scale is not known.
+    kind, top = ("relative", 100) if percent else ("per_day", 1)
     return pd.DataFrame(
         {
             "dates": dates,
             "days": span.astype("Int64"),
             "audpc": audpc,
-            "audpc_relative": audpc / (100 * span),
+            f"audpc_{kind}": audpc / (top * span),
             "audps": audps,
-            "audps_relative": audps * (dates - 1) / (100 * span * dates),
+            f"audps_{kind}": audps * (dates - 1) / (top * span * dates),
             "note": [note for _, note in verdicts],
         }
     )

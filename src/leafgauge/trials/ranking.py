@@ -42,7 +42,8 @@ def ranked_values(points: pd.DataFrame, progress: pd.DataFrame, design: Design) 
     if dates.empty or dates.max() < 2:
         return "value", points.set_index("plot")["value"].reindex(progress.index)
     # A longer season has a larger area, whatever grows in it.
-    name = "audpc_relative" if progress["days"].nunique() > 1 else "audpc"
+    standardised = "audpc_relative" if "audpc_relative" in progress else "audpc_per_day"
+    name = standardised if progress["days"].nunique() > 1 else "audpc"
     return name, progress[name]
 
 

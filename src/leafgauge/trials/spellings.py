@@ -1,42 +1,93 @@
-"""Names that differ only in letter case: slips of typing, or genotypes such as Rr and rr."""
+"""Names that differ only a little: slips of typing, or genotypes such as Rr and rr."""
 
-from collections import Counter
-from statistics import median
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from statistics import median, median_high
 
 import numpy as np
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.trials.tables.cells import mapped
 
+# Marks mean something between digits (1.5, 12-1), before a number (-5) and as a last minus (N-).
+_GAP = re.compile(r"(?<=[^\W_])[ .,;:_/-]+(?=[^\W_])")
+_ENDS = re.compile(r"^(?:[ ,;:_`\"]|\.(?!\d))+|[ .,;:_`\"]+$")
+_WORD = re.compile(r"[^\W\d_]{4,}")
 
-def one_spelling(names: np.ndarray) -> np.ndarray:
+
+def without_strays(name: str) -> str:
+    """Equal for `Amber` and `Amber.`, and for `KWS 12` and `KWS-12`."""
+
+    def gap(found: re.Match[str]) -> str:
+        return found[0] if (found.string[found.start() - 1] + found.string[found.end()]).isdigit() else ""
+
+    return _GAP.sub(gap, _ENDS.sub("", name)) or name
+
+
+def plain_name(name: str) -> str:
+    return without_strays(name).casefold()
+
+
+def one_spelling(names: np.ndarray, fold: Callable[[str], str] = str.casefold) -> np.ndarray:
     """Each name in its commonest spelling."""
-    usual = {key: next(iter(counts)) for key, counts in _spellings(names).items()}
-    return mapped(names, lambda name: usual[name.casefold()])
+    usual = {name: next(iter(counts)) for counts in _spellings(names, fold) for name in counts}
+    return mapped(names, usual.__getitem__)
 
 
-def merged_spellings(where: str, of_plots: np.ndarray) -> list[str]:
+def merged_spellings(where: str, of_plots: np.ndarray, fold: Callable[[str], str]) -> list[str]:
     """A note of the spellings that count as one. Refuses two that are each replicated like a treatment."""
-    spellings = _spellings(of_plots[of_plots != ""])
-    mixed = [counts for counts in spellings.values() if len(counts) > 1]
+    spellings = _spellings(of_plots[of_plots != ""], fold)
+    mixed = [counts for counts in spellings if len(counts) > 1]
     if not mixed:
         return []
-    others = [counts for counts in spellings.values() if len(counts) == 1] or mixed
+    others = [counts for counts in spellings if len(counts) == 1] or mixed
     replicates = median(count for counts in others for count in counts.values())
     for counts in mixed:
         first, second, *_ = counts
         if counts[second] >= replicates:
-            raise LeafgaugeError(
-                f"{where}: '{first}' and '{second}' could be one treatment or two. Spell them alike, or "
-                "keep them apart with --match-case."
-            )
+            raise _doubt(where, first, second)
     shown = "; ".join(" = ".join(counts) for counts in mixed[:10])
-    return [f"Names that differ only in letter case count as one: {shown}. --match-case keeps them apart."]
+    by_case = all(len(set(map(str.casefold, counts))) == 1 for counts in mixed)
+    what, option = ("letter case", "match-case") if by_case else ("case, spaces or marks", "exact-names")
+    return [f"Names that differ only in {what} count as one: {shown}. --{option} keeps them apart."]
 
 
-def _spellings(names: np.ndarray) -> dict[str, dict[str, int]]:
-    """The counts of each name's spellings, from the commonest."""
+def check_typos(where: str, of_plots: np.ndarray) -> None:
+    """Refuses a name that is one letter from another and short of plots, as `Ambre` among three `Amber`."""
+    counts = Counter(filter(None, of_plots.tolist()))
+    usual = median_high([counts[name] for name in counts.elements()] or [0])
+    near: dict[str, list[str]] = defaultdict(list)
+    for name, count in counts.most_common():
+        for form in dict.fromkeys(_with_a_letter_less(name)):
+            for other in near[form]:
+                split = count + counts[other] <= usual
+                if (split or count == 1 < counts[other]) and other.casefold() != name.casefold():
+                    raise _doubt(where, other, name)
+            near[form].append(name)
+
+
+def _with_a_letter_less(name: str) -> Iterator[str]:
+    """And the name itself. Line A and Line B, or L101 and L102, differ on purpose."""
+    name = name.casefold()
+    yield name
+    for word in _WORD.finditer(name):
+        yield from (name[:at] + name[at + 1 :] for at in range(*word.span()))
+    if _WORD.fullmatch(name[:-1]) and not name[-1].isalnum() and name[-1] not in "+-":
+        yield name[:-1]
+
+
+def _doubt(where: str, first: str, second: str) -> LeafgaugeError:
+    option = "--match-case" if first.casefold() == second.casefold() else "--exact-names"
+    return LeafgaugeError(
+        f"{where}: '{first}' and '{second}' could be one treatment or two. Spell them alike, or keep them "
+        f"apart with {option}."
+    )
+
+
+def _spellings(names: np.ndarray, fold: Callable[[str], str]) -> list[dict[str, int]]:
+    """The counts of each name's spellings, from the commonest, and then from the shortest."""
     spellings: dict[str, dict[str, int]] = {}
-    for name, count in Counter(names.tolist()).most_common():
-        spellings.setdefault(name.casefold(), {})[name] = count
-    return spellings
+    for name, count in sorted(Counter(names.tolist()).items(), key=lambda item: (-item[1], len(item[0]))):
+        spellings.setdefault(fold(name), {})[name] = count
+    return list(spellings.values())

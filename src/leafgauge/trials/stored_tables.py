@@ -1,9 +1,12 @@
 """The files of a results folder, also after a spreadsheet or a script has written them."""
 
 import json
+import re
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.results.corrections import Corrections
@@ -57,6 +60,33 @@ def _awaits_review(folder: Path) -> bool:
     with open_journal(path) as journal:
         changed = wanted.items() ^ journal.revisions().items()
         return not journal.note("published") or any(journal.model_entry(name) for name, _ in changed)
+
+
+def photo_contents(folder: Path, names: np.ndarray) -> np.ndarray:
+    """Each photo's file digest and page. None without the hidden journal, which alone has them."""
+    contents = {}
+    if (path := ResultsFolder(folder).journal_path).exists():
+        with open_journal(path) as journal:
+            for name, digest, page in journal.column("name", "digest", "page"):
+                contents[name] = digest and f"{digest} {page}"
+    return np.array([contents.get(name) for name in names.tolist()], object)
+
+
+def measuring_methods(records: dict[str, dict[str, Any]]) -> list[str]:
+    """What holds for all the results folders once, and then what is each one's own."""
+    said = {
+        label: re.split(r"(?<=\.) (?=[A-Z])", measuring_sentences(each)) for label, each in records.items()
+    }
+    first = next(iter(said.values()), [])
+    counts = ("Results are", "Left out", "The results include", "On review", "In ")
+    shared = [
+        sentence
+        for sentence in first
+        if all(sentence in own for own in said.values())
+        and not (len(said) > 1 and sentence.startswith(counts))
+    ]
+    own = {label: [each for each in sentences if each not in shared] for label, sentences in said.items()}
+    return shared + [f"For {label}: {' '.join(sentences)}" for label, sentences in own.items() if sentences]
 
 
 def measuring_sentences(record: dict[str, Any]) -> str:

@@ -1,11 +1,18 @@
-"""`leafgauge.trial`: from a results folder and a field book to a ranking."""
+"""`leafgauge.trial`: from photos' results or visual scores to a ranking."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
+from leafgauge.core.errors import LeafgaugeError
 from leafgauge.trials.analysis import Analysis, analyse
+from leafgauge.trials.fieldbook import read_plots
+from leafgauge.trials.observed import Observed, observed_photos
 from leafgauge.trials.options import TrialOptions
+from leafgauge.trials.scores import observed_scores
 from leafgauge.trials.tables.reader import TableSource
 from leafgauge.trials.trial_result import Ranked, Trial
 from leafgauge.trials.trial_tables import trial_tables
@@ -13,28 +20,58 @@ from leafgauge.trials.wording import methods_of, notes_of
 
 
 def trial(
-    results: str | os.PathLike[str],
-    fieldbook: TableSource,
+    results: "TableSource | Sequence[str | os.PathLike[str]]",
+    fieldbook: "TableSource | None" = None,
     *,
     out: str | os.PathLike[str] | None = None,
     **options: Any,
 ) -> Trial:
-    """Analyse the results folder of `measure` as a trial. With `out`, write the tables and the report there.
+    """Analyse a trial. With `out`, write the tables and the report there.
 
-    `fieldbook` is a CSV or Excel file, or a data frame. `options` are the fields of `TrialOptions`, which
-    are the command's options: `by="variety", block="rep", site="location"`, and so on.
+    `results` is a results folder of `measure` or a list of them, which need a `fieldbook`; or a table of
+    visual scores. A table is a CSV file, a workbook or a data frame. `options` are the fields of
+    `TrialOptions`, which are the command's options: `by="variety", block="rep", site="location"`, and so on.
     """
-    analysis = analyse(Path(results), fieldbook, TrialOptions(**options))
+    settings = TrialOptions(**options)
+    analysis = analyse(_observed(results, fieldbook, settings), settings)
     tables = trial_tables(analysis)
     methods = methods_of(analysis, tables["left_out"])
     result = Trial(
-        analysis.ranked_column, _ranked(analysis), analysis.anova, tuple(notes_of(analysis)), methods, tables
+        analysis.ranked_column,
+        _ranked(analysis),
+        analysis.anova,
+        tuple(notes_of(analysis)),
+        methods,
+        tables,
+        analysis.book.plot_column,
     )
     if out is not None:
         from leafgauge.trials.trial_report import write_trial  # Matplotlib is slow to load
 
         write_trial(Path(out), result, analysis)
     return result
+
+
+def _observed(
+    results: "TableSource | Sequence[str | os.PathLike[str]]",
+    fieldbook: "TableSource | None",
+    options: TrialOptions,
+) -> Observed:
+    if isinstance(results, pd.DataFrame):
+        return observed_scores(results, fieldbook, options)
+    paths = [Path(path) for path in ([results] if isinstance(results, str | os.PathLike) else results)]
+    for path in paths:
+        if not path.exists():
+            raise LeafgaugeError(
+                f"{path} does not exist. Give a results folder of 'leafgauge measure', or a table of scores."
+            )
+        if path.is_file() and paths[1:]:
+            raise LeafgaugeError(f"{path} is a file. Give one table of scores, or only results folders.")
+        if path.is_file():
+            return observed_scores(path, fieldbook, options)
+    if fieldbook is None:
+        raise LeafgaugeError("Results of photos need a table of the plots. Give it with --fieldbook.")
+    return observed_photos(paths, read_plots(fieldbook, options), options)
 
 
 def _ranked(analysis: Analysis) -> tuple[Ranked, ...]:

@@ -27,6 +27,11 @@ def _compared(trial: Analysis) -> str:
     return label(" / ".join(trial.design.groups.columns) or "plot")
 
 
+def _ranked_title(trial: Analysis) -> str:
+    title = axis_title(trial.ranked_column)
+    return title if trial.scale else title.replace("%", "score")
+
+
 def _ends(count: int, most: int) -> np.ndarray:
     return np.arange(count) if count <= most else np.r_[: most // 2, count - most // 2 : count]
 
@@ -53,7 +58,7 @@ def ranking_figure(trial: Analysis) -> Captioned:
         beside.spines["right"].set_visible(False)
         caption += " Means that share a letter do not differ at 5 % by Tukey's test."
     axes.set_yticks(places, _names(trial, shown.index))
-    axes.set(xlabel=axis_title(trial.ranked_column), ylabel=_compared(trial), ylim=(len(shown) - 0.4, -0.6))
+    axes.set(xlabel=_ranked_title(trial), ylabel=_compared(trial), ylim=(len(shown) - 0.4, -0.6))
     axes.set_xlim(left=min(0, axes.get_xlim()[0]))
     axes.grid(axis="y", color="#ececec")
     axes.set_axisbelow(True)
@@ -152,7 +157,7 @@ def field_figure(trial: Analysis) -> Captioned:
             step = -(-len(names) // 10)
             axis.set_ticks(range(0, len(names), step), [label(name, 8) for name in names[::step]])
         axes.set(xlabel="Column", ylabel="Row")
-    figure.colorbar(image, ax=list(panels.values()), label=axis_title(trial.ranked_column))
+    figure.colorbar(image, ax=list(panels.values()), label=_ranked_title(trial))
     return figure, f"Each plot as measured, with no adjustment. A cross is a plot with no value.{caption}"
 
 

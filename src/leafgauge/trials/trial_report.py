@@ -23,7 +23,7 @@ def write_trial(folder: Path, result: Trial, trial: Analysis) -> None:
     with journal_style():
         figures = {name: made for name, draw in _FIGURES.items() if (made := draw(trial))}
         files = [*(f"{name}.csv" for name in result.tables), WORKBOOK_FILE, *figure_files(list(figures))]
-        with output_folder(folder, "trial", files, [trial.book.table.name]):
+        with output_folder(folder, "trial", files, [trial.book.table.name, trial.measured.photos.name]):
             for name, table in result.tables.items():
                 write_csv(folder / f"{name}.csv", table)
             about = pd.DataFrame({"methods and notes": [result.methods, *result.notes]})

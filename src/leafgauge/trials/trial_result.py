@@ -34,6 +34,7 @@ class Trial:
     notes: tuple[str, ...]  # what a reader of the ranking must know
     methods: str = field(repr=False)  # a paragraph for a paper
     tables: dict[str, pd.DataFrame] = field(repr=False, compare=False)
+    plot_column: str = "plot"  # the field book's, from which the tables' `plot` is
 
     def to_pandas(self, table: str = "plots") -> pd.DataFrame:
         """`plots`, `progress`, `ranking`, `left_out`, and with `by` also `means`."""
@@ -47,9 +48,8 @@ class Trial:
         width = max((len(entry.name) for entry in ranked[:_LINES]), default=0)
         for entry in ranked[:_LINES]:
             error = "" if entry.se is None else f"  SE {entry.se:.3f}"
-            lines.append(
-                f"{entry.rank:>4}  {entry.name:<{width}}  {entry.mean:9.3f}{error}  {entry.tukey_group}".rstrip()
-            )
+            letters = entry.tukey_group and f"  {entry.tukey_group}"
+            lines.append(f"{entry.rank:>4}  {entry.name:<{width}}  {entry.mean:9.3f}{error}{letters}")
         lines += [f"      and {len(ranked) - _LINES:,} more"] if ranked[_LINES:] else []
         lines += [] if self.anova.lsd is None else [f"LSD (5 %): {self.anova.lsd:.3f}"]
         if self.anova.hsd is not None:

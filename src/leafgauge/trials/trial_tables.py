@@ -49,14 +49,15 @@ def _dates(days: pd.Series) -> np.ndarray:
 def _plots(trial: Analysis) -> pd.DataFrame:
     summaries, book, measured = trial.summaries, trial.book, trial.measured
     stem = measured.column.removesuffix("_pct")
-    names = {"units": "leaves", "value": measured.column}
+    names = {"units": measured.units, "value": measured.column}
     names |= {name: f"{stem}_{name}" for name in ("sd", "se", "min", "median", "max")}
     unused = ["plot", "day", *(["units", "severity_index"] if measured.canopy else [])]
+    unused += ["photos", "flagged"] if measured.unit == "score" else []
     figures = summaries.drop(columns=unused).rename(columns=names)
     figures["note"] = np.where(summaries["units"] > 0, "", "nothing measured")
-    figures.insert(
-        figures.columns.get_loc("incidence_pct") + 1, "incidence_above", trial.options.incidence_above
-    )
+    if trial.scale:
+        after = figures.columns.get_loc("incidence_pct") + 1
+        figures.insert(after, "incidence_above", trial.options.incidence_above)
     own = book.own.iloc[summaries["plot"]].reset_index(drop=True).join(_per_date(trial))
     return _joined(_ids(trial).iloc[summaries["plot"]].assign(date=_dates(summaries["day"])), own, figures)
 

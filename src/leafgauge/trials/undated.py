@@ -13,7 +13,7 @@ from leafgauge.trials.measured import Measured
 from leafgauge.trials.tables.dates import MONTH_NAME
 
 _TIME_WORD = r"(?:date|day|week|wk|visit|assessment|timepoint|dpi|hpi|dai|dap|das|wpi)s?"
-_TIME_COLUMN = re.compile(rf"(?<![a-z]){_TIME_WORD}(?![a-z])|(?<!up)date$|^time(stamp)?$")
+TIME_COLUMN = re.compile(rf"(?<![a-z]){_TIME_WORD}(?![a-z])|(?<!up)date$|^time(stamp)?$")
 # In a lower-case path: week2, 14dpi, june, and what may be dates or counters: 26-05-04, 2026_5_4, 260504/.
 _TIME_MARK = re.compile(
     rf"(?<![a-z\d])(?:{_TIME_WORD}[-_ ]?\d+|\d+[-_ ]?{_TIME_WORD}|\d*{MONTH_NAME}\d*"
@@ -24,7 +24,7 @@ _POOL = "--date-from none pools them as one assessment."
 
 def check_one_assessment(measured: Measured, book: FieldBook, matches: Matches) -> None:
     for name in book.varying.columns:
-        if _TIME_COLUMN.search(name.casefold()):
+        if TIME_COLUMN.search(name.casefold()):
             raise LeafgaugeError(
                 f"{book.table.name}: the photos have no dates, yet a plot has several values of {name}. If "
                 f"they are dates or days' numbers, give --date '{name}'. {_POOL}"

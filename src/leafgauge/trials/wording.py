@@ -10,13 +10,16 @@ from leafgauge.core.words import count_of
 from leafgauge.trials.analysis import Analysis
 from leafgauge.trials.least_squares import MAX_LETTERED
 from leafgauge.trials.measured import PLANT_COVER, SEVERITY
-from leafgauge.trials.stored_tables import caveat_of, measuring_sentences
+from leafgauge.trials.stored_tables import caveat_of, measuring_methods
+from leafgauge.trials.tables.cells import header_key
+from leafgauge.trials.tables.table import Table
 
 _MEASURES = {
     SEVERITY: "severity",
     PLANT_COVER: "lesion cover of the plant area",
     "audpc": "AUDPC",
     "audpc_relative": "relative AUDPC",
+    "audpc_per_day": "AUDPC per day",
 }
 _SCALES = {
     "horsfall-barratt": "the Horsfall-Barratt scale (classes 0 to 11)",
@@ -40,7 +43,8 @@ def left_out_counts(left_out: pd.DataFrame) -> list[str]:
 
 def flag_sentence(trial: Analysis) -> str:
     measured = trial.measured
-    unit = "photo" if measured.canopy else "leaf"
+    if (unit := measured.unit) == "score":
+        return ""
     if trial.options.exclude_flagged:
         return f"Flagged {measured.units} were excluded."
     flagged = int(np.count_nonzero(measured.flags[trial.counted]))
@@ -53,7 +57,14 @@ def flag_sentence(trial: Analysis) -> str:
 
 
 def notes_of(trial: Analysis) -> list[str]:
-    notes = [*filter(None, [caveat_of(trial.record)]), *trial.book.notes]
+    notes = [
+        *filter(None, dict.fromkeys(map(caveat_of, trial.records.values()))),
+        *trial.notes,
+        *trial.book.notes,
+    ]
+    if header_key(column := trial.book.plot_column) != "plot":
+        theirs = ", and its column plot is fieldbook_plot" if trial.book.table.find("plot") else ""
+        notes.append(f"In these tables, plot is the field book's column {column}{theirs}.")
     if trial.measured.flags[trial.counted].any():
         notes.append(f"{flag_sentence(trial)} --exclude-flagged leaves them out.")
     sites = trial.design.sites_of(trial.points["plot"])
@@ -84,22 +95,30 @@ def methods_of(trial: Analysis, left_out: pd.DataFrame) -> str:
     used = trial.summaries[trial.summaries["units"] > 0]
     photos = count_of(len(pd.unique(measured.sample_photo[measured.sample[trial.counted]])), "photo")
     source = photos if measured.canopy else f"{count_of(int(trial.counted.sum()), 'leaf')} in {photos}"
+    if trial.scores is not None:
+        source = count_of(int(trial.counted.sum()), "visual score")
     sites = trial.design.plots["site"][used["plot"]].nunique()
     sentences = [
-        measuring_sentences(trial.record),
+        *(measuring_methods(trial.records) if trial.scores is None else [_scoring(trial, trial.scores)]),
         f"The trial was analysed with leafgauge {__version__}, from {source} of "
         f"{count_of(used['plot'].nunique(), 'plot')}"
         + (f" at {count_of(sites, 'site')}" if options.site else "")
         + (f" on {count_of(points['day'].nunique(), 'date')}." if trial.dated else "."),
-        f"A plot's {amount} is the mean over its {measured.units}, and its incidence is the percentage of "
-        f"them with {amount} above {options.incidence_above:g} %.",
+        f"A plot's {amount} is the mean over its {measured.units}"
+        + (
+            f", and its incidence is the percentage of them with {amount} above "
+            f"{options.incidence_above:g} %."
+            if trial.scale
+            else "."
+        ),
     ]
-    if not measured.canopy:
+    if trial.scale and not measured.canopy:
         scale = _SCALES.get(trial.scale.name, f"classes with the upper bounds 0,{trial.scale.name},100 %")
         sentences.append(f"The severity index (McKinney) uses {scale}.")
     if options.visit_days > 1:
         sentences.append(
-            f"Photos taken within {options.visit_days} days were one assessment, dated by its first."
+            f"{measured.source.title()}s taken within {options.visit_days} days were one assessment, dated "
+            "by its first."
         )
     if trial.ranked_on != "value":
         sentences.append(
@@ -114,7 +133,14 @@ def methods_of(trial: Analysis, left_out: pd.DataFrame) -> str:
         flag_sentence(trial),
         f"Not counted: {'; '.join(omitted)}." if omitted else "Nothing was left out.",
     ]
-    return " ".join(sentences)
+    return " ".join(filter(None, sentences))
+
+
+def _scoring(trial: Analysis, scores: Table) -> str:
+    kind = "as percentages" if trial.scale else "on a rating scale"
+    return (
+        f"Disease was scored visually, {kind} ({scores.headers[0]}). [Add who scored it, and with what aid.]"
+    )
 
 
 def _comparison(trial: Analysis) -> str:

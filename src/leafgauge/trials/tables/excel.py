@@ -11,7 +11,7 @@ from typing import Any
 from leafgauge.core.errors import LeafgaugeError
 
 MAX_CELLS = 5_000_000
-# Only a cell's format tells 12.5 % from 0.125, and 007 from 7. openpyxl gives it, and python-calamine doesn't.
+# Only a cell's format tells 12.5 % from 0.125, and 007 from 7. Of our readers, only openpyxl gives it.
 WITH_FORMATS, WITHOUT_FORMATS = {".xlsx", ".xlsm"}, {".xls", ".xlsb", ".ods"}
 
 
@@ -37,12 +37,17 @@ def _plain_sheets(path: Path, only: str | None) -> dict[str, list[list[str]]]:
 
     with _reading(path), CalamineWorkbook.from_path(path) as workbook:
         visible = {each.name: each.visible == SheetVisibleEnum.Visible for each in workbook.sheets_metadata}
-        sheets = [workbook.get_sheet_by_name(title) for title in _chosen(path, visible, only)]
+        merges = path.suffix.lower() != ".ods"  # the library reads none there
+        titles = _chosen(path, visible, only)
+        sheets = [workbook.get_sheet_by_name(title, load_merged_cells=merges) for title in titles]
         _check_size(path, sum(sheet.total_height * sheet.total_width for sheet in sheets))
         return {
             sheet.name: _filled_down(
                 [[_shown(value) for value in row] for row in sheet.to_python(skip_empty_area=False)],
-                [(top, bottom + 1, left) for (top, left), (bottom, _) in sheet.merged_cell_ranges or ()],
+                [
+                    (top, bottom + 1, left)
+                    for (top, left), (bottom, _) in (sheet.merged_cell_ranges if merges else ())
+                ],
             )
             for sheet in sheets
         }

@@ -1,6 +1,7 @@
 """Means and totals that a working sheet has between and below its rows, and that are no rows of it."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,19 +17,19 @@ _SUMMARY = re.compile(rf"(.*[a-z].* )?{_STATISTIC}\.?( ?[(:%].*| (of|by|per|for)
 _NUMBER = re.compile(r"[-+]?[\d.,]+ ?%?")
 
 
-def without_summaries(table: Table, id_column: str) -> tuple[Table, list[int]]:
-    """Also gives the numbers of the rows taken out. Empty rows between blocks of plots end nothing."""
+def without_summaries(table: Table, id_column: str) -> Table:
+    """Empty rows between blocks of plots end nothing."""
     ids = mapped(table.cells(id_column), folded)
     is_summary = mapped(ids, lambda cell: bool(_SUMMARY.fullmatch(cell)), bool)
     if 2 * is_summary.sum() > len(ids):  # then they are ids
-        return table, []
+        return table
     after_gap = np.diff(table.rows, prepend=table.rows[:1]) > 1
     starts = np.flatnonzero(after_gap | is_summary | np.r_[False, is_summary][:-1]).tolist()
     starts = [start for start in starts if start]
     dropped = is_summary.copy()
     if starts:
         _mark_other_tables(table, header_key(id_column), ids, starts, dropped)
-    return table.where(~dropped), table.rows[dropped].tolist()
+    return replace(table.where(~dropped), summary_rows=tuple(table.rows[dropped].tolist()))
 
 
 def _mark_other_tables(

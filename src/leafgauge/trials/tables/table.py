@@ -22,6 +22,7 @@ class Table:
     columns: list[np.ndarray]  # of str, as in the file
     rows: np.ndarray  # their numbers, as a spreadsheet shows them
     semicolons: bool = False
+    summary_rows: tuple[int, ...] = ()  # that were taken out
     formats_lost: bool = False  # so a cell that shows 12.5 % holds 0.125
 
     def __len__(self) -> int:
