@@ -94,7 +94,7 @@ def ranked(*varieties, **options):
     return dict(cells(result, "ranking", "variety", "plots"))
 
 
-@pytest.mark.parametrize("typo", ["Amber.", "amber,", "Am ber", "_Amber"])
+@pytest.mark.parametrize("typo", ["Amber.", "amber,", "Am ber", "_Amber", "\uff21mber"])
 def test_a_stray_mark_makes_no_variety(typo):
     varieties = (typo, "Amber", "Bella", "Bella")
     assert ranked(*varieties) == {"Amber": 2, "Bella": 2}
@@ -121,6 +121,7 @@ def test_names_that_differ_on_purpose(names):
         ",,\n,,\nMeans,,\nA,1,2\nB,2,3\n",
         "Treatment means\nA,2\nB,3\n",
         "\nA,2\nB,3\n",
+        "\nMoyennes\nA,2\nB,3\n",
         "\nvariety,mean,se\n1,2,0.5\n2,3,0.5\n",
         "Mean,,25\nLSD (5 %),,3\nCV %,,12\n",
     ],
@@ -170,3 +171,8 @@ def test_a_trials_plots_meet_a_rater_who_used_the_plot_numbers(tmp_path):
     assert agree(book, plots).mae == agree(book, folder).mae == 0
     with pytest.raises(LeafgaugeError, match="two ways"):
         agree(book.drop(columns="plot_id"), plots)
+
+
+@pytest.mark.parametrize("ids", [["NE", "SE", "SW"], ["NE 1", "Block 1 SE", "SD-12"]])
+def test_ids_that_resemble_statistics_are_plots(ids):
+    assert cells(leafgauge.trial(pd.DataFrame({"plot": ids, "severity_pct": 5})), "plots", "plot") == ids

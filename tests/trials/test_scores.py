@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 
 import pandas as pd
 import pytest
@@ -39,6 +40,8 @@ DATED = [
     ),
     long("trait,value,timestamp,person,location,number", APP_ROW % ("rust_{week}", "{value}")),
     wide(",".join(DATES)),
+    long("timestamp,value,trait", "{plot},{date} 10:11,{value:.1e},severity"),
+    re.sub(r"(?m)^\d", r"\g<0>.0", long("date,severity")),
     wide("1-Jun-26,8-Jun-26"),
     wide("X2026.06.01,X2026.06.08"),
     wide("sev_2026-06-01,sev_2026-06-08,height_2026-06-01", ",80"),
@@ -121,7 +124,7 @@ def test_ratings_are_not_taken_for_percentages(saved):
         (long("year,severity", "{plot},202{week},{value}"), "several values of year"),
         (long("date,severity", "{plot},{date},{value}0"), "'200' is not a percentage"),
         ("plot,severity\n1,NA\n", "--value"),
-        ("plot,severity_pct\n", "no plots below its header"),
+        ("plot,severity_pct\n", "no rows below its header"),
     ],
 )
 def test_doubt_about_scores_is_refused(saved, text, message):

@@ -72,7 +72,8 @@ def _raters(result: TableAgreement, pairs: Pairs) -> Figure:
     for place, (name, own) in enumerate(shown, 1):
         axes = figure.add_subplot(rows, columns, place)
         _concordance(axes, result.raters[name], own, pairs.amounts)
-        axes.set_title(f"{label(name, 20)}\n{axes.get_title('left')}", loc="left")
+        title = f"Rater {name}" if name.isdigit() else name
+        axes.set_title(f"{label(title, 20)}\n{axes.get_title('left')}", loc="left")
         figure.supxlabel(axes.get_xlabel(), fontsize=9)
         figure.supylabel(axes.get_ylabel(), fontsize=9)
         axes.set(xlabel="", ylabel="")

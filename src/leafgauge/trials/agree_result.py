@@ -55,9 +55,8 @@ class TableAgreement(FullAgreement):
         for name, rater in self.raters.items():
             figures = [f"CCC {shown('ccc', rater)}", f"bias {shown('bias', rater)}"] if rater.n else []
             figures += [f"kappa {shown('kappa', rater)}"] if rater.kappa_n else []
-            lines.append(
-                f"  Rater {name}: {', '.join(figures)} ({count_of(rater.n or rater.kappa_n, 'pair')})"
-            )
+            title = f"Rater {name}" if name.isdigit() else name
+            lines.append(f"  {title}: {', '.join(figures)} ({count_of(rater.n or rater.kappa_n, 'pair')})")
         lines += ["The raters' mean:"] if self.raters and (self.n or self.kappa_n) else []
         if self.n:
             lines.append(

@@ -17,6 +17,8 @@ def find_copies(
     says which is right.
     """
     content = pd.factorize(contents)[0][measured.sample_photo]
+    if (content < 0).all():
+        return {}, []
     usable = np.bincount(measured.sample, ~measured.excluded & ~np.isnan(measured.value), len(plots)) > 0
     samples = pd.DataFrame({"content": content, "code": measured.sample_code, "plot": plots, "day": days})
     samples = samples[(content >= 0) & (plots != NONE) & usable]

@@ -14,7 +14,7 @@ from leafgauge.trials.options import TrialOptions, listed
 from leafgauge.trials.spellings import check_typos, merged_spellings, one_spelling, plain_name, without_strays
 from leafgauge.trials.tables.cells import header_key, mapped, name_in
 from leafgauge.trials.tables.reader import TableSource, read_table
-from leafgauge.trials.tables.summaries import without_summaries
+from leafgauge.trials.tables.records import as_records
 from leafgauge.trials.tables.table import Table
 
 
@@ -46,9 +46,9 @@ def read_plots(source: TableSource, options: TrialOptions, *other_columns: str) 
     known = listed(options.plot) or [*PLOT_COLUMNS, *other_columns]
     remedy = "Name the column of plot ids with --plot."
     table = read_table(source, known, encoding=options.encoding, sheet=options.sheet, remedy=remedy)
-    for name in [*listed(options.by), *listed(options.block), *listed(options.site), *known]:
+    for name in [*listed(options.by), *listed(options.block), *listed(options.site)]:
         table = table.grouped_by(name)
-    return without_summaries(table, table.find(*known) or known[0])
+    return as_records(table, known)
 
 
 def fieldbook_of(table: Table, plot_column: str, options: TrialOptions) -> FieldBook:

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.trials.column_names import RATER_COLUMNS
+from leafgauge.trials.column_names import PLOT_COLUMNS, RATER_COLUMNS
 from leafgauge.trials.measured import SEVERITY
-from leafgauge.trials.tables.cells import folded, header_key, is_missing, mapped
+from leafgauge.trials.tables.cells import folded, header_key, is_missing, is_number, mapped
 from leafgauge.trials.tables.dates import DATE_IN_NAME, MONTH_NAME, without_time
 from leafgauge.trials.tables.table import Table
 
@@ -38,7 +38,6 @@ _DAY = re.compile(rf"{_UNIT}[-_. ]?(\d{{1,3}})$|(?<!\d)(\d{{1,3}})[-_. ]?{_UNIT}
 _DAYS_COLUMN = re.compile(rf"{_DAY_WORD}|.*(?<!up)date|timestamp|days?after\w+")
 _COUNTER = re.compile(r"(?<!\d)\d{1,3}$")
 _RATER = re.compile(rf"({'|'.join(RATER_COLUMNS)})[-_. ]?(\d+|[a-z])$|({'|'.join(RATER_COLUMNS)})[-_. ]+\w+")
-_NUMBER = re.compile(r"[-+]?[\d.,]+ ?%?")
 
 
 @dataclass(frozen=True)
@@ -61,6 +60,8 @@ def names_percent(column: str) -> bool:
 
 def long_scores(table: Table, value: str | None, option: str, raters: Sequence[str] = ()) -> Scores:
     """`value` names a column, a trait, or what dated columns start with. `option` is its option."""
+    if not len(table):
+        raise LeafgaugeError(f"{table.name} has no rows below its header.")
     if table.find("trait", "variable") and table.find("value") and header_key(value or "") != "value":
         return _from_traits(table, value, option)
     if not raters and (given := table.find(value or SEVERITY)):
@@ -100,7 +101,10 @@ def plot_attributes(table: Table) -> Table:
     keys = [header_key(header) for header in table.headers]
     if not {"trait", "value", "timestamp"}.issubset(keys):
         return table
-    return table.keeping(list(range(keys.index("trait") or len(keys))))
+    before = table.keeping(list(range(keys.index("trait"))))
+    if before.find(*PLOT_COLUMNS) and not before.find("value", "timestamp"):
+        return before
+    return table.without("trait", "value", "timestamp", "person", "location", "number")
 
 
 def _from_traits(table: Table, value: str | None, option: str) -> Scores:
@@ -170,8 +174,8 @@ def _melted(table: Table, labels: dict[str, str], label_column: str, value: str)
 
 
 def _holds_numbers(cells: np.ndarray) -> bool:
-    filled = [folded(cell) for cell in set(cells) if not is_missing(cell)]
-    return 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in filled) >= max(len(filled), 1)
+    filled = [cell for cell in set(cells) if not is_missing(cell)]
+    return 2 * sum(map(is_number, filled)) >= max(len(filled), 1)
 
 
 def _likely(names: Collection[str]) -> list[str]:

@@ -19,12 +19,12 @@ from leafgauge.trials.observed import observed_photos
 from leafgauge.trials.options import AgreeOptions, TrialOptions, listed, split_list
 from leafgauge.trials.pairing_keys import site_column
 from leafgauge.trials.plot_column import finest_column
-from leafgauge.trials.spellings import one_spelling
+from leafgauge.trials.spellings import one_spelling, plain_name
 from leafgauge.trials.stored_tables import run_record
 from leafgauge.trials.tables.cells import header_key
 from leafgauge.trials.tables.dates import day_label
 from leafgauge.trials.tables.reader import TableSource, options_named, read_table
-from leafgauge.trials.tables.summaries import without_summaries
+from leafgauge.trials.tables.records import as_records
 from leafgauge.trials.tables.table import Table, is_percent
 
 
@@ -45,7 +45,7 @@ class Side:
     @property
     def raters(self) -> np.ndarray:
         """Each row's. Empty unless there are several."""
-        names = one_spelling(self.table.names(self.table.find(*RATER_COLUMNS) or "rater"))
+        names = one_spelling(self.table.names(self.table.find(*RATER_COLUMNS) or "rater"), plain_name)
         return np.where(names == "", "unnamed", names) if len(set(names) - {""}) > 1 else names[:0]
 
 
@@ -106,16 +106,15 @@ def _read(source: TableSource, file: str, options: AgreeOptions, option: str) ->
     table = read_table(source, known, encoding=options.encoding, sheet=options.sheet, remedy=remedy)
     if folder:
         return Side(table, options.column or SEVERITY, on, folder, record)
-    for name in known:
-        table = table.grouped_by(name)
-    table = without_summaries(table, table.find(*known) or known[0])
+    table = as_records(table, known)
     if not on and not table.find("photo", *PLOT_COLUMNS):
         table = table.with_column("photo", table.cells(table.find(*PHOTO_COLUMNS) or "photo"))
     scores = long_scores(table, options.column, option, split_list(options.raters))
     # Ratings such as 1 to 9 are not compared with percentages unless the user says so.
     column = scores.column if scores.column and (options.column or scores.is_percent()) else None
     table = scores.table
-    if not on and (ids := table.find(*known)) and (dates := date_column(table, table.names(ids))):
+    ids = table.find(*known)
+    if not (on or table.find("date")) and ids and (dates := date_column(table, table.names(ids))):
         table = table.with_column("date", table.cells(dates))
     omitted = [(f"row {row}", "a summary") for row in table.summary_rows]
     return Side(table, column or options.column or SEVERITY, on, omitted=omitted)

@@ -8,7 +8,7 @@ from statistics import median, median_high
 import numpy as np
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.trials.tables.cells import mapped
+from leafgauge.trials.tables.cells import folded, mapped
 
 # Marks mean something between digits (1.5, 12-1), before a number (-5) and as a last minus (N-).
 _GAP = re.compile(r"(?<=[^\W_])[ .,;:_/-]+(?=[^\W_])")
@@ -26,7 +26,7 @@ def without_strays(name: str) -> str:
 
 
 def plain_name(name: str) -> str:
-    return without_strays(name).casefold()
+    return without_strays(folded(name))
 
 
 def one_spelling(names: np.ndarray, fold: Callable[[str], str] = str.casefold) -> np.ndarray:
@@ -88,6 +88,8 @@ def _doubt(where: str, first: str, second: str) -> LeafgaugeError:
 def _spellings(names: np.ndarray, fold: Callable[[str], str]) -> list[dict[str, int]]:
     """The counts of each name's spellings, from the commonest, and then from the shortest."""
     spellings: dict[str, dict[str, int]] = {}
-    for name, count in sorted(Counter(names.tolist()).items(), key=lambda item: (-item[1], len(item[0]))):
+    for name, count in sorted(
+        Counter(names.tolist()).items(), key=lambda item: (-item[1], len(item[0].encode(errors="replace")))
+    ):
         spellings.setdefault(fold(name), {})[name] = count
     return list(spellings.values())

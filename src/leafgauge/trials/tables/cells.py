@@ -63,6 +63,11 @@ def is_missing(cell: str) -> bool:
     return text in _NO_VALUE or text in _EXCEL_ERRORS
 
 
+def is_number(cell: str) -> bool:
+    text = folded(cell).removesuffix("%").strip()
+    return bool(_NUMBER.fullmatch(text) or _GROUPED.fullmatch(text))
+
+
 def mapped(cells: Any, convert: Callable[[str], Any], dtype: Any = object) -> np.ndarray:
     """Converts each distinct cell once."""
     cells = np.asarray(cells, object)

@@ -5,22 +5,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from leafgauge.trials.tables.cells import folded, header_key, mapped
+from leafgauge.trials.tables.cells import folded, header_key, is_number, mapped
 from leafgauge.trials.tables.table import Table
 
-_STATISTIC = (
-    r"(means?|averages?|avg|medians?|(sub)?totals?|sum|summary|anova|lsd|hsd|cv|sd|sem?|sed|min|max"
-    r"|std?\.? ?(dev|err)\w*|standard (deviation|error)|[fp].value)"
-)
+_PLAIN = r"(means?|averages?|medians?|(sub)?totals?|summary|anova|standard (deviation|error)|[fp].value)"
+_SHORT = r"(avg|sum|lsd|hsd|cv|sd|sem?|sed|min|max|std?\.? ?(dev|err)\w*)"
 # Such as "Means", "Treatment means", "Rep 1 total" and "LSD (5 %)", but no id such as SD-12 or Max 3.
-_SUMMARY = re.compile(rf"(.*[a-z].* )?{_STATISTIC}\.?( ?[(:%].*| (of|by|per|for) .*| ?0[.,]0[15]| [15] ?%)?")
-_NUMBER = re.compile(r"[-+]?[\d.,]+ ?%?")
+_SUMMARY = re.compile(
+    rf"((.*[a-z].* )?{_PLAIN}|{_SHORT})\.?( ?[(:%].*| (of|by|per|for) .*| ?0[.,]0[15]| [15] ?%)?"
+)
 
 
 def without_summaries(table: Table, id_column: str) -> Table:
     """Empty rows between blocks of plots end nothing."""
     ids = mapped(table.cells(id_column), folded)
     is_summary = mapped(ids, lambda cell: bool(_SUMMARY.fullmatch(cell)), bool)
+    if not any(re.search(r"\d", name) for name in ids[~is_summary]):  # SE may lie beside SW
+        is_summary &= mapped(ids, lambda cell: not re.fullmatch(_SHORT, cell), bool)
     if 2 * is_summary.sum() > len(ids):  # then they are ids
         return table
     after_gap = np.diff(table.rows, prepend=table.rows[:1]) > 1
@@ -42,7 +43,7 @@ def _mark_other_tables(
     titled = False
     for start, stop in zip(starts, [*starts[1:], len(ids)], strict=True):
         cells = [cell for column in table.columns if (cell := folded(column[start]))]
-        wordy = not any(map(_NUMBER.fullmatch, cells)) and not (
+        wordy = not any(map(is_number, cells)) and not (
             re.search(r"\d", ids[start]) and _shape(ids[start]) in shapes
         )
         naming = wordy and any(_SUMMARY.fullmatch(cell) or header_key(cell) in headers for cell in cells)
@@ -50,7 +51,7 @@ def _mark_other_tables(
             dropped[start:] = True  # another table's header, such as "Treatment, Mean"
             return
         titled = titled or (naming and not cells[1:])
-        here = set(ids[start + naming : stop]) - {""}
+        here = set(ids[start + (naming or (wordy and not cells[1:])) : stop]) - {""}
         unlike = shapes.isdisjoint(map(_shape, here))
         levels = any(here <= cells for cells in others)  # treatments, where the ids should be
         if here and titled + unlike + levels >= 2:
