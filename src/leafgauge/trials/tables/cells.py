@@ -20,6 +20,7 @@ _EXCEL_ERRORS = {"#div/0!", "#value!", "#ref!", "#num!", "#name?"}
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?")
+_PLAIN_PERCENT = re.compile(r"([0-9]{1,2}(\.[0-9]+)?|100(\.0+)?)?")
 _GROUPED = re.compile(r"(?P<whole>[-+]?[1-9]\d{0,2}(?P<mark>[., '\u2019])\d{3}((?P=mark)\d{3})*)([.,]\d+)?")
 _TWO_WAYS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 
@@ -80,6 +81,8 @@ def mapped(cells: Any, convert: Callable[[str], Any], dtype: Any = object) -> np
 def numbers_in(cells: Sequence[str], *, percent: bool, semicolons: bool) -> np.ndarray:
     """NaN where missing. A percentage has no thousands, so either mark in it is a decimal one."""
     codes, distinct = pd.factorize(np.asarray(cells, object))
+    if percent and all(map(_PLAIN_PERCENT.fullmatch, distinct)):  # as in results, which may have a million
+        return np.array([float(cell or "nan") for cell in distinct], float)[codes]
     texts = [folded(cell).removesuffix("%").strip().replace("\u2212", "-") for cell in distinct]
     decimal_marks = {".", ","} if percent else _decimal_marks(texts, semicolons)
     values = np.empty(len(texts))

@@ -38,7 +38,9 @@ def _add_sheet(workbook: Any, title: str, frame: pd.DataFrame) -> None:
         style: dict[str, object] = {"text_wrap": True, "valign": "top"} if longest > _WIDEST else {}
         if values.dtype.kind == "f" and values.abs().max() >= 0.01:  # a p value is not 0.000
             style["num_format"] = "0.000"
-        sheet.set_column(column, column, min(max(longest + 2, 9), _WIDEST), workbook.add_format(style))
+        # Even an empty format is written into each of its cells.
+        cell_format = workbook.add_format(style) if style else None
+        sheet.set_column(column, column, min(max(longest + 2, 9), _WIDEST), cell_format)
         sheet.write_string(0, column, name, bold)
     for row, cells in enumerate(frame.to_numpy(object, na_value="").tolist(), 1):
         for column, cell in enumerate(cells):
