@@ -108,7 +108,38 @@ def test_a_name_one_letter_off_and_short_of_plots_is_refused(typo):
 
 
 @pytest.mark.parametrize(
-    "names", [("L101", "L102"), ("Line A", "Line B"), ("1.5", "15"), ("N-", "N"), ("-5", "5")]
+    ("name", "typo"),
+    [("D\u00e9sir\u00e9e", "Desiree"), ("KWS 12", "KWS 12*"), ("Line 12", "Line 012"), ("1.5", "1,5")],
+)
+def test_an_accent_mark_or_zero_in_one_plot_is_refused(name, typo):
+    with pytest.raises(LeafgaugeError, match="could be one"):
+        ranked(name, name, typo, *["Coral"] * 3)
+
+
+@pytest.mark.parametrize("replicates", [1, 2])
+def test_a_check_in_many_plots_makes_no_typos_of_the_entries(replicates):
+    assert len(ranked(*["Check"] * 12, *["Maris", "Marie", "Coral"] * replicates)) == 4
+
+
+@pytest.mark.parametrize("column", ["year", "location"])
+def test_plots_of_another_year_or_location_are_not_paired_unasked(column):
+    first = pd.DataFrame({"plot": [1, 2, 3], column: "2025", "severity_pct": [10, 20, 30]})
+    with pytest.raises(LeafgaugeError, match=f"differ in {column}.*--on"):
+        agree(first, first.assign(**{column: "2026"}))
+    assert agree(first, first.assign(**{column: "2026"}), on="plot").n == 3
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("L101", "L102"),
+        ("Line 12", "Line 13"),
+        ("TrtA", "TrtB"),
+        ("Line A", "Line B"),
+        ("1.5", "15"),
+        ("N-", "N"),
+        ("-5", "5"),
+    ],
 )
 def test_names_that_differ_on_purpose(names):
     assert len(ranked(*names, "Coral", "Coral")) == 3

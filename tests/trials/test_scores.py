@@ -33,6 +33,7 @@ APP_ROW = "{plot},%s,%s,{date} 10:11:12.345-05:00,Ann,52.1; 4.{day},1"
 DATED = [
     long("date,severity_pct"),
     long("Assessment date,Severity"),
+    long("Datum,severity"),
     long("date,trait,value", "{plot},{date},rust,{value}"),
     long(
         "trait,value,timestamp,person,location,number",
@@ -105,6 +106,57 @@ def test_without_ids_a_plot_is_a_treatment_in_a_block(saved):
     assert cells(trial(scores, by="variety"), "ranking", "plots", "mean") == [(2, 15), (2, 40)]
 
 
+def test_replicates_as_columns(saved):
+    result = trial(saved("variety,Rep 1,Rep 2\nA,10,20\nB,30,50\n"), by="variety", block="rep")
+    assert cells(result, "ranking", "plots", "mean") == [(2, pytest.approx(15)), (2, pytest.approx(40))]
+
+
+@pytest.mark.parametrize(("column", "values"), [("Severity (1-9)", [2, 7]), ("AUDPC", [150, 900])])
+def test_a_named_range_or_large_values_are_no_percentages(column, values):
+    result = trial(pd.DataFrame({"plot": [1, 2], column: values}), value=column)
+    assert cells(result, "plots", "score") == values
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("plot,organ,severity\n1,leaf,10\n1,ear,30\n", "differ in organ. They were averaged"),
+        ("plot,severity\n1,0.2\n2,0.45\n", "none is above 1"),
+        ("plot,trait,value\n1,rust,20\n", "rust is taken for the percentage"),
+    ],
+)
+def test_a_reading_that_could_be_wrong_is_stated(saved, text, note):
+    assert any(note in each for each in trial(saved(text)).notes)
+
+
+def test_scores_meet_a_separate_field_book(saved, tmp_path):
+    book = pd.DataFrame({"id": [1, 2], "variety": ["A", "B"]})
+    with pd.ExcelWriter(tmp_path / "scores.xlsx") as workbook:
+        for sheet, values in {"rust": [30, 20], "mildew": [1, 2]}.items():
+            pd.DataFrame({"id": [2, 1], "severity": values}).to_excel(workbook, sheet_name=sheet, index=False)
+    result = trial(tmp_path / "scores.xlsx", book, plot="id", by="variety", sheet="rust")
+    assert cells(result, "ranking", "variety", "mean") == [("A", 20), ("B", 30)]
+    with pytest.raises(LeafgaugeError, match=r"such as 'P1'.*such as '1'"):
+        trial(saved("id,severity\nP1,20\n"), book, plot="id")
+    with pytest.raises(LeafgaugeError, match="several values of location"):
+        trial(saved("location,id,severity\nnorth,1,20\nsouth,1,40\n"), book, plot="id")
+    with pytest.raises(LeafgaugeError, match="one data frame"):
+        trial([book, book])
+
+
+def test_dated_scores_do_not_meet_undated_ones(saved):
+    with pytest.raises(LeafgaugeError, match="scores of 1 on several dates"):
+        agree(saved(wide(",".join(DATES))), pd.DataFrame({"plot": [1, 2], "severity": [10, 20]}))
+
+
+def test_the_raters_columns_may_be_in_the_second_table(saved, tmp_path):
+    folder = write_results(tmp_path / "results", {"a.jpg": 10, "b.jpg": 30})
+    scores = saved("photo,Ann,Bo\na,10,14\nb,30,34\n")
+    assert cells(agree(folder, scores, raters="Ann,Bo"), "raters", "rater", "bias") == [("Ann", 0), ("Bo", 4)]
+    with pytest.raises(LeafgaugeError, match="--raters names no column"):
+        agree(folder, scores, raters="Cy,Di")
+
+
 def test_ratings_are_not_taken_for_percentages(saved):
     result = trial(saved("plot,date,rating\n1,0,1\n1,10,9\n"))
     assert cells(result, "progress", "audpc", "audpc_per_day") == [(50, 5)]
@@ -116,7 +168,13 @@ def test_ratings_are_not_taken_for_percentages(saved):
     [
         (wide("04/05/2026,11/05/2026"), "--date-order"),
         (wide("2026-06-01,2026-06-31"), "'2026-06-31' is not a date"),
-        (wide("1-Jun,8-Jun"), "is not a date"),
+        (wide("1-Jun,8-Jun"), "in the header, '1-Jun' is not a date"),
+        (wide("rust,height_2026-06-01"), "Name one of .* with --value"),
+        (wide("rust,vigour_score"), "Name one of .* with --value"),
+        ("plot,trait,value\n1,height,80\n1,rust,20MS\n", "Name one of height, rust with --value"),
+        (long("pathogen,severity", "{plot},p{week},{value}"), "several values of pathogen"),
+        ("plot,score\n1,3\n2,99\n", "row 3, .* 99 may stand for a missing"),
+        ("plot,score\n1,3\n2,-9\n", "row 3, .* -9 may stand for a missing"),
         (wide("1,2"), "could be days, visits, leaves or raters"),
         (wide("rust_score,mildew_score"), "rust_score, mildew_score. Choose with --value"),
         (wide("height,yield"), "Name one of .* with --value"),

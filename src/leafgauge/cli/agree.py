@@ -20,9 +20,7 @@ def agree(
     estimate_on: Annotated[
         list[str] | None, text_option("Their names in the second table, if others.")
     ] = None,
-    raters: Annotated[
-        str | None, text_option("The first table's column for each rater, such as Ann,Bo.", "LIST")
-    ] = None,
+    raters: Annotated[str | None, text_option("The column of each rater, such as Ann,Bo.", "LIST")] = None,
     column: Annotated[
         str | None, text_option("The values, or the trait, to compare.  [default: severity_pct]")
     ] = None,

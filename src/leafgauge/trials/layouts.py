@@ -12,7 +12,7 @@ from leafgauge.core.errors import LeafgaugeError
 from leafgauge.trials.column_names import PLOT_COLUMNS, RATER_COLUMNS
 from leafgauge.trials.measured import SEVERITY
 from leafgauge.trials.tables.cells import folded, header_key, is_missing, is_number, mapped
-from leafgauge.trials.tables.dates import DATE_IN_NAME, MONTH_NAME, without_time
+from leafgauge.trials.tables.dates import DATE_IN_NAME, MONTH_NAME, is_date, without_time
 from leafgauge.trials.tables.table import Table
 
 _DAY_WORD = r"(?:days?|dpi|dai|dap|das|dat|d)"
@@ -26,7 +26,14 @@ _LIKELY = [
         r"score|rating|estimate|^(disease\w*)?pct$|^pctdisease",
     )
 ]
+# Scored in the same trials, and never taken for disease unasked.
+_OTHER_TRAIT = re.compile(
+    r"height|yield|weight|vigou?r|lodging|heading|flowering|anthesis|maturity|emergence|moisture|protein"
+    r"|quality|^stand(count|score|rating)?$|ndvi|spad"
+)
 _TOP_CLASS = 12  # of the scales in use
+_CLASS_RANGE = re.compile(r"(?<![\d-])[01] ?(-|\u2013|to) ?([3-9]|1[0-2])(?![\d-])")
+_MISSING_CODES = (99, 999, -1, -9, -99, -999)
 # Loosely, so that a mistyped date is refused, and not passed over.
 _DATE = re.compile(
     rf"\d{{1,4}}(?P<mark>[-./_ ])\d\d?(?P=mark)\d{{1,4}}|{DATE_IN_NAME.pattern}"
@@ -37,6 +44,7 @@ _UNIT = rf"(?<![a-z])({_DAY_WORD}|weeks?|wk|wpi)(?![a-z])"
 _DAY = re.compile(rf"{_UNIT}[-_. ]?(\d{{1,3}})$|(?<!\d)(\d{{1,3}})[-_. ]?{_UNIT}")
 _DAYS_COLUMN = re.compile(rf"{_DAY_WORD}|.*(?<!up)date|timestamp|days?after\w+")
 _COUNTER = re.compile(r"(?<!\d)\d{1,3}$")
+_REPLICATE = re.compile(r"(rep|replicate|block)[-_. ]?(\d+|[iv]+)")
 _RATER = re.compile(rf"({'|'.join(RATER_COLUMNS)})[-_. ]?(\d+|[a-z])$|({'|'.join(RATER_COLUMNS)})[-_. ]+\w+")
 
 
@@ -50,12 +58,25 @@ class Scores:
         name = self.column or ""
         if names_percent(name):
             return True
-        marked = any("%" in cell for cell in set(self.table.cells(name)))
-        return marked or bool((self.table.numbers(name) > _TOP_CLASS).any())
+        if any("%" in cell for cell in set(self.table.cells(name))):
+            return True
+        values = self.table.numbers(name)
+        beyond = (values < 0) | (values > _TOP_CLASS)
+        odd = np.unique(values[beyond])
+        if len(odd) == 1 and odd[0] in _MISSING_CODES:
+            raise LeafgaugeError(
+                f"{self.table.name}, row {self.table.rows[beyond.argmax()]}, column {name}: among ratings, "
+                f"{odd[0]:g} may stand for a missing one. Leave such cells empty, or end the column's name "
+                "with % if it holds percentages."
+            )
+        # One value above 100 is a slip in percentages. More are another measure, such as an AUDPC.
+        return bool((values > _TOP_CLASS).any() and (values > 100).sum() < 2)
 
 
 def names_percent(column: str) -> bool:
-    return bool(re.search("sever|^sev$|percent|pct", header_key(column)))
+    """`Severity (1-9)` does not."""
+    words = "percent|pct" if _CLASS_RANGE.search(folded(column)) else "sever|^sev$|percent|pct"
+    return bool(re.search(words, header_key(column)))
 
 
 def long_scores(table: Table, value: str | None, option: str, raters: Sequence[str] = ()) -> Scores:
@@ -72,10 +93,14 @@ def long_scores(table: Table, value: str | None, option: str, raters: Sequence[s
     of_raters = list(raters) or [name for name in table.headers if _RATER.fullmatch(folded(name))]
     if raters or (of_raters[1:] and all(_holds_numbers(table.cells(name)) for name in of_raters)):
         return _melted(table, {name: name for name in of_raters}, "rater", value or "severity")
+    replicates = {name: found for name in table.headers if (found := _REPLICATE.fullmatch(folded(name)))}
+    if len(replicates) > 1 and not (value or table.find(*PLOT_COLUMNS)):
+        labels = {name: found[2].upper() for name, found in replicates.items()}
+        return _melted(table, labels, next(iter(replicates.values()))[1], "severity")
     series = _series(table)
     named = [stem for stem in series if header_key(stem) == header_key(value)] if value else _likely(series)
     if not (value or named or plain):
-        named = list(series)
+        named = _maybe_disease(series)
     if named:
         stem = _only(named, table, option)
         return _melted(table, _checked(series[stem], table), "date", stem or "severity")
@@ -93,6 +118,7 @@ def varying_columns(table: Table, ids: np.ndarray, fits: Callable[[str], object]
 def date_column(table: Table, ids: np.ndarray) -> str | None:
     """`date`, or the one such as `dpi` or `Assessment date` that tells an id's scores apart."""
     dated = varying_columns(table, ids, lambda name: _DAYS_COLUMN.fullmatch(header_key(name)))
+    dated = dated or varying_columns(table, ids, lambda name: _holds_dates(table, name))
     return table.find("date") or (dated[0] if len(dated) == 1 else None)
 
 
@@ -119,12 +145,12 @@ def _from_traits(table: Table, value: str | None, option: str) -> Scores:
         keys = [mapped(names, header_key) == header_key(value) for names in (traits, stems)]
         chosen = keys[0] if keys[0].any() else keys[1]
     else:
-        value = _only(_likely(numeric) or numeric or [""], table, option)
+        value = _only(_likely(numeric) or _maybe_disease(numeric) or [""], table, option)
         chosen = (stems == value) & bool(value)
     if not chosen.any():
         raise LeafgaugeError(
-            f"{table.name} has no trait {repr(value) if value else 'with numbers'}. It has "
-            f"{', '.join(list(dict.fromkeys(traits))[:30])}."
+            f"{table.name} has no trait {repr(value) if value else 'with numbers for a disease'}. Name one "
+            f"of {', '.join(list(dict.fromkeys(traits))[:30])} with {option}."
         )
     rows = table.where(chosen)
     long = plot_attributes(rows).without(trait_column, "value")
@@ -151,6 +177,12 @@ def _series(table: Table) -> dict[str, dict[str, str]]:
 
 
 def _checked(dates: dict[str, str], table: Table) -> dict[str, str]:
+    for header, text in dates.items():
+        if not is_date(text):
+            raise LeafgaugeError(
+                f"{table.name}: in the header, '{header}' is not a date. Write dates as 2026-05-04, with "
+                "their year."
+            )
     in_a_row = list(dates.values()) == [str(number) for number in range(1, len(dates) + 1)]
     if in_a_row and not any(_DAY.search(folded(header)) for header in dates):
         raise LeafgaugeError(
@@ -178,9 +210,19 @@ def _holds_numbers(cells: np.ndarray) -> bool:
     return 2 * sum(map(is_number, filled)) >= max(len(filled), 1)
 
 
+def _holds_dates(table: Table, name: str) -> bool:
+    """Under any name, such as Datum. A bare number may be anything."""
+    filled = (cell for cell in set(table.columns[table.headers.index(name)]) if not is_missing(cell))
+    return all(_DATE.search(without_time(cell)) and not is_number(cell) and is_date(cell) for cell in filled)
+
+
+def _maybe_disease(names: Collection[str]) -> list[str]:
+    return [name for name in dict.fromkeys(names) if not _OTHER_TRAIT.search(header_key(name))]
+
+
 def _likely(names: Collection[str]) -> list[str]:
     tiers = (
-        [name for name in dict.fromkeys(names) if pattern.search(header_key(name))] for pattern in _LIKELY
+        [name for name in _maybe_disease(names) if pattern.search(header_key(name))] for pattern in _LIKELY
     )
     return next(filter(None, tiers), [])
 

@@ -58,7 +58,7 @@ class AgreeOptions:
 
     on: str | Sequence[str] = ()  # the columns that pair rows
     estimate_on: str | Sequence[str] = ()  # where the second table's have other names
-    raters: str | Sequence[str] = ()  # the first table's columns, where each rater has one
+    raters: str | Sequence[str] = ()  # one table's columns, where each rater has one
     column: str | None = None
     estimate_column: str | None = None  # where the second table's has another name
     grade: str | None = None

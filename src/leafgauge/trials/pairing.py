@@ -89,6 +89,11 @@ def _places(
             continue
         places.setdefault(key, []).append(at)
         if raters is not None and (earlier := first.setdefault((*key, *raters[at : at + 1]), at)) != at:
+            if "date" not in map(header_key, keys) and len(set(table.names("date")[[earlier, at]])) > 1:
+                raise LeafgaugeError(
+                    f"{table.name} has scores of {row_names(table, keys)[at]} on several dates. Keep one "
+                    "date, or give both tables a date column, and add --on date to any --on."
+                )
             raise LeafgaugeError(
                 f"{table.name}: rows {table.rows[earlier]} and {table.rows[at]} are both for "
                 f"{row_names(table, keys)[at]}. Keep one, or name all the columns that tell rows apart with "

@@ -128,6 +128,10 @@ def _join(first: Table, second: Table, columns: tuple[str, str]) -> _Join:
         whole=len(links) == min(len(ours), len(theirs)),
         numbers=all(map(str.isdigit, ours.keys() & theirs.keys())),
     )
+    for name in ("year", "location"):  # plots are numbered anew in each
+        here, there = (set(mapped(table.names(name), plain_name)) - {""} for table in (first, second))
+        if len(here) == len(there) == 1 and here != there:
+            return replace(join, contradicted=name)
     if _site_column(first) or _site_column(second):  # then an id's first row is no evidence
         return join
     for name in (*TREATMENT_COLUMNS, *BLOCK_COLUMNS, "row", "column"):

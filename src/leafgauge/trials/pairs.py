@@ -157,7 +157,7 @@ def _check_values(tables: list[Table], columns: list[str], *, needed: bool) -> l
             return [f"Only grades are compared: {Path(table.name).name} has no column '{column}'."]
         raise LeafgaugeError(
             f"{table.name} has no column '{column}'. Name one of {', '.join(table.headers[:30])} with "
-            f"{option}."
+            f"{option}, or a column for each rater with --raters."
         )
     return []
 

@@ -1,5 +1,7 @@
 """What was seen in which plot on which day, from a table of visual scores."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
@@ -13,7 +15,7 @@ from leafgauge.trials.column_names import (
 )
 from leafgauge.trials.dating import visits
 from leafgauge.trials.fieldbook import FieldBook, fieldbook_of, read_plots
-from leafgauge.trials.layouts import date_column, long_scores, plot_attributes, varying_columns
+from leafgauge.trials.layouts import date_column, long_scores, names_percent, plot_attributes, varying_columns
 from leafgauge.trials.matching import NONE, Matches
 from leafgauge.trials.measured import SEVERITY, Measured
 from leafgauge.trials.observed import Observed
@@ -22,13 +24,14 @@ from leafgauge.trials.pairing_keys import plot_keys
 from leafgauge.trials.plot_column import finest_column
 from leafgauge.trials.spellings import plain_name
 from leafgauge.trials.tables.cells import header_key, mapped
+from leafgauge.trials.tables.excel import WITH_FORMATS, WITHOUT_FORMATS
 from leafgauge.trials.tables.reader import TableSource
 from leafgauge.trials.tables.table import Table, is_percent
 from leafgauge.trials.undated import TIME_COLUMN
 
 SCORE = "score"  # what is not a percentage
 
-_OTHER_TRIALS = ("year", "season", "disease")
+_OTHER_TRIALS = ("year", "season", "disease", "pathogen", *SITE_COLUMNS)
 _OCCASIONS = (*_OTHER_TRIALS, "stage", "growthstage")
 
 
@@ -38,8 +41,7 @@ def observed_scores(source: TableSource, fieldbook: "TableSource | None", option
             "--match and --date-from name or exif are for photos. Leave them out for scores."
         )
     design = [*listed(options.by), *listed(options.block), *listed(options.site)]
-    own_options = options if fieldbook is None else TrialOptions(encoding=options.encoding)
-    scores = long_scores(read_plots(source, own_options, *listed(own_options.by)), options.value, "--value")
+    scores = long_scores(_read_scores(source, fieldbook, options), options.value, "--value")
     table, column = scores.table, scores.column
     if column is None:
         raise LeafgaugeError(
@@ -78,8 +80,29 @@ def observed_scores(source: TableSource, fieldbook: "TableSource | None", option
         row_days=days if fieldbook is None else np.full(len(book.table), np.nan),
         sample_days=days,
         scores=table.keeping([]).with_column(column, table.cells(column)),
-        notes=_unit_notes(column, values, percent),
+        notes=_unit_notes(column, values, percent) + _pooling_notes(table.without(column), plots, days),
     )
+
+
+def _read_scores(source: TableSource, fieldbook: "TableSource | None", options: TrialOptions) -> Table:
+    if fieldbook is None:
+        return read_plots(source, options, *listed(options.by))
+    # --sheet is the field book's if that has sheets, and the scores may name their ids otherwise.
+    suffix = "" if isinstance(fieldbook, pd.DataFrame) else Path(fieldbook).suffix.lower()
+    sheet = None if suffix in WITH_FORMATS | WITHOUT_FORMATS else options.sheet
+    return read_plots(source, TrialOptions(encoding=options.encoding, sheet=sheet), *listed(options.plot))
+
+
+def _pooling_notes(table: Table, plots: np.ndarray, days: np.ndarray) -> list[str]:
+    """They may be of leaves or raters, but also of things that have no mean."""
+    known = plots != NONE
+    keys = pd.DataFrame({"plot": plots, "day": days})[known]
+    if not keys.duplicated().any():
+        return []
+    occasions = keys.groupby(["plot", "day"], dropna=False).ngroup().to_numpy()
+    over = varying_columns(table.where(known), occasions, lambda name: header_key(name) != "date")
+    which = f", which differ in {', '.join(over[:5])}" if over else ""
+    return [f"A plot has several scores in one assessment{which}. They were averaged."]
 
 
 def _unit_notes(column: str, values: np.ndarray, percent: bool) -> list[str]:
@@ -88,7 +111,11 @@ def _unit_notes(column: str, values: np.ndarray, percent: bool) -> list[str]:
             f"{column} is taken for a rating on which less is healthier, and not for a percentage, so "
             "there is no incidence or severity index. If it is a percentage, end its name with %."
         ]
+    if not names_percent(column):
+        return [f"{column} is taken for the percentage that is diseased. --value names another column."]
     given = values[~np.isnan(values)]
+    if not is_percent(column) and (given <= 1).all() and (given % 1).any():
+        return [f"{column} is taken for percentages, though none is above 1. Multiply proportions by 100."]
     if not is_percent(column) and (given < 10).all() and (given % 1 == 0).all():
         return [
             f"{column} is taken for percentages, though none is above 9. If it holds classes, name it score."
@@ -124,7 +151,14 @@ def _plots_in(book_table: Table, table: Table, options: TrialOptions) -> tuple[F
     sites = table.names(options.site) if options.site else [""] * len(table)
     known = {(plain_name(site), plot.casefold()): at for at, (site, plot) in enumerate(book.plots.to_numpy())}
     keys = zip(map(plain_name, sites), map(str.casefold, table.names(theirs)), strict=True)
-    return book, np.array([known.get(key, NONE) for key in keys], int)
+    plots = np.array([known.get(key, NONE) for key in keys], int)
+    if (plots == NONE).all():
+        raise LeafgaugeError(
+            f"No {theirs} of {table.name} (such as '{table.names(theirs)[0]}') is a plot of "
+            f"{book_table.name} (such as '{book.label(0)}'). Write the ids alike, or name their column with "
+            "--plot."
+        )
+    return book, plots
 
 
 def _days(table: Table, plots: np.ndarray, options: TrialOptions) -> np.ndarray:

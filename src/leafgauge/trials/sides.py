@@ -79,12 +79,16 @@ def _read_both(
         options,
         on=options.estimate_on or options.on,
         column=options.estimate_column or options.column,
-        raters=(),
         encoding=options.estimate_encoding,
         sheet=options.estimate_sheet,
     )
     with options_named("estimate"):
         second = _read(estimate, file, theirs, "--estimate-column")
+    if options.raters and not (first.table.find("rater") or second.table.find("rater")):
+        raise LeafgaugeError(
+            f"--raters names no column of {first.table.name} or {second.table.name}. Give the header of each "
+            "rater's column."
+        )
     # A rater's name for severity is not one that results have.
     if second.folder and not (
         options.estimate_column or second.table.find(second.column) or is_percent(second.column)
@@ -109,7 +113,8 @@ def _read(source: TableSource, file: str, options: AgreeOptions, option: str) ->
     table = as_records(table, known)
     if not on and not table.find("photo", *PLOT_COLUMNS):
         table = table.with_column("photo", table.cells(table.find(*PHOTO_COLUMNS) or "photo"))
-    scores = long_scores(table, options.column, option, split_list(options.raters))
+    raters = split_list(options.raters)
+    scores = long_scores(table, options.column, option, raters if table.find(*raters) else ())
     # Ratings such as 1 to 9 are not compared with percentages unless the user says so.
     column = scores.column if scores.column and (options.column or scores.is_percent()) else None
     table = scores.table

@@ -1,9 +1,11 @@
 """Names that differ only a little: slips of typing, or genotypes such as Rr and rr."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from statistics import median, median_high
+from functools import cache
+from statistics import median, median_low
 
 import numpy as np
 
@@ -14,6 +16,9 @@ from leafgauge.trials.tables.cells import folded, mapped
 _GAP = re.compile(r"(?<=[^\W_])[ .,;:_/-]+(?=[^\W_])")
 _ENDS = re.compile(r"^(?:[ ,;:_`\"]|\.(?!\d))+|[ .,;:_`\"]+$")
 _WORD = re.compile(r"[^\W\d_]{4,}")
+_LAST_CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z]$)")
+# Accents, zeros before a name's number, and marks at its ends. F1' and P* are names of their own.
+_SLIPS = re.compile(r"[\u0300-\u036f]|(?<=[a-z ])0+(?=\d)|^[*'?!]+|(?<=...)[^\w+-]+$")
 
 
 def without_strays(name: str) -> str:
@@ -56,25 +61,30 @@ def merged_spellings(where: str, of_plots: np.ndarray, fold: Callable[[str], str
 def check_typos(where: str, of_plots: np.ndarray) -> None:
     """Refuses a name that is one letter from another and short of plots, as `Ambre` among three `Amber`."""
     counts = Counter(filter(None, of_plots.tolist()))
-    usual = median_high([counts[name] for name in counts.elements()] or [0])
+    replication = Counter(counts.values())
+
+    @cache
+    def usual(*pair: int) -> int:
+        """Each of the other names has one vote, so that a check in many plots doesn't set the standard."""
+        return median_low([*(replication - Counter(pair)).elements()] or [0])
+
     near: dict[str, list[str]] = defaultdict(list)
     for name, count in counts.most_common():
-        for form in dict.fromkeys(_with_a_letter_less(name)):
+        for form in dict.fromkeys(_near_forms(name)):
             for other in near[form]:
-                split = count + counts[other] <= usual
+                split = count + counts[other] <= usual(count, counts[other])
                 if (split or count == 1 < counts[other]) and other.casefold() != name.casefold():
                     raise _doubt(where, other, name)
             near[form].append(name)
 
 
-def _with_a_letter_less(name: str) -> Iterator[str]:
-    """And the name itself. Line A and Line B, or L101 and L102, differ on purpose."""
-    name = name.casefold()
+def _near_forms(name: str) -> Iterator[str]:
+    """Two names share one if a slip parts them. LineA and LineB, or L101 and L102, differ on purpose."""
+    name = _LAST_CAPITAL.sub(" ", name).casefold()
     yield name
     for word in _WORD.finditer(name):
         yield from (name[:at] + name[at + 1 :] for at in range(*word.span()))
-    if _WORD.fullmatch(name[:-1]) and not name[-1].isalnum() and name[-1] not in "+-":
-        yield name[:-1]
+    yield _SLIPS.sub("", unicodedata.normalize("NFD", name)).replace(",", ".")
 
 
 def _doubt(where: str, first: str, second: str) -> LeafgaugeError:

@@ -59,7 +59,10 @@ def _observed(
 ) -> Observed:
     if isinstance(results, pd.DataFrame):
         return observed_scores(results, fieldbook, options)
-    paths = [Path(path) for path in ([results] if isinstance(results, str | os.PathLike) else results)]
+    given = [results] if isinstance(results, str | os.PathLike) else list(results)
+    if any(isinstance(each, pd.DataFrame) for each in given):
+        raise LeafgaugeError("Give one data frame of scores. pandas.concat joins several.")
+    paths = list(map(Path, given))
     for path in paths:
         if not path.exists():
             raise LeafgaugeError(

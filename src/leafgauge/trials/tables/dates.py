@@ -69,6 +69,11 @@ def days_in(cells: Sequence[str], order: str | None) -> np.ndarray:
     return np.array([reading[min(orders)] for reading in readings], float)[codes]
 
 
+def is_date(cell: str) -> bool:
+    """Or a day's number, in any order of day and month."""
+    return any(_readings(cell, order) for order in DATE_ORDERS)
+
+
 def _readings(cell: str, order: str | None) -> dict[str, float]:
     """The day that the cell means, under each order in which it means one."""
     if is_missing(cell):
