@@ -42,18 +42,23 @@ def ranked_values(points: pd.DataFrame, progress: pd.DataFrame, design: Design) 
     if dates.empty or dates.max() < 2:
         return "value", points.set_index("plot")["value"].reindex(progress.index)
     # A longer season has a larger area, whatever grows in it.
-    name = "audpc_relative" if progress["days"].nunique() > 1 else "audpc"
+    standardised = "audpc_relative" if "audpc_relative" in progress else "audpc_per_day"
+    name = standardised if progress["days"].nunique() > 1 else "audpc"
     return name, progress[name]
 
 
 def rank_groups(values: pd.Series, design: Design) -> tuple[pd.DataFrame, Anova]:
     """Indexed by group, from the least disease."""
-    means, anova = treatment_means(_usable(design, values), len(design.groups), adjusted=design.adjusted)
+    means, anova = treatment_means(
+        _usable(design, values), len(design.groups), adjusted=design.adjusted, lettered=True
+    )
     means.insert(0, "rank", ranks(means["mean"]))
     lsd = pd.Series(anova.lsd, means.index, float).where(means["mean"].notna())
     differs = np.where(means["mean"] - means["mean"].min() > means["lsd_to_best"] + 1e-9, "yes", "no")
     means.insert(
-        len(means.columns) - 1, "worse_than_best", np.where(means["lsd_to_best"].isna(), "", differs)
+        means.columns.get_loc("tukey_group"),
+        "worse_than_best",
+        np.where(means["lsd_to_best"].isna(), "", differs),
     )
     means.insert(means.columns.get_loc("lsd_to_best"), "lsd", lsd)
     return means.sort_values("rank", kind="stable"), anova
