@@ -22,7 +22,7 @@ from leafgauge.training.run import started
 from leafgauge.training.sources import continue_from, method_settings, read_source
 
 SCALE = Scale(photo_px=FRAME_PX, leaf_width_px=(48, 88, 260), fine_leaf_width_px=240, posed=True)
-THRESHOLDS = Thresholds(min_lesion_px=4, one_disease_per_leaf=True)
+THRESHOLDS = Thresholds(min_lesion_px=4, one_disease_per_leaf=True, knows_dead_margins=True)
 CHECKED = {"tomato": 2, "potato": 4, "coffee": 1}  # every nth of their validation photos
 
 

@@ -12,6 +12,7 @@ from leafgauge.methods.augment import log_uniform
 COLOURS = {
     "yellow": ((42, 55), (0.55, 0.95), (0.6, 0.95)),
     "tan": ((28, 46), (0.22, 0.55), (0.55, 0.88)),
+    "straw": ((40, 50), (0.25, 0.5), (0.65, 0.9)),
     "brown": ((10, 36), (0.4, 0.75), (0.25, 0.6)),
     "olive": ((38, 50), (0.35, 0.7), (0.28, 0.5)),
     "black": ((0, 32), (0.25, 0.6), (0.1, 0.25)),
@@ -108,7 +109,7 @@ class Painter:
         self.with_halo(self.above(field, rng.uniform(0.04, 0.7)), DEAD, log_uniform(rng, 0.04, 0.5))
 
     def whole(self):
-        names = "yellow", "yellow", "tan", "tan", "brown", "brown", "olive"
+        names = "yellow", "yellow", "tan", "tan", "tan", "straw", "straw", "brown", "olive"
         self.tint(self.cover, colour(self.rng, *names), 1)
         if self.rng.random() < 0.5:
             self.tint(self.rough(self.width_px / 3), colour(self.rng, *names), 3)
@@ -142,7 +143,7 @@ class Painter:
         self.photo = blended(self.photo, lighter, share)
 
 
-SYMPTOMS = {"mottle": 3, "spots": 3, "specks": 4, "stripes": 1.5, "dieback": 4, "whole": 1.3}
+SYMPTOMS = {"mottle": 3, "spots": 3, "specks": 4, "stripes": 1.5, "dieback": 4, "whole": 3.5}
 
 
 def painted(photo, class_map, width_px, rng, symptoms):

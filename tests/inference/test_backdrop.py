@@ -64,10 +64,11 @@ def test_a_hole_that_the_network_fills_is_found(colour_model):
 @pytest.mark.parametrize("colour", [(240, 240, 240), (8, 8, 8), (130, 125, 135)])
 def test_a_dead_tip_that_the_network_misses_is_leaf_and_lesion(colour_model, colour):
     photo = with_leaf(surface(colour))
-    photo[28:68, 78:178] = TAN
+    photo[28:88] = surface(colour)[28:88]
+    cv2.fillPoly(photo, [np.array([(78, 87), (177, 87), (128, 8)])], TAN)
     row = leafgauge.measure(photo, colour_model)[0]
-    assert (row.leaves, row.leaf_px) == (1, pytest.approx(20_000, rel=0.01))
-    assert row.severity_pct == pytest.approx(20, abs=0.6)
+    assert (row.leaves, row.leaf_px) == (1, pytest.approx(18_000, rel=0.01))
+    assert row.severity_pct == pytest.approx(100 * 4 / 18, abs=0.6)
 
 
 def test_a_finger_that_holds_the_leaf_is_no_part_of_it(colour_model):
@@ -75,6 +76,21 @@ def test_a_finger_that_holds_the_leaf_is_no_part_of_it(colour_model):
     photo[100:140, 178:] = TAN
     row = leafgauge.measure(photo, colour_model)[0]
     assert (row.leaf_px, row.severity_pct) == (20_000, 0)
+
+
+def test_a_label_that_touches_the_leaf_is_no_part_of_it(colour_model):
+    photo = with_leaf(surface((240, 240, 240)))
+    photo[100:140, 178:230] = TAN
+    row = leafgauge.measure(photo, colour_model)[0]
+    assert (row.leaf_px, row.severity_pct) == (20_000, 0)
+
+
+def test_a_green_mat_around_the_sheet_is_no_leaf(colour_model):
+    photo = np.full((600, 800, 3), GREEN, np.uint8)
+    photo[60:540, 80:720] = 245
+    photo[200:400, 300:400] = GREEN
+    row = leafgauge.measure(photo, colour_model)[0]
+    assert (row.leaves, row.leaf_px) == (1, pytest.approx(20_000, rel=0.01))
 
 
 def test_a_warm_shadow_is_no_dead_margin(colour_model):

@@ -1,6 +1,7 @@
 """The plain surface that detached leaves lie on, in its own uneven light."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import cv2
@@ -13,7 +14,8 @@ _SIDE = 32  # of the grid of pixels that it is fitted to
 _FIRST_REACH, _LEAST_REACH = 40.0, 14.0  # in grey levels, within which a pixel is taken for the surface
 _TINT_WEIGHT = 2.5  # light varies far more than colour does
 _MIN_SHARE = 0.1  # of the photo
-_WIDE_SHARE = 0.35  # it must also cover this much of the photo, or of its outermost pixels
+_WIDE_SHARE = 0.35  # it must also cover this much of the photo, of its rim, or of what lies beside leaves
+_MIN_CARRIED = 0.3
 _MAX_GRAIN, _MAX_TINT = 14.0, 5.0  # the spread of its lightness and of its colour
 _LEAST_GRAIN, _LEAST_TINT = 4.0, 2.0
 _SPREADS = 3.0
@@ -51,6 +53,19 @@ class Backdrop:
     def is_green(self) -> bool:
         return bool(is_green(cv2.convertScaleAbs(self.field))[self.is_shown].mean() > 0.5)
 
+    @cached_property
+    def extent(self) -> np.ndarray:
+        """uint8 ones on the grid, as far as the sheet reaches, also under what lies on it."""
+        corners = cv2.convexHull(cv2.findNonZero(self.is_shown.view(np.uint8)))
+        return cv2.fillConvexPoly(np.zeros(self.is_shown.shape, np.uint8), corners, (1,))
+
+    def carries(self, box: Window, mask: np.ndarray) -> bool:
+        """Whether the thing that `mask` marks over `box` lies on it, unlike the table around a sheet."""
+        on = Window(0, 0, *self.photo_wh).warp(
+            self.extent, box, mask.shape[::-1], cv2.INTER_NEAREST, cv2.BORDER_REPLICATE
+        )
+        return cv2.mean(on, mask)[0] > _MIN_CARRIED
+
     def judge(self, pixels: np.ndarray, window: Window) -> Verdicts:
         """`pixels` shows `window` of the photo, at any size."""
         size_wh = pixels.shape[1::-1]
@@ -82,7 +97,7 @@ def find_backdrop(photo: np.ndarray) -> Backdrop | None:
     # What lies beside leaves counts most, so that a sheet of paper wins over the table around it.
     green = is_green(grid).view(np.uint8)
     is_beside = (cv2.dilate(green, np.ones((3, 3), np.uint8)) > green).ravel()
-    commonest = np.bincount(bins, 1 + 3 * _IS_RIM + 6 * is_beside).argmax()
+    commonest = np.bincount(bins, 1 + 3 * _IS_RIM + 20 * is_beside).argmax()
     field, reach = np.full(grid.shape, pixels[bins == commonest].mean(0)), _FIRST_REACH
     for _ in range(4):
         _, lighter, tinted = (plane.ravel() for plane in _differences(grid, field))
@@ -94,7 +109,8 @@ def find_backdrop(photo: np.ndarray) -> Backdrop | None:
         field = fitted.reshape(grid.shape)
         reach = min(_FIRST_REACH, max(_LEAST_REACH, _SPREADS * float(distances[is_on].mean())))
     grain, tint = 1.25 * float(np.abs(lighter[is_on]).mean()), float(tinted[is_on].mean())
-    if grain > _MAX_GRAIN or tint > _MAX_TINT or max(is_on.mean(), is_on[_IS_RIM].mean()) < _WIDE_SHARE:
+    shares = is_on.mean(), is_on[_IS_RIM].mean(), is_on[is_beside].sum() / max(1, is_beside.sum())
+    if grain > _MAX_GRAIN or tint > _MAX_TINT or max(shares) < _WIDE_SHARE:
         return None
     size_wh = photo.shape[1], photo.shape[0]
     return Backdrop(field, size_wh, max(grain, _LEAST_GRAIN), max(tint, _LEAST_TINT), is_on.reshape(_X.shape))

@@ -69,6 +69,7 @@ class Thresholds(_Finite):
     min_lesion_px: int = Field(default=8, ge=1, le=_MAX_FRAME_PX)  # in the network's pixels
     min_severity_pct: float = Field(default=0.0, ge=0, le=100)  # less than this on a leaf is a stray speck
     one_disease_per_leaf: bool = False
+    knows_dead_margins: bool = False  # else a plain backdrop shows those that it misses
     unsure: float | None = None  # the doubt, and the strangeness, above which a leaf is flagged
     unfamiliar: float | None = None
 

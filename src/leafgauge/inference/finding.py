@@ -66,12 +66,12 @@ def find_leaves(viewer: Viewer, overview: View) -> list[Leaf]:
             cells = patch.over(overview.window, overview.evidence.leaf.shape[::-1])
             largest_px = max(largest_px, patch.area_px * (cv2.mean(overview.evidence.leaf, cells)[0] > 0))
             continue
-        found = list(_leaves_in(viewer.photo, view, [patch], backdrop))
+        found = list(_leaves_in(viewer, view, [patch], backdrop))
         largest_px = max([largest_px, *(leaf.patch.area_px for leaf in found)])
         leaves += found
         if len(leaves) > MAX_LEAVES:
             raise PhotoError(f"It shows over {MAX_LEAVES} leaves, which is the limit for a photo")
-    leaves += _leaves_in(viewer.photo, overview, shared, backdrop) if shared else []
+    leaves += _leaves_in(viewer, overview, shared, backdrop) if shared else []
     largest_px = max((leaf.patch.area_px for leaf in leaves), default=0)
     return [leaf for leaf in leaves if _is_sizeable(leaf.patch, largest_px, backdrop)]
 
@@ -105,7 +105,7 @@ def _is_sizeable(patch: Patch, largest_px: float, backdrop: Backdrop | None) -> 
     return patch.width_px >= (_MIN_WIDTH_PX if patch.area_px >= _MIN_SHARE * largest_px else _CLEAR_WIDTH_PX)
 
 
-def _leaves_in(photo: np.ndarray, view: View, own: list[Patch], backdrop: Backdrop | None) -> Iterator[Leaf]:
+def _leaves_in(viewer: Viewer, view: View, own: list[Patch], backdrop: Backdrop | None) -> Iterator[Leaf]:
     """The view may also show neighbours, which have views of their own."""
     grid_wh, said = view.evidence.leaf.shape[::-1], sigmoid(view.evidence.leaf)
     is_own = np.maximum.reduce([patch.over(view.window, grid_wh) for patch in own])
@@ -113,7 +113,7 @@ def _leaves_in(photo: np.ndarray, view: View, own: list[Patch], backdrop: Backdr
     if cv2.minMaxLoc(said, is_own)[1] < least:
         return
     claimed = (view.evidence.leaf > 0).view(np.uint8)
-    view, tissue = find_tissue(photo, view, backdrop)
+    view, tissue = find_tissue(viewer, view, backdrop)
     for clump in tissue_patches(tissue, view):
         if cv2.mean(is_own, clump.over(view.window, grid_wh))[0] > 0.5:
             for patch in parted(clump, view, is_detached=backdrop is not None):

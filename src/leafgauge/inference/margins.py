@@ -10,7 +10,8 @@ from leafgauge.inference.evidence import Evidence
 from leafgauge.inference.patches import has_plant_colour
 from leafgauge.measuring.regions import NEIGHBOURS, find_regions
 
-_MISSED_LOGIT = 2.0
+_MISSED_LOGIT = 1.2  # low enough to count as doubt
+_MAX_FILL = 0.87  # of the smallest rectangle around it, which rulers, labels and tape fill
 _DEAD_HUE = 28  # in OpenCV's HSV, where it is yellow
 _MIN_CHROMA = 16  # a deep shadow has less
 _MAX_FADING_SHARE = 0.35  # of a piece's free rim
@@ -38,6 +39,8 @@ def with_missed_tissue(evidence: Evidence, cells: np.ndarray, verdicts: Verdicts
         free = rim & (1 - piece.crop(by_leaf))
         runs_out = 0 in (piece.x, piece.y, width - piece.x - piece.width, height - piece.y - piece.height)
         if runs_out and cv2.mean(piece.crop(is_dead).view(np.uint8), mask)[0] > 0.5:
+            continue
+        if cv2.contourArea(piece.outlines[0]) > _MAX_FILL * np.prod(cv2.minAreaRect(piece.outlines[0])[1]):
             continue
         if (rim > free).any() and cv2.mean(1 - piece.crop(by_backdrop), free)[0] <= _MAX_FADING_SHARE:
             piece.crop(missed)[:] |= mask

@@ -15,9 +15,10 @@ from leafgauge.inference.windows import Window
 from leafgauge.measuring.regions import NEIGHBOURS, find_regions
 
 _MAX_GRID_PX = 500**2
-_MIN_CELLS = 20
+_MIN_CELLS = 9
 _SURE_LOGIT = 1.0
-_MAX_WIDTH_IN_RADII = 3.5  # of the largest circle that fits in
+# A single leaf's width is at most, and usually, so many radii of the largest circle that fits into it.
+_MAX_RADII, _USUAL_RADII = 3.5, 2.0
 _PLANT_COLOURS = (3, 55, 12), (80, 255, 255)  # in OpenCV's HSV: from reddish brown to green, and not grey
 
 
@@ -68,7 +69,8 @@ def find_patches(photo: np.ndarray, overview: View, backdrop: Backdrop | None) -
         # A gleam differs from the backdrop too, and would join the leaves that lie across it.
         is_plant = is_object & has_plant_colour(cells)
         marked = is_plant | (is_object & is_darker) | (is_seen & ~is_bare)
-        patches = [_narrowed(patch, whole, is_plant) for patch in patches_of(marked, whole, _MIN_CELLS)]
+        found = patches_of(marked, whole, _MIN_CELLS)
+        patches = [_narrowed(one, whole, is_plant) for one in found if backdrop.carries(one.box, one.mask)]
     return sorted(patches, key=lambda patch: -patch.area_px)
 
 
@@ -84,4 +86,5 @@ def _narrowed(patch: Patch, whole: Window, is_plant: np.ndarray) -> Patch:
         return patch
     solid = cv2.morphologyEx(np.pad(plant & patch.mask, 2), cv2.MORPH_CLOSE, NEIGHBOURS)
     radius = cv2.distanceTransform(solid, cv2.DIST_L2, 3).max() * math.sqrt(patch.box.area / patch.mask.size)
-    return Patch(patch.box, patch.mask, _MAX_WIDTH_IN_RADII * float(radius))
+    is_single = patch.width_px <= _MAX_RADII * radius
+    return patch if is_single else Patch(patch.box, patch.mask, _USUAL_RADII * float(radius))

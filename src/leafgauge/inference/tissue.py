@@ -10,7 +10,7 @@ from leafgauge.inference.backdrop import Backdrop
 from leafgauge.inference.colour_fit import ColourFit, fit_colours
 from leafgauge.inference.margins import with_missed_tissue
 from leafgauge.inference.patches import Patch
-from leafgauge.inference.views import STEPS_A_LOGIT, View
+from leafgauge.inference.views import STEPS_A_LOGIT, View, Viewer
 from leafgauge.inference.windows import Window
 from leafgauge.measuring.regions import NEIGHBOURS, find_regions
 
@@ -19,13 +19,14 @@ _MIN_PIECE_PX, _MIN_HOLE_PX = 60, 6  # in the network's pixels
 _STRIP_PX = 2**16
 
 
-def find_tissue(photo: np.ndarray, view: View, backdrop: Backdrop | None) -> tuple[View, np.ndarray]:
+def find_tissue(viewer: Viewer, view: View, backdrop: Backdrop | None) -> tuple[View, np.ndarray]:
     """The view with what the network missed, and the tissue in its window at the photo's resolution."""
     if backdrop:
-        pixels = view.window.of(photo)
+        pixels = view.window.of(viewer.photo)
         cells = cv2.resize(pixels, view.evidence.leaf.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
         verdicts = backdrop.judge(cells, view.window)
-        view = replace(view, evidence=with_missed_tissue(view.evidence, cells, verdicts))
+        if not viewer.config.thresholds.knows_dead_margins:
+            view = replace(view, evidence=with_missed_tissue(view.evidence, cells, verdicts))
         logits = view.evidence.tissue
         is_leaf, is_other = _inside(logits > 0) & ~verdicts.is_bare, _inside(logits <= 0)
         if is_leaf.any() and is_other.any():
