@@ -61,8 +61,7 @@ def test_other_forms_of_the_class_file(one, content):
     ("text", "words"),
     [
         ('{"1": "leaf", "2": "Severity"}', "results use that word"),
-        ('{"1": "healthy", "2": "rust"}', "healthy tissue is 'leaf'"),
-        ('{"1": "leaf rust", "2": "Leaf_Rust"}', "two classes of one name"),
+        ('{"0": "healthy", "1": "rust"}', "--class 0=background"),
         ('{"1": "rust", "1": "scab"}', "value 1 twice"),
         ('{"0": "leaf", "1": "rust"}', "has no background"),
         ('{"0": "background", "1": "leaf"}', "no kind of lesion"),

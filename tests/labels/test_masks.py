@@ -99,8 +99,11 @@ def test_a_halo_around_a_core_is_not_taken_for_a_leaf(tmp_path, halo):
 
 def test_vocs_unlabelled_border_is_not_taken_for_a_lesion(tmp_path):
     border = cv2.morphologyEx(leaf_map(10), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 0
-    with pytest.raises(LeafgaugeError, match="hold 1, 2, 255, and nothing says"):
-        only_map(tmp_path, np.where(border, np.uint8(255), leaf_map(10)))
+    mask = np.where(border, np.uint8(255), leaf_map(10))
+    only_map(tmp_path, mask)
+    (photo,) = read_dataset(tmp_path).photos
+    assert photo.legend.classes.names == ("background", "leaf", "lesion")
+    assert np.array_equal(photo.marks(), mask)
 
 
 @pytest.mark.parametrize("name", ["label", "GT", "ground_truth"])

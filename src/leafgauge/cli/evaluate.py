@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from leafgauge.cli.class_option import ClassOption, new_class_names
 from leafgauge.cli.terminal import progress_bar, say
 
 
@@ -22,6 +23,7 @@ def evaluate(
     predictions: Annotated[
         Path | None, typer.Option(help="Instead of a model: another tool's COCO json, or a folder of masks.")
     ] = None,
+    classes: ClassOption = None,
     severe_at: Annotated[float, typer.Option(help="Severity in percent from which a leaf is severe.")] = 10.0,
     zoom: Annotated[
         float | None, typer.Option(help="A canopy model's working scale: 0.5 halves each photo.")
@@ -43,6 +45,7 @@ def evaluate(
             model=model,
             predictions=predictions,
             out=out,
+            classes=new_class_names(classes),
             severe_at=severe_at,
             zoom=zoom,
             min_score=min_score,

@@ -6,11 +6,12 @@ from typing import Annotated
 import typer
 
 from leafgauge.cli import training_options as options
+from leafgauge.cli.class_option import ClassOption, new_class_names
 from leafgauge.cli.terminal import say
 
 
 def train(
-    data: Annotated[Path, typer.Argument(help="Labelled photos: masks, COCO, LabelMe, YOLO or CVAT.")],
+    data: Annotated[Path, typer.Argument(help="Labelled photos: masks, COCO, LabelMe, YOLO, CVAT and more.")],
     out: Annotated[Path, typer.Option("-o", "--out", help="The model folder to write.")],
     method: Annotated[
         str | None, typer.Option(help="swift (the default, or that of --from), ds-detr, rdm, or a baseline.")
@@ -19,6 +20,7 @@ def train(
     start_from: Annotated[
         str | None, typer.Option("--from", help="A model to fine-tune, or a folder that pretrain wrote.")
     ] = None,
+    classes: ClassOption = None,
     minutes: options.Minutes = None,
     steps: options.Steps = None,
     seed: options.Seed = 0,
@@ -60,6 +62,7 @@ def train(
         out,
         method=method,
         kind=kind,
+        classes=new_class_names(classes),
         start_from=start_from,
         minutes=minutes,
         steps=steps,

@@ -6,6 +6,7 @@ import numpy as np
 
 BACKGROUND = 0
 LEAF = 1
+UNMARKED = 255  # in labels only: a pixel that is neither trained on nor scored
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from leafgauge.labels.class_file import class_key
+from leafgauge.labels.class_names import class_key
 from leafgauge.labels.coco_file import CocoIds
 from leafgauge.labels.dataset import Dataset
 from leafgauge.labels.pairing import PhotoIndex

@@ -12,7 +12,8 @@ from leafgauge.core.classes import LEAF, Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.prediction import Instance, Prediction
 from leafgauge.evaluation.coco_ids import ids_of
-from leafgauge.labels.class_file import BACKGROUNDS, class_key, legend_of, read_json
+from leafgauge.labels.class_file import legend_of, read_json
+from leafgauge.labels.class_names import BACKGROUNDS, class_key
 from leafgauge.labels.coco_file import CocoIds, coco_ids, is_coco
 from leafgauge.labels.dataset import Dataset
 from leafgauge.labels.labelled_photo import LabelledPhoto

@@ -4,14 +4,18 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.labels.class_file import CLASS_FILE, Legend, class_key, read_legend
+from leafgauge.core.words import count_of
+from leafgauge.labels.class_file import CLASS_FILE, Legend, read_legend
 from leafgauge.labels.class_lists import NAME_LISTS, listed_names, mask_legend, nearest, outline_legend
+from leafgauge.labels.class_names import Renames, class_key
 from leafgauge.labels.found_labels import FoundLabels
 from leafgauge.labels.labelled_photo import LabelledPhoto, photo_header
 from leafgauge.labels.masks import mask_size
 from leafgauge.labels.orientation import UPRIGHT, Fit, follow_stored_pixels
 from leafgauge.labels.pairing import first_of
+from leafgauge.labels.plausibility import check_leaf_outlines, fitted_to_masks
 from leafgauge.labels.unnamed_masks import unnamed_legend
+from leafgauge.labels.yolo_file import YoloOutlines
 
 _NAMES_SHOWN = 10
 
@@ -27,7 +31,8 @@ def label_turns(found: FoundLabels) -> Turns:
             if mask:
                 fits[name] = Fit(mask, mask_size(mask), *photo_header(photo_path))
             elif outlines and name not in found.refused:
-                fits[name] = Fit(outlines.path, outlines.stated_wh, *photo_header(photo_path))
+                header = photo_header(photo_path)
+                fits[name] = Fit(outlines.path, outlines.stated_wh, *header, outlines.is_stretched)
         except LeafgaugeError as error:
             found.refused[name] = str(error)
     habits = follow_stored_pixels(list(fits.values()))
@@ -59,9 +64,11 @@ def _misfit(fit: Fit, photo_path: Path) -> str:
     )
 
 
-def legends(splits: Sequence[FoundLabels], turns: list[Turns], root: Path, only_copied: bool) -> list[Legend]:
+def legends(
+    splits: Sequence[FoundLabels], turns: list[Turns], root: Path, only_copied: bool, renames: Renames
+) -> list[Legend]:
     """One for each split. Adds its notes to the first."""
-    named = [_named(found) if found.masks else None for found in splits]
+    named = [_named(found, renames) if found.masks else None for found in splits]
     stated = next(filter(None, named), None)
     with_masks = [found for found in splits if found.masks]
     if with_masks and len(with_masks) < len(splits):
@@ -71,13 +78,14 @@ def legends(splits: Sequence[FoundLabels], turns: list[Turns], root: Path, only_
             "Convert one of them, so that the set has one format."
         )
     if not with_masks:
-        stated = _outline_legend(splits, root)
+        stated = _outline_legend(splits, root, renames)
     elif stated is None:
         parts = list(zip(splits, turns, strict=True))
         stated, note = unnamed_legend(
             [found.masks[name] for found, usable in parts for name in usable],
             lambda legend: [photo for part in parts for photo in labelled_photos(*part, legend)],
             root,
+            renames,
             only_copied=only_copied,
         )
         splits[0].notes.append(note)
@@ -87,15 +95,18 @@ def legends(splits: Sequence[FoundLabels], turns: list[Turns], root: Path, only_
                 f"{stated.path} lists {', '.join(stated.classes.names)}, but {legend.path} lists "
                 f"{', '.join(legend.classes.names)}. Give both splits the same classes, in the same order."
             )
-    return [legend or stated for legend in named]
+    return [
+        fitted_to_masks(legend or stated, [found.masks[name] for name in usable]) if found.masks else stated
+        for legend, found, usable in zip(named, splits, turns, strict=True)
+    ]
 
 
-def _named(found: FoundLabels) -> Legend | None:
-    return mask_legend(found.place.homes, found.place.base.resolve().parent)
+def _named(found: FoundLabels, renames: Renames) -> Legend | None:
+    return mask_legend(found.homes, found.place.base.resolve().parent, renames)
 
 
-def _outline_legend(splits: Sequence[FoundLabels], root: Path) -> Legend:
-    homes = [home for found in splits for home in found.place.homes]
+def _outline_legend(splits: Sequence[FoundLabels], root: Path, renames: Renames) -> Legend:
+    homes = [home for found in splits for home in found.homes]
     declared = [name for found in splits for name in found.declared]
     used = {
         label: outlines.path
@@ -111,13 +122,32 @@ def _outline_legend(splits: Sequence[FoundLabels], root: Path) -> Legend:
         declared = [*names, *declared] if is_for_these else declared
     elif not declared and (name_list := nearest(homes, *NAME_LISTS)):
         declared = listed_names(name_list)
-    legend = outline_legend(declared, used, root)
+    legend = outline_legend(declared, used, root, renames)
+    check_leaf_outlines([outlines for found in splits for outlines in found.outlines.values()], legend)
     leaflike = [name for name in legend.classes.diseases if class_key(name).endswith(("_leaf", "leaves"))]
     if leaflike:
         splits[0].notes.append(
-            f"{first_of(map(repr, leaflike), 3)} is read as a kind of lesion. Only 'leaf' marks a leaf."
+            f"{first_of(map(repr, leaflike), 3)} is read as a kind of lesion. "
+            f"If it marks leaves, give --class '{leaflike[0]}=leaf'."
         )
     return legend
+
+
+def add_healthy_photos(found: FoundLabels, legend: Legend) -> bool:
+    """YOLO's docs ask for no label file where a photo has no objects. Says whether there is such a photo.
+
+    A leaf would be an object, and a label that fits no photo may be that of a renamed one.
+    """
+    is_yolo = {outlines.format for outlines in found.outlines.values()} == {YoloOutlines.format}
+    names = [name for name in found.photos if name not in found.outlines and name not in found.refused]
+    if not (is_yolo and names) or legend.classes.has_leaf or found.strays:
+        return False
+    found.outlines |= {name: YoloOutlines(path=found.photos[name], polygons=()) for name in names}
+    found.notes.append(
+        f"{count_of(len(names), 'photo')} without a label file read as healthy, as YOLO has it, "
+        f"in {found.place.photos}: {first_of(names, _NAMES_SHOWN)}."
+    )
+    return True
 
 
 def labelled_photos(found: FoundLabels, turns: Turns, legend: Legend) -> list[LabelledPhoto]:

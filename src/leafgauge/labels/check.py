@@ -87,7 +87,7 @@ def check_dataset(
 def _counted(photo: LabelledPhoto) -> _Counted:
     count = len(photo.legend.classes.names)
     try:
-        class_map = photo.class_map()
+        class_map = photo.marks()
     except LeafgaugeError as error:
         return _Counted(photo, np.zeros(count, np.int64), str(error))
     class_px = np.zeros(count, np.int64)

@@ -2,13 +2,14 @@
 
 import json
 import re
-import unicodedata
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from leafgauge.core.classes import Classes
+from leafgauge.core.classes import UNMARKED, Classes
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.labels.class_names import BACKGROUNDS, IGNORE, Renames, class_key
 
 CLASS_FILE = "classes.json"
 MAX_CLASSES = 256  # class maps are 8-bit
@@ -16,9 +17,8 @@ MAX_VALUE = 65535
 COLOUR = 1 << 24  # a value with this bit stands for the RGB colour in its lower bits
 
 EXAMPLE = '{"0": "background", "1": "leaf", "2": "rust"}'
-BACKGROUNDS = {"background": "background", "unlabelled": "unlabelled", "unlabeled": "unlabelled"}
 # As a disease, each would share a `<class>_pct` column or a diagnosis with something else.
-_RESERVED = {"severity", "cover", "plant", "plant_cover", "healthy", "no_leaf"}
+_RESERVED = {"severity", "cover", "plant", "plant_cover", "no_leaf"}
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,14 @@ class Legend:
     classes: Classes
     values: tuple[int, ...]
     path: Path
+    further: dict[int, int] = field(default_factory=dict, hash=False)  # more values, to an index or UNMARKED
+    renames: Renames = field(default_factory=Renames, compare=False)
+    is_vouched_for: bool = False  # so that even an implausible mask is read as it says
+
+    @property
+    def indices(self) -> dict[int, int]:
+        """By every value that has a meaning."""
+        return {value: index for index, value in enumerate(self.values)} | self.further
 
     @property
     def has_colours(self) -> bool:
@@ -41,11 +49,6 @@ def colour_value(red: int, green: int, blue: int) -> int:
 
 def value_text(value: int) -> str:
     return f"#{value ^ COLOUR:06x}" if value >= COLOUR else str(value)
-
-
-def class_key(name: str) -> str:
-    """Names with one key are one class: `Early blight` is `early_blight`."""
-    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).casefold()).strip("_")
 
 
 def read_json(path: Path, **options: Any) -> Any:
@@ -62,44 +65,69 @@ def read_text(path: Path) -> str:
         raise LeafgaugeError(f"{path} is not text in UTF-8. Save it as that.") from None
 
 
-def read_legend(path: Path) -> Legend:
+def read_legend(path: Path, renames: Renames | None = None) -> Legend:
     # Pairs rather than a dict, which would hide a value that is listed twice.
     content = read_json(path, object_pairs_hook=tuple)
     if isinstance(content, list):
         content = tuple(enumerate(content))
     if not isinstance(content, tuple):
         raise LeafgaugeError(f"{path} should name each value in the masks, as in {EXAMPLE}.")
-    return legend_of(content, path)
+    return legend_of(content, path, renames)
 
 
-def legend_of(pairs: tuple[tuple[Any, Any], ...], path: Path) -> Legend:
-    names = _names_by_value(pairs, path)
-    backgrounds = [value for value, name in names.items() if class_key(name) in BACKGROUNDS]
-    leaves = [value for value, name in names.items() if class_key(name) == "leaf"]
-    diseases = [value for value in names if value not in (*backgrounds, *leaves)]
-    if max(names, default=0) < COLOUR:  # colours have no order but the one they are listed in
-        diseases.sort()
+def legend_of(pairs: Iterable[tuple[Any, Any]], path: Path, renames: Renames | None = None) -> Legend:
+    """Values that share a name are one class."""
+    renames = Renames() if renames is None else renames
+    given = _names_by_value(pairs, path)
+    given = dict.fromkeys(renamed_values(renames), "") | given
+    names = {value: renames.applied(name, value_text(value)) for value, name in given.items()}
+    in_order = sorted(names) if max(names, default=0) < COLOUR else names  # colours go as they are listed
+    by_key: dict[str, list[int]] = {}
+    for value in in_order:
+        check_class_name(names[value], path)
+        by_key.setdefault(class_key(names[value]), []).append(value)
+    ignored, leaves = by_key.pop(IGNORE, []), by_key.pop("leaf", [])
+    backgrounds = {name: by_key.pop(name) for name in BACKGROUNDS if name in by_key}
     if len(backgrounds) > 1:
-        raise LeafgaugeError(f"{path} has both 'background' and 'unlabelled'. Keep one of them.")
+        raise LeafgaugeError(
+            f"{path} has both 'background' and 'unlabelled'. Keep one of them: give "
+            f"--class unlabelled=background, or --class unlabelled={IGNORE} for pixels that are not marked."
+        )
     if not backgrounds and 0 in names:
         raise LeafgaugeError(
-            f"{path} calls class 0 {names[0]!r} and has no background. "
-            "Name it 'background', or 'unlabelled' if leaves are not marked."
+            f"{path} calls class 0 {given[0] or names[0]!r} and has no background. Name it 'background', or "
+            "'unlabelled' if leaves are not marked, there or as in --class 0=background."
         )
-    if not diseases:
+    if not by_key:
         raise LeafgaugeError(f"{path} names no kind of lesion. Add one, as in {EXAMPLE}.")
-    if 1 + len(leaves) + len(diseases) > MAX_CLASSES:
+    if 1 + bool(leaves) + len(by_key) > MAX_CLASSES - bool(ignored):
         raise LeafgaugeError(f"{path} has {len(names)} classes; the most is {MAX_CLASSES}.")
 
-    unnamed = "background" if leaves else "unlabelled"
-    background = BACKGROUNDS[class_key(names[backgrounds[0]])] if backgrounds else unnamed
-    ordered = (background, *["leaf"] * len(leaves), *(names[value] for value in diseases))
-    return Legend(Classes(ordered), (*(backgrounds or [0]), *leaves, *diseases), path)
+    groups = backgrounds or {"background" if leaves else "unlabelled": [0]}
+    groups |= ({"leaf": leaves} if leaves else {}) | {names[values[0]]: values for values in by_key.values()}
+    further = {value: index for index, values in enumerate(groups.values()) for value in values[1:]}
+    further |= dict.fromkeys(ignored, UNMARKED)
+    first_values = tuple(values[0] for values in groups.values())
+    is_vouched_for = bool(renamed_values(renames))
+    return Legend(Classes(tuple(groups)), first_values, path, further, renames, is_vouched_for)
 
 
-def _names_by_value(pairs: tuple[tuple[Any, Any], ...], path: Path) -> dict[int, str]:
+def renamed_values(renames: Renames) -> list[int]:
+    return [value for old in renames.new_names if (value := _value(old)) is not None]
+
+
+def check_class_name(name: str, path: Path) -> None:
+    if not class_key(name) or not name.isprintable():
+        raise LeafgaugeError(f"{path}: the name of a class, {name!r}, is empty or not printable.")
+    if class_key(name) in _RESERVED:
+        raise LeafgaugeError(
+            f"{path}: {name!r} can't name a kind of lesion, since the results use that word. "
+            f"Rename it, there or as in --class '{name}=leaf'."
+        )
+
+
+def _names_by_value(pairs: Iterable[tuple[Any, Any]], path: Path) -> dict[int, str]:
     names: dict[int, str] = {}
-    seen: dict[str, str] = {}
     for first, second in pairs:
         is_reversed = type(second) is int or _value(first) is None  # {"leaf": 1} is common
         value, name = (_value(second), first) if is_reversed else (_value(first), second)
@@ -108,23 +136,12 @@ def _names_by_value(pairs: tuple[tuple[Any, Any], ...], path: Path) -> dict[int,
                 f"{path}: entry {first!r:.60} should pair a whole number or a colour with a name, "
                 f"as in {EXAMPLE}."
             )
-        name, key = " ".join(name.split()), class_key(name)
         if MAX_VALUE < value < COLOUR:
             raise LeafgaugeError(f"{path} lists the value {value}; a mask holds at most {MAX_VALUE}.")
-        if not key or not name.isprintable():
-            raise LeafgaugeError(f"{path}: the name of class {value}, {name!r}, is empty or not printable.")
-        if key in _RESERVED:
-            raise LeafgaugeError(
-                f"{path}: {name!r} can't name a kind of lesion, since the results use that word. "
-                "Rename it; healthy tissue is 'leaf'."
-            )
-        if value in names:
+        if class_key(names.setdefault(value, name)) != class_key(name):
             raise LeafgaugeError(
                 f"{path} lists the value {value_text(value)} twice: as {names[value]!r} and {name!r}."
             )
-        if key in seen:
-            raise LeafgaugeError(f"{path} has two classes of one name: {seen[key]!r} and {name!r}.")
-        names[value] = seen[key] = name
     return names
 
 

@@ -1,21 +1,23 @@
 """The classes of a set, from the lists that labelling tools keep them in."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from leafgauge.labels.class_file import (
-    BACKGROUNDS,
     CLASS_FILE,
     Legend,
-    class_key,
+    check_class_name,
     legend_of,
     read_legend,
     read_text,
 )
+from leafgauge.labels.class_names import BACKGROUNDS, IGNORE, Renames, class_key
 from leafgauge.labels.pairing import child
 
 LABELME_LIST = "labels.txt"
 NAME_LISTS = ("classes.txt", "class_names.txt", LABELME_LIST, "obj.names")
+MASK_LISTS = ("labelmap.txt", "_classes.csv")
 _IGNORED = "__ignore__"  # LabelMe's name for what is no class
 
 
@@ -28,19 +30,19 @@ def listed_names(path: Path) -> list[str]:
     return [name for line in read_text(path).rstrip().splitlines() if (name := line.strip()) != _IGNORED]
 
 
-def mask_legend(homes: Sequence[Path], above: Path) -> Legend | None:
+def mask_legend(homes: Sequence[Path], above: Path, renames: Renames) -> Legend | None:
     """What the values in masks mean, if a file says. Only our own file is also looked for `above`."""
     if path := nearest([*homes, above], CLASS_FILE):
-        return read_legend(path)
+        return read_legend(path, renames)
     if path := nearest(homes, "labelmap.txt"):  # CVAT: `name:r,g,b::`
         rows = [line.split(":") for line in listed_names(path) if line and not line.startswith("#")]
         pairs = (("".join(row[1:2]) or _voc_colour(index), row[0]) for index, row in enumerate(rows))
-        return legend_of(tuple(pairs), path)
+        return legend_of(pairs, path, renames)
     if path := nearest(homes, "_classes.csv"):  # Roboflow: `value, name` below a header
         rows = [line.split(",", 1) for line in listed_names(path)[1:]]
-        return legend_of(tuple((row[0], "".join(row[1:])) for row in rows), path)
+        return legend_of(((row[0], "".join(row[1:])) for row in rows), path, renames)
     if path := nearest(homes, *NAME_LISTS):
-        return legend_of(tuple(enumerate(listed_names(path))), path)
+        return legend_of(enumerate(listed_names(path)), path, renames)
     return None
 
 
@@ -49,19 +51,16 @@ def _voc_colour(index: int) -> list[int]:
     return [sum((index >> 3 * bit + channel & 1) << 7 - bit for bit in range(3)) for channel in range(3)]
 
 
-def outline_legend(declared: Sequence[str], used: dict[str, Path], folder: Path) -> Legend:
+def outline_legend(declared: Sequence[str], used: dict[str, Path], folder: Path, renames: Renames) -> Legend:
     """`used` has a file for each label that a shape has. Declared classes keep their order."""
-    used_keys = set(map(class_key, used))
+    files = {renames.applied(label): path for label, path in sorted(used.items())}
+    for name, path in files.items():
+        check_class_name(name, path)
     names: dict[str, str] = {}
-    for name in (*declared, *sorted(used)):
-        key = class_key(name)
+    for name in (*map(renames.applied, declared), *files):
         # A leaf class without any leaf would make every photo's severity 100 %.
-        is_idle = key not in used_keys and key in ("leaf", "healthy", "")
-        if not (is_idle or key in BACKGROUNDS or name == _IGNORED):
-            names.setdefault(key, name)
-    for name, path in used.items():
-        if class_key(name) in names:  # so that a name that can't be used is refused with its file
-            legend_of(((1, "lesion" if class_key(name) == "leaf" else name),), path)
+        if name not in (*BACKGROUNDS, IGNORE, "") and (name != "leaf" or name in files):
+            names.setdefault(class_key(name), name)
     if not names.keys() - {"leaf"}:
         names["lesion"] = "lesion"
-    return legend_of(tuple(enumerate(names.values(), 1)), folder)
+    return replace(legend_of(enumerate(names.values(), 1), folder), renames=renames)

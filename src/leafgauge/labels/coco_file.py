@@ -6,7 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.labels.label_studio_file import names_before_upload
 from leafgauge.labels.segmentations import coco_shape
 from leafgauge.labels.shapes import Outlines, Shape, number_text
 
@@ -32,7 +35,11 @@ class CocoOutlines(Outlines):
 
     def draw(self, name: str, photo_wh: tuple[int, int]) -> Iterator[Shape]:
         for label, item in zip(self.labels, self.annotations, strict=True):
-            shape = coco_shape(label, item.get("segmentation") or [], self.path, name, photo_wh)
+            segmentation = item.get("segmentation") or []
+            if self.is_stretched:
+                parts = (np.reshape(part, (-1, 2)) * self.stretch(photo_wh) for part in segmentation)
+                segmentation = [part.ravel().tolist() for part in parts]
+            shape = coco_shape(label, segmentation, self.path, name, photo_wh)
             yield replace(shape, is_instance=not item.get("iscrowd"))
 
 
@@ -82,10 +89,17 @@ def coco_outlines(content: dict[str, Any], ids: CocoIds) -> list[CocoOutlines]:
             f"{ids.path}: an annotation has the image_id {min(strays):.40}, which no image has. "
             "Export it again."
         )
+    # Label Studio draws on the displayed photo, and then scales its percentages by the stored size.
+    is_studio = isinstance(info := content.get("info"), dict) and "Label Studio" in str(
+        info.get("contributor")
+    )
     return [
         CocoOutlines(
             path=ids.path,
             entry=file_name,
+            other_entries=names_before_upload(file_name) if is_studio else (),
+            is_stretched=is_studio
+            and not any(isinstance(item.get("segmentation"), dict) for _, item in by_image[key]),
             stated_wh=_stated_size(ids.sizes_wh[key], [item for _, item in by_image[key]]),
             labels=tuple(label for label, _ in by_image[key]),
             annotations=tuple(item for _, item in by_image[key]),

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,16 +41,18 @@ def convert(
     out: str | Path,
     *,
     to: str,
+    classes: Mapping[str, str] | None = None,
     overwrite: bool = False,
     progress: Callable[[int, int], None] | None = None,
 ) -> Conversion:
     """Write the labelled photos in `data` to `out` as "masks", "coco", "labelme" or "yolo".
 
-    Stems and splits are kept. `progress` is called with (done, total).
+    Stems and splits are kept. `classes` maps old class names to new ones. `progress` is called with
+    (done, total).
     """
     if (to := to.lower()) not in WRITERS:
         raise LeafgaugeError(f"There is no format {to!r} to convert to. Choose from {', '.join(WRITERS)}.")
-    dataset, out = read_dataset(data, only_copied=True), Path(out).expanduser()
+    dataset, out = read_dataset(data, classes=classes, only_copied=True), Path(out).expanduser()
     writer, targets = WRITERS[to](dataset.classes), _targets(dataset)
     labelled: dict[str, list[tuple[Target, bytes]]] = {target.folder: [] for target in targets}
     groups = _groups_file(dataset, targets)

@@ -10,12 +10,12 @@ from defusedxml import ElementTree
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.labels.layout import split_in
+from leafgauge.labels.polygons import UNIT_CIRCLE, UNIT_SQUARE, rotated
 from leafgauge.labels.segmentations import checked_runs, coco_shape, unrolled
 from leafgauge.labels.shapes import Outlines, Shape, checked_points, cropped_shape
 
 _AREAS = ("polygon", "box", "ellipse", "mask")
 _AREA_LABELS = ("any", "polygon", "rectangle", "ellipse", "mask")
-_ELLIPSE_CORNERS = 180
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,10 +50,12 @@ def read_cvat(path: Path) -> tuple[list[CvatOutlines], list[str]] | None:
 
 def _outlines(image: Element, path: Path) -> CvatOutlines:
     areas = tuple(element for element in image if element.tag in _AREAS)
+    name, subset = image.get("name", ""), image.get("subset", "")
     return CvatOutlines(
         path=path,
-        entry=image.get("name", ""),
-        split=split_in(image.get("subset", "")),
+        entry=f"{subset}/{name}" if subset else name,  # a project keeps each subset's photos in a folder
+        other_entries=(name,),
+        split=split_in(subset),
         stated_wh=(image.get("width"), image.get("height")),
         labels=tuple(element.get("label", "") for element in areas),
         elements=areas,
@@ -76,10 +78,8 @@ def _corners(element: Element, photo_wh: tuple[int, int]) -> np.ndarray:
         return checked_points(given["points"].replace(";", ",").split(","), photo_wh)
     if element.tag == "box":
         start, end = checked_points([given[key] for key in ("xtl", "ytl", "xbr", "ybr")], photo_wh)
-        centre, offsets = (start + end) / 2, (end - start) / 2 * [(-1, -1), (1, -1), (1, 1), (-1, 1)]
+        centre, offsets = (start + end) / 2, (end - start) * (UNIT_SQUARE - 0.5)
     else:
         centre, radii = checked_points([given[key] for key in ("cx", "cy", "rx", "ry")], photo_wh)
-        angles = np.linspace(0, 2 * np.pi, _ELLIPSE_CORNERS, endpoint=False)
-        offsets = radii * np.stack([np.cos(angles), np.sin(angles)], axis=1)
-    turn = np.radians(float(given.get("rotation", 0)) % 360)  # clockwise as displayed
-    return centre + offsets @ [(np.cos(turn), np.sin(turn)), (-np.sin(turn), np.cos(turn))]
+        offsets = radii * UNIT_CIRCLE
+    return centre + rotated(offsets, float(given.get("rotation", 0)))

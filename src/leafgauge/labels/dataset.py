@@ -1,5 +1,6 @@
 """A folder of labelled photos, in any format. docs/labels.md describes them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +13,7 @@ from leafgauge.core.threads import in_threads
 from leafgauge.labels.assembling import notes_on
 from leafgauge.labels.class_file import Legend
 from leafgauge.labels.class_lists import nearest
+from leafgauge.labels.class_names import Renames
 from leafgauge.labels.coco_file import CocoIds
 from leafgauge.labels.duplicates import look_of, near_duplicates
 from leafgauge.labels.labelled_photo import LabelledPhoto
@@ -128,14 +130,21 @@ class Dataset:
         )
 
 
-def read_dataset(path: str | Path, *, skip_train: bool = False, only_copied: bool = False) -> Dataset:
+def read_dataset(
+    path: str | Path,
+    *,
+    classes: Mapping[str, str] | None = None,
+    skip_train: bool = False,
+    only_copied: bool = False,
+) -> Dataset:
     """Find a set's files, in whatever format, and check that they fit together.
 
-    No photo is decoded, and masks only if no file names their classes. `skip_train` leaves out all but the
-    photos that are scored. `only_copied` accepts mask values whose meaning is unknown.
+    Only a few photos and masks are decoded, unless no file names the masks' classes. `classes` has new names
+    for classes or mask values. `skip_train` leaves out all but the photos that are scored. `only_copied`
+    accepts mask values whose meaning is unknown.
     """
     path, searched, found = labelled_splits(Path(path).expanduser(), skip_train, only_copied)
-    photos, has_splits = photos_by_split(found, path, only_copied)
+    photos, has_splits = photos_by_split(found, path, only_copied, Renames(classes))
     training, kept = found.get("train") or found.get(None), {photo.name for photo in photos.get("train", [])}
     scored = next(split for split in SCORED_FIRST if split in photos)
     train, val, test = (

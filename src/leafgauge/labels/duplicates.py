@@ -40,9 +40,13 @@ def near_duplicates(looks: Sequence[np.ndarray | str]) -> list[list[int]]:
 def look_of(photo: LabelledPhoto) -> np.ndarray | str:
     """Its coarse detail, which is zeros for a blank photo; or why it can't be read."""
     try:
-        grey = cv2.cvtColor(photo.preview(4 * _SIDE_PX), cv2.COLOR_RGB2GRAY).astype(np.float32)
+        return coarse_detail(photo.preview(4 * _SIDE_PX))
     except PhotoError as error:
         return str(error)
+
+
+def coarse_detail(pixels: np.ndarray) -> np.ndarray:
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32)
     waves = cv2.dct(cv2.resize(grey, (_SIDE_PX, _SIDE_PX), interpolation=cv2.INTER_AREA))[:_WAVES, :_WAVES]
     # Finer waves are weaker, and count for more: every leaf on a table has the same coarse ones.
     detail = waves * np.hypot(*np.indices(waves.shape)) ** 1.5
@@ -50,14 +54,18 @@ def look_of(photo: LabelledPhoto) -> np.ndarray | str:
     return detail / length if length > 1 else np.zeros_like(detail)
 
 
-def _alike_pairs(details: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def turned_views(details: np.ndarray) -> np.ndarray:
     """Mirroring a picture changes the sign of its odd waves, and a quarter turn also swaps their axes."""
-    count, signs = len(details), (np.ones(_WAVES), (-1.0) ** np.arange(_WAVES))
+    signs = np.ones(_WAVES), (-1.0) ** np.arange(_WAVES)
     mirrors = [np.outer(rows, columns).astype(np.float32) for rows in signs for columns in signs]
     views = np.concatenate(
         [side * mirror for side in (details, details.swapaxes(1, 2)) for mirror in mirrors]
     )
-    views = views.reshape(len(views), _WAVES**2)
+    return views.reshape(len(views), _WAVES**2)
+
+
+def _alike_pairs(details: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    count, views = len(details), turned_views(details)
     rng = np.random.default_rng(0)
     firsts, seconds, likenesses = [], [], []
     for _ in range(_TREES):

@@ -1,11 +1,13 @@
 """Recognising the format of one split's labels."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.folders import MARKER_PREFIX, claimed_paths
 from leafgauge.core.number_maps import LEAF_MASKS
 from leafgauge.labels.class_file import CLASS_FILE
+from leafgauge.labels.class_lists import MASK_LISTS, NAME_LISTS, nearest
 from leafgauge.labels.found_labels import FoundLabels
 from leafgauge.labels.labelme_file import LabelMeFile
 from leafgauge.labels.layout import (
@@ -14,15 +16,17 @@ from leafgauge.labels.layout import (
     Place,
     holds_photos,
     is_results_folder,
+    photo_folder_in,
     split_in,
 )
 from leafgauge.labels.leaf_mask_file import LeafMaskFile
 from leafgauge.labels.masks import MASK_SUFFIXES
-from leafgauge.labels.outline_files import add_coco, add_cvat, add_labelme, add_yolo
+from leafgauge.labels.outline_files import add_cvat, add_json, add_labelme, add_yolo
 from leafgauge.labels.pairing import PhotoIndex, files_below, subfolder
-from leafgauge.photos.find import PHOTO_SUFFIXES
+from leafgauge.labels.yolo_file import DATA_FILE
+from leafgauge.photos.kinds import PHOTO_SUFFIXES
 
-_MASK_BESIDE = "_mask.png"
+_MASK_BESIDE = ("_mask.png", "_pseudo.png", "_simple segmentation.png")
 
 
 def find_labels(place: Place) -> FoundLabels:
@@ -30,6 +34,7 @@ def find_labels(place: Place) -> FoundLabels:
     is_mixed = place.photos == place.base  # with no images/, the subfolders may hold anything
     files = files_below(place.photos, {*PHOTO_SUFFIXES, ".json", ".txt"}, holds_photos if is_mixed else bool)
     found = FoundLabels(place, _having(files, *PHOTO_SUFFIXES))
+    found.parts = _parts(found) if is_mixed else {}
     masks = _mask_files(found)
     index = PhotoIndex(list(found.photos))
     if masks:
@@ -37,15 +42,18 @@ def find_labels(place: Place) -> FoundLabels:
         found.strays += map(str, spare)
         _add_instance_outlines(found, index)
         return found
-    folders = [folder for name in LABEL_FOLDERS if (folder := place.twin(name))]
-    labels = [files, *(files_below(folder, {".json", ".txt"}) for folder in folders)]
-    found.folders += [folder for folder, held in zip(folders, labels[1:], strict=True) if held]
+    labels = [files]
+    for name in LABEL_FOLDERS:
+        folders = _twins(found, name)
+        if held := _files_in(folders, {".json", ".txt"}):
+            labels.append(held)
+            found.folders += folders.values()
     lists = _list_files(place)
     for held in labels:
         add_labelme(found, index, _having(held, ".json"), lists)
         add_yolo(found, index, _having(held, ".txt"), is_beside=held is files)
     for path, is_shared in lists.items():
-        (add_coco if path.suffix.lower() == ".json" else add_cvat)(found, index, path, is_shared)
+        (add_json if path.suffix.lower() == ".json" else add_cvat)(found, index, path, is_shared)
     return found
 
 
@@ -53,17 +61,48 @@ def _having(files: dict[str, Path], *suffixes: str) -> dict[str, Path]:
     return {name: path for name, path in files.items() if name.lower().endswith(suffixes)}
 
 
+def _parts(found: FoundLabels) -> dict[str, Path]:
+    parts = {
+        start: path.parents[name.count("/") - start.count("/") + 1]
+        for name, path in found.photos.items()
+        if (start := photo_folder_in(name))
+    }
+    lists = [nearest([part], CLASS_FILE, DATA_FILE, *MASK_LISTS, *NAME_LISTS) for part in parts.values()]
+    if len({path and path.read_bytes() for path in lists}) > 1:
+        raise LeafgaugeError(
+            f"{next(filter(None, lists))} names the classes of its own folder only, and those beside it "
+            "differ. Give them all the same list of classes, or use one folder at a time."
+        )
+    return parts
+
+
+def _twins(found: FoundLabels, name: str) -> dict[str, Path]:
+    """The folders called `name`, by how the names of the photos that they label start."""
+    if folder := found.place.twin(name):
+        return {"": folder}
+    return {start: folder for start, part in found.parts.items() if (folder := subfolder(part, name))}
+
+
+def _files_in(folders: dict[str, Path], suffixes: Collection[str]) -> dict[str, Path]:
+    return {
+        start + name: path
+        for start, folder in folders.items()
+        for name, path in files_below(folder, suffixes).items()
+    }
+
+
 def _mask_files(found: FoundLabels) -> dict[str, Path]:
     for name in (*MASK_FOLDERS, *LABEL_FOLDERS):
-        folder = found.place.twin(name)
-        if folder is None or _is_a_models(folder):
-            continue
-        masks = files_below(folder, MASK_SUFFIXES)
+        folders = {start: folder for start, folder in _twins(found, name).items() if not _is_a_models(folder)}
+        masks = _files_in(folders, MASK_SUFFIXES)
         # Photos beside their outlines are no masks.
-        if masks and (name in MASK_FOLDERS or not (_having(masks, ".jpg", ".jpeg") or _has_outlines(folder))):
-            found.folders.append(folder)
+        if masks and (
+            name in MASK_FOLDERS
+            or not (_having(masks, ".jpg", ".jpeg") or any(map(_has_outlines, folders.values())))
+        ):
+            found.folders += folders.values()
             return masks
-    masks = _having(found.photos, _MASK_BESIDE)
+    masks = _having(found.photos, *_MASK_BESIDE)
     found.photos = {name: path for name, path in found.photos.items() if name not in masks}
     return masks
 
@@ -81,7 +120,7 @@ def _has_outlines(folder: Path) -> bool:
 def _add_instance_outlines(found: FoundLabels, index: PhotoIndex) -> None:
     for path, is_shared in _list_files(found.place).items():
         if path.suffix.lower() == ".json" and path.parent == found.place.base:
-            add_coco(found, index, path, is_shared)
+            add_json(found, index, path, is_shared)
     found.refused.clear()  # the masks say what the boxes can't
     found.outlines = {name: outlines for name, outlines in found.outlines.items() if outlines.labels}
     if folder := found.place.twin(LEAF_MASKS):

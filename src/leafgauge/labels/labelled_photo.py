@@ -1,15 +1,18 @@
 """One photo of a labelled set, read on demand."""
 
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import Image, ImageOps
 
+from leafgauge.core.classes import UNMARKED
 from leafgauge.core.errors import LeafgaugeError, PhotoError
-from leafgauge.labels.class_file import Legend
+from leafgauge.core.number_maps import nearest_numbers
+from leafgauge.labels.class_file import MAX_CLASSES, Legend
+from leafgauge.labels.class_names import IGNORE
 from leafgauge.labels.instances import instance_ids
 from leafgauge.labels.labelme_file import embedded_photo
 from leafgauge.labels.masks import read_mask
@@ -42,27 +45,47 @@ class LabelledPhoto:
 
     def labelled(self, photo: np.ndarray, instances: bool = False) -> Sample:
         """`load`, for a photo that has been decoded already."""
-        class_map, ids = self.maps(instances)
+        class_map, ids, unmarked = self.planes(instances)
         if class_map.shape != photo.shape[:2]:  # the header didn't tell the whole story
             raise LeafgaugeError(
                 f"{self.photo_path} is {photo.shape[1]} x {photo.shape[0]} px as displayed, but its labels "
                 f"are {class_map.shape[1]} x {class_map.shape[0]} px. Save the photo upright."
             )
-        return Sample(photo, class_map, ids)
+        return Sample(photo, class_map, ids, unmarked)
 
     def maps(self, instances: bool) -> tuple[np.ndarray, np.ndarray | None]:
         """A `Sample`'s class map and instance ids, without decoding the photo."""
-        classes, canvas_wh = self.legend.classes, turned_size(self.size_wh, self.turn)
+        return self.planes(instances)[:2]
+
+    def marks(self) -> np.ndarray:
+        """The class map as it was labelled: UNMARKED where nothing is marked."""
+        return turned(self._drawn(instances=False)[0], self.turn)
+
+    def planes(self, instances: bool) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
+        """`maps`, and which pixels are not marked, if there are any."""
+        classes, unmarked = self.legend.classes, None
+        class_map, shapes = self._drawn(instances)
+        if len(classes.names) < MAX_CLASSES and class_map.max() == UNMARKED:
+            unmarked = turned(class_map == UNMARKED, self.turn)
+            numbers = class_map + np.uint8(1)  # UNMARKED wraps round to 0
+            class_map = (nearest_numbers(numbers) - 1).astype(np.uint8) if numbers.any() else numbers
+        ids = turned(instance_ids(class_map, classes, shapes, self.name), self.turn) if instances else None
+        return turned(class_map, self.turn), ids, unmarked
+
+    def _drawn(self, instances: bool) -> tuple[np.ndarray, list[Shape]]:
+        """On the labels' own canvas, with the shapes that tell instances apart."""
+        canvas_wh, renames = turned_size(self.size_wh, self.turn), self.legend.renames
         shapes: list[Shape] = []
         if self.outlines and (instances or not self.mask_path):
             shapes = self.outlines.shapes(self.name, canvas_wh)
+            names = {label: renames.applied(label) for label in {shape.label for shape in shapes}}
+            shapes = [replace(shape, label=names[shape.label]) for shape in shapes]
         if self.mask_path:
             class_map = read_mask(self.mask_path, self.legend)
             shapes = [shape for shape in shapes if shape.is_instance]
         else:
-            class_map = painted(shapes, classes, canvas_wh)
-        ids = turned(instance_ids(class_map, classes, shapes, self.name), self.turn) if instances else None
-        return turned(class_map, self.turn), ids
+            class_map = painted(shapes, self.legend.classes, canvas_wh)
+        return class_map, [shape for shape in shapes if shape.label != IGNORE]
 
     def preview(self, side_px: int) -> np.ndarray:
         """The photo with a longer side of `side_px`. A JPEG is decoded at a fraction of its size."""

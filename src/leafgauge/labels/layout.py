@@ -55,6 +55,13 @@ def is_layout_name(name: str) -> bool:
     return bool(split_named(name)) or name.casefold() in (*MASK_FOLDERS, *LABEL_FOLDERS, *_PHOTO_FOLDERS)
 
 
+def photo_folder_in(name: str) -> str | None:
+    """`rust/images/` of `rust/images/plot1/a.jpg`."""
+    folders = name.split("/")[:-1]
+    depths = (depth for depth, folder in enumerate(folders) if depth and folder.casefold() in _PHOTO_FOLDERS)
+    return "/".join([*folders[: depth + 1], ""]) if (depth := next(depths, 0)) else None
+
+
 def is_results_folder(folder: Path) -> bool:
     has_tables = (folder / "run.json").exists() and (folder / "photos.csv").exists()
     return has_tables or (folder / f"{MARKER_PREFIX}measure").exists()

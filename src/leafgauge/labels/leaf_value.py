@@ -13,6 +13,7 @@ _PHOTOS = 24
 _SIDE_PX = 256
 _MARGIN_PX = 5
 _MIN_GREENNESS = 0.01
+_LEAF_GREENNESS = 0.04
 _GREENER = 2  # times what lies around it
 
 
@@ -21,14 +22,23 @@ def leaf_class(photos: Sequence[LabelledPhoto]) -> int | None:
 
     A halo around a lesion's core lies in the same way, but is no greener than the leaf outside it.
     """
-    sample = photos[:: -(-len(photos) // _PHOTOS)]
-    tallies = [tally for tally in in_threads(_tally, sample) if tally is not None]
-    if not tallies:
-        return None
-    outline, contact, area, greenness = np.sum(tallies, axis=0)
+    outline, contact, area, greenness = _tallies(photos)
     largest, mean = 1 + int(area[1:].argmax()), greenness / np.maximum(area, 1)
     is_green = mean[largest] > max(_MIN_GREENNESS, _GREENER * mean[0])
     return largest if is_green and contact[largest] and outline[largest] > outline.sum() / 2 else None
+
+
+def is_all_leaf(photos: Sequence[LabelledPhoto]) -> bool:
+    """Whether the one class is green on a ground that isn't, as no lesion is."""
+    _, _, area, greenness = _tallies(photos)
+    around, marked = greenness / np.maximum(area, 1)
+    return bool(around < _MIN_GREENNESS and marked > _LEAF_GREENNESS)
+
+
+def _tallies(photos: Sequence[LabelledPhoto]) -> np.ndarray:
+    sample = photos[:: -(-len(photos) // _PHOTOS)]
+    tallies = [tally for tally in in_threads(_tally, sample) if tally is not None]
+    return sum(tallies, np.zeros((4, len(photos[0].legend.classes.names))))
 
 
 def _tally(photo: LabelledPhoto) -> np.ndarray | None:

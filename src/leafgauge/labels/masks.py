@@ -8,13 +8,16 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from leafgauge.core.classes import UNMARKED, Classes
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.labels.class_file import COLOUR, Legend, value_text
+from leafgauge.labels.class_file import COLOUR, MAX_CLASSES, Legend, colour_value, value_text
 from leafgauge.labels.pairing import first_of
 from leafgauge.labels.shapes import MALFORMED
 from leafgauge.labels.two_tone import WHITE, blurred, is_black_and_white, is_jpeg, sharpened
 
 MASK_SUFFIXES = frozenset({".png", ".tif", ".tiff", ".bmp", ".gif", ".jpg", ".jpeg"})
+VOC_VOID = colour_value(224, 224, 192)  # how Pascal VOC and LabelMe show the value 255
+_SWAPPED_AREA, _SWAPPED_FRAME = 0.6, 0.9  # the shares that lesions cover where they are really the background
 
 
 def mask_size(path: Path) -> tuple[int, int]:
@@ -34,36 +37,68 @@ def check_fit(path: Path, photo_path: Path, photo_wh: tuple[int, int]) -> None:
 
 
 def read_mask(path: Path, legend: Legend) -> np.ndarray:
-    """(H, W) uint8 indices into `legend.classes.names`."""
+    """(H, W) uint8 indices into `legend.classes.names`, or UNMARKED."""
     is_binary = len(legend.values) == 2
     with opened_mask(path) as image:
         if is_jpeg(image) and not is_binary:
             raise blurred(path)
         values = mask_values(image, path, legend)
-    present = values_in(values)
-    if unknown := [value for value in present if value not in legend.values]:
-        # With one kind of lesion on black, white or one colour can only mean that.
-        if (
-            is_binary
-            and legend.values[0] == 0
-            and (legend.values[1] == WHITE or legend.values[1] not in present)
-        ):
-            if max(present) >= COLOUR and len(set(present) - {0}) == 1:
-                return (values > 0).astype(np.uint8)
-            if is_black_and_white(values, present):
-                return (values > WHITE // 2).astype(np.uint8)
+    present, indices = values_in(values), legend.indices
+    if is_binary and not legend.further and (lesions := _two_tone(values, present, legend)) is not None:
+        if not legend.is_vouched_for and len(present) > 1 and looks_swapped(lesions, legend.classes):
+            raise swapped(path, legend)
+        return lesions
+    # White patches on black are another set's lesions, where a few black strokes on white are background.
+    is_white_on_black = present == [0, WHITE] and 2 * np.count_nonzero(values) < values.size
+    with_void = dict.fromkeys((WHITE, VOC_VOID), UNMARKED) | indices
+    if len(legend.values) < MAX_CLASSES and not is_white_on_black and with_void.keys() >= set(present):
+        indices = with_void
+    if unknown := [value for value in present if value not in indices]:
         listed = first_of(map(value_text, unknown), 5)
         raise LeafgaugeError(
             f"{path} holds {'colours' if max(unknown) >= COLOUR else 'values'} that {legend.path} doesn't "
             f'name: {listed}. Name them there, as in "{value_text(unknown[-1])}": "rust", or save the mask '
             "with class numbers only and no smoothing."
         )
-    indices = np.array([legend.values.index(value) for value in present], np.uint8)
+    found = np.array([indices[value] for value in present], np.uint8)
     if values.dtype != np.uint8:
-        return indices[np.searchsorted(present, values)]
+        return found[np.searchsorted(present, values)]
     table = np.zeros(256, np.uint8)
-    table[present] = indices
+    table[present] = found
     return cv2.LUT(values, table)
+
+
+def _two_tone(values: np.ndarray, present: list[int], legend: Legend) -> np.ndarray | None:
+    """With one kind of lesion on black, white or one colour can only mean that."""
+    background, lesion = legend.values
+    if (
+        lesion == 0
+        and (background == WHITE or background not in present)
+        and is_black_and_white(values, present)
+    ):
+        return (values <= WHITE // 2).astype(np.uint8)
+    if background != 0 or (lesion != WHITE and lesion in present):
+        return None
+    if VOC_VOID != max(present) >= COLOUR and len(set(present) - {0}) == 1:
+        return (values > 0).astype(np.uint8)
+    return (values > WHITE // 2).astype(np.uint8) if is_black_and_white(values, present) else None
+
+
+def looks_swapped(class_map: np.ndarray, classes: Classes) -> bool:
+    """Whether lesions fill most of the photo and run all round its frame, as only a background does."""
+    lesion = (class_map >= classes.first_disease) & (class_map != UNMARKED)
+    frame = np.concatenate([lesion[0], lesion[-1], lesion[:, 0], lesion[:, -1]])
+    return bool(frame.mean() > _SWAPPED_FRAME and lesion.mean() > _SWAPPED_AREA)
+
+
+def swapped(path: Path, legend: Legend) -> LeafgaugeError:
+    background, lesion = (value_text(legend.values[index]) for index in (0, -1))
+    name = legend.classes.names[-1]
+    return LeafgaugeError(
+        f"{path} would be nearly all lesion, so black and white may be swapped. If {background} marks the "
+        f"lesions in every mask, give --class '{background}={name}' --class '{lesion}=background'. "
+        f"If the mask is right as it is, give --class '{lesion}={name}'."
+    )
 
 
 @contextmanager
@@ -124,7 +159,7 @@ def _palette_values(image: Image.Image, legend: Legend) -> np.ndarray:
     used = np.flatnonzero(image.histogram())
     if used.max() < len(palette):
         colours = palette[used]
-        known = (*legend.values, WHITE) if len(legend.values) == 2 else legend.values
+        known = (*legend.indices, WHITE) if len(legend.values) == 2 or len(used) > 2 else [*legend.indices]
         if (colours == colours[:, :1]).all() and np.isin(colours[:, 0], known).all():
             distinct = len(set(colours[:, 0])) == len(used)
             return palette[:, 0][indices] if distinct else indices

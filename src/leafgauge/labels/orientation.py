@@ -41,6 +41,7 @@ class Fit:
     stated_wh: tuple[Any, Any]
     photo_wh: tuple[int, int]  # as displayed
     orientation: int
+    is_stretched: bool = False  # as in `Outlines`
 
     def turns(self) -> set[int]:
         """The turns that would lay the label on the displayed photo: none, one, or two if both sizes fit."""
@@ -48,7 +49,8 @@ class Fit:
         if not all(self.stated_wh):
             return set(sizes)
         stated = tuple(map(number_text, self.stated_wh))
-        return {turn for turn, size in sizes.items() if stated == tuple(map(str, size))}
+        turns = {turn for turn, size in sizes.items() if stated == tuple(map(str, size))}
+        return {UPRIGHT} if turns and self.is_stretched else turns
 
 
 def follow_stored_pixels(fits: Sequence[Fit]) -> set[bool]:

@@ -10,9 +10,13 @@ from leafgauge.labels.class_lists import NAME_LISTS, listed_names, nearest
 from leafgauge.labels.coco_file import coco_classes, coco_ids, coco_outlines, is_coco_labels
 from leafgauge.labels.cvat_file import read_cvat
 from leafgauge.labels.found_labels import FoundLabels
+from leafgauge.labels.label_studio_file import is_label_studio, label_studio_outlines
 from leafgauge.labels.labelme_file import LabelMeFile, is_labelme, labelme_outlines
 from leafgauge.labels.layout import split_in
 from leafgauge.labels.pairing import PhotoIndex, first_of, without_suffix
+from leafgauge.labels.polygons import PolygonOutlines
+from leafgauge.labels.shapes import MALFORMED
+from leafgauge.labels.via_file import via_images, via_outlines
 from leafgauge.labels.yolo_file import UnnamedClassError, find_data_file, read_yolo, yolo_names
 
 
@@ -61,9 +65,9 @@ def add_yolo(found: FoundLabels, index: PhotoIndex, files: dict[str, Path], *, i
     if not any(map(index.owner, files)):
         return
     place = found.place
-    if data_file := find_data_file(place.homes):
+    if data_file := find_data_file(found.homes):
         names = yolo_names(*data_file)
-    elif name_list := nearest([*found.folders, place.photos, *place.homes], *NAME_LISTS):
+    elif name_list := nearest([*found.folders, place.photos, *found.homes], *NAME_LISTS):
         names = dict(enumerate(listed_names(name_list)))
     elif is_beside:  # with nothing that speaks of YOLO, these are someone's notes
         return
@@ -83,10 +87,32 @@ def add_yolo(found: FoundLabels, index: PhotoIndex, files: dict[str, Path], *, i
             found.add(name, outlines)
 
 
-def add_coco(found: FoundLabels, index: PhotoIndex, path: Path, is_shared: bool) -> None:
+def add_json(found: FoundLabels, index: PhotoIndex, path: Path, is_shared: bool) -> None:
+    """A file of many photos, from whichever tool."""
     content = read_json(path)
-    if not is_coco_labels(content):
-        return
+    if is_coco_labels(content):
+        _add_coco(found, index, content, path, is_shared)
+    else:
+        _add_polygons(found, index, content, path, is_shared)
+
+
+def _add_polygons(found: FoundLabels, index: PhotoIndex, content: Any, path: Path, is_shared: bool) -> None:
+    try:
+        is_studio = is_label_studio(content)
+        listed = (
+            label_studio_outlines(content, path) if is_studio else via_outlines(via_images(content), path)
+        )
+    except MALFORMED as error:
+        raise LeafgaugeError(f"{path} can't be read ({error!s:.160}). Export it again.") from None
+    found.add_listed(
+        (replace(item, split=split_in(path.stem)) for item in listed), index, is_shared=is_shared
+    )
+    for name, outlines in found.outlines.items():
+        if isinstance(outlines, PolygonOutlines) and outlines.fault:
+            found.refused[name] = f"{outlines.path} can't be used for {name}: {outlines.fault:.160}."
+
+
+def _add_coco(found: FoundLabels, index: PhotoIndex, content: Any, path: Path, is_shared: bool) -> None:
     ids = coco_ids(content, path)
     listed = [replace(item, split=split_in(path.stem)) for item in coco_outlines(content, ids)]
     found.add_listed(listed, index, is_shared=is_shared)

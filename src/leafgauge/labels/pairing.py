@@ -4,14 +4,17 @@ import os
 import re
 import unicodedata
 from collections import Counter, deque
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.photos.find import SYSTEM_FOLDERS
+from leafgauge.photos.find import SYSTEM_FOLDERS, check_depth
 from leafgauge.photos.names import as_text, natural_order
 
 _MASK_ENDING = re.compile(r"[_ .-](mask|label|gt|seg)$")
+_PHOTO_AFFIX = re.compile(r"(?<![^/])(image|img|photo)[_ -]|[_ -](image|img|orig|original|photo|rgb)$")
+_SEPARATOR = re.compile(r"[_ .-]")
+_AFFIX_WORDS = 4
 
 
 def name_key(name: str) -> str:
@@ -43,6 +46,7 @@ def files_below(
     waiting = deque([(folder, "")])
     while waiting:
         parent, prefix = waiting.popleft()
+        check_depth(folder, prefix)
         for entry in sorted(os.scandir(parent), key=lambda entry: (entry.is_symlink(), entry.name)):
             if _is_hidden(entry.name):
                 continue
@@ -117,7 +121,38 @@ class PhotoIndex:
                 spare.append(path)
             elif paired.setdefault(name, path) != path:
                 raise LeafgaugeError(f"{paired[name]} and {path} both belong to {name}. Remove one.")
-        return paired, spare
+        return (paired, spare) if paired else self._pair_by_affix(files)
+
+    def _pair_by_affix(self, files: dict[str, Path]) -> tuple[dict[str, Path], list[Path]]:
+        """Tools add words of their own to a photo's name. Those that most of the files share are such."""
+        stems = {stem: names[0] for stem, names in self._twins.items() if len(names) == 1}
+        cores = [_PHOTO_AFFIX.sub("", stem) for stem in stems]
+        if len(set(cores)) == len(cores):
+            stems = dict(zip(cores, stems.values(), strict=True)) | stems
+        by_affix: dict[tuple[str, str], dict[str, Path]] = {}
+        for relative, path in files.items():
+            cuts = (cut for cut in _cuts(name_key(without_suffix(relative))) if cut[0] in stems)
+            if cut := max(cuts, key=lambda cut: len(cut[0]), default=None):
+                by_affix.setdefault(cut[1], {})[stems[cut[0]]] = path
+        paired, *others = sorted(by_affix.values(), key=len, reverse=True) or [{}]
+        for name, path in (item for other in others for item in other.items() if item[0] in paired):
+            raise LeafgaugeError(
+                f"{paired[name]} and {path} both belong to {name}. Keep one, with all the classes in it."
+            )
+        paired = paired if 2 * len(paired) > min(len(files), len(self._twins)) else {}
+        used = set(paired.values())
+        return paired, [path for path in files.values() if path not in used]
+
+
+def _cuts(stem: str) -> Iterator[tuple[str, tuple[str, str]]]:
+    """What is left without some words at either end, and those words. A number or a letter is no word."""
+    folder, slash, name = stem.rpartition("/")
+    gaps = [match.start() for match in _SEPARATOR.finditer(name)]
+    for start in (0, *(gap + 1 for gap in gaps[:_AFFIX_WORDS])):
+        for end in (len(name), *gaps[-_AFFIX_WORDS:]):
+            affixes = name[:start], name[end:]
+            if start < end and all(re.search(r"[^\W\d_]{2}", affix) for affix in affixes if affix):
+                yield folder + slash + name[start:end], affixes
 
 
 def first_of(items: Iterable[object], shown: int = 1) -> str:

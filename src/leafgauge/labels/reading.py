@@ -3,9 +3,17 @@
 from pathlib import Path
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.labels.assembling import check_listed_once, label_turns, labelled_photos, legends
+from leafgauge.labels.assembling import (
+    add_healthy_photos,
+    check_listed_once,
+    label_turns,
+    labelled_photos,
+    legends,
+)
 from leafgauge.labels.class_file import read_json
+from leafgauge.labels.class_names import Renames
 from leafgauge.labels.finding import find_labels
+from leafgauge.labels.foreign_formats import foreign_format
 from leafgauge.labels.found_labels import FoundLabels
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.labels.layout import (
@@ -48,12 +56,17 @@ def labelled_splits(path: Path, scored_only: bool, only_copied: bool) -> tuple[P
 
 
 def photos_by_split(
-    found: Splits, path: Path, only_copied: bool
+    found: Splits, path: Path, only_copied: bool, renames: Renames
 ) -> tuple[dict[str, list[LabelledPhoto]], bool]:
     """And whether the set has splits. Labels that don't fit their photos go to each split's `refused`."""
     splits = list(found.values())
     turns = [label_turns(labels) for labels in splits]
-    parts = map(labelled_photos, splits, turns, legends(splits, turns, path, only_copied))
+    named = legends(splits, turns, path, only_copied, renames)
+    renames.check_all_met()
+    for number, labels in enumerate(splits):
+        if add_healthy_photos(labels, named[number]):
+            turns[number] = label_turns(labels)
+    parts = map(labelled_photos, splits, turns, named)
     photos: dict[str, list[LabelledPhoto]] = {}
     listed = listed_splits(found[None]) if None in found and not found[None].place.split else {}
     for split, part in zip(found, parts, strict=True):
@@ -85,6 +98,8 @@ def _no_labels(path: Path, searched: list[FoundLabels]) -> LeafgaugeError:
             f"{path} holds results, whose masks are a model's and no labels. "
             "Accept or correct some with 'leafgauge review' first."
         )
+    if advice := foreign_format(path):
+        return LeafgaugeError(advice)
     if strays := [stray for found in searched for stray in found.strays]:
         return LeafgaugeError(
             f"The label {first_of(strays)} has no photo of that name in {searched[0].place.photos}. "
@@ -93,8 +108,8 @@ def _no_labels(path: Path, searched: list[FoundLabels]) -> LeafgaugeError:
     if not any(found.photos for found in searched):
         return LeafgaugeError(f"{path} has no photos. Put them in it, or in an images/ folder in it.")
     return LeafgaugeError(
-        f"{path} has no labels. leafgauge reads a masks/ folder beside images/, COCO or LabelMe json, "
-        "YOLO's labels/ folder and CVAT's XML."
+        f"{path} has no labels. leafgauge reads a masks/ folder beside images/, the json of COCO, "
+        "LabelMe, Label Studio and VIA, YOLO's labels/ folder and CVAT's XML."
     )
 
 

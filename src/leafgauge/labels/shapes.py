@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from leafgauge.core.classes import BACKGROUND, Classes
+from leafgauge.core.classes import BACKGROUND, UNMARKED, Classes
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.labels.class_file import BACKGROUNDS, class_key
+from leafgauge.labels.class_names import BACKGROUNDS, IGNORE, class_key
 
 # What reading a file of the wrong structure ends in.
 MALFORMED = (
@@ -77,12 +77,20 @@ class Outlines(ABC):
     stated_wh: tuple[Any, Any] = (None, None)
     entry: str = ""  # how a file of many photos calls this one
     split: str | None = None  # where the file says so
+    other_entries: tuple[str, ...] = ()  # what the photo may be called if none is called `entry`
+    is_stretched: bool = False  # the stated canvas stands for the displayed photo, also if that is turned
 
     @abstractmethod
     def draw(self, name: str, photo_wh: tuple[int, int]) -> Iterable[Shape]: ...
 
+    def stretch(self, photo_wh: tuple[int, int]) -> np.ndarray:
+        """What x and y are multiplied by to lie on the photo."""
+        is_stretched = self.is_stretched and all(self.stated_wh)
+        return np.divide(photo_wh, np.array(self.stated_wh, float)) if is_stretched else np.ones(2)
+
     def shapes(self, name: str, photo_wh: tuple[int, int]) -> list[Shape]:
-        check_canvas(self.path, self.stated_wh, name, photo_wh)
+        if not self.is_stretched:
+            check_canvas(self.path, self.stated_wh, name, photo_wh)
         shapes, room = [], max(_ALWAYS_ALLOWED_PX, _MAX_LAYERS * photo_wh[0] * photo_wh[1])
         try:
             for shape in self.draw(name, photo_wh):
@@ -100,7 +108,7 @@ class Outlines(ABC):
 def painted(shapes: Sequence[Shape], classes: Classes, photo_wh: tuple[int, int]) -> np.ndarray:
     """A class map, whatever the order of the shapes: smaller ones lie on top, and lesions on any leaf."""
     ids = {class_key(name): index for index, name in enumerate(classes.names)}
-    ids |= dict.fromkeys(BACKGROUNDS, BACKGROUND)
+    ids |= dict.fromkeys(BACKGROUNDS, BACKGROUND) | {IGNORE: UNMARKED}
     layers = [(shape, ids[key]) for shape in shapes if (key := class_key(shape.label)) in ids]
     class_map = np.zeros(photo_wh[::-1], np.uint8)
     for shape, class_id in sorted(layers, key=lambda layer: (-np.count_nonzero(layer[0].mask), layer[1])):

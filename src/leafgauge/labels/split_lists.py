@@ -5,7 +5,7 @@ from pathlib import Path
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.labels.class_lists import listed_names
 from leafgauge.labels.found_labels import FoundLabels
-from leafgauge.labels.layout import SPLITS, split_named
+from leafgauge.labels.layout import SPLITS, photo_folder_in, split_named
 from leafgauge.labels.pairing import PhotoIndex, files_below, name_key, subfolder
 from leafgauge.labels.yolo_file import find_data_file
 
@@ -17,6 +17,9 @@ def listed_splits(found: FoundLabels) -> dict[str, str]:
 
 
 def _listed_splits(found: FoundLabels) -> dict[str, str]:
+    by_part = {start: split for start in found.parts if (split := split_named(start.split("/")[-3]))}
+    if by_part:  # as in rust/train/images
+        return {name: split for name in found.photos if (split := by_part.get(photo_folder_in(name) or ""))}
     if found.masks:
         sets = subfolder(found.place.root, "imagesets")
         lists = files_below(folder, {".txt"}) if sets and (folder := subfolder(sets, "segmentation")) else {}

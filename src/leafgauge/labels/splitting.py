@@ -11,7 +11,7 @@ import numpy as np
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import file_digest
 from leafgauge.core.spreadsheets import unescape_cell
-from leafgauge.labels.class_file import class_key
+from leafgauge.labels.class_names import class_key
 from leafgauge.labels.duplicates import linked_groups
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.labels.pairing import PhotoIndex, first_of, name_key

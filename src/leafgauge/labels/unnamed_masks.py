@@ -3,18 +3,27 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from leafgauge.core.classes import Classes
+from leafgauge.core.classes import UNMARKED, Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.threads import in_threads
-from leafgauge.labels.class_file import CLASS_FILE, COLOUR, EXAMPLE, Legend, value_text
+from leafgauge.labels.class_file import (
+    CLASS_FILE,
+    COLOUR,
+    EXAMPLE,
+    Legend,
+    legend_of,
+    renamed_values,
+    value_text,
+)
+from leafgauge.labels.class_names import IGNORE, Renames
 from leafgauge.labels.labelled_photo import LabelledPhoto
-from leafgauge.labels.leaf_value import leaf_class
-from leafgauge.labels.masks import mask_values, opened_mask, values_in
+from leafgauge.labels.leaf_value import is_all_leaf, leaf_class
+from leafgauge.labels.masks import VOC_VOID, mask_values, opened_mask, values_in
 from leafgauge.labels.pairing import first_of
 from leafgauge.labels.two_tone import WHITE, is_black_and_white, is_jpeg
 
@@ -34,6 +43,7 @@ def unnamed_legend(
     paths: Sequence[Path],
     photos_with: Callable[[Legend], list[LabelledPhoto]],
     folder: Path,
+    renames: Renames,
     *,
     only_copied: bool,
 ) -> tuple[Legend, str]:
@@ -45,11 +55,55 @@ def unnamed_legend(
     surveys = list(in_threads(_survey, paths))
     ranks = {value: rank for survey in surveys for value, rank in survey.ranks.items()}
     values = sorted(ranks.keys() - {0}, key=lambda value: (ranks[value], value))
-    class_file = folder / CLASS_FILE
+    class_file, void = folder / CLASS_FILE, _void_values(surveys, ranks)
+    values = [value for value in values if value not in void]
+
+    def renamed(names: dict[int, str]) -> Legend:
+        names = names | dict.fromkeys(void, IGNORE)
+        return legend_of(((value_text(value), name) for value, name in names.items()), class_file, renames)
+
+    if named := renamed_values(renames):
+        names = {0: "background"} | {v: _class_name(v) if len(values) > 1 else "lesion" for v in values}
+        if 0 in named and len(values) == 1 and renames.applied("", "0") not in ("background", "unlabelled"):
+            names[values[0]] = "background"
+        legend = renamed(names)
+        meanings = (
+            f"{value_text(v)} as {n!r}" for v, n in zip(legend.values, legend.classes.names, strict=True)
+        )
+        return legend, f"There is no {CLASS_FILE}. The masks are read with {', '.join(meanings)}."
+
+    def with_void(legend: Legend) -> list[LabelledPhoto]:
+        return photos_with(replace(legend, further=dict.fromkeys(void, UNMARKED), is_vouched_for=True))
+
+    legend, note = _guessed(surveys, values, with_void, class_file, only_copied or bool(renames))
+    names = dict(zip(legend.values, legend.classes.names, strict=True))
+    note += " 255 is read as not marked." * bool(void)
+    return renamed(names), note
+
+
+def _void_values(surveys: list[_Survey], ranks: dict[int, int]) -> list[int]:
+    """255 beside class numbers that count up from 1 is Pascal VOC's mark for a border that isn't labelled."""
+    numbers = {value: rank or value for value, rank in ranks.items() if value}
+    void = [value for value, number in numbers.items() if number == WHITE or value == VOC_VOID]
+    classes = numbers.keys() - set(void)
+    is_beside = any(survey.ranks.keys() & classes and survey.ranks.keys() & set(void) for survey in surveys)
+    are_numbers = VOC_VOID in void or all(numbers[value] <= _MAX_VALUES for value in classes)
+    return void if is_beside and are_numbers else []
+
+
+def _guessed(
+    surveys: list[_Survey],
+    values: list[int],
+    photos_with: Callable[[Legend], list[LabelledPhoto]],
+    class_file: Path,
+    takes_any: bool,
+) -> tuple[Legend, str]:
     if len(values) <= 1:
         legend = Legend(Classes(("unlabelled", "lesion")), (0, *(values or [WHITE])), class_file)
         shown = value_text(legend.values[1])
-        return legend, f"There is no {CLASS_FILE}, so {shown} in the masks is read as 'lesion'."
+        note = f"There is no {CLASS_FILE}, so {shown} in the masks is read as 'lesion'."
+        doubt = " It covers green tissue, so the masks may mark whole leaves and no lesions."
+        return legend, note + doubt * is_all_leaf(photos_with(legend))
 
     is_mixed = any(survey.is_jpeg for survey in surveys) or set(values) == {1, WHITE}
     if len(values) > _MAX_VALUES or is_mixed:
@@ -57,7 +111,7 @@ def unnamed_legend(
     lesions = Legend(Classes(("unlabelled", *map(_class_name, values))), (0, *values), class_file)
     if (index := leaf_class(photos_with(lesions))) and _is_in_nearly_all(lesions.values[index], surveys):
         return _with_leaf(lesions.values[index], values, class_file)
-    if not only_copied and any(sum(survey.inland[value] for survey in surveys) > 0 for value in values):
+    if not takes_any and any(sum(survey.inland[value] for survey in surveys) > 0 for value in values):
         raise _unexplained(surveys, values, class_file)
     return lesions, (
         f"There is no {CLASS_FILE}, so {first_of(map(value_text, values), 8)} in the masks are read as kinds "
@@ -90,7 +144,8 @@ def _unexplained(surveys: list[_Survey], values: list[int], class_file: Path) ->
     example = json.dumps({"0": "background"} | {value_text(value): "?" for value in values[:8]})
     return LeafgaugeError(
         f"The masks, such as {richest.path}, hold {first_of(map(value_text, values), 8)}, and nothing says "
-        f"what each stands for. Write {class_file} with 'leaf' or a disease for each ?: {example}."
+        f"what each stands for. Write {class_file} with 'leaf' or a disease for each ?: {example}. "
+        f"Or name each as in --class '{value_text(values[0])}=leaf'."
     )
 
 

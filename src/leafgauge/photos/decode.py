@@ -9,8 +9,10 @@ from PIL import Image, ImageFile
 
 from leafgauge.core.errors import PhotoError
 from leafgauge.photos.depth import eight_bits, has_deep_colour, load_deep_colour
+from leafgauge.photos.kinds import RAW, is_raw
 from leafgauge.photos.metadata import day_taken, orientation, read_tags, resolution
-from leafgauge.photos.opening import MAX_PIXELS, check_size, decoding, open_image
+from leafgauge.photos.opening import CHANNEL_FRAMES, MAX_PIXELS, check_size, decoding, open_image
+from leafgauge.photos.pdf import PDF_START, read_page
 from leafgauge.photos.pixels import upright_rgb
 
 __all__ = ["MAX_PIXELS", "Photo", "from_array", "from_image", "open_photo", "read_photo"]
@@ -30,12 +32,16 @@ class Photo:
 def open_photo(
     path: Path | str, reserve: Reserve | None = None, *, page: int | None = None, max_pixels: int = MAX_PIXELS
 ) -> Photo:
-    """The photo as a viewer displays it. `page` counts from 1, and only a TIFF of several needs it."""
+    """The photo as a viewer displays it. `page` counts from 1, and only a file of several needs it."""
     path = Path(path)
     try:
         if path.is_fifo():  # opening it would wait for ever
             raise PhotoError("it is not a regular file")
+        if is_raw(path):  # Pillow would take its preview for the photo
+            raise PhotoError(RAW)
         with path.open("rb") as file:
+            if file.read(len(PDF_START)) == PDF_START:
+                return _from_pdf(path, page, reserve, max_pixels)
             return _from_file(lambda: open_image(file, page, max_pixels), reserve)
     except (PhotoError, OSError) as error:
         name = f"page {page} of {path.name}" if page else path.name
@@ -80,15 +86,36 @@ def _admit(image: Image.Image, reserve: Reserve | None) -> None:
         reserve(image.width * image.height)
 
 
+def _from_pdf(path: Path, page: int | None, reserve: Reserve | None, max_pixels: int) -> Photo:
+    def admit(pixels: int) -> None:
+        check_size(pixels, max_pixels)
+        if reserve:
+            reserve(pixels)
+
+    return Photo(*read_page(path, page, admit))
+
+
+def _merged(tiff: Image.Image, frames: list[int]) -> Image.Image:
+    planes = []
+    for frame in frames:
+        tiff.seek(frame)
+        planes.append(np.asarray(tiff))
+    values = np.dstack(planes)
+    return Image.fromarray(values if values.dtype == np.uint8 else eight_bits(values.astype(np.uint16)))
+
+
 def _from_file(open_header: Callable[[], ImageFile.ImageFile], reserve: Reserve | None) -> Photo:
     image = open_header()
     _admit(image, reserve)
+    colours: Image.Image = image
     with decoding():
-        if has_deep_colour(image):
+        if frames := image.info.get(CHANNEL_FRAMES):
+            colours = _merged(image, frames)
+        elif has_deep_colour(image):
             load_deep_colour(image, open_header)
         else:
             image.load()
     tags = read_tags(image)
     stored_dpi, unproven_dpi = resolution(image, tags)
-    pixels, opaque = upright_rgb(image, orientation(image))
+    pixels, opaque = upright_rgb(colours, orientation(image))
     return Photo(pixels, stored_dpi, day_taken(tags), opaque, unproven_dpi)

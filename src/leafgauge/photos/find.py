@@ -13,15 +13,15 @@ from PIL import Image
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.folders import MARKER_PREFIX, claimed_paths
+from leafgauge.photos.kinds import PHOTO_SUFFIXES, is_picture
 from leafgauge.photos.names import as_text, made_distinct, may_clash, natural_order, on_disk
 from leafgauge.photos.opening import page_count
 from leafgauge.photos.source import PhotoSource
 
-PHOTO_SUFFIXES = frozenset(
-    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".heic", ".heif", ".hif"}
-    | {".webp", ".avif", ".bmp", ".gif"}
-)
+__all__ = ["PHOTO_SUFFIXES", "SYSTEM_FOLDERS", "PhotoInput", "as_list", "check_depth", "find_photos"]
+
 SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
+MAX_DEPTH = 100  # folders inside one another
 # For a results folder that was copied without the hidden list of its files.
 _RESULTS_FOLDERS = (
     "masks",
@@ -80,7 +80,7 @@ def find_photos(paths: PhotoInput | Iterable[PhotoInput], *, skip: Path | None =
     if not names:
         given = ", ".join(map(str, items[:3])) + (", ..." if len(items) > 3 else "") or "an empty list"
         raise LeafgaugeError(
-            f"No photos in {given}. leafgauge reads JPEG, PNG, TIFF, HEIC, WebP, AVIF, BMP and GIF, "
+            f"No photos in {given}. leafgauge reads JPEG, PNG, TIFF, HEIC, WebP, AVIF, BMP, GIF and PDF, "
             "and passes over hidden files and its own results."
         )
     sources = [
@@ -90,6 +90,15 @@ def find_photos(paths: PhotoInput | Iterable[PhotoInput], *, skip: Path | None =
     ]
     distinct = zip(sources, made_distinct([source.name for source in sources]), strict=True)
     return [source if name == source.name else replace(source, name=name) for source, name in distinct]
+
+
+def check_depth(root: Path, below: str) -> None:
+    """`below` is a folder's path from `root`, with a slash after each name."""
+    if below.count("/") > MAX_DEPTH:
+        raise LeafgaugeError(
+            f"{root / below.partition('/')[0]} has folders nested over {MAX_DEPTH} deep. "
+            "Move the photos higher up, or give a folder nearer to them."
+        )
 
 
 def _pages(content: _Content) -> Iterable[int | None]:
@@ -164,6 +173,7 @@ class _Search:
         if folder in self._seen_folders:
             return
         self._seen_folders.add(folder)
+        check_depth(root, prefix)
         try:
             entries = {entry.name: entry for entry in os.scandir(folder)}
         except PermissionError:
@@ -184,5 +194,5 @@ class _Search:
                 )
                 if not (is_detour or target == self._out or self.is_own_output(target)):
                     yield from self._walk(target, f"{prefix}{name}/", root)
-            elif name[name.rfind(".") :].lower() in PHOTO_SUFFIXES:
+            elif is_picture(name, entry.path):
                 yield from self._once(prefix + name, entry.path)

@@ -81,6 +81,12 @@ def resolution(image: Image.Image, tags: dict[int, Any]) -> tuple[float | None, 
     return (dpi, None) if is_real else (None, dpi if is_scan_value and fits_glass else None)
 
 
+def page_resolution(dpi: float, maker: str) -> float | None:
+    """Of a picture that fills a PDF's page, if it is a scan. A photo fitted to paper has an odd dpi."""
+    setting = next((step for step in (round(dpi / 25) * 25, 240) if abs(step - dpi) < 0.002 * dpi), 0)
+    return None if setting < _LOWEST_DPI or _PHONE_APP.search(maker) else float(setting)
+
+
 def _stored_dpi(image: Image.Image) -> float | None:
     with suppress(KeyError, TypeError, ValueError):
         across, down = map(float, image.info["dpi"])

@@ -9,12 +9,16 @@ from typing import IO
 from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 
 from leafgauge.core.errors import PhotoError
+from leafgauge.photos.kinds import PDF_SUFFIX, TIFF_STARTS
+from leafgauge.photos.pdf import pdf_page_count
+from leafgauge.photos.tiff_bands import channel_frames, with_colour_bands
 
 MAX_PIXELS = 400_000_000  # an A4 sheet at 1200 dpi has 139 million, an A3 sheet 278 million
 
+CHANNEL_FRAMES = "channel_frames"  # in an image's `info`: the frames that are its red, green and blue
+
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "AVIF")
 _TIFF_SUFFIXES = (".tif", ".tiff")
-_TIFF_STARTS = (b"II*", b"II+", b"MM\0")
 _PREVIEW_OR_MASK = 0b101  # bits of a TIFF frame's NewSubfileType
 _DAMAGED = "the file is cut short or damaged ({}). Copy it again from the camera or scanner"
 
@@ -63,21 +67,22 @@ def open_image(file: IO[bytes], page: int | None, max_pixels: int) -> ImageFile.
         formats = ("AVIF", "HEIF") if start[8:11] == b"avi" else ("HEIF", "AVIF")
     _lift_pillows_limit(max_pixels)
     with decoding():
+        file = with_colour_bands(file) if start.startswith(TIFF_STARTS) else file
         try:
             image = Image.open(file, formats=formats)
         except Image.DecompressionBombError:
             raise _too_large(max_pixels) from None
         except UnidentifiedImageError:
-            if start.startswith(_TIFF_STARTS):
+            if start.startswith(TIFF_STARTS):
                 raise PhotoError(
                     "it is cut short, or a kind of TIFF that can't be read, such as one of 32-bit numbers. "
                     "Save it as a plain TIFF or PNG with 8 or 16 bits a channel"
                 ) from None
             raise PhotoError(
-                "it is cut short, or not a JPEG, PNG, TIFF, HEIC, WebP, AVIF, BMP or GIF"
+                "it is cut short, or not a JPEG, PNG, TIFF, HEIC, WebP, AVIF, BMP, GIF or PDF"
             ) from None
         if image.format == "TIFF":
-            _turn_to(image, page)
+            _turn_to(image, file, page)
         check_size(image.width * image.height, max_pixels)
         # A decoder takes the zeros that fill an unfinished copy for picture, so look for the end mark.
         if image.format in ("JPEG", "MPO") and file.read().rfind(b"\xff\xd9") < 0:
@@ -86,30 +91,40 @@ def open_image(file: IO[bytes], page: int | None, max_pixels: int) -> ImageFile.
 
 
 def page_count(path: str) -> int:
-    """1 for all but a TIFF of several pages. A file that can't be read says why when it is decoded."""
-    if path.lower().endswith(_TIFF_SUFFIXES) and Path(path).is_file():
-        with suppress(Exception), Image.open(path, formats=["TIFF"]) as tiff:
-            return max(1, sum(1 for _ in _page_frames(tiff)))
+    """1 for all but a TIFF or PDF of several pages. A file that can't be read says why when it is decoded."""
+    if path.lower().endswith((*_TIFF_SUFFIXES, PDF_SUFFIX)) and Path(path).is_file():
+        with suppress(Exception), Path(path).open("rb") as file:
+            if not file.read(3).startswith(TIFF_STARTS):
+                return max(1, pdf_page_count(Path(path)))
+            with Image.open(readable := with_colour_bands(file), formats=["TIFF"]) as tiff:
+                return max(1, sum(1 for _ in _page_frames(tiff, readable)))
     return 1
 
 
-def _page_frames(tiff: Image.Image) -> Iterator[int]:
+def _page_frames(tiff: Image.Image, file: IO[bytes]) -> Iterator[list[int]]:
+    """Each page's one frame, or those of its three colours."""
+    description = str(tiff.getexif().get(ExifTags.Base.ImageDescription, ""))
+    if ("ImageJ=" in description or "<OME" in description) and (photos := channel_frames(file)):
+        yield from photos
+        return
     for frame in count():
         try:
             tiff.seek(frame)
         except EOFError:
             return
         if not tiff.getexif().get(ExifTags.Base.NewSubfileType, 0) & _PREVIEW_OR_MASK:
-            yield frame
+            yield [frame]
 
 
-def _turn_to(tiff: Image.Image, page: int | None) -> None:
-    frames = list(islice(_page_frames(tiff), page)) or [0]  # without a page, all: the last may be cut off
-    if page is None and len(frames) > 1:
+def _turn_to(tiff: Image.Image, file: IO[bytes], page: int | None) -> None:
+    pages = list(islice(_page_frames(tiff, file), page)) or [[0]]  # without a page, all: one may be cut off
+    if page is None and len(pages) > 1:
         raise PhotoError(
             "it is a TIFF of several pages. To measure each, end its name in .tif; "
             "for anything else, save each page as a file of its own"
         )
-    if page and len(frames) < page:
+    if page and len(pages) < page:
         raise PhotoError(f"it has no page {page}")
-    tiff.seek(frames[-1])
+    tiff.seek(pages[-1][0])
+    if len(pages[-1]) > 1:
+        tiff.info[CHANNEL_FRAMES] = pages[-1]

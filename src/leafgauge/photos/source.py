@@ -18,7 +18,7 @@ _PIL_LOCK = threading.Lock()
 class PhotoSource:
     name: str  # unique in its run, and safe as a relative path
     content: str | np.ndarray | Image.Image  # a path as text, which takes far less memory than a Path
-    page: int | None = None  # from 1, in a TIFF of several pages
+    page: int | None = None  # from 1, in a TIFF or PDF of several pages
 
     @property
     def path(self) -> Path | None:

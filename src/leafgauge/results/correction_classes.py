@@ -5,7 +5,7 @@ import numpy as np
 
 from leafgauge.core.classes import BACKGROUND, LEAF, Classes
 from leafgauge.core.errors import LeafgaugeError, PhotoError
-from leafgauge.labels.class_file import class_key
+from leafgauge.labels.class_names import class_key
 from leafgauge.measuring.masks import Masks, fitted_numbers
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from leafgauge.core.classes import Classes
-from leafgauge.labels.class_file import class_key
+from leafgauge.labels.class_names import class_key
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,7 @@ def train(
     method: str | None = None,
     kind: str | None = None,
     start_from: str | Path | None = None,
+    classes: dict[str, str] | None = None,
     minutes: float | None = None,
     steps: int | None = None,
     seed: int = 0,
@@ -62,7 +63,7 @@ def train(
         method = method or (source.method if source else "swift")
         chosen = method_settings(method, settings or {}, source)
         described = read_about(Path(about) if about else None)
-        dataset = read_dataset(Path(data).expanduser())
+        dataset = read_dataset(Path(data).expanduser(), classes=classes)
         if problem := classes_problem(dataset.classes.names):
             raise LeafgaugeError(f"No model can be trained on {dataset.path}: {problem}. Change the classes.")
         kind, reason = choose_kind(method, dataset, kind, source)

@@ -28,7 +28,8 @@ def files_digest(paths: Iterable[Path]) -> str:
 
 
 def dataset_digest(dataset: Dataset) -> str:
-    return f"{files_digest(dataset.files())} {len(dataset.val)} {dataset.classes.names}"
+    renamed = sorted(dataset.legend.renames.new_names.items()) or ""
+    return f"{files_digest(dataset.files())} {len(dataset.val)} {dataset.classes.names}{renamed}"
 
 
 def check_apart(folder: Path, dataset: Dataset) -> None:

@@ -58,7 +58,7 @@ class MasksWriter(Writer):
         return f"{target.folder}masks/{target.stem}.png"
 
     def label(self, target: Target) -> bytes:
-        return _png(target.photo.class_map())
+        return _png(target.photo.marks())
 
     def set_files(self, labelled: dict[str, list[tuple[Target, bytes]]]) -> dict[str, bytes]:
         return {CLASS_FILE: _json(self.classes.as_json(), indent=2)}

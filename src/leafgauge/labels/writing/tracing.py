@@ -7,13 +7,19 @@ import cv2
 import numpy as np
 from scipy.ndimage import find_objects
 
+from leafgauge.core.errors import LeafgaugeError
 from leafgauge.labels.labelled_photo import LabelledPhoto
+from leafgauge.labels.sample import is_more_than_borders
 from leafgauge.labels.shapes import Shape
 
 
 def shapes_of(photo: LabelledPhoto) -> Iterator[Shape]:
     """Each leaf whole, with the tissue under its lesions, and then each lesion."""
-    class_map, ids = photo.maps(instances=True)
+    class_map, ids, unmarked = photo.planes(instances=True)
+    if is_more_than_borders(unmarked):
+        raise LeafgaugeError(
+            f"Parts of {photo.name} are not marked, which only masks can say. Use --to masks."
+        )
     assert ids is not None
     names = photo.legend.classes.names
     for is_lesion, plane in enumerate(np.moveaxis(ids, 2, 0)):

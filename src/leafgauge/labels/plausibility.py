@@ -1,0 +1,53 @@
+"""Whether a legend's reading of a set's labels can be right."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from leafgauge.core.classes import UNMARKED
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.labels.class_file import Legend
+from leafgauge.labels.class_names import class_key
+from leafgauge.labels.masks import looks_swapped, read_mask, swapped
+from leafgauge.labels.shapes import Outlines
+from leafgauge.labels.two_tone import WHITE
+
+_SAMPLED_MASKS = 8
+
+
+def fitted_to_masks(legend: Legend, paths: Sequence[Path]) -> Legend:
+    """Refuses a legend by which most masks are nearly all lesion.
+
+    Where one mask has 255 beside its lesions, 255 is no lesion in the masks that have nothing else either.
+    """
+    sample, read, odd = paths[:: max(1, len(paths) // _SAMPLED_MASKS)], 0, []
+    for path in sample:
+        with suppress(LeafgaugeError):  # it is named when it is used
+            class_map = read_mask(path, replace(legend, is_vouched_for=True))
+            if len(legend.values) == 2 and WHITE not in legend.indices and class_map.max() == UNMARKED:
+                return replace(legend, further=legend.further | {WHITE: UNMARKED})
+            read += 1
+            odd += [path] * looks_swapped(class_map, legend.classes)
+    if 2 * len(odd) > read and not legend.is_vouched_for:
+        raise swapped(odd[0], legend)
+    return legend
+
+
+def check_leaf_outlines(outlines: Sequence[Outlines], legend: Legend) -> None:
+    """Some sets outline `healthy` only on leaves without lesions, which would make all others 100 % ill."""
+    renames = legend.renames
+    names = {label: renames.applied(label) for item in outlines for label in item.labels}
+    leaves = {label for label, name in names.items() if name == "leaf"}
+    if not leaves or any(class_key(label) == "leaf" or label in renames for label in leaves):
+        return
+    diseases = set(map(class_key, legend.classes.diseases))
+    diseased = [item for item in outlines if any(class_key(names[one]) in diseases for one in item.labels)]
+    leafless = [item for item in diseased if not leaves.intersection(item.labels)]
+    if 2 * len(leafless) > len(diseased):
+        label = min(leaves)
+        raise LeafgaugeError(
+            f"{label!r} would be the leaf, but most photos with lesions have none, as in {leafless[0].path}. "
+            f"Give --class '{label}=background' if only lesions are outlined there, or --class "
+            f"'{label}=leaf' if those leaves are diseased all over."
+        )

@@ -1,0 +1,23 @@
+"""Shapes that are given by their corners."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from leafgauge.labels.shapes import Outlines
+
+_ANGLES = np.linspace(0, 2 * np.pi, 180, endpoint=False)
+UNIT_CIRCLE = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1)
+UNIT_SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], float)
+
+
+def rotated(offsets: np.ndarray, degrees: float) -> np.ndarray:
+    """Clockwise as displayed."""
+    turn = np.radians(degrees % 360)
+    return offsets @ [(np.cos(turn), np.sin(turn)), (-np.sin(turn), np.cos(turn))]
+
+
+@dataclass(frozen=True, kw_only=True)
+class PolygonOutlines(Outlines):
+    polygons: tuple[np.ndarray, ...] = ()  # (n, 2) on the stated canvas, one for each of `labels`
+    fault: str = ""  # why the photo's labels can't be used

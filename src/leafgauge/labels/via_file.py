@@ -1,0 +1,85 @@
+"""The json of the VGG Image Annotator, versions 1 and 2: an export or a saved project."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from leafgauge.labels.class_names import class_key
+from leafgauge.labels.labelme_file import drawn
+from leafgauge.labels.polygons import UNIT_CIRCLE, UNIT_SQUARE, PolygonOutlines, rotated
+from leafgauge.labels.shapes import MALFORMED, Shape
+
+_CLASS_ATTRIBUTES = ("class", "label", "category", "type", "name")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ViaOutlines(PolygonOutlines):
+    format = "VIA"
+
+    def draw(self, name: str, photo_wh: tuple[int, int]) -> Iterator[Shape]:
+        """As in LabelMe, a corner is a pixel and belongs to the shape."""
+        for label, corners in zip(self.labels, self.polygons, strict=True):
+            yield drawn(label, [{"points": np.rint(corners)}], photo_wh)
+
+
+def via_images(content: Any) -> list[dict[str, Any]]:
+    """Empty for other json."""
+    images = content.get("_via_img_metadata", content) if isinstance(content, dict) else content
+    images = _listed(images) if isinstance(images, dict | list) else []
+    is_via = all(isinstance(image, dict) and {"filename", "regions"} <= image.keys() for image in images)
+    return images if is_via else []
+
+
+def via_outlines(images: list[dict[str, Any]], path: Path) -> list[PolygonOutlines]:
+    regions = [_listed(image["regions"]) for image in images]
+    attribute = _class_attribute([region for some in regions for region in some])
+    listed: list[PolygonOutlines] = []
+    for image, some in zip(images, regions, strict=True):
+        try:
+            shapes: dict[str, Any] = {
+                "labels": tuple(_label(region, attribute) for region in some),
+                "polygons": tuple(_corners(region["shape_attributes"]) for region in some),
+            }
+        except MALFORMED as error:
+            shapes = {"fault": str(error) if type(error) is ValueError else f"a shape lacks {error}"}
+        listed.append(ViaOutlines(path=path, entry=str(image["filename"]), **shapes))
+    return listed
+
+
+def _listed(items: Any) -> list[Any]:
+    return list(items.values() if isinstance(items, dict) else items)
+
+
+def _class_attribute(regions: list[dict[str, Any]]) -> str | None:
+    """VIA's users name the attributes themselves. None where no region has any."""
+    used = {key for region in regions for key, value in region.get("region_attributes", {}).items() if value}
+    usual = [key for key in used if class_key(key) in _CLASS_ATTRIBUTES]
+    usual = [key for key in usual if class_key(key) == "class"] or usual
+    if len(chosen := usual or sorted(used)) > 1:
+        raise ValueError(f"its regions have the attributes {', '.join(sorted(chosen))}: call one 'class'")
+    return chosen[0] if chosen else None
+
+
+def _label(region: dict[str, Any], attribute: str | None) -> str:
+    value = region.get("region_attributes", {}).get(attribute) if attribute else "lesion"
+    labels = [key for key, is_ticked in value.items() if is_ticked] if isinstance(value, dict) else [value]
+    if len(labels) != 1 or labels[0] in (None, ""):
+        raise ValueError(f"a shape has no {attribute!r}, or several. Give it one")
+    return str(labels[0])
+
+
+def _corners(shape: dict[str, Any]) -> np.ndarray:
+    match shape["name"]:
+        case "polygon" | "polyline":
+            return np.array([shape["all_points_x"], shape["all_points_y"]], float).T
+        case "rect":
+            return UNIT_SQUARE * (shape["width"] - 1, shape["height"] - 1) + (shape["x"], shape["y"])
+        case "circle":
+            return UNIT_CIRCLE * shape["r"] + (shape["cx"], shape["cy"])
+        case "ellipse":
+            offsets = rotated(UNIT_CIRCLE * (shape["rx"], shape["ry"]), np.degrees(shape.get("theta", 0)))
+            return offsets + np.array([shape["cx"], shape["cy"]])
+    raise ValueError(f"it has a {shape['name']}, which has no area. Outline it")
