@@ -1,6 +1,7 @@
 """The image and category ids that a list of COCO results refers to, and the ground truth that has them."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -27,10 +28,16 @@ def ids_of(dataset: Dataset) -> CocoIds:
     listed = set(file_names.values())
     file_names |= _numbered((name for name in photos if name not in listed), file_names)
 
-    categories = dict(own.categories) if own else {}
+    categories = renamed_categories(own, dataset).categories if own else {}
     named = set(map(class_key, categories.values()))
     categories |= _numbered((n for n in dataset.classes.names[1:] if class_key(n) not in named), categories)
     return CocoIds(own.path if own else Path(GROUND_TRUTH_FILE), file_names, {}, categories)
+
+
+def renamed_categories(ids: CocoIds, dataset: Dataset) -> CocoIds:
+    """By the names that the set's classes were given on reading."""
+    renamed = dataset.legend.renames.applied
+    return replace(ids, categories={key: renamed(name) for key, name in ids.categories.items()})
 
 
 def with_ids(content: dict[str, Any], dataset: Dataset) -> dict[str, Any]:

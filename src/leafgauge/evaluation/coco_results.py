@@ -11,9 +11,9 @@ import numpy as np
 from leafgauge.core.classes import LEAF, Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.prediction import Instance, Prediction
-from leafgauge.evaluation.coco_ids import ids_of
+from leafgauge.evaluation.coco_ids import ids_of, renamed_categories
 from leafgauge.labels.class_file import legend_of, read_json
-from leafgauge.labels.class_names import BACKGROUNDS, class_key
+from leafgauge.labels.class_names import BACKGROUNDS, IGNORE, class_key, standard_name
 from leafgauge.labels.coco_file import CocoIds, coco_ids, is_coco
 from leafgauge.labels.dataset import Dataset
 from leafgauge.labels.labelled_photo import LabelledPhoto
@@ -58,7 +58,7 @@ class CocoResults:
             return ids_of(dataset)
         elif not is_coco(content := read_json(path := ids_file)):
             raise LeafgaugeError(f"{path} is not a COCO file with images, annotations and categories.")
-        ids = coco_ids(content, path)
+        ids = renamed_categories(coco_ids(content, path), dataset)
         keys: dict[str, str] = {}
         for key, text in ids.file_names.items():
             if (name := self._index.find(text)) and keys.setdefault(name, key) != key:
@@ -95,8 +95,8 @@ class CocoResults:
     def _class_of(self, category_id: Any) -> str:
         name = self._ids.categories.get(number_text(category_id))
         if name is None and isinstance(category_id, str) and not category_id.isdigit():
-            name = category_id
-        if name is None or class_key(name) in BACKGROUNDS:
+            name = standard_name(category_id)
+        if name is None or name in (*BACKGROUNDS, IGNORE):
             known = ", ".join(f"{key} {name}" for key, name in self._ids.categories.items())
             raise LeafgaugeError(
                 f"{self._path}: category_id {category_id!r:.40} is no leaf or lesion class of "

@@ -1,7 +1,7 @@
 """Scoring a model, or saved predictions, on labelled photos."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +45,7 @@ def evaluate(
     model: str | Path | Model | None = None,
     predictions: str | Path | None = None,
     out: str | Path | None = None,
+    classes: Mapping[str, str] | None = None,
     severe_at: float = SEVERE_AT,
     zoom: float | None = None,
     min_score: float | None = None,
@@ -56,6 +57,7 @@ def evaluate(
     With neither, the default model is scored. `zoom` is a canopy model's working scale, as in `measure`.
     `predictions` is a COCO json or a folder of masks. For the former, `min_score` (0.5) is the score from
     which an instance counts towards severity, and `coco_ids` the COCO file that its ids refer to.
+    `classes` maps old names of the labels' classes to new ones.
     Files are written only if `out` is given. `progress` is called with (done, total).
     """
     if predictions is None:
@@ -65,7 +67,9 @@ def evaluate(
     elif zoom is not None:
         raise LeafgaugeError("--zoom applies only to a model. Leave it out with --predictions.")
     check_severe_at(severe_at)
-    dataset = data if isinstance(data, Dataset) else read_dataset(data, skip_train=True)
+    if classes and isinstance(data, Dataset):
+        raise LeafgaugeError("The set has been read already. Give `classes` to read_dataset instead.")
+    dataset = data if isinstance(data, Dataset) else read_dataset(data, classes=classes, skip_train=True)
     source = _source(dataset, model, zoom, predictions, min_score, coco_ids)
     folder = None if out is None else Path(out).expanduser()
     if folder:
@@ -148,8 +152,8 @@ def _scorecards(
                 labelled_tiles(sample.class_map, dataset.classes.first_disease, side, called.shape), called
             )
         return (
-            maps.score(photo.name, sample.class_map, found.class_map),
-            instances.encode(sample.class_map.shape, labelled, candidates),
+            maps.score(photo.name, sample.class_map, found.class_map, sample.unmarked),
+            instances.encode(sample.class_map.shape, labelled, candidates, sample.unmarked),
             Remarks(source.flags(photo.name, pixels, found), leaked, tiles),
         )
 

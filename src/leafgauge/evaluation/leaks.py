@@ -11,7 +11,8 @@ def repeated_in_training(dataset: Dataset) -> set[Path]:
     if dataset.scored_split == "all":
         return set()
     try:
-        whole = dataset if dataset.train else read_dataset(dataset.path)
+        classes = dataset.legend.renames.new_names
+        whole = dataset if dataset.train else read_dataset(dataset.path, classes=classes)
     except LeafgaugeError:  # a fault in train/ is no reason not to score
         return set()
     training = {photo.photo_path for photo in whole.train}

@@ -1,7 +1,9 @@
 """A folder of masks as predictions: another tool's, or the results of `measure`."""
 
+from dataclasses import replace
 from pathlib import Path
 
+from leafgauge.core.classes import BACKGROUND, UNMARKED
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.number_maps import LEAF_MASKS
 from leafgauge.core.prediction import Prediction
@@ -11,13 +13,19 @@ from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.labels.leaf_mask_file import read_leaf_numbers
 from leafgauge.labels.masks import check_fit, read_mask
 from leafgauge.labels.pairing import PhotoIndex, child, files_below
+from leafgauge.labels.two_tone import WHITE
 from leafgauge.measuring.masks import fitted_numbers
 
 
 class MaskFolder:
     def __init__(self, path: Path, dataset: Dataset) -> None:
         folder = child(path, "masks") or path
-        self._legend = _own_legend(folder) or dataset.legend
+        legend = _own_legend(folder) or dataset.legend
+        # A tool may well call everything a lesion, or draw in white where the labels leave 255 unmarked.
+        further = {
+            value: index for value, index in legend.further.items() if (value, index) != (WHITE, UNMARKED)
+        }
+        self._legend = replace(legend, further=further, is_vouched_for=True)
         self.classes = self._legend.classes
         meanings = zip(self._legend.values, self.classes.names, strict=True)
         self.note = "masks in which " + ", ".join(f"{value} is {name}" for value, name in meanings)
@@ -32,6 +40,13 @@ class MaskFolder:
 
     def prediction(self, photo: LabelledPhoto) -> Prediction:
         class_map = read_mask(self._masks[photo.name], self._legend)
+        if len(self.classes.names) <= UNMARKED and (blank := class_map == UNMARKED).any():
+            if (photo.marks()[blank] != UNMARKED).any():
+                raise LeafgaugeError(
+                    f"{self._masks[photo.name]} holds the value 255, which {self._legend.path} doesn't name, "
+                    "where the labels have a class. Give every pixel of a prediction a class."
+                )
+            class_map[blank] = BACKGROUND
         if (path := self._leaf_masks.get(photo.name)) is None:
             return Prediction(class_map)
         numbers = read_leaf_numbers(path, photo.name, photo.size_wh)

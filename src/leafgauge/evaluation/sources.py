@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,12 +11,11 @@ import numpy as np
 
 from leafgauge.batch.workers import map_photos
 from leafgauge.core.errors import PhotoError
-from leafgauge.core.files import file_digest
 from leafgauge.core.prediction import Prediction
 from leafgauge.core.threads import in_threads
 from leafgauge.evaluation.coco_results import CocoResults
 from leafgauge.evaluation.mask_folder import MaskFolder
-from leafgauge.inference.config import TRAINED_ON_FILE
+from leafgauge.evaluation.trained_on import TrainedOn
 from leafgauge.inference.model import Model
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.measuring.counted import counted
@@ -53,6 +51,8 @@ class ModelSource:
         model.check_zoom(zoom)
         self.model, self.zoom = model, zoom
         self.classes = model.classes
+        self._trained_on = TrainedOn.read(model.folder)
+        self._seen: dict[Path, bool] = {}
 
     def _map(self, work: Callable[[Model, LabelledPhoto], R], photos: Sequence[LabelledPhoto]) -> Iterator[R]:
         """Large photos come one at a time, each on all the cores."""
@@ -72,21 +72,16 @@ class ModelSource:
         """As `measure` gives them."""
         return measure_photo(name, Photo(pixels), found, self.classes, MeasuringOptions()).photo.flags
 
-    @cached_property
-    def _trained_on(self) -> set[str] | None:
-        listing = self.model.folder / TRAINED_ON_FILE
-        return (
-            set(listing.read_text(encoding="ascii", errors="replace").split()) if listing.is_file() else None
-        )
-
     def has_seen(self, photo: LabelledPhoto) -> bool:
-        return bool(self._trained_on and file_digest(photo.photo_path) in self._trained_on)
+        if photo.photo_path not in self._seen:
+            self._seen[photo.photo_path] = photo in self._trained_on
+        return self._seen[photo.photo_path]
 
     def facts(self, photos: Sequence[LabelledPhoto]) -> dict[str, Any]:
         config = self.model.config
         known = {
             "parameters": config.parameters or None,
-            "trained_on_photos": None if self._trained_on is None else sum(map(self.has_seen, photos)),
+            "trained_on_photos": sum(map(self.has_seen, photos)) if self._trained_on else None,
             **{key: getattr(config, key) or None for key in _TRAINING_FACTS},
         }
         return known | {

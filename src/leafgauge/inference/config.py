@@ -16,9 +16,10 @@ CLASSIFIER_FILE = "classifier.onnx"
 WEIGHTS_FILE = "weights.safetensors"
 CARD_FILE = "README.md"
 TRAINED_ON_FILE = "trained_on.txt"
+LOOKS_FILE = "trained_on_looks.txt"
 PRETRAINED = "pretrained"  # the kind of a folder that `pretrain` wrote
 # What is ever read from a model's folder.
-READ_FILES = (CONFIG_FILE, GRAPH_FILE, CLASSIFIER_FILE, WEIGHTS_FILE, CARD_FILE, TRAINED_ON_FILE)
+READ_FILES = (CONFIG_FILE, GRAPH_FILE, CLASSIFIER_FILE, WEIGHTS_FILE, CARD_FILE, TRAINED_ON_FILE, LOOKS_FILE)
 
 Kind = Literal["leaf", "canopy"]
 Output = Literal["maps", "instances", "tiles"]

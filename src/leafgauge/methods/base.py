@@ -73,6 +73,7 @@ class Method(Task):
     output: ClassVar[Output]
     kinds: ClassVar[tuple[Kind, ...]] = ("leaf",)  # the photos that it can be trained for
     native_scale: ClassVar[bool] = False  # whether it sees canopy photos at their own resolution
+    skips_unmarked: ClassVar[bool] = False  # whether its losses leave out `Sample.unmarked`
     settings_type: ClassVar[type[Settings]]
 
     def __init__(self, classes: Classes, settings: Any) -> None:

@@ -1,7 +1,10 @@
 """Instances as COCO annotations. Run lengths are all that is kept, so no photo's pixels stay in memory."""
 
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
+import cv2
 import numpy as np
 from pycocotools import mask as coco_mask
 
@@ -43,6 +46,22 @@ def traced_instances(class_map: np.ndarray, classes: Classes, name: str) -> list
         Instance(class_id, r.mask().view(bool), (r.x, r.y), (r.x, r.y, r.x + r.width, r.y + r.height))
         for class_id, r in regions
     ]
+
+
+def marked_parts(instances: Iterable[Instance], unmarked: np.ndarray) -> Iterator[Instance]:
+    """Each without its unmarked pixels, unless it has no others."""
+    for instance in instances:
+        (x, y), (height, width) = instance.origin_xy, instance.mask.shape
+        hidden = unmarked[max(y, 0) : y + height, max(x, 0) : x + width]
+        mask = instance.mask[max(-y, 0) :, max(-x, 0) :][: hidden.shape[0], : hidden.shape[1]]
+        if not (mask & hidden).any():
+            yield instance
+        elif (mask := mask & ~hidden).any():
+            left, top, width, height = cv2.boundingRect(mask.astype(np.uint8))
+            left, top = left + (x := max(x, 0)), top + (y := max(y, 0))
+            yield replace(
+                instance, mask=mask, origin_xy=(x, y), box_xyxy=(left, top, left + width, top + height)
+            )
 
 
 def annotation(instance: Instance, category_id: int, shape_hw: tuple[int, ...]) -> Annotation:

@@ -14,7 +14,7 @@ from pycocotools.cocoeval import COCOeval
 from leafgauge.core.classes import Classes
 from leafgauge.core.prediction import Instance
 from leafgauge.labels.sample import Sample
-from leafgauge.scoring.annotations import Annotation, annotation, labelled_instances
+from leafgauge.scoring.annotations import Annotation, annotation, labelled_instances, marked_parts
 from leafgauge.scoring.crowded import independent_parts
 from leafgauge.scoring.matching import ClassMatch, unknown
 
@@ -42,12 +42,20 @@ class InstanceScorecard:
         self.photos: list[PhotoInstances] = []
 
     def add(self, sample: Sample, instances: Iterable[Instance]) -> None:
-        self.photos.append(self.encode(sample.class_map.shape, labelled_instances(sample), instances))
+        self.photos.append(
+            self.encode(sample.class_map.shape, labelled_instances(sample), instances, sample.unmarked)
+        )
 
     def encode(
-        self, shape: tuple[int, ...], labelled: Iterable[Instance], instances: Iterable[Instance]
+        self,
+        shape: tuple[int, ...],
+        labelled: Iterable[Instance],
+        instances: Iterable[Instance],
+        unmarked: np.ndarray | None = None,
     ) -> PhotoInstances:
         """One photo's instances, without recording them. Safe to call from several threads."""
+        if unmarked is not None:
+            labelled, instances = (marked_parts(side, unmarked) for side in (labelled, instances))
         categories = {theirs: ours for ours, theirs in self.match.predicted_ids.items()}
         return PhotoInstances(
             shape,

@@ -47,11 +47,20 @@ class Scorecard:
         self.severe_at = severe_at
         self.photos: list[PhotoScore] = []
 
-    def add(self, name: str, truth_map: np.ndarray, predicted_map: np.ndarray) -> None:
-        self.photos.append(self.score(name, truth_map, predicted_map))
+    def add(
+        self, name: str, truth_map: np.ndarray, predicted_map: np.ndarray, unmarked: np.ndarray | None = None
+    ) -> None:
+        self.photos.append(self.score(name, truth_map, predicted_map, unmarked))
 
-    def score(self, name: str, truth_map: np.ndarray, predicted_map: np.ndarray) -> PhotoScore:
+    def score(
+        self, name: str, truth_map: np.ndarray, predicted_map: np.ndarray, unmarked: np.ndarray | None = None
+    ) -> PhotoScore:
         """One photo's score, without recording it. Safe to call from several threads."""
+        if unmarked is not None:  # with nothing marked, one pixel of background stands for the photo
+            truth_map, predicted_map = (
+                np.zeros((1, 1), np.uint8) if unmarked.all() else plane[~unmarked][None]
+                for plane in (truth_map, predicted_map)
+            )
         ours, theirs = self.match.labelled, self.match.predicted
         pixels = pixel_confusion(truth_map, predicted_map, (len(ours.names), len(theirs.names)))
         predicted = Reading.of(predicted_map, theirs, self.severe_at)

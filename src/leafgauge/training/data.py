@@ -17,7 +17,7 @@ from leafgauge.inference.width import labelled_leaf_width
 from leafgauge.labels.dataset import Dataset
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.labels.masks import values_in
-from leafgauge.labels.sample import Sample
+from leafgauge.labels.sample import Sample, is_more_than_borders
 from leafgauge.measuring.summary import summarise
 from leafgauge.methods.base import Method, Settings
 from leafgauge.training.framing import CanopyFraming, Framing, choose_canopy_framing, choose_framing
@@ -58,6 +58,12 @@ def load_training_data(
         else choose_framing(photos, classes, settings.size, settings.fine_width)
     )
     samples = stored_samples(photos, framing, folder, instances=method.output == "instances")
+    for photo, sample in zip(photos, samples, strict=True) if not method.skips_unmarked else ():
+        if is_more_than_borders(sample.unmarked) and is_more_than_borders(photo.planes(False)[2]):
+            raise LeafgaugeError(
+                f"Parts of {photo.name} are not marked, and only the swift method can leave those out. "
+                "Use swift, or mark the whole photo."
+            )
     scale, thresholds = _describe(samples, classes, framing)
     checked = stored_samples(_checked(val_photos), framing, folder, instances=val_instances)
     return TrainingData(classes, samples, checked, scale, thresholds)

@@ -54,7 +54,7 @@ class CanopyFraming:
     def applied(self, sample: Sample) -> Sample:
         if not self.scale.native:
             sample = _at_area(sample, sample.class_map.size * working_zoom(sample.photo, self.scale) ** 2)
-        return Sample(sample.photo, cv2.LUT(sample.class_map, self.relabel))
+        return Sample(sample.photo, cv2.LUT(sample.class_map, self.relabel), unmarked=sample.unmarked)
 
 
 def choose_canopy_framing(
@@ -96,7 +96,8 @@ def _at_area(sample: Sample, photo_px: float) -> Sample:
         return cv2.resize(plane, photo.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
 
     ids = sample.instance_ids
-    return Sample(photo, labels(sample.class_map), None if ids is None else labels(ids))
+    unmarked = None if sample.unmarked is None else labels(sample.unmarked.view(np.uint8)).view(bool)
+    return Sample(photo, labels(sample.class_map), None if ids is None else labels(ids), unmarked)
 
 
 def photo_at_area(photo: np.ndarray, photo_px: float) -> np.ndarray:

@@ -12,16 +12,20 @@ from scipy import stats
 
 from leafgauge.batch.workers import map_photos
 from leafgauge.core.files import file_digest, write_json, write_text
+from leafgauge.core.threads import in_threads
+from leafgauge.evaluation.trained_on import TrainedOn, look_code, write_list
 from leafgauge.inference.config import (
     CARD_FILE,
     CLASSIFIER_FILE,
     CONFIG_FILE,
     GRAPH_FILE,
+    LOOKS_FILE,
     TRAINED_ON_FILE,
     WEIGHTS_FILE,
     ModelConfig,
 )
 from leafgauge.inference.model import Model
+from leafgauge.labels.duplicates import look_of
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.methods.base import Method
 from leafgauge.scoring.scorecard import PhotoScore, Scorecard
@@ -36,6 +40,7 @@ _FILES = (
     CURVES_FILE,
     CARD_FILE,
     TRAINED_ON_FILE,
+    LOOKS_FILE,
     WEIGHTS_FILE,
     CLASSIFIER_FILE,
     GRAPH_FILE,
@@ -56,6 +61,7 @@ def write_model(
     split: tuple[Sequence[LabelledPhoto], Sequence[LabelledPhoto]],
     about: About,
     facts: dict[str, Any],
+    started_from: Path | None = None,
 ) -> None:
     """The files are made aside and then moved in, so that an earlier model outlives any failure."""
     train_photos, val_photos = split
@@ -69,7 +75,9 @@ def write_model(
     save_tensors(staged / WEIGHTS_FILE, halved(network.state_dict()))
     validate_graph(staged, config, val_photos)
     digests = sorted({file_digest(photo.photo_path) for photo in train_photos})
-    write_text(staged / TRAINED_ON_FILE, "".join(f"{digest}\n" for digest in digests))
+    write_list(staged / TRAINED_ON_FILE, digests)
+    looks = {look_code(look) for look in in_threads(look_of, train_photos) if not isinstance(look, str)}
+    write_list(staged / LOOKS_FILE, looks | (TrainedOn.read(started_from).looks if started_from else set()))
     counts = {
         "train_photos": len(digests),
         "val_photos": len(val_photos),
@@ -94,7 +102,7 @@ def validate_graph(folder: Path, config: ModelConfig, photos: Sequence[LabelledP
         sample = photo.load()
         truth = cv2.LUT(sample.class_map, photo.legend.classes.indices_in(model.classes))
         found = model.predict(sample.photo)
-        return card.score(photo.name, truth, found.class_map), found.doubt, found.strangeness
+        return card.score(photo.name, truth, found.class_map, sample.unmarked), found.doubt, found.strangeness
 
     model = Model(folder.name, folder, config)
     scores, *signals = zip(*map_photos(score, photos, model, workers=torch.get_num_threads()), strict=True)

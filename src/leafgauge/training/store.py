@@ -11,11 +11,11 @@ from leafgauge.training.arrays import ArrayFiles, Place
 class SampleStore(Sequence[Sample]):
     def __init__(self, folder: Path) -> None:
         self._files = ArrayFiles(folder)
-        self._places: list[list[Place]] = []
+        self._places: list[list[Place | None]] = []
 
     def append(self, sample: Sample) -> None:
-        arrays = sample.photo, sample.class_map, sample.instance_ids
-        self._places.append([self._files.add(array) for array in arrays if array is not None])
+        arrays = sample.photo, sample.class_map, sample.instance_ids, sample.unmarked
+        self._places.append([None if array is None else self._files.add(array) for array in arrays])
 
     def __len__(self) -> int:
         return len(self._places)
@@ -27,4 +27,8 @@ class SampleStore(Sequence[Sample]):
     def __getitem__(self, index: int | slice) -> Sample | list[Sample]:
         if isinstance(index, slice):
             return [self[one] for one in range(len(self))[index]]
-        return Sample(*map(self._files.read, self._places[index]))
+        photo, class_map, *others = (
+            None if at is None else self._files.read(at) for at in self._places[index]
+        )
+        assert photo is not None and class_map is not None
+        return Sample(photo, class_map, *others)

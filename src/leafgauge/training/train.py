@@ -117,7 +117,8 @@ def _lead(job: Job, run: Run, request: dict[str, Any], *, resumes: bool) -> None
     say("Exporting, and scoring the exported model.")
     config.thresholds = Thresholds(**record.best["thresholds"])
     config.training_steps, config.training_minutes = record.step, round(run.budget.seconds / 60, 2)
-    write_model(out, network, config, split, job.about, {"data_notes": notes, "record": record, "run": run})
+    facts = {"data_notes": notes, "record": record, "run": run}
+    write_model(out, network, config, split, job.about, facts, job.source.folder if job.source else None)
     end(out)
 
 

@@ -74,7 +74,7 @@ class Validation:
             runners = {contract: _remembering(run, min_score) for contract, run in self.runners.items()}
             for card, config in zip(cards, configs, strict=True):
                 class_map = predict(Viewer(sample.photo, runners, config, False), self._zoom).class_map
-                card.add(str(number), sample.class_map, class_map)
+                card.add(str(number), sample.class_map, class_map, sample.unmarked)
             if instance_card:
                 found = predict(Viewer(sample.photo, runners, self.config, True)).candidates
                 instance_card.add(sample, found or ())

@@ -15,7 +15,7 @@ from leafgauge.methods.base import Batch
 from leafgauge.methods.swift.backdrops import random_backdrop
 from leafgauge.methods.swift.pasting import damaged, lay, lay_beside
 from leafgauge.methods.swift.settings import SwiftSettings
-from leafgauge.methods.swift.stacking import Example, stacked
+from leafgauge.methods.swift.stacking import Example, stacked, without_unmarked
 
 _ZOOM_SPREAD = 1.3
 _LESION_CENTRED_SHARE = 0.6  # of the crops of a large photo, most of which would else show no lesion
@@ -28,7 +28,8 @@ _MIN_DETAILED_SHARE = 0.3  # of the usual width; on a narrower leaf, lesions can
 class SwiftBatches:
     def __init__(self, samples: Sequence[Sample], classes: Classes, settings: SwiftSettings) -> None:
         self._samples, self._classes, self._settings = samples, classes, settings
-        self._scenes = [sample.photo for sample in samples if not sample.class_map.any()]
+        self._scenes = [sample.photo for sample in samples if not sample.marks.any()]
+        self._has_unmarked = any(sample.unmarked is not None for sample in samples)
         self._widths = [labelled_leaf_width(one.class_map) if classes.has_leaf else None for one in samples]
         areas = np.array([sample.class_map.size for sample in samples])
         # The zoom that gives the first look at each photo.
@@ -39,7 +40,11 @@ class SwiftBatches:
         self._wide_side = max(settings.crop, network_side(min(2 * settings.crop, longest)))
 
     def __call__(self, rng: np.random.Generator) -> Batch:
-        return stacked(self._example, rng, self._settings, self._wide_side)
+        return stacked(self._weighted, rng, self._settings, self._wide_side)
+
+    def _weighted(self, rng: np.random.Generator, side: int) -> Example:
+        example = self._example(rng, side)
+        return without_unmarked(example) if self._has_unmarked else example
 
     def _example(self, rng: np.random.Generator, side: int) -> Example:
         kind = rng.random() if self._classes.has_leaf else 1.0
@@ -80,6 +85,7 @@ class SwiftBatches:
         if sample.class_map.size * zoom**2 > 2 * side**2 and rng.random() < _LESION_CENTRED_SHARE:
             lesion_yx = np.argwhere(sample.class_map[::4, ::4] >= self._classes.first_disease)
             near_xy = 4 * lesion_yx[rng.integers(len(lesion_yx)), ::-1] if len(lesion_yx) else None
+        sample = _with_marks(sample)
         if zoom < 0.5:
             sample = _reduced(sample, zoom * max(sample.class_map.shape))
             zoom, near_xy = 1.0, None if near_xy is None else near_xy * zoom
@@ -97,7 +103,7 @@ class SwiftBatches:
         fill, reach = log_uniform(rng, 0.6, 1.5 if is_cut_out else 1.1), cell + 2 * margin
         for row, column in np.ndindex(count, count):
             sample = self._samples[int(rng.integers(len(self._samples)))]
-            small = _reduced(sample, fill * cell * rng.uniform(0.8, 1.1))
+            small = _reduced(_with_marks(sample), fill * cell * rng.uniform(0.8, 1.1))
             centre = (np.array(small.class_map.shape[::-1]) - 1) / 2
             turn = random_linear(rng, 1.0, any_angle=rng.random() < 0.3)
             placed = warped(small, (reach, reach), turn, centre, np.full(2, (reach - 1) / 2))
@@ -109,6 +115,11 @@ class SwiftBatches:
         inner = np.s_[margin : margin + side, margin : margin + side]
         lit = self._lit(Sample(sheet.photo[inner].copy(), sheet.class_map[inner].copy()), rng)
         return Example(lit.photo, lit.class_map, numbers[inner], lesion_weight=0.0)
+
+
+def _with_marks(sample: Sample) -> Sample:
+    """As a value of the class map, unmarked pixels go through every warp and paste."""
+    return Sample(sample.photo, sample.marks)
 
 
 def _reduced(sample: Sample, long_side: float) -> Sample:

@@ -12,7 +12,7 @@ from leafgauge.labels.sample import Sample
 from leafgauge.methods.augment import random_linear, relit
 from leafgauge.methods.base import Batch
 from leafgauge.methods.swift.settings import SwiftSettings
-from leafgauge.methods.swift.stacking import Example, stacked
+from leafgauge.methods.swift.stacking import Example, stacked, without_unmarked
 from leafgauge.photos.resizing import resized
 
 _LESION_SHARE, _FALSE_ALARM_SHARE = 0.5, 0.15
@@ -50,7 +50,8 @@ class CanopyBatches:
         centre_xy = point_xy + rng.uniform(-0.4, 0.4, 2) * side / zoom
         view = _view(self._samples[index], centre_xy, side, zoom, rng)
         photo = relit(view.photo, rng, self._settings.augmentation) if rng.random() < 0.8 else view.photo
-        return Example(photo, view.class_map)
+        example = Example(photo, view.class_map)
+        return example if self._samples[index].unmarked is None else without_unmarked(example)
 
 
 def _chances(samples: Sequence[Sample]) -> np.ndarray:
@@ -78,7 +79,9 @@ def _view(sample: Sample, centre_xy: np.ndarray, side: int, zoom: float, rng: np
     is_slanted = rng.random() < 0.5
     reach = 2 + reach * (math.sqrt(2) if is_slanted else 1)
     (x0, y0), (x1, y1) = np.clip([centre_xy - reach, centre_xy + reach], 0, size).astype(int)
-    photo, class_map = sample.photo[y0:y1, x0:x1], sample.class_map[y0:y1, x0:x1]
+    window = np.s_[y0:y1, x0:x1]
+    photo, unmarked = sample.photo[window], None if sample.unmarked is None else sample.unmarked[window]
+    class_map = Sample(photo, sample.class_map[window], unmarked=unmarked).marks
     centre_xy = centre_xy - (x0, y0)
     if zoom < 0.7:  # warping would sample without averaging
         small = max(1, round((x1 - x0) * zoom)), max(1, round((y1 - y0) * zoom))

@@ -34,6 +34,7 @@ _BUNDLED_START = "tomato"  # it has seen the most kinds of lesion
 class Swift(Method):
     output = "maps"
     kinds = ("leaf", "canopy")
+    skips_unmarked = True
     settings_type = SwiftSettings
     settings: SwiftSettings
 

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import torch
 
+from leafgauge.core.classes import UNMARKED
 from leafgauge.methods.augment import recast
 from leafgauge.methods.base import Batch
 from leafgauge.methods.swift.settings import SwiftSettings
@@ -27,6 +28,16 @@ class Example(NamedTuple):
 
 
 ExampleMaker = Callable[[np.random.Generator, int], Example]  # given a side
+
+
+def without_unmarked(example: Example) -> Example:
+    """For a class map that holds UNMARKED: those pixels get no weight."""
+    is_marked = example.class_map != UNMARKED
+    return example._replace(
+        class_map=example.class_map * is_marked,
+        leaf_weight=example.leaf_weight * is_marked,
+        lesion_weight=example.lesion_weight * is_marked,
+    )
 
 
 def stacked(

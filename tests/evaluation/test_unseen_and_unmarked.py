@@ -1,0 +1,60 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from label_files import BOXES, scene, write, write_labels
+from labelled_sets import leaf_map, save, write_set
+from PIL import Image, ImageOps
+
+import leafgauge
+from leafgauge.evaluation.trained_on import TrainedOn, look_code, write_list
+from leafgauge.inference.config import LOOKS_FILE
+from leafgauge.labels.duplicates import coarse_detail
+
+MODELS = Path(leafgauge.__file__).parent / "models"
+DATA = Path(__file__).parents[3] / "shared/data"
+
+
+def test_saved_again_copies_of_training_photos_are_recognised(colour_model, tmp_path):
+    model = shutil.copytree(colour_model, tmp_path / "model")
+    write_list(
+        model / LOOKS_FILE, (look_code(coarse_detail(np.asarray(scene(n, (320, 256))))) for n in (0, 1))
+    )
+    data = write_set(tmp_path / "data", dict.fromkeys("abc", leaf_map(10)))
+    for name, image in zip("abc", (scene(0), ImageOps.mirror(scene(1)), scene(2)), strict=True):
+        image.save(data / f"images/{name}.png", "JPEG", quality=70)
+    result = leafgauge.evaluate(data, model=model)
+    assert result.metrics["leaked_photos"] == ["a.png", "b.png"]
+    assert "trained on 2 of these 3 photos" in result.warning()
+
+
+@pytest.mark.skipif(not DATA.is_dir(), reason="needs the real photos")
+@pytest.mark.parametrize("name", sorted(path.name for path in MODELS.iterdir()))
+def test_bundled_models_know_their_training_photos(name):
+    folder = DATA / {"general": "coffee", "wheat-rust": "wheat-fhb"}.get(name, name)
+    known = TrainedOn.read(MODELS / name)
+    photos = (Image.open(min((folder / split / "images").iterdir())).reduce(2) for split in ("train", "val"))
+    assert [known.has_look(coarse_detail(np.asarray(photo))) for photo in photos] == [True, False]
+
+
+def test_unmarked_pixels_are_not_scored(tmp_path):
+    labels, predicted = leaf_map(10), leaf_map(10)
+    labels[60:], predicted[70:90, 30:60] = 255, 2
+    data = write_set(tmp_path / "data", {"a": labels})
+    save(tmp_path / "masks/a.png", predicted)
+    result = leafgauge.evaluate(data, predictions=tmp_path / "masks", out=tmp_path / "out")
+    assert [result.metrics[key] for key in ("lesion_iou", "leaf_iou", "severity_mae")] == [1, 1, 0]
+    assert result.metrics["mask_ap"] == pytest.approx(1)
+    assert result.photos[0].truth.severity_pct == 10
+    assert leafgauge.evaluate(data, predictions=data / "masks").metrics["lesion_iou"] == 1
+
+
+def test_classes_are_renamed_before_they_are_matched(colour_model, tmp_path):
+    write_labels(tmp_path, "yolo", {"a": BOXES})
+    write(tmp_path / "data.yaml", "names: [Blatt, Fleck]")
+    result = leafgauge.evaluate(
+        tmp_path, model=colour_model, classes={"Blatt": "leaf", "Fleck": "early_blight"}
+    )
+    assert result.metrics["disease_accuracy"] == 1
+    assert result.metrics["leaf_iou"] > 0.95

@@ -1,0 +1,27 @@
+import numpy as np
+import pytest
+from labelled_sets import COLOURS, leaf_map
+
+from leafgauge.core.classes import Classes
+from leafgauge.labels.sample import Sample
+from leafgauge.methods.swift.batches import SwiftBatches
+from leafgauge.methods.swift.canopy_batches import CanopyBatches
+from leafgauge.methods.swift.settings import SwiftSettings
+from leafgauge.training.framing import Framing
+from leafgauge.training.store import SampleStore
+
+
+@pytest.mark.parametrize("kind", ["leaf", "canopy"])
+def test_swift_gives_unmarked_pixels_no_weight(tmp_path, kind):
+    class_map = leaf_map(10)
+    class_map[50:100, 30:110] = 3  # only the nearest class, which must never be learned
+    store = SampleStore(tmp_path)
+    store.append(Framing(96 * 128).applied(Sample(COLOURS[class_map], class_map, unmarked=class_map == 3)))
+    settings, rng = SwiftSettings(crop=96, batch_size=8), np.random.default_rng(0)
+    classes = Classes(("background", "leaf", "rust", "scab"))
+    make = SwiftBatches(store, classes, settings) if kind == "leaf" else CanopyBatches(store, settings)
+    for batch in (make(rng) for _ in range(3)):
+        assert batch["class_maps"].unique().tolist() == [0, 1, 2]
+        unweighted = batch["weights"][:, 0] == 0
+        assert 0.02 < unweighted.float().mean() < 0.6
+        assert not batch["weights"][:, 1][unweighted].any()
