@@ -8,9 +8,10 @@ import numpy as np
 from leafgauge.core.prediction import Prediction
 from leafgauge.measuring.masks import Masks
 from leafgauge.measuring.options import MeasuringOptions
+from leafgauge.measuring.reference_finding import FoundReference
 from leafgauge.measuring.regions import find_regions
 from leafgauge.measuring.sheet import CHECK_BOX, MARKERS, TITLE_BOX, Sheet, corners, marker_box
-from leafgauge.measuring.units import sheet_in
+from leafgauge.measuring.units import reference_in, sheet_in
 from leafgauge.photos.decode import Photo
 
 _MARKER_MARGIN_MM, _PRINT_MARGIN_MM = 0.5, 4
@@ -18,12 +19,14 @@ _MOSTLY = 0.8
 
 
 def counted(photo: Photo, prediction: Prediction, options: MeasuringOptions) -> Prediction:
-    """The prediction without transparent pixels and the marker sheet's print, its leaves tidied."""
+    """The prediction without transparent pixels and what gives the scale, its leaves tidied."""
     class_map, leaf_map = prediction.class_map, prediction.leaf_map
     if photo.opaque is not None:
         class_map = class_map * photo.opaque
     if options.marker and isinstance(sheet := sheet_in(photo), Sheet):
         class_map = _without_print(class_map.copy(), sheet)
+    if options.reference and isinstance(found := reference_in(photo, options.reference), FoundReference):
+        class_map = _without_reference(class_map.copy(), found)
     if leaf_map is not None and class_map is not prediction.class_map:
         leaf_map = leaf_map * (class_map > 0)
     return replace(prediction, class_map=class_map, leaf_map=Masks(class_map, leaf_map).tidied().leaf_map)
@@ -40,8 +43,20 @@ def _without_print(class_map: np.ndarray, sheet: Sheet) -> np.ndarray:
     printed = np.zeros(class_map.shape, np.uint8)
     for box in (TITLE_BOX, CHECK_BOX, *map(marker_box, MARKERS)):
         fill(printed, corners(box, _PRINT_MARGIN_MM), 1)
+    return _without_regions_on(printed, class_map)
+
+
+def _without_reference(class_map: np.ndarray, reference: FoundReference) -> np.ndarray:
+    covered = np.zeros(class_map.shape, np.uint8)
+    cv2.fillPoly(covered, reference.outlines, (1,))
+    margin_px = 2 + len(reference.outlines[0]) // 20
+    cv2.polylines(covered, reference.outlines, True, (1,), 2 * margin_px)
+    return cv2.fillPoly(_without_regions_on(covered, class_map), reference.outlines, (0,))
+
+
+def _without_regions_on(covered: np.ndarray, class_map: np.ndarray) -> np.ndarray:
     for region in find_regions(class_map):
         mask = region.mask()
-        if cv2.mean(region.crop(printed), mask)[0] > _MOSTLY:
+        if cv2.mean(region.crop(covered), mask)[0] > _MOSTLY:
             region.crop(class_map)[mask.view(bool)] = 0
     return class_map

@@ -19,7 +19,7 @@ FLAGS: dict[str, str] = {
     GREYSCALE: "The leaf has no colour, which models rely on.",
     CUT_BY_EDGE: "The leaf runs out of the photo by more than a stalk's width, so only a part is measured.",
     LEAVES_TOUCHING: "The leaf touches another, which may hide a part of it.",
-    NO_MARKER: "The marker sheet was not found, so there are no values in millimetres.",
+    NO_MARKER: "The marker sheet or the reference was not found, so there are no values in millimetres.",
     NO_CODE: "No code could be read, or none of several lies clearly nearest to the leaf.",
     "low_resolution": "The leaf has far fewer pixels than those the model was trained on.",
     "too_many_lesions": "The model reached the most lesions it can return, so some may be missing.",

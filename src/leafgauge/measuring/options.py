@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from numbers import Real
 
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.measuring.reference import parse_reference
 from leafgauge.measuring.scales import parse_scale
 from leafgauge.measuring.summary import SEVERE_AT
 
@@ -13,6 +14,7 @@ class MeasuringOptions:
     dpi: float | None = None
     px_per_mm: float | None = None
     marker: bool = False
+    reference: str | None = None  # an object of known size, as `parse_reference` takes it
     codes: bool = False
     scale: str | None = None  # a rating scale, as `parse_scale` takes it
     severe_at: float = SEVERE_AT
@@ -23,6 +25,7 @@ def checked_measuring_options(
     dpi: float | None = None,
     px_per_mm: float | None = None,
     marker: bool = False,
+    reference: str | None = None,
     codes: bool = False,
     scale: str | None = None,
     severe_at: float = SEVERE_AT,
@@ -32,7 +35,7 @@ def checked_measuring_options(
         raise LeafgaugeError(f"--dpi is {dpi!r}. Give the scanner's dots per inch, such as 300.")
     if px_per_mm is not None and not (isinstance(px_per_mm, Real) and 0.01 <= px_per_mm <= 1e5):
         raise LeafgaugeError(f"--px-per-mm is {px_per_mm!r}. Give the pixels in a millimetre, such as 11.8.")
-    ways = {"--dpi": dpi, "--px-per-mm": px_per_mm, "--marker": marker}
+    ways = {"--dpi": dpi, "--px-per-mm": px_per_mm, "--marker": marker, "--reference": reference}
     if len(given := [name for name, value in ways.items() if value]) > 1:
         raise LeafgaugeError(f"{' and '.join(given)} each say how large a pixel is. Give only one of them.")
     if scale is not None and not isinstance(scale, str):
@@ -42,6 +45,7 @@ def checked_measuring_options(
         dpi=None if dpi is None else float(dpi),
         px_per_mm=None if px_per_mm is None else float(px_per_mm),
         marker=bool(marker),
+        reference=None if reference is None else parse_reference(reference).name,
         codes=bool(codes),
         scale=None if scale is None else parse_scale(scale).name,
         severe_at=float(severe_at),

@@ -37,7 +37,10 @@ def measure_photo(
         return Measurement(replace(row, status="no_leaf", message=message, flags=flags))
 
     ruler, why_no_ruler = find_ruler(photo, options)
-    lacking = ((NO_MARKER, options.marker and not ruler), (NO_CODE, options.codes and not codes))
+    lacking = (
+        (NO_MARKER, (options.marker or options.reference) and not ruler),
+        (NO_CODE, options.codes and not codes),
+    )
     row = replace(
         row,
         message=why_no_ruler,

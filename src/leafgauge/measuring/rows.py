@@ -6,7 +6,7 @@ from typing import Literal
 from leafgauge.measuring.summary import Grade
 
 # Where millimetres come from: one of the three options, or the resolution that a scanner stored.
-ScaleSource = Literal["dpi", "px_per_mm", "marker", "scanner"]
+ScaleSource = Literal["dpi", "px_per_mm", "marker", "scanner", "square", "disc", "dots"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,8 @@ import cv2
 import numpy as np
 
 from leafgauge.measuring.options import MeasuringOptions
+from leafgauge.measuring.reference import parse_reference
+from leafgauge.measuring.reference_finding import FoundReference, find_reference
 from leafgauge.measuring.regions import Region
 from leafgauge.measuring.rows import ScaleSource
 from leafgauge.measuring.shape import Shape, axes, centroid, perimeter
@@ -18,6 +20,7 @@ from leafgauge.photos.decode import Photo
 MM_PER_INCH = 25.4
 
 _sheets: WeakKeyDictionary[Photo, Sheet | str] = WeakKeyDictionary()
+_references: WeakKeyDictionary[Photo, dict[str, FoundReference | str]] = WeakKeyDictionary()
 
 
 class Lengths(NamedTuple):
@@ -77,8 +80,22 @@ def sheet_in(photo: Photo) -> Sheet | str:
     return _sheets[photo]
 
 
+def reference_in(photo: Photo, reference: str) -> FoundReference | str:
+    """Looked for once a photo, as the sheet is."""
+    if reference not in (found := _references.setdefault(photo, {})):
+        found[reference] = find_reference(photo.pixels, parse_reference(reference))
+    return found[reference]
+
+
 def find_ruler(photo: Photo, options: MeasuringOptions) -> tuple[Ruler | None, str | None]:
     """The photo's scale; or none, with the reason where the user would expect one."""
+    if options.reference:
+        found, kind = reference_in(photo, options.reference), parse_reference(options.reference).kind
+        if isinstance(found, str):
+            return None, f"{found}, so there are no values in mm."
+        if found.to_mm is None:
+            return Ruler(kind, found.px_per_mm), None
+        return TiltedRuler(kind, found.px_per_mm, found.to_mm), None
     if options.marker:
         sheet = sheet_in(photo)
         if isinstance(sheet, str):

@@ -1,0 +1,116 @@
+"""Compact objects that stand out from a photo's backdrop in lightness or colour."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from leafgauge.photos.resizing import resized
+
+_SEARCH_SIDE_PX = 1200
+_LEVEL_STEPS = (10, 6, 6)  # between the thresholds of L, a and b
+_MIN_AREA_PX = 30  # of the reduced photo
+_MAX_SHARE = 0.3  # of the photo; anything larger is the backdrop
+_MIN_CONTRAST = 20  # in OpenCV's 8-bit Lab
+_MIN_PLANT_CHROMA = 14
+_MOST_TRACED = 40
+_RIM_PX = 3
+
+ShapeTest = Callable[[np.ndarray], bool]  # given an outline
+
+
+@dataclass(frozen=True)
+class Blob:
+    outline: np.ndarray  # (n, 1, 2) in the photo's pixels
+    area_px: float
+    centre_xy: tuple[float, float]
+    contrast: float  # its distance in RGB from what lies around it
+    is_green: bool
+    is_plain: bool  # of one colour all over, as no leaf is
+
+
+def find_blobs(pixels: np.ndarray, has_shape: ShapeTest) -> list[Blob]:
+    """Largest first, and none inside another. Spots and holes in a leaf are left out."""
+    height, width = pixels.shape[:2]
+    zoom = min(1.0, _SEARCH_SIDE_PX / max(height, width))
+    small = resized(pixels, (max(1, round(width * zoom)), max(1, round(height * zoom))))
+    lab = cv2.cvtColor(cv2.GaussianBlur(small, (0, 0), 1), cv2.COLOR_RGB2Lab)
+    backdrop = np.median(np.concatenate([lab[0], lab[-1], lab[:, 0], lab[:, -1]]), axis=0)
+    blobs: list[Blob] = []
+    taken = np.zeros(lab.shape[:2], np.uint8)
+    for outline in sorted(_outlines(lab, has_shape), key=cv2.contourArea, reverse=True):
+        x, y = outline[:, 0].mean(axis=0).astype(int)
+        if taken[y, x] or not _lies_on_backdrop(lab, outline, backdrop):
+            continue
+        if (blob := _traced(pixels, outline, zoom)) and has_shape(blob.outline):
+            cv2.fillPoly(taken, [cv2.convexHull(outline)], (1,))
+            blobs.append(blob)
+            if len(blobs) == _MOST_TRACED:
+                break
+    return sorted(blobs, key=lambda blob: -blob.area_px)
+
+
+def _outlines(lab: np.ndarray, has_shape: ShapeTest) -> Iterator[np.ndarray]:
+    """At every level of each channel, since nothing is known of the object's colour or of the light."""
+    for plane, step in zip(cv2.split(lab), _LEVEL_STEPS, strict=True):
+        for level in range(int(plane.min()) + step, int(plane.max()), step):
+            for outline in cv2.findContours(
+                (plane > level).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE
+            )[0]:
+                is_sized = (
+                    len(outline) > 12 and _MIN_AREA_PX < cv2.contourArea(outline) < _MAX_SHARE * plane.size
+                )
+                if is_sized and has_shape(outline):
+                    yield outline
+
+
+def _rims(image: np.ndarray, outline: np.ndarray, rim_px: int) -> tuple[np.ndarray, ...]:
+    """A window round the outline, its origin, and which pixels lie inside, just inside and just outside."""
+    x, y, width, height = cv2.boundingRect(outline)
+    origin = np.maximum([x - 2 * rim_px, y - 2 * rim_px], 0)
+    window = image[origin[1] : y + height + 2 * rim_px, origin[0] : x + width + 2 * rim_px]
+    inside = cv2.fillPoly(np.zeros(window.shape[:2], np.uint8), [outline - origin], (1,))
+    depth, distance = (cv2.distanceTransform(side, cv2.DIST_L2, 3) for side in (inside, 1 - inside))
+    inner = (depth >= min(rim_px, depth.max() / 2)) & (depth <= 2 * rim_px)
+    return window, origin, depth >= depth.max() / 4, inner, (distance >= rim_px) & (distance <= 2 * rim_px)
+
+
+def _lies_on_backdrop(lab: np.ndarray, outline: np.ndarray, backdrop: np.ndarray) -> bool:
+    window, _, _, inner, outer = _rims(lab, outline, _RIM_PX)
+    if not (inner.any() and outer.any()):
+        return False
+    own, around = np.median(window[inner], axis=0), np.median(window[outer], axis=0)
+    is_on_leaf = (
+        around[2] - 128 > _MIN_PLANT_CHROMA and math.dist(around[1:], backdrop[1:]) > _MIN_PLANT_CHROMA
+    )
+    is_hole = math.dist(own, backdrop) < math.dist(around, backdrop) / 3
+    return math.dist(own, around) > _MIN_CONTRAST and not is_on_leaf and not is_hole
+
+
+def _traced(pixels: np.ndarray, rough: np.ndarray, zoom: float) -> Blob | None:
+    """In the photo itself, halfway between the colours on either side: blur moves any other edge."""
+    outline = np.rint((rough + 0.5) / zoom - 0.5).astype(np.int32)
+    window, origin, core, inner, outer = _rims(pixels, outline, math.ceil(_RIM_PX / zoom))
+    if not (inner.any() and outer.any()):
+        return None
+    own, around = (np.median(window[rim], axis=0).astype(np.float32) for rim in (inner, outer))
+    is_own = (window - (own + around) / 2) @ (own - around) > 0
+    found = cv2.findContours((is_own | core).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+    outline = max(found, key=cv2.contourArea) + origin.astype(np.int32)
+    x, y, width, height = cv2.boundingRect(outline)
+    if min(x, y) == 0 or x + width == pixels.shape[1] or y + height == pixels.shape[0]:
+        return None
+    moments = cv2.moments(cv2.fillPoly(np.zeros((height, width), np.uint8), [outline], (1,), offset=(-x, -y)))
+    centre_xy = x + moments["m10"] / moments["m00"], y + moments["m01"] / moments["m00"]
+    red, green, blue = np.median(window[core], axis=0)
+    is_plain = window[core].std(axis=0).max() < 6
+    return Blob(
+        outline,
+        moments["m00"],
+        centre_xy,
+        math.dist(own, around),
+        bool(green > max(red, blue) + 5),
+        bool(is_plain),
+    )

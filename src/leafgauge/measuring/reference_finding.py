@@ -1,0 +1,103 @@
+"""Where a square, a disc or four dots of known size lie in a photo."""
+
+import math
+from dataclasses import dataclass
+from itertools import combinations
+
+import cv2
+import numpy as np
+
+from leafgauge.measuring.blobs import Blob, find_blobs
+from leafgauge.measuring.reference import Reference
+
+_MIN_ASPECT = 0.85  # of a square or disc; one seen at more of a slant says little about the rest of the photo
+_MIN_AREA_PX = 150
+_SPECK_SHARE = 0.1  # of the reference's area
+_MOST_DOTS = 12
+_MAX_DOT_RATIO = 3  # in area, since glare may hide half of one
+_RIVAL_INK = 0.7
+_MAX_SKEW = 0.2  # of a side, from its place in the rectangle
+
+
+@dataclass(frozen=True)
+class FoundReference:
+    outlines: list[np.ndarray]
+    px_per_mm: float
+    to_mm: np.ndarray | None = None  # 3 x 3 homography from photo pixels, which only dots give
+
+
+def find_reference(pixels: np.ndarray, reference: Reference) -> FoundReference | str:
+    """The reference, or why it can't be used."""
+    if reference.kind == "dots":
+        return _find_dots(pixels, reference)
+    is_square = reference.kind == "square"
+    blobs = find_blobs(pixels, _is_square if is_square else _is_disc)
+    blobs = [blob for blob in blobs if blob.area_px >= _MIN_AREA_PX and (blob.is_plain or not blob.is_green)]
+    blobs = [blob for blob in blobs if blob.area_px > _SPECK_SHARE * blobs[0].area_px]
+    blobs = [blob for blob in blobs if not blob.is_green] or blobs  # the others may be cut from a leaf
+    if not blobs:
+        return f"No {reference.kind} was found that lies clear of the leaves and is seen from above"
+    if len(blobs) > 1:
+        return f"There are {len(blobs)} {reference.kind}s in the photo that could each be the reference"
+    area_mm2 = reference.long_mm**2 * (1 if is_square else math.pi / 4)
+    return FoundReference([blobs[0].outline], math.sqrt(blobs[0].area_px / area_mm2))
+
+
+def _is_square(outline: np.ndarray) -> bool:
+    short, long = sorted(cv2.minAreaRect(outline)[1])
+    return short >= _MIN_ASPECT * long and cv2.contourArea(outline) > 0.88 * short * long
+
+
+def _is_disc(outline: np.ndarray) -> bool:
+    if not _is_dot(outline):
+        return False
+    centre, sides, degrees = cv2.fitEllipse(outline)
+    if not min(sides) >= _MIN_ASPECT * max(sides) > 0:
+        return False
+    offsets = (outline[:, 0] - centre) @ (1, 1j) * np.exp(-1j * math.radians(degrees))
+    radii = 2 * np.hypot(offsets.real / sides[0], offsets.imag / sides[1])
+    return bool(radii.std() < 0.015 + 0.7 / min(sides))  # the second term is the pixels' own roughness
+
+
+def _is_dot(outline: np.ndarray) -> bool:
+    return (
+        len(outline) > 4
+        and cv2.contourArea(outline) > 0.45 * math.pi * cv2.minEnclosingCircle(outline)[1] ** 2
+    )
+
+
+def _find_dots(pixels: np.ndarray, reference: Reference) -> FoundReference | str:
+    dots = [blob for blob in find_blobs(pixels, _is_dot) if blob.is_plain or not blob.is_green]
+    dots = sorted(dots, key=_ink, reverse=True)[:_MOST_DOTS]
+    fits = [(_ink(four[-1]), fit) for four in combinations(dots, 4) if (fit := _fitted(four, reference))]
+    if not fits:
+        return f"No {reference.words} were found"
+    (most_ink, best), *others = sorted(fits, key=lambda fit: -fit[0])
+    if any(
+        ink > _RIVAL_INK * most_ink and abs(other.px_per_mm / best.px_per_mm - 1) > 0.02
+        for ink, other in others
+    ):
+        return "There are more than four dots in the photo that could be the reference"
+    return best
+
+
+def _ink(dot: Blob) -> float:
+    """Specks are small, and smudges and glare are faint."""
+    return dot.area_px * dot.contrast
+
+
+def _fitted(dots: tuple[Blob, ...], reference: Reference) -> FoundReference | None:
+    """If they are alike, and lie as the corners of the rectangle would in a photo from roughly above."""
+    corners = cv2.convexHull(np.array([dot.centre_xy for dot in dots], np.float32))[:, 0]
+    areas = [dot.area_px for dot in dots]
+    if len(corners) < 4 or max(areas) > _MAX_DOT_RATIO * min(areas):
+        return None
+    sides = np.linalg.norm(corners - np.roll(corners, -1, axis=0), axis=1)
+    corners = np.roll(corners, int(sides[0] + sides[2] < sides[1] + sides[3]), axis=0)
+    in_mm = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * (reference.long_mm, reference.short_mm)
+    px_per_mm = math.sqrt(cv2.contourArea(corners) / (reference.long_mm * reference.short_mm))
+    seen, true = (np.linalg.norm(points[:, None] - points, axis=2) for points in (corners / px_per_mm, in_mm))
+    if (np.abs(seen - true) > _MAX_SKEW * true).any():
+        return None
+    to_mm = cv2.getPerspectiveTransform(corners, in_mm.astype(np.float32))
+    return FoundReference([dot.outline for dot in dots], px_per_mm, to_mm)
