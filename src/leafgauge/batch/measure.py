@@ -33,6 +33,7 @@ def measure(
     dpi: float | None = None,
     px_per_mm: float | None = None,
     marker: bool = False,
+    reference: str | None = None,
     codes: bool = False,
     scale: str | None = None,
     severe_at: float = SEVERE_AT,
@@ -56,7 +57,13 @@ def measure(
     LeafgaugeError is raised before anything is written.
     """
     measuring = checked_measuring_options(
-        dpi=dpi, px_per_mm=px_per_mm, marker=marker, codes=codes, scale=scale, severe_at=severe_at
+        dpi=dpi,
+        px_per_mm=px_per_mm,
+        marker=marker,
+        reference=reference,
+        codes=codes,
+        scale=scale,
+        severe_at=severe_at,
     )
     check_limits(workers, max_megapixels)
     out = None if out is None else Path(out).expanduser()

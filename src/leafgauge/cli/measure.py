@@ -27,6 +27,12 @@ def measure(
     ] = None,
     dpi: Annotated[float | None, typer.Option(help="Resolution of the scans, for areas in mm2.")] = None,
     px_per_mm: Annotated[float | None, typer.Option(help="Pixels in a millimetre, for areas in mm2.")] = None,
+    reference: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SHAPE:MM", help="Take the scale from an object: square:20, disc:25 or dots:170."
+        ),
+    ] = None,
     marker: Annotated[
         bool, typer.Option("--marker", help="Take the scale from the sheet that 'leafgauge marker' prints.")
     ] = False,
@@ -69,6 +75,7 @@ def measure(
                 dpi=dpi,
                 px_per_mm=px_per_mm,
                 marker=marker,
+                reference=reference,
                 codes=codes,
                 scale=scale,
                 severe_at=severe_at,

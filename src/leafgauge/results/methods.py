@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from leafgauge.core.words import count_of
+from leafgauge.measuring.reference import parse_reference
 from leafgauge.results.folder import classes_of
 
 _RATING_SCALES = {"horsfall-barratt": "the Horsfall-Barratt scale", "cobb": "the modified Cobb scale"}
@@ -49,6 +50,9 @@ def _settings(record: Mapping[str, Any]) -> Iterator[str]:
         yield f"Areas in mm² follow from a resolution of {options['dpi']:g} dpi."
     elif options.get("px_per_mm"):
         yield f"Areas in mm² follow from a scale of {options['px_per_mm']:g} pixels per mm."
+    elif options.get("reference") and scaled:
+        words = parse_reference(options["reference"]).words
+        yield f"In {count_of(sum(scaled.values()), 'photo')}, {words} gave the scale."
     elif marked := scaled.get("marker"):
         yield (
             f"In {count_of(marked, 'photo')}, a printed marker sheet gave the scale and corrected "
