@@ -15,7 +15,12 @@ from leafgauge.measuring.rows import Measurement, PhotoRow
 Brief = tuple[float, str, str]  # a leaf's severity, disease and grade
 
 _FAILURES_KEPT = 5
-_SCALE_SOURCES = {"scanner": "the resolution that the scanner stored"}  # any other is an option's name
+_SCALE_SOURCES = {  # any other is an option's name
+    "scanner": "the resolution that the scanner stored",
+    "square": "the square",
+    "disc": "the disc",
+    "dots": "the four dots",
+}
 
 
 def brief_leaves(measured: Measurement) -> list[Brief]:
