@@ -231,3 +231,16 @@ def test_other_formats_are_named(tmp_path, name, text, words):
     write(tmp_path / name, text)
     with pytest.raises(LeafgaugeError, match=words):
         read_dataset(tmp_path)
+
+
+def test_label_studio_brush_masks(tmp_path):
+    values = np.repeat(SPOT.ravel() * 255, 4)
+    runs = np.split(values, np.flatnonzero(np.diff(values)) + 1)
+    bits = f"{values.size:032b}{7:05b}" + "1111" * 4  # values of 8 bits, and lengths of 16
+    bits += "".join(f"100{len(part) - 1:016b}{run[0]:08b}" for run in runs for part in np.array_split(run, 2))
+    brush = {"rle": np.packbits(list(map(int, bits))).tolist(), "brushlabels": ["rust"]}
+    task = studio_task(BOXES, (160, 128))
+    task["annotations"][0]["result"][0]["value"] = brush
+    photo(tmp_path / "a.jpg")
+    save(tmp_path / "export.json", [task])
+    assert np.array_equal(read_one(tmp_path)[1], TRUTH)

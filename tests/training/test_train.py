@@ -52,6 +52,7 @@ def test_the_model_folder_is_whole_and_holds_no_checkpoint(swift):
         "weights.safetensors",
         "README.md",
         "trained_on.txt",
+        "trained_on_looks.txt",
         "history.csv",
         "curves.png",
         "labels.jpg",

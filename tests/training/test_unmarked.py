@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
-from labelled_sets import COLOURS, leaf_map
+from labelled_sets import COLOURS, leaf_map, save, write_set
 
+import leafgauge
 from leafgauge.core.classes import Classes
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.evaluation.trained_on import TrainedOn
 from leafgauge.labels.sample import Sample
 from leafgauge.methods.swift.batches import SwiftBatches
 from leafgauge.methods.swift.canopy_batches import CanopyBatches
@@ -25,3 +28,17 @@ def test_swift_gives_unmarked_pixels_no_weight(tmp_path, kind):
         unweighted = batch["weights"][:, 0] == 0
         assert 0.02 < unweighted.float().mean() < 0.6
         assert not batch["weights"][:, 1][unweighted].any()
+
+
+def test_only_swift_trains_on_masks_with_unmarked_areas(tmp_path):
+    maps = {name: leaf_map(rows) for name, rows in zip("abc", (10, 20, 30), strict=True)}
+    data = write_set(tmp_path / "data", maps, ["background", "Blatt", "rust"])
+    for name, class_map in maps.items():
+        class_map[70:] = 255
+        save(data / f"masks/{name}.png", class_map)
+    options = {"classes": {"Blatt": "leaf"}, "steps": 2, "say": lambda _: None}
+    with pytest.raises(LeafgaugeError, match="only the swift method"):
+        leafgauge.train(data, tmp_path / "other", method="unet-apf", **options)
+    model = leafgauge.train(data, tmp_path / "model", settings={"batch_size": 2, "crop": 64}, **options)
+    assert model.classes.names == ("background", "leaf", "rust")
+    assert TrainedOn.read(model.folder).looks

@@ -1,4 +1,20 @@
-"""Keeping users' text from being run as a formula when a CSV file is opened."""
+"""CSV files as spreadsheets save and open them: their delimiter, and text that must not run as a formula."""
+
+import csv
+from collections.abc import Callable, Sequence
+
+DELIMITERS = ",;\t|"
+
+
+def split_line(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+
+
+def sniff_delimiter(lines: Sequence[str], is_header: Callable[[list[str]], bool]) -> str | None:
+    """The one that gives the widest header. `csv.Sniffer` is misled by titles and decimal commas."""
+    splits = ((delimiter, split_line(line, delimiter)) for delimiter in DELIMITERS for line in lines)
+    headers = [(delimiter, len(cells)) for delimiter, cells in splits if is_header(cells)]
+    return max(headers, key=lambda header: header[1])[0] if headers else None
 
 
 def _is_formula(text: str) -> bool:

@@ -14,6 +14,7 @@ from leafgauge.labels.class_file import (
 )
 from leafgauge.labels.class_names import BACKGROUNDS, IGNORE, Renames, class_key
 from leafgauge.labels.pairing import child
+from leafgauge.labels.records import read_records
 
 LABELME_LIST = "labels.txt"
 NAME_LISTS = ("classes.txt", "class_names.txt", LABELME_LIST, "obj.names")
@@ -35,12 +36,11 @@ def mask_legend(homes: Sequence[Path], above: Path, renames: Renames) -> Legend 
     if path := nearest([*homes, above], CLASS_FILE):
         return read_legend(path, renames)
     if path := nearest(homes, "labelmap.txt"):  # CVAT: `name:r,g,b::`
-        rows = [line.split(":") for line in listed_names(path) if line and not line.startswith("#")]
+        rows = [line.split(":") for line in listed_names(path) if ":" in line and not line.startswith("#")]
         pairs = (("".join(row[1:2]) or _voc_colour(index), row[0]) for index, row in enumerate(rows))
         return legend_of(pairs, path, renames)
-    if path := nearest(homes, "_classes.csv"):  # Roboflow: `value, name` below a header
-        rows = [line.split(",", 1) for line in listed_names(path)[1:]]
-        return legend_of(((row[0], "".join(row[1:])) for row in rows), path, renames)
+    if path := nearest(homes, "_classes.csv"):  # Roboflow
+        return legend_of(read_records(path, "Pixel Value", "Class"), path, renames)
     if path := nearest(homes, *NAME_LISTS):
         return legend_of(enumerate(listed_names(path)), path, renames)
     return None

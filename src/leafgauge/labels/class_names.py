@@ -18,7 +18,7 @@ _SPELLINGS = {
     "unlabelled": re.compile("unlabell?ed"),
     IGNORE: re.compile("ignored?|void|unmarked|not_marked"),
     "leaf": re.compile(
-        rf"((healthy|whole)_?)?(({_CROPS})_?)?(leafs?|leaves|leaflets?)(_(area|blade|healthy|tissue))?"
+        rf"((healthy|whole)_?)?(({_CROPS})_?)?(leafs?|leaves|leaflets?)(_(area|blade|healthy|tissue)|_?\d+)?"
         rf"|(({_CROPS})_)?healthy(_(area|part|region|tissue))?"
     ),
 }
@@ -26,7 +26,7 @@ _SPELLINGS = {
 
 def class_key(name: str) -> str:
     """Names with one key are one class: `Early blight` is `early_blight`."""
-    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).casefold()).strip("_")
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).casefold()).strip("_.")
 
 
 def standard_name(name: str) -> str:

@@ -60,6 +60,8 @@ def coco_ids(content: dict[str, Any], path: Path) -> CocoIds:
         raise LeafgaugeError(
             f"{path}: every image needs an id and a file_name, and every category an id and a name."
         ) from None
+    if any(category["name"] is None for category in content["categories"]):
+        raise LeafgaugeError(f"{path} has a category without a name. Give it one.")
     if len(images) < len(content["images"]) or len(categories) < len(content["categories"]):
         raise LeafgaugeError(f"{path} gives one id to two images or two categories. Export it again.")
     sizes = {key: (image.get("width"), image.get("height")) for key, image in images.items()}

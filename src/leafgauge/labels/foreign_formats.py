@@ -19,7 +19,7 @@ _FORMATS = (
         "Label Studio's brush export",
         r"^task-\d+-annotation-.*\.(png|npy)$",
         "",
-        "It names no photo: export it as COCO, or save one mask for each photo under that photo's name",
+        "It names no photo, so export the project as JSON",
     ),
     ("Pascal VOC's XML of boxes", r"\.xml$", "<bndbox", "Outline the lesions, and export masks or COCO"),
     ("VIA's CSV", r"\.csv$", "region_shape_attributes", "Export the annotations as json"),

@@ -1,5 +1,6 @@
 """Label Studio's JSON export: a list of tasks, with positions in percent of the displayed photo."""
 
+import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,11 +8,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+import cv2
 import numpy as np
 
-from leafgauge.labels.polygons import UNIT_CIRCLE, UNIT_SQUARE, PolygonOutlines, rotated
+from leafgauge.labels.polygons import UNIT_CIRCLE, UNIT_SQUARE, PolygonOutlines, fault_of, rotated
 from leafgauge.labels.segmentations import coco_shape
-from leafgauge.labels.shapes import MALFORMED, Shape
+from leafgauge.labels.shapes import MALFORMED, Shape, cropped_shape
 from leafgauge.photos.kinds import PHOTO_SUFFIXES
 
 _UPLOAD_PREFIX = re.compile("^[0-9a-f]{8}-")
@@ -20,12 +22,35 @@ _UPLOAD_PREFIX = re.compile("^[0-9a-f]{8}-")
 @dataclass(frozen=True, kw_only=True)
 class LabelStudioOutlines(PolygonOutlines):
     format = "Label Studio"
+    brushes: tuple[tuple[str, bytes], ...] = ()  # a label, and its packed mask
 
     def draw(self, name: str, photo_wh: tuple[int, int]) -> Iterator[Shape]:
         """By COCO's rule, so that both of Label Studio's exports give one mask."""
         stretch = self.stretch(photo_wh)
-        for label, corners in zip(self.labels, self.polygons, strict=True):
+        for label, corners in zip(self.labels, self.polygons, strict=False):
             yield coco_shape(label, [(corners * stretch).ravel().tolist()], self.path, name, photo_wh)
+        for label, packed in self.brushes:
+            opacity = _unpacked(packed, tuple(map(int, self.stated_wh)))
+            opacity = cv2.resize(opacity, photo_wh, interpolation=cv2.INTER_NEAREST_EXACT)
+            yield cropped_shape(label, opacity > opacity.max() // 2)
+
+
+def _unpacked(packed: bytes, size_wh: tuple[int, ...]) -> np.ndarray:
+    """The alpha of an RGBA canvas. After a header of bit widths, each run repeats a value or lists values."""
+    bits = io.StringIO(f"{int.from_bytes(packed):0{8 * len(packed)}b}")
+
+    def read(count: int) -> int:
+        return int(bits.read(count), 2)
+
+    if read(32) != 4 * size_wh[0] * size_wh[1]:
+        raise ValueError("a brush mask is not of the photo's size")
+    value_bits, run_bits = read(5) + 1, [read(4) + 1 for _ in range(4)]
+    values, start = np.zeros(4 * size_wh[0] * size_wh[1], np.uint8), 0
+    while start < len(values):
+        is_repeated, length = read(1), 1 + read(run_bits[read(2)])
+        values[start : start + length] = [read(value_bits) for _ in range(1 if is_repeated else length)]
+        start += length
+    return values[3::4].reshape(size_wh[::-1]).copy()
 
 
 def is_label_studio(content: Any) -> bool:
@@ -55,7 +80,7 @@ def label_studio_outlines(tasks: list[dict[str, Any]], path: Path) -> list[Polyg
             try:
                 drawn = _drawn(done)
             except MALFORMED as error:
-                drawn = {"fault": str(error) if type(error) is ValueError else f"a shape lacks {error}"}
+                drawn = {"fault": fault_of(error)}
             others = names_before_upload(entry)
             listed.append(
                 LabelStudioOutlines(path=path, entry=entry, other_entries=others, is_stretched=True, **drawn)
@@ -72,8 +97,14 @@ def _drawn(annotations: list[dict[str, Any]]) -> dict[str, Any]:
         if "original_width" in result:
             size_wh = result["original_width"], result["original_height"]
             regions.setdefault(result.get("id", number), {}).update(result["value"])
-    polygons = tuple(_corners(region, np.array(size_wh, float) / 100) for region in regions.values())
-    return {"stated_wh": size_wh, "polygons": polygons, "labels": tuple(map(_label, regions.values()))}
+    outlined = [region for region in regions.values() if "rle" not in region]
+    brushed = [region for region in regions.values() if "rle" in region]
+    return {
+        "stated_wh": size_wh,
+        "labels": tuple(map(_label, outlined + brushed)),
+        "polygons": tuple(_corners(region, np.array(size_wh, float) / 100) for region in outlined),
+        "brushes": tuple((_label(region), bytes(list(region["rle"]))) for region in brushed),
+    }
 
 
 def _label(region: dict[str, Any]) -> str:
@@ -91,5 +122,5 @@ def _corners(region: dict[str, Any], percent_px: np.ndarray) -> np.ndarray:
     elif "height" in region:
         offsets = UNIT_SQUARE * (region["width"], region["height"])
     else:
-        raise ValueError("it has brush strokes or key points. Use polygons, or export brush strokes as COCO")
+        raise ValueError("it has a key point, which has no area. Outline it")
     return percent_px * (region["x"], region["y"]) + rotated(offsets * percent_px, region.get("rotation", 0))

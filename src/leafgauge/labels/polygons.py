@@ -17,6 +17,14 @@ def rotated(offsets: np.ndarray, degrees: float) -> np.ndarray:
     return offsets @ [(np.cos(turn), np.sin(turn)), (-np.sin(turn), np.cos(turn))]
 
 
+def fault_of(error: Exception) -> str:
+    """Why a shape can't be read, in one line."""
+    words = (
+        str(error) if type(error) is ValueError else f"a shape is incomplete ({error!r:.60}). Draw it again"
+    )
+    return " ".join(words.split())
+
+
 @dataclass(frozen=True, kw_only=True)
 class PolygonOutlines(Outlines):
     polygons: tuple[np.ndarray, ...] = ()  # (n, 2) on the stated canvas, one for each of `labels`

@@ -1,6 +1,5 @@
 """Setting photos aside for validation, without letting a copy of one stay in training."""
 
-import csv
 import random
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
@@ -10,11 +9,11 @@ import numpy as np
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import file_digest
-from leafgauge.core.spreadsheets import unescape_cell
 from leafgauge.labels.class_names import class_key
 from leafgauge.labels.duplicates import linked_groups
 from leafgauge.labels.labelled_photo import LabelledPhoto
-from leafgauge.labels.pairing import PhotoIndex, first_of, name_key
+from leafgauge.labels.pairing import PhotoIndex, first_of
+from leafgauge.labels.records import read_records
 
 GROUPS_FILE = "groups.csv"
 VALIDATION_SHARE = 0.2
@@ -62,26 +61,12 @@ def listed_groups(path: Path | None, names: list[str], left_out: list[str]) -> l
     if path is None:
         return []
     index = PhotoIndex([*names, *left_out])
-    records = _records(path)
-    found = [(index.find(record.get("name", "")), record) for record in records]
-    strangers = [repr(record.get("name", "")) for name, record in found if name is None]
+    found = [(index.find(text), text, group) for text, group in read_records(path, "name", "group")]
+    strangers = [repr(text) for name, text, _ in found if name is None]
     # Either alone is ordinary. Both together mean misspelt names, whose groups would be torn apart.
-    if strangers and set(names) - {name for name, _ in found}:
+    if strangers and set(names) - {name for name, _, _ in found}:
         raise LeafgaugeError(f"{path} lists {first_of(strangers)}, which is no photo here. Correct the name.")
-    return [(name, group) for name, record in found if name and (group := class_key(record.get("group", "")))]
-
-
-def _records(path: Path) -> list[dict[str, str]]:
-    try:
-        for delimiter in ",;\t":  # spreadsheets choose by locale; the right one shows both columns
-            with path.open(encoding="utf-8-sig", newline="") as file:
-                rows = filter(any, csv.reader(file, delimiter=delimiter, skipinitialspace=True))
-                header = [name_key(cell) for cell in next(rows, [])]
-                if header.count("name") == header.count("group") == 1:
-                    return [dict(zip(header, map(unescape_cell, row), strict=False)) for row in rows]
-    except (UnicodeDecodeError, csv.Error) as error:
-        raise LeafgaugeError(f"{path} can't be read ({error}). Save it as CSV UTF-8.") from None
-    raise LeafgaugeError(f"{path} should have the columns 'name' and 'group', once each, in its first row.")
+    return [(name, key) for name, _, group in found if name and (key := class_key(group))]
 
 
 def _joined(names: list[str], ties: Sequence[tuple[str, Hashable]]) -> list[list[str]]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from leafgauge.labels.class_names import class_key
 from leafgauge.labels.labelme_file import drawn
-from leafgauge.labels.polygons import UNIT_CIRCLE, UNIT_SQUARE, PolygonOutlines, rotated
+from leafgauge.labels.polygons import UNIT_CIRCLE, UNIT_SQUARE, PolygonOutlines, fault_of, rotated
 from leafgauge.labels.shapes import MALFORMED, Shape
 
 _CLASS_ATTRIBUTES = ("class", "label", "category", "type", "name")
@@ -44,7 +44,7 @@ def via_outlines(images: list[dict[str, Any]], path: Path) -> list[PolygonOutlin
                 "polygons": tuple(_corners(region["shape_attributes"]) for region in some),
             }
         except MALFORMED as error:
-            shapes = {"fault": str(error) if type(error) is ValueError else f"a shape lacks {error}"}
+            shapes = {"fault": fault_of(error)}
         listed.append(ViaOutlines(path=path, entry=str(image["filename"]), **shapes))
     return listed
 
@@ -72,14 +72,17 @@ def _label(region: dict[str, Any], attribute: str | None) -> str:
 
 
 def _corners(shape: dict[str, Any]) -> np.ndarray:
+    def numbers(*keys: str) -> np.ndarray:
+        return np.array([shape[key] for key in keys], float)
+
     match shape["name"]:
         case "polygon" | "polyline":
-            return np.array([shape["all_points_x"], shape["all_points_y"]], float).T
+            return numbers("all_points_x", "all_points_y").T
         case "rect":
-            return UNIT_SQUARE * (shape["width"] - 1, shape["height"] - 1) + (shape["x"], shape["y"])
+            return UNIT_SQUARE * (numbers("width", "height") - 1) + numbers("x", "y")
         case "circle":
-            return UNIT_CIRCLE * shape["r"] + (shape["cx"], shape["cy"])
+            return UNIT_CIRCLE * numbers("r") + numbers("cx", "cy")
         case "ellipse":
-            offsets = rotated(UNIT_CIRCLE * (shape["rx"], shape["ry"]), np.degrees(shape.get("theta", 0)))
-            return offsets + np.array([shape["cx"], shape["cy"]])
-    raise ValueError(f"it has a {shape['name']}, which has no area. Outline it")
+            degrees = np.degrees(float(shape.get("theta", 0)))
+            return rotated(UNIT_CIRCLE * numbers("rx", "ry"), degrees) + numbers("cx", "cy")
+    raise ValueError(f"it has a {shape['name']!r:.30}, which has no area. Outline it")
