@@ -14,6 +14,7 @@ from leafgauge.measuring.counted import counted
 from leafgauge.measuring.options import MeasuringOptions
 from leafgauge.measuring.photo import measure_photo
 from leafgauge.measuring.reference import parse_reference
+from leafgauge.measuring.reference_finding import find_reference
 from leafgauge.photos.decode import Photo, open_photo
 
 CLASSES = Classes(("background", "leaf", "rust"))
@@ -113,3 +114,74 @@ def test_areas_on_a_light_box_agree_with_leafbyte():
         leaf = cv2.fillPoly(np.zeros_like(is_dark), [max(outlines, key=cv2.contourArea)], 1)
         area = row_of(photo, leaf, "dots:170").leaf_mm2
         assert area == pytest.approx(float(known["whole_leaf_mm2"]), rel=0.05), known["photo"]
+
+
+COPPER, TAN, BLACK, WHITE, BLUE = (170, 110, 70), (150, 130, 50), (15, 15, 15), (245, 245, 245), (30, 60, 170)
+CORNERS = [(200, 100), (600, 100), (600, 500), (200, 500)]
+
+
+def laid_out(backdrop, *, cards=(), discs=(), leaf=True):
+    """Cards are (left, top, width, height, colour), and discs (centre, radius, colour, mottling)."""
+    rng, scene = np.random.default_rng(0), np.full((600, 800, 3), backdrop, np.uint8)
+    for left, top, width, height, colour in cards:
+        scene[top : top + height, left : left + width] = colour
+    if leaf:
+        cv2.ellipse(scene, (420, 320), (150, 70), 20, 0, 360, GREEN, -1)
+    mottle = cv2.GaussianBlur(rng.normal(size=scene.shape[:2]), (0, 0), 3)
+    for centre, radius, colour, mottling in discs:
+        inside = cv2.circle(np.zeros(scene.shape[:2], np.uint8), centre, radius, 1, -1) > 0
+        scene[inside] = (colour + mottling * mottle[inside, None] / mottle.std()).clip(0, 255)
+    return (
+        (cv2.GaussianBlur(scene, (0, 0), 0.8) + rng.normal(0, 2, scene.shape)).clip(0, 255).astype(np.uint8)
+    )
+
+
+def scale_of(scene, reference):
+    found = find_reference(scene, parse_reference(reference))
+    return None if isinstance(found, str) else pytest.approx(found.px_per_mm, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        [((400, 300), 60, GREEN, 3)],
+        [((400, 300), 150, GREEN, 3)],
+        [((250, 300), 60, GREEN, 9), ((450, 300), 60, TAN, 9)],
+        [((450, 300), 170, (190, 190, 190), 0), ((450, 300), 60, GREEN, 9)],
+    ],
+)
+def test_leaf_discs_and_their_dish_are_not_the_reference(others):
+    assert scale_of(laid_out(PAPER, discs=others, leaf=False), "disc:20") is None
+    assert scale_of(laid_out(PAPER, discs=[*others, ((100, 100), 40, COPPER, 8)], leaf=False), "disc:20") == 4
+
+
+def test_a_brown_leaf_disc_does_not_win_over_a_green_sticker():
+    scene = laid_out(PAPER, discs=[((100, 100), 40, (40, 170, 80), 0), ((100, 400), 60, TAN, 10)])
+    assert scale_of(scene, "disc:20") is None
+
+
+def test_four_leaf_discs_are_not_the_dots():
+    assert scale_of(laid_out(PAPER, discs=[(at, 40, GREEN, 3) for at in CORNERS]), "dots:100") is None
+
+
+def test_a_coins_shadow_hardly_widens_it():
+    scene = laid_out(PAPER, discs=[((107, 105), 40, (120, 120, 120), 0), ((100, 100), 40, COPPER, 6)])
+    assert find_reference(scene, parse_reference("disc:20")).px_per_mm == pytest.approx(4, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("backdrop", "width", "scale"), [(BLUE, 150, 4), (BLACK, 190, 4), (BLACK, 150, None)]
+)
+def test_a_card_is_not_the_square_printed_on_it(backdrop, width, scale):
+    scene = laid_out(backdrop, cards=[(40, 40, width, 150, WHITE), (75, 75, 80, 80, BLACK)])
+    assert scale_of(scene, "square:20") == scale
+
+
+def test_black_dots_on_a_sheet_on_a_black_table():
+    scene = laid_out(BLACK, cards=[(150, 60, 500, 480, WHITE)], discs=[(at, 8, BLACK, 0) for at in CORNERS])
+    assert scale_of(scene, "dots:100") == 4
+
+
+def test_a_coin_of_two_metals_is_measured_at_its_rim():
+    scene = laid_out(BLUE, discs=[((100, 100), 40, (205, 205, 210), 6), ((100, 100), 28, (190, 160, 70), 6)])
+    assert scale_of(scene, "disc:20") == 4

@@ -15,6 +15,9 @@ _MIN_AREA_PX = 30  # of the reduced photo
 _MAX_SHARE = 0.3  # of the photo; anything larger is the backdrop
 _MIN_CONTRAST = 20  # in OpenCV's 8-bit Lab
 _MIN_PLANT_CHROMA = 14
+_MIN_PAPER_LIGHTNESS = 170
+_MIN_GREEN_LEAD = 12  # over red and blue; a tint from the light is less
+_MIN_HUE_DISTANCE = 25  # in RGB, from any shade of the backdrop
 _MOST_TRACED = 40
 _RIM_PX = 3
 
@@ -28,11 +31,23 @@ class Blob:
     centre_xy: tuple[float, float]
     contrast: float  # its distance in RGB from what lies around it
     is_green: bool
-    is_plain: bool  # of one colour all over, as no leaf is
+    is_brown: bool  # or yellow, as dead tissue and many coins are
+    is_plain: bool  # of one colour all over, as few leaves are
+    is_paper: bool  # along its rim
+    is_backdrop_coloured: bool  # so it may be a hole
+    green_px: int
+
+    def holds(self, other: "Blob") -> bool:
+        return other.area_px < self.area_px and cv2.pointPolygonTest(self.outline, other.centre_xy, False) > 0
+
+
+def green_px(pixels: np.ndarray) -> int:
+    red, green, blue = np.moveaxis(pixels, -1, 0)
+    return int(np.count_nonzero(green > np.maximum(red, blue).astype(np.int16) + _MIN_GREEN_LEAD))
 
 
 def find_blobs(pixels: np.ndarray, has_shape: ShapeTest) -> list[Blob]:
-    """Largest first, and none inside another. Spots and holes in a leaf are left out."""
+    """Largest first, and none inside another but on paper. Spots and holes in a leaf are left out."""
     height, width = pixels.shape[:2]
     zoom = min(1.0, _SEARCH_SIDE_PX / max(height, width))
     small = resized(pixels, (max(1, round(width * zoom)), max(1, round(height * zoom))))
@@ -44,12 +59,26 @@ def find_blobs(pixels: np.ndarray, has_shape: ShapeTest) -> list[Blob]:
         x, y = outline[:, 0].mean(axis=0).astype(int)
         if taken[y, x] or not _lies_on_backdrop(lab, outline, backdrop):
             continue
-        if (blob := _traced(pixels, outline, zoom)) and has_shape(blob.outline):
-            cv2.fillPoly(taken, [cv2.convexHull(outline)], (1,))
+        area_px = cv2.contourArea(outline) / zoom**2
+        if any(_is_same(card, (x / zoom, y / zoom), area_px, zoom) for card in blobs if card.is_paper):
+            continue
+        if (blob := _traced(pixels, outline, zoom, backdrop)) and has_shape(blob.outline):
+            if not blob.is_paper:
+                cv2.fillPoly(taken, [cv2.convexHull(outline)], (1,))
             blobs.append(blob)
             if len(blobs) == _MOST_TRACED:
                 break
     return sorted(blobs, key=lambda blob: -blob.area_px)
+
+
+def _is_same(blob: Blob, centre_xy: tuple[float, float], area_px: float, zoom: float) -> bool:
+    """Each threshold finds an object again, a little smaller."""
+    is_near_in_size = math.sqrt(area_px) > 0.85 * math.sqrt(blob.area_px) - 2 * _RIM_PX / zoom
+    return is_near_in_size and cv2.pointPolygonTest(blob.outline, centre_xy, False) > 0
+
+
+def _is_paper(lab: np.ndarray) -> bool:
+    return bool(lab[0] > _MIN_PAPER_LIGHTNESS and math.dist(lab[1:], (128, 128)) < _MIN_PLANT_CHROMA)
 
 
 def _outlines(lab: np.ndarray, has_shape: ShapeTest) -> Iterator[np.ndarray]:
@@ -85,32 +114,61 @@ def _lies_on_backdrop(lab: np.ndarray, outline: np.ndarray, backdrop: np.ndarray
     is_on_leaf = (
         around[2] - 128 > _MIN_PLANT_CHROMA and math.dist(around[1:], backdrop[1:]) > _MIN_PLANT_CHROMA
     )
-    is_hole = math.dist(own, backdrop) < math.dist(around, backdrop) / 3
+    is_hole = _shows_backdrop(own, around, backdrop) and not _is_paper(around)
     return math.dist(own, around) > _MIN_CONTRAST and not is_on_leaf and not is_hole
 
 
-def _traced(pixels: np.ndarray, rough: np.ndarray, zoom: float) -> Blob | None:
+def _shows_backdrop(own: np.ndarray, around: np.ndarray, backdrop: np.ndarray) -> bool:
+    return math.dist(own, backdrop) < math.dist(around, backdrop) / 3
+
+
+def _outer_edge(mask: np.ndarray) -> np.ndarray:
+    found = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+    return max(found, key=cv2.contourArea)
+
+
+def _compactness(outline: np.ndarray) -> float:
+    return cv2.contourArea(outline) / max(cv2.minEnclosingCircle(outline)[1], 1) ** 2
+
+
+def _edge(window: np.ndarray, core: np.ndarray, own: np.ndarray, around: np.ndarray) -> np.ndarray:
+    """A shadow has the backdrop's hue and lies to one side, so the shape is more compact without it."""
+    is_own = (window - (own + around) / 2) @ (own - around) > 0
+    outline = _outer_edge(is_own | core)
+    hue = own - around * (own @ around) / max(around @ around, 1)
+    if np.linalg.norm(hue) > _MIN_HUE_DISTANCE:
+        unshaded = _outer_edge(is_own & (window @ hue > hue @ hue / 2) | core)
+        if _compactness(unshaded) > 1.02 * _compactness(outline):
+            return unshaded
+    return outline
+
+
+def _traced(pixels: np.ndarray, rough: np.ndarray, zoom: float, backdrop: np.ndarray) -> Blob | None:
     """In the photo itself, halfway between the colours on either side: blur moves any other edge."""
     outline = np.rint((rough + 0.5) / zoom - 0.5).astype(np.int32)
     window, origin, core, inner, outer = _rims(pixels, outline, math.ceil(_RIM_PX / zoom))
     if not (inner.any() and outer.any()):
         return None
     own, around = (np.median(window[rim], axis=0).astype(np.float32) for rim in (inner, outer))
-    is_own = (window - (own + around) / 2) @ (own - around) > 0
-    found = cv2.findContours((is_own | core).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
-    outline = max(found, key=cv2.contourArea) + origin.astype(np.int32)
+    outline = _edge(window, core, own, around) + origin.astype(np.int32)
     x, y, width, height = cv2.boundingRect(outline)
     if min(x, y) == 0 or x + width == pixels.shape[1] or y + height == pixels.shape[0]:
         return None
     moments = cv2.moments(cv2.fillPoly(np.zeros((height, width), np.uint8), [outline], (1,), offset=(-x, -y)))
     centre_xy = x + moments["m10"] / moments["m00"], y + moments["m01"] / moments["m00"]
     red, green, blue = np.median(window[core], axis=0)
-    is_plain = window[core].std(axis=0).max() < 6
+    own_lab, around_lab = cv2.cvtColor(np.array([[own, around]], np.uint8), cv2.COLOR_RGB2Lab)[0].astype(
+        float
+    )
     return Blob(
         outline,
         moments["m00"],
         centre_xy,
         math.dist(own, around),
-        bool(green > max(red, blue) + 5),
-        bool(is_plain),
+        is_green=bool(green > max(red, blue) + 5),
+        is_brown=bool(red + 5 >= green > blue + 15 and 2 * green > red),
+        is_plain=bool(window[core].std(axis=0).max() < 6),
+        is_paper=_is_paper(own_lab),
+        is_backdrop_coloured=_shows_backdrop(own_lab, around_lab, backdrop),
+        green_px=green_px(window[core]),
     )

@@ -7,12 +7,16 @@ from itertools import combinations
 import cv2
 import numpy as np
 
-from leafgauge.measuring.blobs import Blob, find_blobs
+from leafgauge.measuring.blobs import Blob, find_blobs, green_px
 from leafgauge.measuring.reference import Reference
 
 _MIN_ASPECT = 0.85  # of a square or disc; one seen at more of a slant says little about the rest of the photo
 _MIN_AREA_PX = 150
 _SPECK_SHARE = 0.1  # of the reference's area
+_LEAF_SHARE = 0.03  # an object with this much green in it is a leaf, or a dish with leaves
+_SAME_CUT = 0.1  # how far the areas of discs from one cork borer differ
+_MAX_LEAFY_DOT = 0.05  # of the photo's shorter side; a wider one is a piece of leaf
+_CENTRE_SHARE = 0.3  # of a coin of two metals, at least
 _MOST_DOTS = 12
 _MAX_DOT_RATIO = 3  # in area, since glare may hide half of one
 _RIVAL_INK = 0.7
@@ -32,15 +36,57 @@ def find_reference(pixels: np.ndarray, reference: Reference) -> FoundReference |
         return _find_dots(pixels, reference)
     is_square = reference.kind == "square"
     blobs = find_blobs(pixels, _is_square if is_square else _is_disc)
-    blobs = [blob for blob in blobs if blob.area_px >= _MIN_AREA_PX and (blob.is_plain or not blob.is_green)]
+    blobs = _without_leaves([blob for blob in blobs if blob.area_px >= _MIN_AREA_PX], pixels)
+    blobs = _without_cards(blobs) if is_square else _without_centres(blobs)
     blobs = [blob for blob in blobs if blob.area_px > _SPECK_SHARE * blobs[0].area_px]
-    blobs = [blob for blob in blobs if not blob.is_green] or blobs  # the others may be cut from a leaf
     if not blobs:
-        return f"No {reference.kind} was found that lies clear of the leaves and is seen from above"
+        return f"No {reference.kind} was found that is seen from above, clear of the leaves and unlike them"
     if len(blobs) > 1:
         return f"There are {len(blobs)} {reference.kind}s in the photo that could each be the reference"
     area_mm2 = reference.long_mm**2 * (1 if is_square else math.pi / 4)
     return FoundReference([blobs[0].outline], math.sqrt(blobs[0].area_px / area_mm2))
+
+
+def _without_leaves(blobs: list[Blob], pixels: np.ndarray) -> list[Blob]:
+    """Pieces cut from a leaf are as round or as square as the reference, and diseased ones are not green."""
+    leafy = [blob for blob in blobs if blob.is_green or blob.green_px > _LEAF_SHARE * blob.area_px]
+
+    def is_cut_alike(blob: Blob) -> bool:
+        return any(other is not blob and abs(other.area_px / blob.area_px - 1) < _SAME_CUT for other in leafy)
+
+    others = [
+        blob
+        for blob in blobs
+        if not any(blob is leaf for leaf in leafy) and not (blob.is_brown and is_cut_alike(blob))
+    ]
+    # A green sticker is plain, and lies beside a leaf.
+    stickers = [blob for blob in leafy if blob.is_green and blob.is_plain and not is_cut_alike(blob)]
+    if not stickers or any(blob.is_plain or not blob.is_brown for blob in others):
+        return others
+    beside_px = 16 * green_px(pixels[::4, ::4]) - sum(blob.area_px for blob in leafy)
+    stickers = [blob for blob in stickers if beside_px > blob.area_px / 4]
+    return sorted(others + stickers, key=lambda blob: -blob.area_px)
+
+
+def _without_cards(blobs: list[Blob]) -> list[Blob]:
+    """A card is not the shape printed on it. Round the backdrop's colour it may be a ring, so both stay."""
+    return [
+        card
+        for card in blobs
+        if not any(
+            card.holds(blob) and blob.area_px > _SPECK_SHARE * card.area_px and not blob.is_backdrop_coloured
+            for blob in blobs
+        )
+    ]
+
+
+def _without_centres(blobs: list[Blob]) -> list[Blob]:
+    """A coin's bright rim looks like paper, and its centre like a disc printed on that."""
+    return [
+        blob
+        for blob in blobs
+        if not any(coin.holds(blob) and blob.area_px > _CENTRE_SHARE * coin.area_px for coin in blobs)
+    ]
 
 
 def _is_square(outline: np.ndarray) -> bool:
@@ -67,7 +113,13 @@ def _is_dot(outline: np.ndarray) -> bool:
 
 
 def _find_dots(pixels: np.ndarray, reference: Reference) -> FoundReference | str:
-    dots = [blob for blob in find_blobs(pixels, _is_dot) if blob.is_plain or not blob.is_green]
+    most_leafy_px = math.pi / 4 * (_MAX_LEAFY_DOT * min(pixels.shape[:2])) ** 2
+    dots = [
+        blob
+        for blob in find_blobs(pixels, _is_dot)
+        if (blob.is_plain or not blob.is_green)
+        and (blob.area_px < most_leafy_px or not (blob.is_green or (blob.is_brown and not blob.is_plain)))
+    ]
     dots = sorted(dots, key=_ink, reverse=True)[:_MOST_DOTS]
     fits = [(_ink(four[-1]), fit) for four in combinations(dots, 4) if (fit := _fitted(four, reference))]
     if not fits:
