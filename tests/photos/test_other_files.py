@@ -98,3 +98,22 @@ def test_folders_nested_too_deep_get_a_message(tmp_path, read):
     Image.fromarray(RGB).save(deep / "a.png")
     with pytest.raises(LeafgaugeError, match=f"nested over {MAX_DEPTH} deep"):
         read(tmp_path)
+
+
+def test_a_fine_stamp_does_not_set_a_pages_resolution(tmp_path):
+    scene(0).save(tmp_path / "scan.pdf", resolution=300)
+    with pypdfium2.PdfDocument(tmp_path / "scan.pdf") as document:
+        page, stamp = document[0], pypdfium2.PdfImage.new(document)
+        stamp.set_bitmap(pypdfium2.PdfBitmap.from_pil(scene(1)))
+        stamp.set_matrix(pypdfium2.PdfMatrix().scale(5, 4))
+        page.insert_obj(stamp)
+        page.gen_content()
+        document.save(tmp_path / "stamped.pdf")
+    photo = open_photo(tmp_path / "stamped.pdf")
+    assert (photo.pixels.shape, photo.stored_dpi) == (RGB.shape, 300)
+
+
+def test_a_photo_whose_name_ends_in_a_number_is_found(tmp_path):
+    scene(0).save(tmp_path / "plot1.rep2", "JPEG")
+    (tmp_path / "film.mp4").write_bytes(b"\0\0\0\x18ftypmp42")
+    assert [one.name for one in find_photos(tmp_path)] == ["plot1.rep2"]

@@ -33,9 +33,9 @@ def is_raw(path: Path) -> bool:
 
 
 def is_picture(name: str, path: str) -> bool:
-    """By its suffix, or by its first bytes where it has lost that, as `IMG_1` and `plot 2.1` have."""
+    """By its suffix, or by its first bytes where it has lost that, as `IMG_1` and `plot1.rep2` have."""
     suffix = name[name.rfind(".") :].lower() if "." in name else ""
-    if suffix[1:2].isalpha() or suffix in _PICTURE_SUFFIXES:
+    if (suffix[1:2].isalpha() and not suffix[-1].isdigit()) or suffix in _PICTURE_SUFFIXES:
         return suffix in _PICTURE_SUFFIXES
     if Path(path).is_file():
         with suppress(OSError), Path(path).open("rb") as file:

@@ -79,7 +79,8 @@ def open_image(file: IO[bytes], page: int | None, max_pixels: int) -> ImageFile.
                     "Save it as a plain TIFF or PNG with 8 or 16 bits a channel"
                 ) from None
             raise PhotoError(
-                "it is cut short, or not a JPEG, PNG, TIFF, HEIC, WebP, AVIF, BMP, GIF or PDF"
+                "it is cut short, or not a JPEG, PNG, TIFF, HEIC, WebP, AVIF, BMP, GIF or PDF. "
+                "Save it as one of those"
             ) from None
         if image.format == "TIFF":
             _turn_to(image, file, page)

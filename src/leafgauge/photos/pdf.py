@@ -15,6 +15,7 @@ from leafgauge.photos.metadata import page_resolution
 PDF_START = b"%PDF-"
 _POINTS_PER_INCH = 72
 _WHOLE_PAGE = 0.9
+_STAMP_SHARE = 0.1  # of the largest picture; a logo or a signature may be far finer than the scan
 _PDFIUM_LOCK = threading.Lock()  # PDFium must never be called from two threads at once
 
 
@@ -26,8 +27,8 @@ def _document(path: Path) -> Iterator[Any]:
         try:
             with pypdfium2.PdfDocument(path) as document:
                 yield document
-        except pypdfium2.PdfiumError as error:
-            raise PhotoError(f"the PDF is damaged or locked ({error}). Save it again, unlocked") from None
+        except pypdfium2.PdfiumError:
+            raise PhotoError("the PDF is damaged or locked. Save it again, unlocked") from None
 
 
 def pdf_page_count(path: Path) -> int:
@@ -58,7 +59,7 @@ def _scan_scale(page: Any) -> tuple[float, bool]:
     """The finest picture's pixels in a point, and whether pictures fill the page, as a scanner's do."""
     import pypdfium2
 
-    scales, area, has_text = [], 0.0, False
+    pictures, has_text = [], False
     for item in page.get_objects():
         has_text |= item.type == pypdfium2.raw.FPDF_PAGEOBJ_TEXT
         if isinstance(item, pypdfium2.PdfImage):
@@ -66,9 +67,9 @@ def _scan_scale(page: Any) -> tuple[float, bool]:
             while outer := outer.container:
                 matrix = matrix.multiply(outer.get_matrix())
             if covered := abs(matrix.a * matrix.d - matrix.b * matrix.c):
-                area += covered
-                scales.append(math.sqrt(math.prod(item.get_px_size()) / covered))
-    is_scan = area >= _WHOLE_PAGE * math.prod(page.get_size())
-    if not scales or (has_text and not is_scan):
+                pictures.append((covered, math.sqrt(math.prod(item.get_px_size()) / covered)))
+    is_scan = sum(area for area, _ in pictures) >= _WHOLE_PAGE * math.prod(page.get_size())
+    if not pictures or (has_text and not is_scan):
         raise PhotoError("it is a document, not a scan. Save any photos in it as files of their own")
-    return max(scales), is_scan
+    least_area = _STAMP_SHARE * max(pictures)[0]
+    return max(scale for area, scale in pictures if area >= least_area), is_scan
