@@ -244,3 +244,30 @@ def test_label_studio_brush_masks(tmp_path):
     photo(tmp_path / "a.jpg")
     save(tmp_path / "export.json", [task])
     assert np.array_equal(read_one(tmp_path)[1], TRUTH)
+
+
+def test_a_mistyped_value_is_refused(tmp_path):
+    with pytest.raises(LeafgaugeError, match=r"names 3, which the masks don't hold\. They hold 1, 2"):
+        read_dataset(with_mask(tmp_path, TRUTH), classes={"3": "leaf", "2": "rust"})
+    with pytest.raises(LeafgaugeError, match="makes 0 'rust', which leaves no background"):
+        read_dataset(tmp_path, classes={"0": "rust", "1": "leaf"})
+    assert read_one(tmp_path, classes={"1": "leaf", "2": "rust", "3": "mildew"})[0][-1] == "mildew"
+
+
+def test_a_palettes_classes_are_named_by_their_indices(tmp_path):
+    mask = Image.fromarray(TRUTH)
+    mask.putpalette([0, 0, 0, 128, 0, 0, 0, 128, 0])
+    mask.save(with_mask(tmp_path, TRUTH) / "masks/a.png")
+    names, marks = read_one(tmp_path, classes={"1": "leaf", "2": "rust"})
+    assert names == ("background", "leaf", "rust")
+    assert np.array_equal(marks, TRUTH)
+
+
+def test_a_leaf_under_an_unknown_name_gets_a_note(tmp_path):
+    with_mask(tmp_path, TRUTH, ["background", "Blatt", "Rost"])
+    save(
+        tmp_path / "images/a.png", np.array([(230, 230, 225), (50, 130, 45), (120, 70, 30)], np.uint8)[TRUTH]
+    )
+    (note,) = read_dataset(tmp_path).notes
+    assert "--class 'Blatt=leaf'" in note
+    assert not read_dataset(tmp_path, classes={"Blatt": "leaf"}).notes

@@ -79,3 +79,13 @@ def test_a_stage_names_diseases_only_if_rdm_would(tmp_path, named, labels):
     settings = method_settings("rdm", {"preset": "tiny", "name_diseases": named})
     with started(tmp_path, (None, 1), 0, "cpu", print) as run:
         assert _trained(ClassifierStage, dataset, settings, run)[2].lesion["label"].tolist() == labels
+
+
+def test_a_study_reads_renamed_classes_and_keeps_to_them(tmp_path):
+    data, out = write_spotted_set(tmp_path / "data", train=2), tmp_path / "study"
+    old = read_dataset(data).classes.diseases[0]
+    Comparison(data, out, 1, 2, 0, {}, {old: "Rost"}).run([], 1, print)
+    assert "'Rost'" in json.loads((out / "comparison.json").read_bytes())["data"]
+    (out / "rdm").mkdir()
+    with pytest.raises(LeafgaugeError, match="other data or options"):
+        Comparison(data, out, 1, 2, 0, {}).run([], 1, print)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from leafgauge.cli import training_options as options
+from leafgauge.cli.class_option import ClassOption, new_class_names
 from leafgauge.cli.terminal import say
 
 
@@ -25,6 +26,7 @@ def compare(
         bool, typer.Option("--collect", help="Train nothing; tabulate the rows that are done.")
     ] = False,
     jobs: Annotated[int, typer.Option(min=1, max=32, help="Rows to train at once, on a large GPU.")] = 1,
+    classes: ClassOption = None,
     seed: options.Seed = 0,
     preset: options.Preset = None,
     assignments: options.Assignments = None,
@@ -32,7 +34,8 @@ def compare(
     """Compare RDM's networks with swift and the baselines. Repeat the command to resume it."""
     from leafgauge.studies.comparison import Comparison, chosen_rows
 
-    study = Comparison(data, out, minutes, steps, seed, options.settings(assignments, preset=preset))
+    settings = options.settings(assignments, preset=preset)
+    study = Comparison(data, out, minutes, steps, seed, settings, new_class_names(classes))
     for line in study.run([] if collect else chosen_rows(rows or []), jobs, say).splitlines():
         say(line)
     say(f"The tables and the segmenters' models are in {out}.")

@@ -13,7 +13,7 @@ from leafgauge.labels.labelled_photo import LabelledPhoto, photo_header
 from leafgauge.labels.masks import mask_size
 from leafgauge.labels.orientation import UPRIGHT, Fit, follow_stored_pixels
 from leafgauge.labels.pairing import first_of
-from leafgauge.labels.plausibility import check_leaf_outlines, fitted_to_masks
+from leafgauge.labels.plausibility import check_leaf_outlines, fitted_to_masks, leaf_read_as_lesion
 from leafgauge.labels.unnamed_masks import unnamed_legend
 from leafgauge.labels.yolo_file import YoloOutlines
 
@@ -95,10 +95,15 @@ def legends(
                 f"{stated.path} lists {', '.join(stated.classes.names)}, but {legend.path} lists "
                 f"{', '.join(legend.classes.names)}. Give both splits the same classes, in the same order."
             )
-    return [
+    fitted = [
         fitted_to_masks(legend or stated, [found.masks[name] for name in usable]) if found.masks else stated
         for legend, found, usable in zip(named, splits, turns, strict=True)
     ]
+    if name := leaf_read_as_lesion(labelled_photos(splits[0], turns[0], fitted[0]), fitted[0]):
+        splits[0].notes.append(
+            f"{name!r} is read as a kind of lesion. If it marks leaves, give --class '{name}=leaf'."
+        )
+    return fitted
 
 
 def _named(found: FoundLabels, renames: Renames) -> Legend | None:
@@ -124,12 +129,6 @@ def _outline_legend(splits: Sequence[FoundLabels], root: Path, renames: Renames)
         declared = listed_names(name_list)
     legend = outline_legend(declared, used, root, renames)
     check_leaf_outlines([outlines for found in splits for outlines in found.outlines.values()], legend)
-    leaflike = [name for name in legend.classes.diseases if class_key(name).endswith(("_leaf", "leaves"))]
-    if leaflike:
-        splits[0].notes.append(
-            f"{first_of(map(repr, leaflike), 3)} is read as a kind of lesion. "
-            f"If it marks leaves, give --class '{leaflike[0]}=leaf'."
-        )
     return legend
 
 

@@ -93,6 +93,11 @@ def legend_of(pairs: Iterable[tuple[Any, Any]], path: Path, renames: Renames | N
             f"{path} has both 'background' and 'unlabelled'. Keep one of them: give "
             f"--class unlabelled=background, or --class unlabelled={IGNORE} for pixels that are not marked."
         )
+    if not backgrounds and 0 in names and "0" in renames:
+        raise LeafgaugeError(
+            f"--class makes 0 {names[0]!r}, which leaves no background. "
+            "Name its value too, as in --class 255=background."
+        )
     if not backgrounds and 0 in names:
         raise LeafgaugeError(
             f"{path} calls class 0 {given[0] or names[0]!r} and has no background. Name it 'background', or "

@@ -9,6 +9,8 @@ from leafgauge.core.classes import UNMARKED
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.labels.class_file import Legend
 from leafgauge.labels.class_names import class_key
+from leafgauge.labels.labelled_photo import LabelledPhoto
+from leafgauge.labels.leaf_value import leaf_class
 from leafgauge.labels.masks import looks_swapped, read_mask, swapped
 from leafgauge.labels.shapes import Outlines
 from leafgauge.labels.two_tone import WHITE
@@ -32,6 +34,18 @@ def fitted_to_masks(legend: Legend, paths: Sequence[Path]) -> Legend:
     if 2 * len(odd) > read and not legend.is_vouched_for:
         raise swapped(odd[0], legend)
     return legend
+
+
+def leaf_read_as_lesion(photos: Sequence[LabelledPhoto], legend: Legend) -> str | None:
+    """The disease that is a leaf by its name or in the photos, as `Blatt` would be."""
+    classes = legend.classes
+    named = (name for name in classes.diseases if class_key(name).endswith(("_leaf", "leaves")))
+    if (name := next(named, None)) or not photos or len(classes.names) < 3:
+        return name
+    if classes.has_leaf and not legend.renames:
+        return None
+    index = leaf_class(photos)
+    return classes.names[index] if index and index >= classes.first_disease else None
 
 
 def check_leaf_outlines(outlines: Sequence[Outlines], legend: Legend) -> None:

@@ -63,6 +63,9 @@ def unnamed_legend(
         return legend_of(((value_text(value), name) for value, name in names.items()), class_file, renames)
 
     if named := renamed_values(renames):
+        if _are_palette_indices(named, values, ranks):
+            values, void = (sorted({ranks[value] for value in some}) for some in (values, void))
+        _check_values_met(named, values, void)
         names = {0: "background"} | {v: _class_name(v) if len(values) > 1 else "lesion" for v in values}
         if 0 in named and len(values) == 1 and renames.applied("", "0") not in ("background", "unlabelled"):
             names[values[0]] = "background"
@@ -79,6 +82,21 @@ def unnamed_legend(
     names = dict(zip(legend.values, legend.classes.names, strict=True))
     note += " 255 is read as not marked." * bool(void)
     return renamed(names), note
+
+
+def _are_palette_indices(named: list[int], values: list[int], ranks: dict[int, int]) -> bool:
+    """A palette's classes are known by their numbers as well as by their colours."""
+    return 0 < max(named) < COLOUR and set(named).isdisjoint(values) and all(ranks[value] for value in values)
+
+
+def _check_values_met(named: list[int], values: list[int], void: list[int]) -> None:
+    """A class may be missing from a split. Where another is left unnamed too, the value was mistyped."""
+    strangers = [value for value in named if value not in (0, *values, *void)]
+    if strangers and set(values) - set(named):
+        raise LeafgaugeError(
+            f"--class names {value_text(strangers[0])}, which the masks don't hold. "
+            f"They hold {first_of(map(value_text, values), 8)}."
+        )
 
 
 def _void_values(surveys: list[_Survey], ranks: dict[int, int]) -> list[int]:

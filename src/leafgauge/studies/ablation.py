@@ -32,6 +32,7 @@ class Ablation:
     steps: int | None
     seed: int
     settings: dict[str, Any]  # each goes to every method that has it
+    classes: dict[str, str] | None = None
 
     def run(self, jobs: int, say: Callable[[str], None]) -> str:
         """Train what is not yet trained, and return the table. `say` must pickle."""
@@ -48,7 +49,7 @@ class Ablation:
             raise LeafgaugeError(f"The ablation sets {fixed[0]} itself. Leave it out.")
         for row in ROWS:
             method_settings(row.method, row.settings(self.settings))
-        dataset = read_dataset(self.data)
+        dataset = read_dataset(self.data, classes=self.classes)
         choose_kind("ds-detr", dataset, None, None)
         if not dataset.train or not dataset.val:
             raise LeafgaugeError(f"The ablation needs train/ and val/ below {self.data}.")
@@ -59,6 +60,7 @@ class Ablation:
             "unlabelled": files_digest(path for path in unlabelled if path),
             "out": None,
         }
+        del request["classes"]  # the digest has them
         runs = [PRETRAINING, *(row.folder for row in ROWS)]
         claim_study(self.out / _REQUEST_FILE, "ablate", request, REPORT_FILES, runs)
 
@@ -81,6 +83,7 @@ class Ablation:
                 self.data,
                 folder,
                 method=row.method,
+                classes=self.classes,
                 start_from=self.out / PRETRAINING if row.pretrained else None,
                 minutes=self.minutes,
                 steps=self.steps,
@@ -90,4 +93,4 @@ class Ablation:
                 say=lambda line: say(f"[{row.label}] {line}"),
             )
         if not (folder / SCORES / METRICS_FILE).exists():
-            leafgauge.evaluate(self.data, model=folder, out=folder / SCORES)
+            leafgauge.evaluate(self.data, model=folder, out=folder / SCORES, classes=self.classes)

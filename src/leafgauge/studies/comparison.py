@@ -44,6 +44,7 @@ class Comparison:
     steps: int | None
     seed: int
     settings: dict[str, Any]
+    classes: dict[str, str] | None = None
 
     def run(self, rows: Sequence[Row], jobs: int, say: Callable[[str], None]) -> str:
         """Train the `rows` that are not done, and tabulate all that are. `say` must pickle."""
@@ -58,11 +59,12 @@ class Comparison:
         Budget(self.minutes, self.steps)
         for row in ROWS:
             method_settings(row.method, row.settings(self.settings))
-        dataset = read_dataset(self.data)
+        dataset = read_dataset(self.data, classes=self.classes)
         if not dataset.train or not (dataset.val or dataset.test):
             raise LeafgaugeError(f"The comparison needs train/, and val/ or test/, below {self.data}.")
         check_apart(self.out, dataset)
         request = asdict(self) | {"data": dataset_digest(dataset), "out": None}
+        del request["classes"]  # the digest has them
         claim_study(self.out / _REQUEST_FILE, "compare", request, REPORT_FILES, [row.name for row in ROWS])
 
     def _row(self, row: Row, say: Callable[[str], None]) -> None:
@@ -79,7 +81,11 @@ class Comparison:
         with sole_writer(folder):
             write_json(
                 folder / FIGURES_FILE,
-                study(read_dataset(self.data), resolve_settings(RdmSettings, settings), run),
+                study(
+                    read_dataset(self.data, classes=self.classes),
+                    resolve_settings(RdmSettings, settings),
+                    run,
+                ),
             )
             run.checkpoint.unlink(missing_ok=True)
 
@@ -93,11 +99,14 @@ class Comparison:
                 folder,
                 method=row.method,
                 kind="canopy",
+                classes=self.classes,
                 minutes=self.minutes,
                 steps=self.steps,
                 seed=self.seed,
                 settings=settings,
                 say=say,
             )
-        metrics = leafgauge.evaluate(self.data, model=folder, out=folder / SCORES).metrics
+        metrics = leafgauge.evaluate(
+            self.data, model=folder, out=folder / SCORES, classes=self.classes
+        ).metrics
         return {key: metrics[key] for key in figures_of(row.table)}
