@@ -9,7 +9,7 @@ from leafgauge.core.errors import LeafgaugeError
 from leafgauge.measuring.options import MeasuringOptions, checked_measuring_options
 from leafgauge.photos.decode import MAX_PIXELS
 
-SIZE_OPTIONS = ("dpi", "px_per_mm", "marker")  # each says how large a pixel is
+SIZE_OPTIONS = ("dpi", "px_per_mm", "marker", "reference")  # each says how large a pixel is
 
 _MEASURING = {field.name for field in fields(MeasuringOptions)}
 

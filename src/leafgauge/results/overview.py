@@ -20,6 +20,9 @@ _SCALE_SOURCES = {
     "px_per_mm": "--px-per-mm",
     "marker": "the marker sheet",
     "scanner": "the resolution that the scanner stored",
+    "square": "the square",
+    "disc": "the disc",
+    "dots": "the four dots",
 }
 
 

@@ -40,6 +40,7 @@ def train(
     method: str | None = None,
     kind: str | None = None,
     start_from: str | Path | None = None,
+    classes: dict[str, str] | None = None,
     minutes: float | None = None,
     steps: int | None = None,
     seed: int = 0,
@@ -62,7 +63,7 @@ def train(
         method = method or (source.method if source else "swift")
         chosen = method_settings(method, settings or {}, source)
         described = read_about(Path(about) if about else None)
-        dataset = read_dataset(Path(data).expanduser())
+        dataset = read_dataset(Path(data).expanduser(), classes=classes)
         if problem := classes_problem(dataset.classes.names):
             raise LeafgaugeError(f"No model can be trained on {dataset.path}: {problem}. Change the classes.")
         kind, reason = choose_kind(method, dataset, kind, source)
@@ -116,7 +117,8 @@ def _lead(job: Job, run: Run, request: dict[str, Any], *, resumes: bool) -> None
     say("Exporting, and scoring the exported model.")
     config.thresholds = Thresholds(**record.best["thresholds"])
     config.training_steps, config.training_minutes = record.step, round(run.budget.seconds / 60, 2)
-    write_model(out, network, config, split, job.about, {"data_notes": notes, "record": record, "run": run})
+    facts = {"data_notes": notes, "record": record, "run": run}
+    write_model(out, network, config, split, job.about, facts, job.source.folder if job.source else None)
     end(out)
 
 
