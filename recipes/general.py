@@ -1,7 +1,5 @@
 """A stage of `general`: swift, on the batches of general_scenes.py."""
 
-from dataclasses import replace
-
 import torch
 from general_flags import flag_limits
 from general_scenes import GeneralScenes
@@ -12,6 +10,7 @@ from leafgauge.inference.config import CONFIG_FILE, ModelConfig, Scale, Threshol
 from leafgauge.inference.model import load_model
 from leafgauge.inference.windows import network_size
 from leafgauge.labels.dataset import read_dataset
+from leafgauge.labels.labelled_photo import LabelledPhoto, photo_header
 from leafgauge.labels.sample import Sample
 from leafgauge.methods.swift.method import Swift
 from leafgauge.photos.resizing import resized
@@ -72,9 +71,11 @@ def train_general(data, work, out, start, stage, minutes, about):
             **about.model_dump(include={"crop", "limits", "caveat"}),
         )
         val = [one for name, step in CHECKED.items() for one in read_dataset(data / name).val[::step]]
-        trained = [replace(val[0], photo_path=path) for pool in pools.values() for path, _ in pool]
-        write_model(
-            out, network, config, (trained, val), about, {"data_notes": [], "record": record, "run": run}
-        )
+        paths = {path for pool in pools.values() for path, _ in pool}
+        trained = [
+            LabelledPhoto(path.name, path, None, photo_header(path)[0], val[0].legend) for path in paths
+        ]
+        facts = {"data_notes": [], "record": record, "run": run}
+        write_model(out, network, config, (trained, val), about, facts, source.folder)
         config.thresholds = config.thresholds.model_copy(update=flag_limits(data, load_model(out)))
         write_json(out / CONFIG_FILE, config.model_dump(mode="json"))
