@@ -18,9 +18,9 @@ from leafgauge.training.card import read_about
 from leafgauge.training.loop import fit
 from leafgauge.training.packaging import write_model
 from leafgauge.training.run import started
-from leafgauge.training.sources import continue_from, method_settings, read_source
+from leafgauge.training.sources import first_weights, method_settings, read_source
 
-SCALE = Scale(photo_px=FRAME_PX, leaf_width_px=(48, 88, 260), fine_leaf_width_px=240, posed=True)
+SCALE = Scale(photo_px=FRAME_PX, leaf_width_px=(48, 116, 260), fine_leaf_width_px=240, posed=True)
 THRESHOLDS = Thresholds(min_lesion_px=4, one_disease_per_leaf=True, knows_dead_margins=True)
 CHECKED = {"tomato": 2, "potato": 4, "coffee": 1}  # every nth of their validation photos
 
@@ -50,7 +50,7 @@ def train_general(data, work, out, start, stage, minutes, about):
     network.pools = {name: [one for _, one in pool] for name, pool in pools.items()}
     with started(out, (minutes, stage["steps"]), 0, None, print) as run, run.holding_folder():
         torch.manual_seed(run.seed)
-        account = continue_from(network, source)
+        account = first_weights(network, source, None)
         run.hardware.adopt(network)
         # The last weights are kept: the loose outlines of the validation sets would choose loose ones.
         record = fit(network, network.batch_maker(()), 0, run, lambda: {"score": 0, "metrics": {}})

@@ -22,15 +22,16 @@ MAX_LEAVES = 1000
 _MAX_CLOSER_LOOKS = 2  # each doubles the zoom
 _MAX_FRAMES = 150  # bounds the work on one leaf, in training photos; a slanted cereal leaf needs 100
 _MARGIN = 0.2  # around a leaf, in leaf widths
+_CONTEXT_PX = 32  # and so many more of the network's pixels
 _SAME_ZOOM = 1.15  # a view within this factor will do
 _MIN_WIDTH_PX, _CLEAR_WIDTH_PX = 8, 40  # in the photo's pixels
 # The network calls this much of a leaf one, and this surely; where a backdrop sets it off, less will do.
 _MIN_CLAIMED, _MIN_CERTAINTY, _MIN_CERTAINTY_IN_FOLIAGE = 0.25, 0.6, 0.75
 _MIN_SHOWN = 0.02  # of each half of the photo, by a backdrop
-_MAX_ALIKE = 0.8  # the share of the leaves that may look like the backdrop
+_MAX_ALIKE = 0.8  # with more of the backdrop's own colour, leaves are left to the network alone
 _MAX_ON_GREEN, _MAX_ON_OTHERS = 0.1, 0.6  # the share of a backdrop that may be taken for leaf
 # Of the largest leaf. On a backdrop less is a crumb, unless it is clearly a leaf; elsewhere it is foliage.
-_MIN_SHARE, _MIN_SHARE_IN_FOLIAGE = 0.04, 0.12
+_MIN_SHARE, _MIN_SHARE_IN_FOLIAGE = 0.04, 0.15
 
 
 class Leaf(NamedTuple):
@@ -39,7 +40,8 @@ class Leaf(NamedTuple):
 
 
 def look_at(viewer: Viewer, patch: Patch, zoom: float, earlier: View) -> View:
-    margin = round(_MARGIN * patch.width_px) + 2
+    is_compact = min(1.0, 4 * patch.width_px / max(patch.box.size_wh))  # a long leaf is its own context
+    margin = round(_MARGIN * patch.width_px + _CONTEXT_PX * is_compact / zoom) + 2
     window = patch.box.grown(margin, Window.whole(viewer.photo))
     zoom = min(zoom, math.sqrt(_MAX_FRAMES * viewer.config.scale.photo_px / window.area))
     if 1 / _SAME_ZOOM < zoom / earlier.zoom < _SAME_ZOOM:
@@ -48,7 +50,22 @@ def look_at(viewer: Viewer, patch: Patch, zoom: float, earlier: View) -> View:
 
 
 def find_leaves(viewer: Viewer, overview: View) -> list[Leaf]:
-    backdrop = _backdrop(viewer.photo, overview)
+    backdrop = find_backdrop(viewer.photo)
+    if backdrop is None or backdrop.least_share < _MIN_SHOWN:
+        return _leaves_on(viewer, overview, None)
+    is_tissue = cv2.resize(overview.evidence.tissue, backdrop.is_shown.shape) > 0
+    both = np.count_nonzero(is_tissue & backdrop.is_shown)
+    # An evenly green leaf that fills the photo is as plain as paper.
+    if both > (_MAX_ON_GREEN if backdrop.is_green else _MAX_ON_OTHERS) * np.count_nonzero(backdrop.is_shown):
+        return _leaves_on(viewer, overview, None)
+    leaves, are_alike = (
+        _leaves_on(viewer, overview, backdrop),
+        both > _MAX_ALIKE * np.count_nonzero(is_tissue),
+    )
+    return _leaves_on(viewer, overview, None) if are_alike and not leaves else leaves
+
+
+def _leaves_on(viewer: Viewer, overview: View, backdrop: Backdrop | None) -> list[Leaf]:
     patches = find_patches(viewer.photo, overview, backdrop) if backdrop else _search(viewer, overview)
     leaves: list[Leaf] = []
     shared: list[Patch] = []  # those that the overview shows well, which are outlined in one go
@@ -74,16 +91,6 @@ def find_leaves(viewer: Viewer, overview: View) -> list[Leaf]:
     leaves += _leaves_in(viewer, overview, shared, backdrop) if shared else []
     largest_px = max((leaf.patch.area_px for leaf in leaves), default=0)
     return [leaf for leaf in leaves if _is_sizeable(leaf.patch, largest_px, backdrop)]
-
-
-def _backdrop(photo: np.ndarray, overview: View) -> Backdrop | None:
-    """None too where it is an evenly green leaf that fills the photo, or where the leaves have its colour."""
-    if (backdrop := find_backdrop(photo)) is None or backdrop.least_share < _MIN_SHOWN:
-        return None
-    is_tissue = cv2.resize(overview.evidence.tissue, backdrop.is_shown.shape) > 0
-    both = np.count_nonzero(is_tissue & backdrop.is_shown)
-    most = (_MAX_ON_GREEN if backdrop.is_green else _MAX_ON_OTHERS) * np.count_nonzero(backdrop.is_shown)
-    return backdrop if both <= min(most, _MAX_ALIKE * np.count_nonzero(is_tissue)) else None
 
 
 def _search(viewer: Viewer, view: View) -> list[Patch]:

@@ -11,10 +11,11 @@ from leafgauge.inference.patches import Patch, patches_of
 from leafgauge.inference.views import View
 from leafgauge.measuring.regions import NEIGHBOURS
 
-_MIN_CONTACT = 0.2  # the probability from which a cell may be on such a line
-_MIN_BORDER = 0.3  # and its least mean along the border between two leaves
+_MIN_CONTACT = 0.15  # the probability from which a cell may be on such a line
+_MIN_BORDER = 0.25  # and its least mean along the border between two leaves
 _CORE_DEPTH = 0.45  # of the deepest cell of its basin
-_MIN_CORE_DEPTH = 0.4  # of the deepest of all; less is a lobe or a stalk
+# Of the deepest of all. On the plant, a leaf may peep out from behind another; else it is a lobe or a stalk.
+_MIN_CORE_DEPTH, _MIN_CORE_DEPTH_DETACHED = 0.15, 0.5
 _MAX_NECK = 0.3  # of the widest part
 _MIN_NOTCH_CELLS = 3
 
@@ -25,7 +26,8 @@ def parted(clump: Patch, view: View, *, is_detached: bool) -> Iterator[Patch]:
     cells = clump.over(view.window, (view.evidence.leaf if logits is None else logits).shape[::-1])
     contact = _necks(cells) if logits is None else sigmoid(logits)
     is_open = cells & (contact < _MIN_CONTACT)
-    cores = _cores(is_open) if cv2.countNonZero(is_open) < cv2.countNonZero(cells) else None
+    least_depth = _MIN_CORE_DEPTH_DETACHED if is_detached or logits is None else _MIN_CORE_DEPTH
+    cores = _cores(is_open, least_depth) if cv2.countNonZero(is_open) < cv2.countNonZero(cells) else None
     if cores is None:
         yield clump
         return
@@ -49,14 +51,14 @@ def _necks(cells: np.ndarray) -> np.ndarray:
     return (depth < _MAX_NECK * depth.max()).astype(np.float32)
 
 
-def _cores(is_open: np.ndarray) -> np.ndarray | None:
+def _cores(is_open: np.ndarray, least_depth: float) -> np.ndarray | None:
     """The numbered middles of the basins, or None unless there are several."""
     depth = cv2.distanceTransform(np.pad(is_open, 1), cv2.DIST_L2, 3)[1:-1, 1:-1]
     count, basins = cv2.connectedComponents(is_open, connectivity=4)
     basins, deepest = basins.astype(np.intp), np.zeros(count, np.float32)
     np.maximum.at(deepest, basins.ravel(), depth.ravel())
     count, cores = cv2.connectedComponents((depth > _CORE_DEPTH * deepest[basins]).view(np.uint8))
-    kept = np.unique(cores[depth > max(1, _MIN_CORE_DEPTH * deepest.max())])
+    kept = np.unique(cores[depth > max(1, least_depth * deepest.max())])
     kept = kept[kept > 0]
     return (cores * np.isin(cores, kept)).astype(np.uint16) if len(kept) > 1 else None
 

@@ -15,6 +15,7 @@ from leafgauge.inference.windows import Window
 from leafgauge.measuring.regions import NEIGHBOURS, find_regions
 
 _MAX_NETWORK_LOGIT = 4.0  # so that a clear colour can overrule the network
+_LEANING_LOGIT = -3.0
 _MIN_PIECE_PX, _MIN_HOLE_PX = 60, 6  # in the network's pixels
 _STRIP_PX = 2**16
 
@@ -28,7 +29,9 @@ def find_tissue(viewer: Viewer, view: View, backdrop: Backdrop | None) -> tuple[
         if not viewer.config.thresholds.knows_dead_margins:
             view = replace(view, evidence=with_missed_tissue(view.evidence, cells, verdicts))
         logits = view.evidence.tissue
-        is_leaf, is_other = _inside(logits > 0) & ~verdicts.is_bare, _inside(logits <= 0)
+        is_leaf = _inside(logits > 0) & ~verdicts.is_bare
+        # Where the network only leans against a part of an object, that part's colour decides.
+        is_other = _inside(logits <= 0) & ~(verdicts.is_object & (logits > _LEANING_LOGIT))
         if is_leaf.any() and is_other.any():
             steps = view.logits_over(np.clip(logits, -_MAX_NETWORK_LOGIT, _MAX_NETWORK_LOGIT), view.window)
             return view, _joint_verdict(steps, fit_colours(cells, is_leaf, is_other), pixels)

@@ -1,5 +1,7 @@
 """The scale at which a leaf is shown to the network. It changes smoothly with its width and detail."""
 
+import math
+
 import numpy as np
 
 from leafgauge.inference.config import Scale
@@ -7,7 +9,7 @@ from leafgauge.inference.detail import detail_zoom
 from leafgauge.inference.patches import Patch
 from leafgauge.inference.views import View
 
-_MAX_ZOOM = 6.0
+_MAX_ZOOM, _LITTLE_LARGER = 6.0, 2.0
 _LITTLE_CLOSER = 2.2
 _SHARP = 0.6  # a photo with this much detail is seen at its own resolution
 
@@ -20,7 +22,13 @@ def framing_zoom(patch: Patch, overview: View, scale: Scale) -> float:
     # A narrow leaf that doesn't fill the frame, as narrow training leaves did, is only far away.
     filled = max(patch.box.size_wh) / max(overview.window.size_wh)
     is_close = np.interp(max(filled / 0.6, seen_px / (0.75 * usual)), (0.75, 1), (0, 1))
-    return min(_MAX_ZOOM, overview.zoom * float(usual / seen_px) ** float(1 - min(is_trained, is_close)))
+    # A model that knows leaves of many widths gains nothing from a blurred, enlarged one.
+    most = (
+        max(overview.zoom, _LITTLE_LARGER, narrow / patch.width_px) if scale.fine_leaf_width_px else math.inf
+    )
+    return min(
+        _MAX_ZOOM, most, overview.zoom * float(usual / seen_px) ** float(1 - min(is_trained, is_close))
+    )
 
 
 def finding_zoom(patch: Patch, photo: np.ndarray, overview: View, scale: Scale) -> float:
