@@ -21,6 +21,7 @@ _LEAST_GRAIN, _LEAST_TINT = 4.0, 2.0
 _SPREADS = 3.0
 _BLACK = 25.0  # added to every channel, since the darkest pixels have no hue to speak of
 _DEEPEST_SHADE = 0.45  # of the surface's lightness
+_PLANT_COLOURS = (3, 55, 12), (80, 255, 255)  # in OpenCV's HSV: from reddish brown to green, and not grey
 
 _Y, _X = np.meshgrid(*[np.linspace(-1, 1, _SIDE, dtype=np.float32)] * 2, indexing="ij")
 _TERMS = np.stack([_X**0, _X, _Y, _X * _X, _X * _Y, _Y * _Y], -1).reshape(-1, 6)
@@ -78,6 +79,10 @@ class Backdrop:
         return Verdicts(is_bare, is_object | (lighter > 4 * _SPREADS * self.grain), ratio < 1)
 
 
+def has_plant_colour(pixels: np.ndarray) -> np.ndarray:
+    return cv2.inRange(cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV), *_PLANT_COLOURS) > 0
+
+
 def _differences(pixels: np.ndarray, surface: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Lightness as a ratio and as a difference, and the difference in colour that no shade explains."""
     seen, expected = pixels.astype(np.float32) + _BLACK, np.maximum(surface, 0) + _BLACK
@@ -95,8 +100,8 @@ def find_backdrop(photo: np.ndarray) -> Backdrop | None:
     pixels = grid.reshape(-1, 3).astype(np.float32)
     bins = (grid.reshape(-1, 3) // 43) @ np.array([36, 6, 1])
     # What lies beside leaves counts most, so that a sheet of paper wins over the table around it.
-    green = is_green(grid).view(np.uint8)
-    is_beside = (cv2.dilate(green, np.ones((3, 3), np.uint8)) > green).ravel()
+    plant = has_plant_colour(grid).view(np.uint8)
+    is_beside = (cv2.dilate(plant, np.ones((3, 3), np.uint8)) > plant).ravel()
     commonest = np.bincount(bins, 1 + 3 * _IS_RIM + 20 * is_beside).argmax()
     field, reach = np.full(grid.shape, pixels[bins == commonest].mean(0)), _FIRST_REACH
     for _ in range(4):

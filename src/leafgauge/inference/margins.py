@@ -5,9 +5,8 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from leafgauge.inference.backdrop import Verdicts
+from leafgauge.inference.backdrop import Verdicts, has_plant_colour
 from leafgauge.inference.evidence import Evidence
-from leafgauge.inference.patches import has_plant_colour
 from leafgauge.measuring.regions import NEIGHBOURS, find_regions
 
 _MISSED_LOGIT = 1.2  # low enough to count as doubt

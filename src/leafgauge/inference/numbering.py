@@ -17,7 +17,8 @@ _CORE_DEPTH = 0.45  # of the deepest cell of its basin
 # Of the deepest of all. On the plant, a leaf may peep out from behind another; else it is a lobe or a stalk.
 _MIN_CORE_DEPTH, _MIN_CORE_DEPTH_DETACHED = 0.15, 0.5
 _MAX_NECK = 0.3  # of the widest part
-_MIN_NOTCH_CELLS = 3
+_MIN_NECK_BORDER = 0.85  # the share of a border that lies in such a neck
+_MIN_NOTCH_CELLS = 5
 
 
 def parted(clump: Patch, view: View, *, is_detached: bool) -> Iterator[Patch]:
@@ -32,7 +33,8 @@ def parted(clump: Patch, view: View, *, is_detached: bool) -> Iterator[Patch]:
         yield clump
         return
     may_end = _by_notch(cells) if is_detached else cells
-    numbers = _joined(nearest_numbers(_flooded(cores, is_open)), cells, contact, may_end)
+    least = _MIN_NECK_BORDER if logits is None else _MIN_BORDER
+    numbers = _joined(nearest_numbers(_flooded(cores, is_open)), cells, contact, may_end, least)
     if len(kept := np.unique(numbers)) == 1:
         yield clump
         return
@@ -75,7 +77,9 @@ def _by_notch(cells: np.ndarray) -> np.ndarray:
     return cv2.filter2D(closed - cells, -1, np.ones((7, 7))) >= _MIN_NOTCH_CELLS
 
 
-def _joined(numbers: np.ndarray, cells: np.ndarray, contact: np.ndarray, may_end: np.ndarray) -> np.ndarray:
+def _joined(
+    numbers: np.ndarray, cells: np.ndarray, contact: np.ndarray, may_end: np.ndarray, least: float
+) -> np.ndarray:
     """The faintest border goes first. One that has no cell in `may_end` is none."""
     while True:
         high, low = cv2.dilate(numbers, NEIGHBOURS), cv2.erode(numbers, NEIGHBOURS)
@@ -83,7 +87,7 @@ def _joined(numbers: np.ndarray, cells: np.ndarray, contact: np.ndarray, may_end
         pairs, owners = np.unique(high[is_border].astype(int) << 16 | low[is_border], return_inverse=True)
         strengths = np.bincount(owners, contact[is_border]) / np.bincount(owners)
         strengths *= np.bincount(owners, may_end[is_border]) > 0
-        if strengths.min(initial=1) >= _MIN_BORDER:
+        if strengths.min(initial=1) >= least:
             return numbers
         one, other = divmod(pairs[strengths.argmin()], 1 << 16)
         numbers[numbers == one] = other

@@ -8,7 +8,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from leafgauge.inference.backdrop import Backdrop
+from leafgauge.inference.backdrop import Backdrop, has_plant_colour
 from leafgauge.inference.views import View
 from leafgauge.inference.width import mean_width
 from leafgauge.inference.windows import Window
@@ -19,7 +19,6 @@ _MIN_CELLS = 9
 _SURE_LOGIT = 1.0
 # A single leaf's width is at most, and usually, so many radii of the largest circle that fits into it.
 _MAX_RADII, _USUAL_RADII = 3.5, 2.0
-_PLANT_COLOURS = (3, 55, 12), (80, 255, 255)  # in OpenCV's HSV: from reddish brown to green, and not grey
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,10 +71,6 @@ def find_patches(photo: np.ndarray, overview: View, backdrop: Backdrop | None) -
         found = patches_of(marked, whole, _MIN_CELLS)
         patches = [_narrowed(one, whole, is_plant) for one in found if backdrop.carries(one.box, one.mask)]
     return sorted(patches, key=lambda patch: -patch.area_px)
-
-
-def has_plant_colour(pixels: np.ndarray) -> np.ndarray:
-    return cv2.inRange(cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV), *_PLANT_COLOURS) > 0
 
 
 def _narrowed(patch: Patch, whole: Window, is_plant: np.ndarray) -> Patch:

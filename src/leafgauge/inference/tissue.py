@@ -6,7 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from leafgauge.inference.backdrop import Backdrop
+from leafgauge.inference.backdrop import Backdrop, has_plant_colour
 from leafgauge.inference.colour_fit import ColourFit, fit_colours
 from leafgauge.inference.margins import with_missed_tissue
 from leafgauge.inference.patches import Patch
@@ -14,8 +14,9 @@ from leafgauge.inference.views import STEPS_A_LOGIT, View, Viewer
 from leafgauge.inference.windows import Window
 from leafgauge.measuring.regions import NEIGHBOURS, find_regions
 
-_MAX_NETWORK_LOGIT = 4.0  # so that a clear colour can overrule the network
-_LEANING_LOGIT = -3.0
+# At most, so that a clear colour can overrule the network, above all in a hole.
+_MAX_LOGIT, _MAX_LOGIT_ON_BARE = 4.0, 1.0
+_LEANING_LOGIT = -2.0
 _MIN_PIECE_PX, _MIN_HOLE_PX = 60, 6  # in the network's pixels
 _STRIP_PX = 2**16
 
@@ -31,9 +32,12 @@ def find_tissue(viewer: Viewer, view: View, backdrop: Backdrop | None) -> tuple[
         logits = view.evidence.tissue
         is_leaf = _inside(logits > 0) & ~verdicts.is_bare
         # Where the network only leans against a part of an object, that part's colour decides.
-        is_other = _inside(logits <= 0) & ~(verdicts.is_object & (logits > _LEANING_LOGIT))
+        is_other = _inside(logits <= 0) & ~(
+            verdicts.is_object & has_plant_colour(cells) & (logits > _LEANING_LOGIT)
+        )
         if is_leaf.any() and is_other.any():
-            steps = view.logits_over(np.clip(logits, -_MAX_NETWORK_LOGIT, _MAX_NETWORK_LOGIT), view.window)
+            most = np.where(verdicts.is_bare, np.float32(_MAX_LOGIT_ON_BARE), np.float32(_MAX_LOGIT))
+            steps = view.logits_over(np.clip(logits, -_MAX_LOGIT, most), view.window)
             return view, _joint_verdict(steps, fit_colours(cells, is_leaf, is_other), pixels)
     return view, view.logits_over(view.evidence.tissue, view.window) >= 128
 
