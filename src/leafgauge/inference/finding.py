@@ -21,8 +21,8 @@ from leafgauge.inference.zooms import finding_zoom, framing_zoom
 MAX_LEAVES = 1000
 _MAX_CLOSER_LOOKS = 2  # each doubles the zoom
 _MAX_FRAMES = 150  # bounds the work on one leaf, in training photos; a slanted cereal leaf needs 100
-_MARGIN = 0.2  # around a leaf, in leaf widths
-_CONTEXT_PX = 32  # and so many more of the network's pixels
+_MARGIN = 0.06  # around a leaf, in leaf widths
+_CONTEXT_PX = 48  # and so many more of the network's pixels
 _SAME_ZOOM = 1.15  # a view within this factor will do
 _MIN_WIDTH_PX, _CLEAR_WIDTH_PX = 8, 40  # in the photo's pixels
 # The network calls this much of a leaf one, and this surely; where a backdrop sets it off, less will do.

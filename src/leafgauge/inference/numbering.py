@@ -17,7 +17,7 @@ _CORE_DEPTH = 0.45  # of the deepest cell of its basin
 # Of the deepest of all. On the plant, a leaf may peep out from behind another; else it is a lobe or a stalk.
 _MIN_CORE_DEPTH, _MIN_CORE_DEPTH_DETACHED = 0.15, 0.5
 _MAX_NECK = 0.3  # of the widest part
-_MIN_NECK_BORDER = 0.85  # the share of a border that lies in such a neck
+_MIN_NECK_BORDER = 0.4  # the share of a border that lies in such a neck
 _MIN_NOTCH_CELLS = 5
 
 

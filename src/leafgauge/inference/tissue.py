@@ -30,13 +30,18 @@ def find_tissue(viewer: Viewer, view: View, backdrop: Backdrop | None) -> tuple[
         if not viewer.config.thresholds.knows_dead_margins:
             view = replace(view, evidence=with_missed_tissue(view.evidence, cells, verdicts))
         logits = view.evidence.tissue
-        is_leaf = _inside(logits > 0) & ~verdicts.is_bare
+        # The network may claim a hole, so only what surely differs from the backdrop shows a leaf's colours.
+        is_leaf = _inside(logits > 0) & _inside(~verdicts.is_bare)
         # Where the network only leans against a part of an object, that part's colour decides.
         is_other = _inside(logits <= 0) & ~(
             verdicts.is_object & has_plant_colour(cells) & (logits > _LEANING_LOGIT)
         )
         if is_leaf.any() and is_other.any():
-            most = np.where(verdicts.is_bare, np.float32(_MAX_LOGIT_ON_BARE), np.float32(_MAX_LOGIT))
+            most = np.where(
+                cv2.medianBlur(verdicts.is_bare.view(np.uint8), 5),
+                np.float32(_MAX_LOGIT_ON_BARE),
+                np.float32(_MAX_LOGIT),
+            )
             steps = view.logits_over(np.clip(logits, -_MAX_LOGIT, most), view.window)
             return view, _joint_verdict(steps, fit_colours(cells, is_leaf, is_other), pixels)
     return view, view.logits_over(view.evidence.tissue, view.window) >= 128

@@ -71,9 +71,9 @@ class Viewer:
 
     def _tiled(self, image: np.ndarray, window: Window, side: int, is_wanted: Wanted) -> Evidence:
         height, width = image.shape[:2]
-        if max(height, width) <= side:
-            return self._once(image, window)
         is_maps = self.config.output == "maps"
+        if max(height, width) <= side or (is_maps and height * width <= side**2):
+            return self._once(image, window)
         grid = tiles(width, height, side, _MAP_OVERLAP if is_maps else side // 4)
         tissue, contact = Mosaic(3, grid, 2), None
         diagnosis = Mosaic(1 + len(self.config.class_table.diseases), grid, 8 if is_maps else 2)
