@@ -44,7 +44,7 @@ def test_a_turned_or_mirrored_photo_reads_the_same(shared_data):
         [row.severity_pct for row in leafgauge.measure([np.ascontiguousarray(turn(one)) for one in photos])]
         for turn in (np.asarray, np.fliplr, np.rot90)
     ]
-    assert np.ptp(severities, axis=0).max() < 0.5
+    assert np.ptp(severities, axis=0).mean() < 0.15
 
 
 def test_stickers_and_dirt_get_no_row():

@@ -11,6 +11,7 @@ import numpy as np
 from leafgauge.core.errors import PhotoError
 from leafgauge.inference.backdrop import Backdrop, find_backdrop
 from leafgauge.inference.evidence import sigmoid
+from leafgauge.inference.margins import with_green_from
 from leafgauge.inference.numbering import parted
 from leafgauge.inference.patches import Patch, find_patches
 from leafgauge.inference.tissue import find_tissue, tissue_patches
@@ -83,6 +84,7 @@ def _leaves_on(viewer: Viewer, overview: View, backdrop: Backdrop | None) -> lis
             cells = patch.over(overview.window, overview.evidence.leaf.shape[::-1])
             largest_px = max(largest_px, patch.area_px * (cv2.mean(overview.evidence.leaf, cells)[0] > 0))
             continue
+        view = with_green_from(overview, view, viewer.photo) if backdrop else view
         found = list(_leaves_in(viewer, view, [patch], backdrop))
         largest_px = max([largest_px, *(leaf.patch.area_px for leaf in found)])
         leaves += found

@@ -7,16 +7,32 @@ import numpy as np
 
 from leafgauge.inference.backdrop import Verdicts, has_plant_colour
 from leafgauge.inference.evidence import Evidence
+from leafgauge.inference.views import View
 from leafgauge.measuring.regions import NEIGHBOURS, find_regions
 
 _MISSED_LOGIT = 1.2  # low enough to count as doubt
 _MAX_FILL = 0.87  # of the smallest rectangle around it, which rulers, labels and tape fill
 _DEAD_HUE = 28  # in OpenCV's HSV, where it is yellow
+_LEAF_GREEN = (_DEAD_HUE + 4, 80, 25), (75, 255, 255)
 _MIN_CHROMA = 16  # a deep shadow has less
 _MAX_FADING_SHARE = 0.35  # of a piece's free rim
 
 
-def with_missed_tissue(evidence: Evidence, cells: np.ndarray, verdicts: Verdicts) -> Evidence:
+def with_green_from(overview: View, view: View, photo: np.ndarray) -> View:
+    """From close by, an evenly green blade looks like tape. The overview sees its shape."""
+    own = view.evidence.leaf
+    grid_wh = own.shape[::-1]
+    afar = overview.window.warp(
+        overview.evidence.leaf, view.window, grid_wh, cv2.INTER_LINEAR, cv2.BORDER_REPLICATE
+    )
+    hsv = cv2.cvtColor(cv2.resize(view.window.of(photo), grid_wh), cv2.COLOR_RGB2HSV)
+    is_green = cv2.inRange(hsv, *_LEAF_GREEN) > 0
+    return replace(view, evidence=replace(view.evidence, leaf=np.where(is_green, np.maximum(own, afar), own)))
+
+
+def with_missed_tissue(
+    evidence: Evidence, cells: np.ndarray, verdicts: Verdicts, *, dead_too: bool
+) -> Evidence:
     """It has a plant's colours, adjoins a leaf and ends sharply, where a shadow fades.
 
     Anything brown that runs out of the view is left alone, since it may be a finger or the table.
@@ -37,9 +53,12 @@ def with_missed_tissue(evidence: Evidence, cells: np.ndarray, verdicts: Verdicts
         rim = cv2.drawContours(np.zeros_like(mask), piece.outlines, 0, (1,), offset=(-piece.x, -piece.y))
         free = rim & (1 - piece.crop(by_leaf))
         runs_out = 0 in (piece.x, piece.y, width - piece.x - piece.width, height - piece.y - piece.height)
-        if runs_out and cv2.mean(piece.crop(is_dead).view(np.uint8), mask)[0] > 0.5:
-            continue
-        if cv2.contourArea(piece.outlines[0]) > _MAX_FILL * np.prod(cv2.minAreaRect(piece.outlines[0])[1]):
+        is_box = cv2.contourArea(piece.outlines[0]) > _MAX_FILL * np.prod(
+            cv2.minAreaRect(piece.outlines[0])[1]
+        )
+        if (runs_out or is_box or not dead_too) and cv2.mean(piece.crop(is_dead).view(np.uint8), mask)[
+            0
+        ] > 0.5:
             continue
         if (rim > free).any() and cv2.mean(1 - piece.crop(by_backdrop), free)[0] <= _MAX_FADING_SHARE:
             piece.crop(missed)[:] |= mask

@@ -66,8 +66,8 @@ def find_patches(photo: np.ndarray, overview: View, backdrop: Backdrop | None) -
         is_bare, is_object, is_darker = backdrop.judge(cells, whole)
         is_seen = cv2.resize(tissue, is_bare.shape[::-1]) > _SURE_LOGIT
         # A gleam differs from the backdrop too, and would join the leaves that lie across it.
-        is_plant = is_object & has_plant_colour(cells)
-        marked = is_plant | (is_object & is_darker) | (is_seen & ~is_bare)
+        is_plant = (is_object & has_plant_colour(cells)) | (is_seen & ~is_bare)
+        marked = is_plant | (is_object & is_darker)
         found = patches_of(marked, whole, _MIN_CELLS)
         patches = [_narrowed(one, whole, is_plant) for one in found if backdrop.carries(one.box, one.mask)]
     return sorted(patches, key=lambda patch: -patch.area_px)

@@ -27,8 +27,8 @@ def find_tissue(viewer: Viewer, view: View, backdrop: Backdrop | None) -> tuple[
         pixels = view.window.of(viewer.photo)
         cells = cv2.resize(pixels, view.evidence.leaf.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
         verdicts = backdrop.judge(cells, view.window)
-        if not viewer.config.thresholds.knows_dead_margins:
-            view = replace(view, evidence=with_missed_tissue(view.evidence, cells, verdicts))
+        dead_too = not viewer.config.thresholds.knows_dead_margins
+        view = replace(view, evidence=with_missed_tissue(view.evidence, cells, verdicts, dead_too=dead_too))
         logits = view.evidence.tissue
         # The network may claim a hole, so only what surely differs from the backdrop shows a leaf's colours.
         is_leaf = _inside(logits > 0) & _inside(~verdicts.is_bare)
