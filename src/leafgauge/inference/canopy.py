@@ -21,7 +21,8 @@ _FULL_DETAIL_PX, _MOST_DETAIL, _LEAST_DETAIL = 5e6, 1.25, 0.8
 _CLEARLY_MORE = 1.7  # the estimate of detail can be this much too high for an enlarged photo
 _MAX_ENLARGING = 1.4  # of a photo that is smaller than the training photos
 _MIN_JUDGED_PX = 100  # fewer lesion pixels than this say nothing of the scale
-_MIN_SHOWN = 0.1  # of each half of a photo, by a backdrop that surrounds its leaves
+_MAX_GRAIN = 9.5  # in grey levels; mud and water have more
+_MIN_SHOWN = 0.2  # of each half of a photo, by a backdrop that surrounds its leaves
 
 
 def working_zoom(photo: np.ndarray, scale: Scale) -> float:
@@ -46,7 +47,9 @@ def lesion_width(lesion: np.ndarray) -> float | None:
 def shows_detached_leaves(photo: np.ndarray) -> bool:
     """A leaf that fills the frame is as plain as a backdrop, but green."""
     backdrop = find_backdrop(photo)
-    return backdrop is not None and not backdrop.is_green and backdrop.least_share >= _MIN_SHOWN
+    if backdrop is None or backdrop.is_green:
+        return False
+    return backdrop.least_share >= _MIN_SHOWN and backdrop.grain < _MAX_GRAIN
 
 
 def framing_flags(photo: np.ndarray, *, in_range: bool) -> list[str]:

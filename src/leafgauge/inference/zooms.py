@@ -11,7 +11,8 @@ from leafgauge.inference.views import View
 
 _MAX_ZOOM, _LITTLE_LARGER = 6.0, 2.0
 _LITTLE_CLOSER = 2.2
-_SHARP = 0.6  # a photo with this much detail is seen at its own resolution
+# An enlarged photo is seen at the detail that it holds, and a fairly sharp one at its own resolution.
+_ZOOM_BY_DETAIL = (0, 0.3, 0.6), (0, 0.22, 1)
 
 
 def framing_zoom(patch: Patch, overview: View, scale: Scale) -> float:
@@ -41,7 +42,9 @@ def finding_zoom(patch: Patch, photo: np.ndarray, overview: View, scale: Scale) 
 def lesion_zoom(leaf: Patch, photo: np.ndarray, zoom: float, scale: Scale) -> float:
     """Closer than `zoom`, as far as the model was trained for it and the photo has the detail."""
     finest = _finest(leaf, scale)
-    return zoom if finest <= zoom else max(zoom, min(finest, detail_zoom(leaf.box.of(photo)) / _SHARP))
+    if finest <= zoom:
+        return zoom
+    return max(zoom, min(finest, float(np.interp(detail_zoom(leaf.box.of(photo)), *_ZOOM_BY_DETAIL))))
 
 
 def _finest(patch: Patch, scale: Scale) -> float:
