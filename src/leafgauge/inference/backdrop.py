@@ -9,6 +9,7 @@ import numpy as np
 
 from leafgauge.inference.windows import Window
 from leafgauge.measuring.colour import is_green
+from leafgauge.measuring.regions import NEIGHBOURS
 
 _SIDE = 32  # of the grid of pixels that it is fitted to
 _FIRST_REACH, _LEAST_REACH = 40.0, 14.0  # in grey levels, within which a pixel is taken for the surface
@@ -101,7 +102,7 @@ def find_backdrop(photo: np.ndarray) -> Backdrop | None:
     bins = (grid.reshape(-1, 3) // 43) @ np.array([36, 6, 1])
     # What lies beside leaves counts most, so that a sheet of paper wins over the table around it.
     plant = has_plant_colour(grid).view(np.uint8)
-    is_beside = (cv2.dilate(plant, np.ones((3, 3), np.uint8)) > plant).ravel()
+    is_beside = (cv2.dilate(plant, NEIGHBOURS) > plant).ravel()
     commonest = np.bincount(bins, 1 + 3 * _IS_RIM + 20 * is_beside).argmax()
     field, reach = np.full(grid.shape, pixels[bins == commonest].mean(0)), _FIRST_REACH
     for _ in range(4):

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from leafgauge.inference.evidence import sigmoid
+
 _EXAMPLES = 300  # of each kind
 _BLENDS, _BLENDED_SHARE = 3, 0.35  # every third has this much of the other kind
 _STEPS, _RIDGE = 6, 0.002
@@ -34,7 +36,7 @@ def fit_colours(pixels: np.ndarray, is_one: np.ndarray, is_other: np.ndarray) ->
     terms, wanted = colours[:, _ROWS] * colours[:, _COLUMNS], np.repeat([1.0, 0.0], _EXAMPLES)
     weights, ridge = np.zeros(len(_ROWS)), _RIDGE * _EXAMPLES * np.eye(len(_ROWS))
     for _ in range(_STEPS):
-        said = 0.5 + 0.5 * np.tanh(0.5 * terms @ weights)
+        said = sigmoid(terms @ weights)
         curvature = (terms.T * (said * (1 - said))) @ terms + ridge
         weights += np.linalg.solve(curvature, terms.T @ (wanted - said) - ridge @ weights)
     form = np.zeros((4, 4))

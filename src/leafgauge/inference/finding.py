@@ -59,10 +59,8 @@ def find_leaves(viewer: Viewer, overview: View) -> list[Leaf]:
     # An evenly green leaf that fills the photo is as plain as paper.
     if both > (_MAX_ON_GREEN if backdrop.is_green else _MAX_ON_OTHERS) * np.count_nonzero(backdrop.is_shown):
         return _leaves_on(viewer, overview, None)
-    leaves, are_alike = (
-        _leaves_on(viewer, overview, backdrop),
-        both > _MAX_ALIKE * np.count_nonzero(is_tissue),
-    )
+    leaves = _leaves_on(viewer, overview, backdrop)
+    are_alike = both > _MAX_ALIKE * np.count_nonzero(is_tissue)
     return _leaves_on(viewer, overview, None) if are_alike and not leaves else leaves
 
 

@@ -53,12 +53,10 @@ def with_missed_tissue(
         rim = cv2.drawContours(np.zeros_like(mask), piece.outlines, 0, (1,), offset=(-piece.x, -piece.y))
         free = rim & (1 - piece.crop(by_leaf))
         runs_out = 0 in (piece.x, piece.y, width - piece.x - piece.width, height - piece.y - piece.height)
-        is_box = cv2.contourArea(piece.outlines[0]) > _MAX_FILL * np.prod(
-            cv2.minAreaRect(piece.outlines[0])[1]
-        )
-        if (runs_out or is_box or not dead_too) and cv2.mean(piece.crop(is_dead).view(np.uint8), mask)[
-            0
-        ] > 0.5:
+        outline = piece.outlines[0]
+        is_box = cv2.contourArea(outline) > _MAX_FILL * np.prod(cv2.minAreaRect(outline)[1])
+        is_mostly_dead = cv2.mean(piece.crop(is_dead).view(np.uint8), mask)[0] > 0.5
+        if is_mostly_dead and (runs_out or is_box or not dead_too):
             continue
         if (rim > free).any() and cv2.mean(1 - piece.crop(by_backdrop), free)[0] <= _MAX_FADING_SHARE:
             piece.crop(missed)[:] |= mask

@@ -33,7 +33,7 @@ class Canvas:
         """For a model that knows no leaves."""
         if view.evidence.lesion.max() <= 0:
             return
-        lesion = self._without_specks(view.logits_over(view.evidence.lesion, view.window) >= 128, view)
+        lesion = self._without_specks(view.above_zero(view.evidence.lesion, view.window), view)
         cv2.copyTo(self._disease_by_pixel(view, view.window), lesion.view(np.uint8), self.class_map)
         self.confidence = _confidence(view, view.window)
         if len(view.evidence.diagnosis) > 2:
@@ -55,7 +55,7 @@ class Canvas:
         box = leaf.box
         if cv2.hasNonZero(box.of(self.class_map)) and cv2.mean(box.of(self.class_map), leaf.mask)[0] > 0.25:
             return None
-        lesion = (view.logits_over(view.evidence.lesion, box) >= 128) & leaf.mask.view(bool)
+        lesion = view.above_zero(view.evidence.lesion, box) & leaf.mask.view(bool)
         lesion, classes = self._without_specks(lesion, view).view(np.uint8), leaf.mask * np.uint8(LEAF)
         if cv2.countNonZero(lesion) >= max(1.0, self._thresholds.min_severity_pct / 100 * leaf.area_px):
             if self._thresholds.one_disease_per_leaf:

@@ -44,7 +44,7 @@ def find_tissue(viewer: Viewer, view: View, backdrop: Backdrop | None) -> tuple[
             )
             steps = view.logits_over(np.clip(logits, -_MAX_LOGIT, most), view.window)
             return view, _joint_verdict(steps, fit_colours(cells, is_leaf, is_other), pixels)
-    return view, view.logits_over(view.evidence.tissue, view.window) >= 128
+    return view, view.above_zero(view.evidence.tissue, view.window)
 
 
 def _inside(mask: np.ndarray) -> np.ndarray:

@@ -33,6 +33,9 @@ class View:
         steps = cv2.addWeighted(logits, STEPS_A_LOGIT, logits, 0, 127.5, dtype=cv2.CV_8U)
         return self.bytes_over(steps, box)
 
+    def above_zero(self, logits: np.ndarray, box: Window) -> np.ndarray:
+        return self.logits_over(logits, box) >= 128
+
     def bytes_over(self, plane: np.ndarray, box: Window) -> np.ndarray:
         if box == self.window:
             return resized(plane, box.size_wh)
