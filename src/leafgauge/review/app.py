@@ -5,8 +5,9 @@ from pathlib import Path
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
+from jinja2 import Environment, PackageLoader
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.photos.names import as_text
@@ -27,7 +28,9 @@ def create_app(session: Session) -> FastAPI:
     for routes in (photos, work, downloads):
         app.include_router(routes.router(session))
     app.mount("/static", StaticFiles(directory=_STATIC))
-    app.get("/")(lambda: FileResponse(_STATIC / "index.html"))
+    templates = Environment(loader=PackageLoader("leafgauge.review"), autoescape=True)
+    page = templates.get_template("page.html").render()
+    app.get("/")(lambda: HTMLResponse(page))
     for kind in (LeafgaugeError, OSError, RequestValidationError):
         app.add_exception_handler(kind, _explain)
     return app
