@@ -104,3 +104,9 @@ def test_a_revision_can_be_named(measure):
 def test_a_wrong_name_gets_one_line(measure, model):
     (line,) = measure(model, "out").splitlines()
     assert line.startswith(f"Error: Could not fetch {model}.")
+
+
+def test_without_the_hub_extra_the_error_says_how_to_install_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "huggingface_hub", None)
+    with pytest.raises(leafgauge.LeafgaugeError, match=r"hf:lab/rust needs the hub extra.*leafgauge\[hub\]"):
+        leafgauge.load_model("hf:lab/rust")

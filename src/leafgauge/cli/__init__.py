@@ -7,7 +7,15 @@ import warnings
 from leafgauge.core.errors import LeafgaugeError, missing_extra
 
 _GC_EVERY = 20_000  # objects. At Python's default, collecting takes a tenth of the start.
-_TRAIN_EXTRA = {"onnx", "safetensors", "segmentation_models_pytorch", "timm", "torch", "torchvision"}
+_TRAIN_EXTRA = {
+    "huggingface_hub",
+    "onnx",
+    "safetensors",
+    "segmentation_models_pytorch",
+    "timm",
+    "torch",
+    "torchvision",
+}
 
 
 def main() -> None:

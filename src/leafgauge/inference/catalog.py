@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from leafgauge.core.errors import LeafgaugeError, first_line
+from leafgauge.core.errors import LeafgaugeError, first_line, missing_extra
 from leafgauge.inference.config import CONFIG_FILE, READ_FILES
 
 DEFAULT_MODEL = "general"
@@ -52,7 +52,10 @@ def _check_links(folder: Path) -> None:
 
 def _downloaded(model: str) -> Path:
     """Without a connection, the hub's library gives what it cached last."""
-    from huggingface_hub import snapshot_download
+    try:
+        from huggingface_hub import snapshot_download
+    except ModuleNotFoundError:
+        raise LeafgaugeError(missing_extra("hub", f"The model {model}")) from None
 
     repository, _, revision = model.removeprefix(HUB_PREFIX).partition("@")
     try:
