@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from leafgauge.measuring.sheet_pdf import write_marker_sheet
     from leafgauge.training.pretrain import pretrain
     from leafgauge.training.train import train
-    from leafgauge.trials.agree import agree
-    from leafgauge.trials.diagrams import diagrams
-    from leafgauge.trials.trial import trial
+    from leafgauge.trials.agreement.agree import agree
+    from leafgauge.trials.analysis.trial import trial
+    from leafgauge.trials.diagrams.diagrams import diagrams
 
 __all__ = [
     "LeafgaugeError",
@@ -39,15 +39,15 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 # Imported on first use, so that the command's help starts at once and measuring never loads torch.
 _HOMES = {
-    "agree": "trials.agree",
+    "agree": "trials.agreement.agree",
     "convert": "labels.convert",
-    "diagrams": "trials.diagrams",
+    "diagrams": "trials.diagrams.diagrams",
     "evaluate": "evaluation.evaluate",
     "load_model": "inference.model",
     "measure": "batch.measure",
     "pretrain": "training.pretrain",
     "train": "training.train",
-    "trial": "trials.trial",
+    "trial": "trials.analysis.trial",
     "write_marker_sheet": "measuring.sheet_pdf",
 }
 

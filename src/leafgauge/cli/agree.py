@@ -41,7 +41,7 @@ def agree(
     estimate_sheet: Annotated[str | None, text_option("The second table's.", "NAME")] = None,
 ) -> None:
     """Say how well two tables agree, such as a rater's and ours."""
-    from leafgauge.trials.agree import agree as compare
+    from leafgauge.trials.agreement.agree import agree as compare
 
     for line in compare(**given(context)).lines():
         say(line)

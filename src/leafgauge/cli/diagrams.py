@@ -28,7 +28,7 @@ def diagrams(
     results_encoding: ResultsEncoding = None,
 ) -> None:
     """Make a printable standard area diagram set from measured leaves."""
-    from leafgauge.trials.diagrams import diagrams as choose
+    from leafgauge.trials.diagrams.diagrams import diagrams as choose
 
     options = given(context)
     try:

@@ -61,7 +61,7 @@ def trial(
     sheet: Annotated[str | None, text_option("The sheet with the field book or scores.", "NAME")] = None,
 ) -> None:
     """Rank a trial's treatments, from photos' results or visual scores."""
-    from leafgauge.trials.trial import trial as analyse
+    from leafgauge.trials.analysis.trial import trial as analyse
 
     for line in analyse(**given(context)).lines():
         say(line)

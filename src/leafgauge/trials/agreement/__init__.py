@@ -1,0 +1,1 @@
+"""How well two sets of values or grades agree."""

@@ -1,0 +1,181 @@
+"""The pairs of values and of grades in two tables, and the rows that make none."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.measuring.scales import Scale, parse_scale
+from leafgauge.trials.agreement.grades import grade_places, scale_places
+from leafgauge.trials.agreement.row_join import paired_rows, row_names
+from leafgauge.trials.agreement.sides import read_sides
+from leafgauge.trials.key_columns import default_keys
+from leafgauge.trials.measured import doubts_in
+from leafgauge.trials.options import AgreeOptions, split_list
+from leafgauge.trials.stored_tables import caveat_of
+from leafgauge.trials.tables.cells import mapped
+from leafgauge.trials.tables.reader import TableSource
+from leafgauge.trials.tables.table import Table
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Whatever comes in twos is the reference's, then the estimate's."""
+
+    sources: list[str]
+    records: list[dict[str, Any]]  # of the runs that wrote the tables
+    columns: list[str]
+    key: str
+    names: np.ndarray
+    amounts: np.ndarray  # (2, pairs); NaN where the tables have only grades
+    classes: np.ndarray  # (2, pairs) places on the scale, or NaN
+    graded_by: str  # "" without grades
+    flags: np.ndarray  # whether each pair is in doubt
+    raters: np.ndarray  # each pair's, or all ""
+    items: np.ndarray  # equal for pairs of one photo or plot
+    scale: Scale | None  # that made the classes
+    left_out: pd.DataFrame
+    notes: list[str]
+
+    @property
+    def flagged(self) -> int:
+        return int(self.flags.sum())
+
+    def where(self, chosen: np.ndarray) -> "Pairs":
+        per_pair = ("names", "amounts", "classes", "flags", "raters", "items")
+        return replace(self, **{name: getattr(self, name)[..., chosen] for name in per_pair})
+
+    def by_rater(self) -> dict[str, "Pairs"]:
+        places = pd.Series(self.raters).groupby(self.raters, sort=False).indices
+        return {name: self.where(places[name]).averaged() for name in dict.fromkeys(self.raters) if name}
+
+    def averaged(self, *, over_raters: bool = True) -> "Pairs":
+        """One pair for each item. Grades have no mean, so there are none if an item's differ."""
+        keys = [self.items] if over_raters else [self.items, self.raters]
+        group = pd.Series(self.items).groupby(keys, sort=False).ngroup().to_numpy()
+        first = np.unique(group, return_index=True)[1]
+        amounts = pd.DataFrame(self.amounts.T).groupby(group).mean().to_numpy().T
+        grades = pd.DataFrame(self.classes.T).groupby(group)
+        alike = (grades.nunique() <= 1).all(axis=None)
+        classes = grades.first().to_numpy().T if alike else np.full_like(amounts, np.nan)
+        if self.scale:
+            classes = np.stack([scale_places(side, self.scale) for side in amounts])
+        return replace(
+            self.where(first), amounts=amounts, classes=classes, flags=np.bincount(group, self.flags) > 0
+        )
+
+    def frame(self) -> pd.DataFrame:
+        x, y = self.amounts
+        frame = pd.DataFrame({"reference": x, "estimate": y, "difference": y - x})
+        frame[["reference_class", "estimate_class"]] = pd.DataFrame(self.classes.T).astype("Int64")
+        frame.insert(0, "name" if self.key in frame else self.key, self.names)
+        if any(self.raters):
+            frame.insert(1, "rater", self.raters, allow_duplicates=True)
+        return frame.dropna(axis=1, how="all")
+
+
+def read_pairs(reference: TableSource, estimate: TableSource, options: AgreeOptions) -> Pairs:
+    sides = read_sides(reference, estimate, options)
+    tables, columns = [side.table for side in sides], [side.column for side in sides]
+    first, second = tables
+    has_values = bool(options.column or options.estimate_column or all(map(Table.find, tables, columns)))
+    places, notes = _grades(tables, has_values, options)
+    notes += _check_values(tables, columns, needed=has_values or not places)
+    keys = list(zip(sides[0].on, sides[1].on, strict=True)) or default_keys(first, second)
+    raters = [side.raters for side in sides]
+    pooled = next((at for at, side in enumerate(sides) if side.pooled), None)
+    rows, items = paired_rows(tables, keys, raters, options.date_order, pooled)
+    names = [np.array(row_names(table, [key[at] for key in keys]), object) for at, table in enumerate(tables)]
+    key_names = [key for key, _ in keys]
+    if not len(rows):
+        raise LeafgaugeError(
+            f"{first.name} and {second.name} share no {' and '.join(key_names)}: they start with "
+            f"'{''.join(names[0][:1])}' and '{''.join(names[1][:1])}'. --on names the column to pair by."
+        )
+
+    def of_pairs(per_row: Sequence[np.ndarray]) -> np.ndarray:
+        return np.stack([per_row[side][rows[:, side]] for side in (0, 1)])
+
+    nothing = np.full((2, len(rows)), np.nan)
+    only_grades = bool(places) and not has_values
+    amounts = nothing if only_grades else of_pairs([side.values() for side in sides])
+    classes = of_pairs(places) if places else nothing
+    in_doubt = [mapped(table.names("flags"), lambda cell: bool(doubts_in(cell)), bool) for table in tables]
+    flagged = np.logical_or(*of_pairs(in_doubt))
+    causes = {
+        "excluded in review": of_pairs([table.says("review", "excluded") for table in tables]).any(axis=0),
+        "not measured": of_pairs([table.says("status", "no_leaf", "error") for table in tables]).any(axis=0),
+        "flagged": flagged & options.exclude_flagged,
+        "a value is missing": np.isnan(classes if only_grades else amounts).any(axis=0),
+    }
+    reasons = np.select(list(causes.values()), list(causes), "")
+    if not (kept := reasons == "").any():
+        raise LeafgaugeError(
+            f"No pair of {first.name} and {second.name} can be compared: {', '.join(sorted(set(reasons)))}. "
+            "--column names another column, such as plant_cover_pct."
+        )
+    omitted = list(zip(names[0][rows[~kept, 0]], reasons[~kept].tolist(), strict=True))
+    for side, role in enumerate(("reference", "estimate")):
+        omitted += [(name, f"only in the {role}") for name in np.delete(names[side], rows[:, side])]
+    omitted += [*sides[0].omitted, *sides[1].omitted]
+    scale = parse_scale(options.scale) if options.scale and not places else None
+    rated = next((at for at in (0, 1) if len(raters[at])), None)
+    records = [side.record for side in sides]
+    pairs = Pairs(
+        sources=[table.name for table in tables],
+        records=records,
+        columns=columns,
+        key=" / ".join(key_names),
+        names=names[0][rows[:, 0]],
+        amounts=amounts,
+        classes=classes,
+        graded_by=f"classes of the scale {scale.name}" if scale else "grades" if places else "",
+        flags=flagged,
+        raters=np.full(len(rows), "", object) if rated is None else raters[rated][rows[:, rated]],
+        items=items,
+        scale=scale,
+        left_out=pd.DataFrame(omitted, columns=["name", "reason"], dtype=object),
+        notes=[
+            *dict.fromkeys(filter(None, map(caveat_of, records))),
+            *sides[0].notes,
+            *sides[1].notes,
+            *notes,
+        ],
+    )
+    return pairs.where(kept).averaged(over_raters=False)
+
+
+def _check_values(tables: list[Table], columns: list[str], *, needed: bool) -> list[str]:
+    for table, column, option in zip(tables, columns, ("--column", "--estimate-column"), strict=True):
+        if table.find(column):
+            continue
+        if not needed:
+            return [f"Only grades are compared: {Path(table.name).name} has no column '{column}'."]
+        raise LeafgaugeError(
+            f"{table.name} has no column '{column}'. Name one of {', '.join(table.headers[:30])} with "
+            f"{option}, or a column for each rater with --raters."
+        )
+    return []
+
+
+def _grades(
+    tables: list[Table], has_values: bool, options: AgreeOptions
+) -> tuple[list[np.ndarray], list[str]]:
+    """Each table's places, or none, with a note if grades that nobody asked for can't be compared."""
+    columns = [options.grade or "grade", options.estimate_grade or options.grade or "grade"]
+    order = split_list(options.grades)
+    asked = options.grade or options.estimate_grade or order
+    if not asked and (not all(map(Table.find, tables, columns)) or (options.scale and has_values)):
+        return [], []
+    if options.scale and not order:
+        order = [str(each) for each in parse_scale(options.scale).classes]
+    try:
+        return grade_places(list(zip(tables, columns, strict=True)), order), []
+    except LeafgaugeError as error:
+        if asked or not has_values:
+            raise
+        return [], [f"There is no kappa. {error}"]

@@ -1,0 +1,1 @@
+"""From observations to plots' means, progress curves and a ranking."""

@@ -1,0 +1,88 @@
+"""`leafgauge.trial`: from photos' results or visual scores to a ranking."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.trials.analysis.analyse import Analysis, analyse
+from leafgauge.trials.analysis.named_tables import trial_tables
+from leafgauge.trials.analysis.result import Ranked, Trial
+from leafgauge.trials.analysis.wording import methods_of, notes_of
+from leafgauge.trials.observations.fieldbook import read_plots
+from leafgauge.trials.observations.observed import Observed, observed_photos
+from leafgauge.trials.observations.visual_scores import observed_scores
+from leafgauge.trials.options import TrialOptions
+from leafgauge.trials.tables.reader import TableSource
+
+
+def trial(
+    results: "TableSource | Sequence[str | os.PathLike[str]]",
+    fieldbook: "TableSource | None" = None,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    **options: Any,
+) -> Trial:
+    """Analyse a trial. With `out`, write the tables and the report there.
+
+    `results` is a results folder of `measure` or a list of them, which need a `fieldbook`; or a table of
+    visual scores. A table is a CSV file, a workbook or a data frame. `options` are the fields of
+    `TrialOptions`, which are the command's options: `by="variety", block="rep", site="location"`, and so on.
+    """
+    settings = TrialOptions(**options)
+    analysis = analyse(_observed(results, fieldbook, settings), settings)
+    tables = trial_tables(analysis)
+    methods = methods_of(analysis, tables["left_out"])
+    result = Trial(
+        analysis.ranked_column,
+        _ranked(analysis),
+        analysis.anova,
+        tuple(notes_of(analysis)),
+        methods,
+        tables,
+        analysis.book.plot_column,
+    )
+    if out is not None:
+        from leafgauge.trials.analysis.report import write_trial  # Matplotlib is slow to load
+
+        write_trial(Path(out), result, analysis)
+    return result
+
+
+def _observed(
+    results: "TableSource | Sequence[str | os.PathLike[str]]",
+    fieldbook: "TableSource | None",
+    options: TrialOptions,
+) -> Observed:
+    if isinstance(results, pd.DataFrame):
+        return observed_scores(results, fieldbook, options)
+    given = [results] if isinstance(results, str | os.PathLike) else list(results)
+    if any(isinstance(each, pd.DataFrame) for each in given):
+        raise LeafgaugeError("Give one data frame of scores. pandas.concat joins several.")
+    paths = list(map(Path, given))
+    for path in paths:
+        if not path.exists():
+            raise LeafgaugeError(
+                f"{path} does not exist. Give a results folder of 'leafgauge measure', or a table of scores."
+            )
+        if path.is_file() and paths[1:]:
+            raise LeafgaugeError(f"{path} is a file. Give one table of scores, or only results folders.")
+        if path.is_file():
+            return observed_scores(path, fieldbook, options)
+    if fieldbook is None:
+        raise LeafgaugeError("Results of photos need a table of the plots. Give it with --fieldbook.")
+    return observed_photos(paths, read_plots(fieldbook, options), options)
+
+
+def _ranked(analysis: Analysis) -> tuple[Ranked, ...]:
+    ranking = analysis.ranking
+    if not analysis.options.by and analysis.ranked_on != "value":
+        ranking = ranking.assign(note=analysis.progress["note"])
+    fields = ranking.filter(
+        ["rank", "mean", "se", "ci_low", "ci_high", "plots", "note", "tukey_group"]
+    ).astype(object)
+    rows = fields.where(fields.notna(), None).to_dict("records")
+    return tuple(Ranked(name, **row) for name, row in zip(analysis.names(ranking.index), rows, strict=True))

@@ -1,0 +1,1 @@
+"""Standard area diagram sets, from measured leaves."""

@@ -1,0 +1,1 @@
+"""What was seen in which plot on which day, from photos' results or from visual scores."""
