@@ -13,7 +13,7 @@ from runs import mask_stamps, published
 import leafgauge
 from leafgauge.inference.model import Model
 from leafgauge.photos.find import find_photos
-from leafgauge.results.colours import class_colours
+from leafgauge.reports.colours import class_colours
 from leafgauge.results.stored import StoredRun
 from leafgauge.review.edits import Edit
 from leafgauge.review.session import Session

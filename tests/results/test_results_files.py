@@ -11,13 +11,13 @@ from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.spreadsheets import escape_cell, unescape_cell
 from leafgauge.measuring.rows import PhotoRow
-from leafgauge.results.colours import class_colours
-from leafgauge.results.heat_map import cover_grid, heat_legend, heat_map_png
-from leafgauge.results.methods import measuring_paragraph
+from leafgauge.reports.colours import class_colours, heat_legend
+from leafgauge.reports.methods import measuring_paragraph
+from leafgauge.reports.overview import Overview
+from leafgauge.reports.run_report import histogram, write_report
+from leafgauge.results.heat_map import cover_grid, heat_map_png
 from leafgauge.results.overlays import draw_overlay
-from leafgauge.results.overview import Overview
 from leafgauge.results.pictures import mask_png, read_mask
-from leafgauge.results.report import histogram, write_report
 from leafgauge.results.tables import Table, header_of
 
 

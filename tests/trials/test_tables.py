@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 
 from leafgauge import LeafgaugeError
+from leafgauge.reports.workbook import write_workbook
 from leafgauge.trials.tables.cells import CellError, numbers_in
 from leafgauge.trials.tables.dates import day_label, days_in
 from leafgauge.trials.tables.reader import read_table
-from leafgauge.trials.tables.workbook import write_workbook
 
 CLEAN = "plot,date,severity_pct\n007,2026-05-04,12.5\n7,2026-05-25,\n"
 CONTENT = (["007", "7"], ["2026-05-04", "2026-05-25"], [12.5, -1])

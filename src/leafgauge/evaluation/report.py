@@ -11,9 +11,9 @@ from leafgauge.evaluation.result import Evaluation
 from leafgauge.evaluation.sources import ModelSource, Source
 from leafgauge.evaluation.worst import pictures, worst_amounts, worst_diagnoses
 from leafgauge.labels.labelled_photo import LabelledPhoto
-from leafgauge.results.colours import legend
-from leafgauge.results.figures import data_url, plot_png
-from leafgauge.results.pages import write_page
+from leafgauge.reports.colours import legend
+from leafgauge.reports.figures import data_url, plot_png
+from leafgauge.reports.pages import write_page
 from leafgauge.scoring.matching import ClassMatch
 from leafgauge.scoring.scorecard import PhotoScore
 

@@ -9,7 +9,7 @@ from leafgauge.inference.grouped import response_maps
 from leafgauge.inference.model import Model
 from leafgauge.inference.views import Viewer
 from leafgauge.labels.labelled_photo import LabelledPhoto
-from leafgauge.results.figures import data_url
+from leafgauge.reports.figures import data_url
 from leafgauge.results.pictures import overlay_jpeg
 from leafgauge.scoring.scorecard import PhotoScore
 

@@ -10,7 +10,7 @@ from leafgauge.core.prediction import Prediction
 from leafgauge.evaluation.sources import Source
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.measuring.masks import Masks
-from leafgauge.results.figures import data_url
+from leafgauge.reports.figures import data_url
 from leafgauge.results.overlays import draw_overlay
 from leafgauge.results.pictures import overlay_jpeg
 from leafgauge.scoring.diagnosis import HEALTHY, NO_LEAF

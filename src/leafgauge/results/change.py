@@ -21,6 +21,8 @@ from leafgauge.core.folders import sole_writer
 from leafgauge.core.spreadsheets import escape_cell
 from leafgauge.core.version import __version__
 from leafgauge.measuring.rows import Measurement
+from leafgauge.reports.overview import Overview, brief_leaves
+from leafgauge.reports.run_report import write_report
 from leafgauge.results.corrections import Corrections
 from leafgauge.results.corrections.following import follow_photos
 from leafgauge.results.edited_tables import edited_tables, name_for_copy, take_up_edits
@@ -35,8 +37,6 @@ from leafgauge.results.folder import (
     picture_name,
 )
 from leafgauge.results.journal import FORMAT, Entry, Journal, Lines, open_journal, photo_row
-from leafgauge.results.overview import Overview, brief_leaves
-from leafgauge.results.report import write_report
 from leafgauge.results.tables import ROW_TYPES, Table, csv_lines, header_of
 
 

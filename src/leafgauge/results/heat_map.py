@@ -4,23 +4,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from leafgauge.results.colours import Colour, css_colour
+from leafgauge.reports.colours import HEAT_COLOURS, HEAT_UPPER_PCT
 from leafgauge.results.pictures import palette_png
 
 _CELLS = 24  # along the long side
 _CELL_PX = 20  # in the picture
-# The same in every photo and run, so that maps can be compared. A cell with no lesion has its own colour.
-_UPPER_PCT = (0, 1, 2, 5, 10, 25, 50, 100)
-_COLOURS: list[Colour] = [
-    (236, 239, 235),
-    (254, 227, 145),
-    (254, 196, 79),
-    (254, 153, 41),
-    (236, 112, 20),
-    (204, 76, 2),
-    (153, 52, 4),
-    (82, 28, 6),
-]
 
 
 def cover_grid(class_map: np.ndarray) -> np.ndarray:
@@ -35,10 +23,5 @@ def cover_grid(class_map: np.ndarray) -> np.ndarray:
 
 
 def heat_map_png(class_map: np.ndarray) -> bytes:
-    steps = np.searchsorted(_UPPER_PCT, cover_grid(class_map)).astype(np.uint8)
-    return palette_png(steps.repeat(_CELL_PX, 0).repeat(_CELL_PX, 1), _COLOURS)
-
-
-def heat_legend() -> list[tuple[str, str]]:
-    labels = ["none", *(f"{low} to {high} %" for low, high in pairwise(_UPPER_PCT))]
-    return [(label, css_colour(colour)) for label, colour in zip(labels, _COLOURS, strict=True)]
+    steps = np.searchsorted(HEAT_UPPER_PCT, cover_grid(class_map)).astype(np.uint8)
+    return palette_png(steps.repeat(_CELL_PX, 0).repeat(_CELL_PX, 1), HEAT_COLOURS)

@@ -10,7 +10,7 @@ from leafgauge.measuring.masks import Masks
 from leafgauge.measuring.placement import innermost_point, touches_another
 from leafgauge.measuring.regions import Region
 from leafgauge.photos.resizing import resized
-from leafgauge.results.colours import Colour, class_colours
+from leafgauge.reports.colours import Colour, class_colours
 
 _LONG_SIDE_PX = (512, 1600)  # small photos are enlarged, so that outlines don't hide small lesions
 _LONG_OUTLINE = 24  # corners

@@ -12,7 +12,7 @@ from PIL import Image, PngImagePlugin
 
 from leafgauge.core.classes import Classes
 from leafgauge.measuring.masks import Masks
-from leafgauge.results.colours import Colour, class_colours
+from leafgauge.reports.colours import Colour, class_colours
 
 _FULL_COLOUR = (cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444)  # for thin lines
 _JPEG = (cv2.IMWRITE_JPEG_QUALITY, 85, *_FULL_COLOUR)

@@ -16,12 +16,12 @@ from leafgauge.core.number_maps import LEAF_MASKS
 from leafgauge.measuring.masks import Masks
 from leafgauge.measuring.rows import LeafRow, LesionRow, Measurement, PhotoRow
 from leafgauge.photos.source import PhotoSource
-from leafgauge.results.figures import data_url
+from leafgauge.reports.figures import data_url
+from leafgauge.reports.overview import Overview, brief_leaves
+from leafgauge.reports.pages import environment
 from leafgauge.results.folder import MASKS, ResultsFolder
 from leafgauge.results.journal import photo_row
 from leafgauge.results.overlays import draw_overlay
-from leafgauge.results.overview import Overview, brief_leaves
-from leafgauge.results.pages import environment
 from leafgauge.results.pictures import masks_in, overlay_jpeg
 from leafgauge.results.tables import ROW_TYPES, Table
 

@@ -11,11 +11,11 @@ from leafgauge.measuring.flags import FACTS, FLAGS, doubts
 from leafgauge.measuring.placement import innermost_point, touches_another
 from leafgauge.measuring.rows import PhotoRow
 from leafgauge.measuring.summary import summarise
-from leafgauge.results.colours import legend
+from leafgauge.reports.colours import legend
+from leafgauge.reports.overview import Overview
 from leafgauge.results.corrections import Corrections
 from leafgauge.results.folder import OVERLAYS
 from leafgauge.results.overlays import draw_overlay
-from leafgauge.results.overview import Overview
 from leafgauge.results.pictures import overlay_jpeg
 from leafgauge.results.stored import StoredRun
 from leafgauge.review.editor import OTHER_PHOTO, Editor

@@ -13,7 +13,7 @@ from PIL import Image
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.measuring.masks import Masks
-from leafgauge.results.colours import class_colours
+from leafgauge.reports.colours import class_colours
 from leafgauge.results.pictures import overlay_jpeg
 
 TILE_PX = 1024

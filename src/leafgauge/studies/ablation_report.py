@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from leafgauge.core.files import write_bytes, write_text
 from leafgauge.evaluation.evaluate import METRICS_FILE
-from leafgauge.results.figures import plot_png
+from leafgauge.reports.figures import plot_png
 from leafgauge.studies.ablation_rows import PRETRAINING, ROWS, WITHOUT_AND_WITH_PRETRAINING, Row
 from leafgauge.studies.running import SCORES
 from leafgauge.studies.tables import markdown_table

@@ -7,7 +7,7 @@ import pandas
 from matplotlib.figure import Figure
 
 from leafgauge.core.files import write_bytes, write_text
-from leafgauge.results.figures import plot_png
+from leafgauge.reports.figures import plot_png
 
 HISTORY_FILE, CURVES_FILE = "history.csv", "curves.png"
 _SCORES = {

@@ -11,7 +11,7 @@ import matplotlib.style
 from matplotlib.figure import Figure
 
 from leafgauge.core.files import write_bytes
-from leafgauge.results.figures import data_url
+from leafgauge.reports.figures import data_url
 
 # Okabe and Ito's colours, which people with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#56B4E9", "#000000", "#CC79A7", "#B8A800", "#D55E00")

@@ -7,8 +7,8 @@ from typing import Any
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.folders import MARKER_PREFIX, claim_folder, claimed_paths, sole_writer
+from leafgauge.reports.pages import write_page
 from leafgauge.results.folder import REPORT_FILE
-from leafgauge.results.pages import write_page
 
 
 @contextmanager

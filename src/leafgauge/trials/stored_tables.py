@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.reports.methods import measuring_paragraph
 from leafgauge.results.folder import RUN_FILE, ResultsFolder
-from leafgauge.results.methods import measuring_paragraph
 from leafgauge.results.stored import StoredRun
 from leafgauge.trials.tables.reader import options_named, read_table
 from leafgauge.trials.tables.table import Table

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from leafgauge.reports.workbook import write_workbook
 from leafgauge.trials.analysis.analyse import Analysis
 from leafgauge.trials.analysis.figures import field_figure, progress_figure, ranking_figure
 from leafgauge.trials.analysis.result import Trial
 from leafgauge.trials.analysis.wording import flag_sentence, left_out_counts, measure_name
 from leafgauge.trials.figure_style import figure_files, journal_style, save_figure
 from leafgauge.trials.output_folder import output_folder, write_report
-from leafgauge.trials.tables.workbook import write_workbook
 from leafgauge.trials.tables.writer import write_csv
 
 WORKBOOK_FILE = "trial.xlsx"

@@ -12,11 +12,10 @@ import numpy as np
 from leafgauge.core.classes import Classes
 from leafgauge.measuring.flags import FACTS, FLAGS, doubts
 from leafgauge.measuring.rows import PhotoRow
-from leafgauge.results.colours import legend
-from leafgauge.results.heat_map import heat_legend
-from leafgauge.results.methods import measuring_paragraph
-from leafgauge.results.overview import Overview
-from leafgauge.results.pages import write_page
+from leafgauge.reports.colours import heat_legend, legend
+from leafgauge.reports.methods import measuring_paragraph
+from leafgauge.reports.overview import Overview
+from leafgauge.reports.pages import write_page
 
 _BINS = 20
 _CHUNK = 500

@@ -11,10 +11,10 @@ from leafgauge.core.version import __version__
 
 
 @cache
-def environment(package: str = "leafgauge.results") -> Environment:
+def environment(package: str = "leafgauge.reports") -> Environment:
     """Finds templates in `templates/` of `package`, then the shared ones. All values are escaped."""
     pages = Environment(
-        loader=ChoiceLoader([PackageLoader(package), PackageLoader("leafgauge.results")]),
+        loader=ChoiceLoader([PackageLoader(package), PackageLoader("leafgauge.reports")]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -24,6 +24,6 @@ def environment(package: str = "leafgauge.results") -> Environment:
     return pages
 
 
-def write_page(path: Path, template: str, *, package: str = "leafgauge.results", **values: Any) -> None:
+def write_page(path: Path, template: str, *, package: str = "leafgauge.reports", **values: Any) -> None:
     with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
         file.writelines(environment(package).get_template(template).generate(**values))

@@ -3,7 +3,7 @@ import io
 import matplotlib
 from PIL import Image
 
-from leafgauge.results.figures import data_url, plot_png
+from leafgauge.reports.figures import data_url, plot_png
 
 
 def test_a_users_matplotlib_settings_change_no_plot():

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from leafgauge.core.classes import Classes
 from leafgauge.core.words import count_of
 from leafgauge.measuring.reference import parse_reference
-from leafgauge.results.folder import classes_of
 
 _RATING_SCALES = {"horsfall-barratt": "the Horsfall-Barratt scale", "cobb": "the modified Cobb scale"}
 
@@ -15,8 +15,12 @@ def measuring_paragraph(record: Mapping[str, Any]) -> str:
     return " ".join([*_model(record), *_settings(record), *_counts(record), *_review(record)])
 
 
+def _classes(record: Mapping[str, Any]) -> Classes:
+    return Classes(tuple(record["classes"].values()))
+
+
 def _model(record: Mapping[str, Any]) -> Iterator[str]:
-    model, classes = record["model"], classes_of(record)
+    model, classes = record["model"], _classes(record)
     revision = f", revision {model['revision']}" if model.get("revision") else ""
     marked = "leaves and lesions" if classes.has_leaf else "lesions"
     yield (
@@ -30,7 +34,7 @@ def _model(record: Mapping[str, Any]) -> Iterator[str]:
 
 def _settings(record: Mapping[str, Any]) -> Iterator[str]:
     options = record["options"]
-    if classes_of(record).has_leaf:
+    if _classes(record).has_leaf:
         yield (
             "Severity is the percentage of a leaf's area that is lesion; a diseased leaf was graded severe "
             f"from {options['severe_at']:g} %, and mild below that."

@@ -1,6 +1,6 @@
 """One colour for each class, the same in masks, overlays and reports."""
 
-from itertools import cycle, islice
+from itertools import cycle, islice, pairwise
 
 from leafgauge.core.classes import Classes
 
@@ -10,6 +10,18 @@ _BACKGROUND = (0, 0, 0)
 _LEAF = (60, 220, 130)
 # None is a colour that leaves or lesions have.
 _DISEASES = ((255, 40, 200), (0, 200, 255), (255, 130, 0), (140, 90, 255), (255, 40, 40), (30, 80, 255))
+# Heat maps have one scale in every photo and run, so that they can be compared.
+HEAT_UPPER_PCT = (0, 1, 2, 5, 10, 25, 50, 100)
+HEAT_COLOURS: list[Colour] = [
+    (236, 239, 235),
+    (254, 227, 145),
+    (254, 196, 79),
+    (254, 153, 41),
+    (236, 112, 20),
+    (204, 76, 2),
+    (153, 52, 4),
+    (82, 28, 6),
+]
 
 
 def class_colours(classes: Classes) -> list[Colour]:
@@ -27,3 +39,8 @@ def legend(classes: Classes) -> list[tuple[str, str]]:
     """The name and CSS colour of each class that an overlay outlines."""
     pairs = zip(classes.names, class_colours(classes), strict=True)
     return [(name, css_colour(colour)) for name, colour in pairs][1:]
+
+
+def heat_legend() -> list[tuple[str, str]]:
+    labels = ["none", *(f"{low} to {high} %" for low, high in pairwise(HEAT_UPPER_PCT))]
+    return [(label, css_colour(colour)) for label, colour in zip(labels, HEAT_COLOURS, strict=True)]

@@ -1,0 +1,1 @@
+"""What every report shares, and the report of a run."""
