@@ -7,8 +7,8 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from leafgauge.labels.class_names import class_key
-from leafgauge.labels.coco_file import CocoIds
 from leafgauge.labels.dataset import Dataset
+from leafgauge.labels.formats.coco import CocoIds
 from leafgauge.labels.pairing import PhotoIndex
 
 GROUND_TRUTH_FILE = "ground_truth.json"

@@ -14,11 +14,11 @@ from leafgauge.core.prediction import Instance, Prediction
 from leafgauge.evaluation.coco_ids import ids_of, renamed_categories
 from leafgauge.labels.class_file import legend_of, read_json
 from leafgauge.labels.class_names import BACKGROUNDS, IGNORE, class_key, standard_name
-from leafgauge.labels.coco_file import CocoIds, coco_ids, is_coco
 from leafgauge.labels.dataset import Dataset
+from leafgauge.labels.formats.coco import CocoIds, coco_ids, is_coco
+from leafgauge.labels.formats.coco_segmentations import coco_shape
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.labels.pairing import PhotoIndex, first_of
-from leafgauge.labels.segmentations import coco_shape
 from leafgauge.labels.shapes import check_canvas, number_text
 
 

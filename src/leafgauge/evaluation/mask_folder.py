@@ -9,11 +9,11 @@ from leafgauge.core.number_maps import LEAF_MASKS
 from leafgauge.core.prediction import Prediction
 from leafgauge.labels.class_file import CLASS_FILE, Legend, legend_of, read_json, read_legend
 from leafgauge.labels.dataset import Dataset, masks_of
+from leafgauge.labels.formats.leaf_masks import read_leaf_numbers
+from leafgauge.labels.formats.masks import check_fit, read_mask
+from leafgauge.labels.formats.two_tone_masks import WHITE
 from leafgauge.labels.labelled_photo import LabelledPhoto
-from leafgauge.labels.leaf_mask_file import read_leaf_numbers
-from leafgauge.labels.masks import check_fit, read_mask
 from leafgauge.labels.pairing import PhotoIndex, child, files_below
-from leafgauge.labels.two_tone import WHITE
 from leafgauge.measuring.masks import fitted_numbers
 
 

@@ -14,9 +14,9 @@ from leafgauge.core.words import count_of
 from leafgauge.labels.dataset import Dataset, read_dataset
 from leafgauge.labels.pairing import without_suffix
 from leafgauge.labels.splitting import GROUPS_FILE
-from leafgauge.labels.writing.formats import WRITERS, Target, Writer
 from leafgauge.labels.writing.output import conversion_folder
 from leafgauge.labels.writing.photo_copy import copy_suffix, photo_copy
+from leafgauge.labels.writing.writers import WRITERS, Target, Writer
 from leafgauge.photos.names import made_distinct
 
 

@@ -14,11 +14,11 @@ from leafgauge.labels.assembling import notes_on
 from leafgauge.labels.class_file import Legend
 from leafgauge.labels.class_lists import nearest
 from leafgauge.labels.class_names import Renames
-from leafgauge.labels.coco_file import CocoIds
 from leafgauge.labels.duplicates import look_of, near_duplicates
+from leafgauge.labels.formats.coco import CocoIds
+from leafgauge.labels.formats.masks import MASK_SUFFIXES
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.labels.layout import SPLITS
-from leafgauge.labels.masks import MASK_SUFFIXES
 from leafgauge.labels.pairing import PhotoIndex, files_below, first_of, without_suffix
 from leafgauge.labels.reading import SCORED_FIRST, labelled_splits, photos_by_split, review_notes
 from leafgauge.labels.splitting import GROUPS_FILE, listed_groups, related_photos, validation_names

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.labels.coco_file import CocoIds
+from leafgauge.labels.formats.coco import CocoIds
 from leafgauge.labels.layout import Place, split_named
 from leafgauge.labels.pairing import PhotoIndex, name_key, subfolder
 from leafgauge.labels.shapes import Outlines

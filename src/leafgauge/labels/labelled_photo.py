@@ -13,9 +13,9 @@ from leafgauge.core.errors import LeafgaugeError, PhotoError
 from leafgauge.core.number_maps import nearest_numbers
 from leafgauge.labels.class_file import MAX_CLASSES, Legend
 from leafgauge.labels.class_names import IGNORE
+from leafgauge.labels.formats.labelme import embedded_photo
+from leafgauge.labels.formats.masks import read_mask
 from leafgauge.labels.instances import instance_ids
-from leafgauge.labels.labelme_file import embedded_photo
-from leafgauge.labels.masks import read_mask
 from leafgauge.labels.orientation import UPRIGHT, orientation_in, turned, turned_size
 from leafgauge.labels.sample import Sample
 from leafgauge.labels.shapes import MALFORMED, Outlines, Shape, painted

@@ -7,17 +7,17 @@ from typing import Any
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.labels.class_file import read_json
 from leafgauge.labels.class_lists import NAME_LISTS, listed_names, nearest
-from leafgauge.labels.coco_file import coco_classes, coco_ids, coco_outlines, is_coco_labels
-from leafgauge.labels.cvat_file import read_cvat
+from leafgauge.labels.formats.coco import coco_classes, coco_ids, coco_outlines, is_coco_labels
+from leafgauge.labels.formats.cvat import read_cvat
+from leafgauge.labels.formats.label_studio import is_label_studio, label_studio_outlines
+from leafgauge.labels.formats.labelme import LabelMeFile, is_labelme, labelme_outlines
+from leafgauge.labels.formats.via import via_images, via_outlines
+from leafgauge.labels.formats.yolo import UnnamedClassError, find_data_file, read_yolo, yolo_names
 from leafgauge.labels.found_labels import FoundLabels
-from leafgauge.labels.label_studio_file import is_label_studio, label_studio_outlines
-from leafgauge.labels.labelme_file import LabelMeFile, is_labelme, labelme_outlines
 from leafgauge.labels.layout import split_in
 from leafgauge.labels.pairing import PhotoIndex, first_of, without_suffix
 from leafgauge.labels.polygons import PolygonOutlines
 from leafgauge.labels.shapes import MALFORMED
-from leafgauge.labels.via_file import via_images, via_outlines
-from leafgauge.labels.yolo_file import UnnamedClassError, find_data_file, read_yolo, yolo_names
 
 
 def add_labelme(

@@ -9,11 +9,11 @@ from leafgauge.core.classes import UNMARKED
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.labels.class_file import Legend
 from leafgauge.labels.class_names import class_key
+from leafgauge.labels.formats.masks import looks_swapped, read_mask, swapped
+from leafgauge.labels.formats.two_tone_masks import WHITE
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.labels.leaf_value import leaf_class
-from leafgauge.labels.masks import looks_swapped, read_mask, swapped
 from leafgauge.labels.shapes import Outlines
-from leafgauge.labels.two_tone import WHITE
 
 _SAMPLED_MASKS = 8
 

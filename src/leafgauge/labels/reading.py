@@ -12,8 +12,8 @@ from leafgauge.labels.assembling import (
 )
 from leafgauge.labels.class_file import read_json
 from leafgauge.labels.class_names import Renames
-from leafgauge.labels.finding import find_labels
-from leafgauge.labels.foreign_formats import foreign_format
+from leafgauge.labels.format_detection import find_labels
+from leafgauge.labels.formats.unsupported import foreign_format
 from leafgauge.labels.found_labels import FoundLabels
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.labels.layout import (

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.labels.class_lists import listed_names
+from leafgauge.labels.formats.yolo import find_data_file
 from leafgauge.labels.found_labels import FoundLabels
 from leafgauge.labels.layout import SPLITS, photo_folder_in, split_named
 from leafgauge.labels.pairing import PhotoIndex, files_below, name_key, subfolder
-from leafgauge.labels.yolo_file import find_data_file
 
 
 def listed_splits(found: FoundLabels) -> dict[str, str]:

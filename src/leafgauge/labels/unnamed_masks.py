@@ -21,11 +21,11 @@ from leafgauge.labels.class_file import (
     value_text,
 )
 from leafgauge.labels.class_names import IGNORE, Renames
+from leafgauge.labels.formats.masks import VOC_VOID, mask_values, opened_mask, values_in
+from leafgauge.labels.formats.two_tone_masks import WHITE, is_black_and_white, is_jpeg
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.labels.leaf_value import is_all_leaf, leaf_class
-from leafgauge.labels.masks import VOC_VOID, mask_values, opened_mask, values_in
 from leafgauge.labels.pairing import first_of
-from leafgauge.labels.two_tone import WHITE, is_black_and_white, is_jpeg
 
 _MAX_VALUES = 32  # more than this, and it is a smoothed mask or no mask at all
 _NEARLY_ALL = 0.9

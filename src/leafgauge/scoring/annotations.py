@@ -12,9 +12,9 @@ from leafgauge.core.classes import LEAF, Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.number_maps import boxes_by_number
 from leafgauge.core.prediction import Instance
+from leafgauge.labels.formats.coco_segmentations import coco_rle
 from leafgauge.labels.instances import MAX_INSTANCES
 from leafgauge.labels.sample import Sample
-from leafgauge.labels.segmentations import coco_rle
 from leafgauge.measuring.regions import find_lesions, find_regions
 
 Annotation = dict[str, Any]

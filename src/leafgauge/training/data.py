@@ -15,8 +15,8 @@ from leafgauge.inference.canopy import lesion_width
 from leafgauge.inference.config import Kind, Scale, Thresholds
 from leafgauge.inference.width import labelled_leaf_width
 from leafgauge.labels.dataset import Dataset
+from leafgauge.labels.formats.masks import values_in
 from leafgauge.labels.labelled_photo import LabelledPhoto
-from leafgauge.labels.masks import values_in
 from leafgauge.labels.sample import Sample, is_more_than_borders
 from leafgauge.measuring.summary import summarise
 from leafgauge.methods.base import Method, Settings

@@ -15,12 +15,12 @@ from pycocotools import mask as coco_mask
 from leafgauge.core.classes import Classes
 from leafgauge.labels.class_file import CLASS_FILE
 from leafgauge.labels.class_lists import LABELME_LIST
+from leafgauge.labels.formats.coco_segmentations import coco_rle
+from leafgauge.labels.formats.labelme import drawn
+from leafgauge.labels.formats.yolo import DATA_FILE
 from leafgauge.labels.labelled_photo import LabelledPhoto
-from leafgauge.labels.labelme_file import drawn
-from leafgauge.labels.segmentations import coco_rle
 from leafgauge.labels.shapes import Shape
 from leafgauge.labels.writing.tracing import polygons_of, shapes_of
-from leafgauge.labels.yolo_file import DATA_FILE
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,11 @@ from leafgauge.core.folders import MARKER_PREFIX, claimed_paths
 from leafgauge.core.number_maps import LEAF_MASKS
 from leafgauge.labels.class_file import CLASS_FILE
 from leafgauge.labels.class_lists import MASK_LISTS, NAME_LISTS, nearest
+from leafgauge.labels.formats.labelme import LabelMeFile
+from leafgauge.labels.formats.leaf_masks import LeafMaskFile
+from leafgauge.labels.formats.masks import MASK_SUFFIXES
+from leafgauge.labels.formats.yolo import DATA_FILE
 from leafgauge.labels.found_labels import FoundLabels
-from leafgauge.labels.labelme_file import LabelMeFile
 from leafgauge.labels.layout import (
     LABEL_FOLDERS,
     MASK_FOLDERS,
@@ -19,11 +22,8 @@ from leafgauge.labels.layout import (
     photo_folder_in,
     split_in,
 )
-from leafgauge.labels.leaf_mask_file import LeafMaskFile
-from leafgauge.labels.masks import MASK_SUFFIXES
 from leafgauge.labels.outline_files import add_cvat, add_json, add_labelme, add_yolo
 from leafgauge.labels.pairing import PhotoIndex, files_below, subfolder
-from leafgauge.labels.yolo_file import DATA_FILE
 from leafgauge.photos.kinds import PHOTO_SUFFIXES
 
 _MASK_BESIDE = ("_mask.png", "_pseudo.png", "_simple segmentation.png")

@@ -8,8 +8,8 @@ from labelled_sets import save
 from PIL import Image
 from pycocotools import mask as coco_mask
 
-from leafgauge.labels.labelme_file import LabelMeFile
-from leafgauge.labels.segmentations import coco_shape
+from leafgauge.labels.formats.coco_segmentations import coco_shape
+from leafgauge.labels.formats.labelme import LabelMeFile
 
 
 def plane_of(shape, shape_hw):

@@ -11,9 +11,9 @@ from PIL import Image
 from leafgauge.core.classes import UNMARKED, Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.labels.class_file import COLOUR, MAX_CLASSES, Legend, colour_value, value_text
+from leafgauge.labels.formats.two_tone_masks import WHITE, blurred, is_black_and_white, is_jpeg, sharpened
 from leafgauge.labels.pairing import first_of
 from leafgauge.labels.shapes import MALFORMED
-from leafgauge.labels.two_tone import WHITE, blurred, is_black_and_white, is_jpeg, sharpened
 
 MASK_SUFFIXES = frozenset({".png", ".tif", ".tiff", ".bmp", ".gif", ".jpg", ".jpeg"})
 VOC_VOID = colour_value(224, 224, 192)  # how Pascal VOC and LabelMe show the value 255

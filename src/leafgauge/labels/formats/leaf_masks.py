@@ -8,7 +8,7 @@ import numpy as np
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.number_maps import boxes_by_number
-from leafgauge.labels.masks import opened_mask
+from leafgauge.labels.formats.masks import opened_mask
 from leafgauge.labels.shapes import Outlines, Shape, check_canvas
 
 

@@ -11,8 +11,8 @@ from urllib.parse import unquote
 import cv2
 import numpy as np
 
+from leafgauge.labels.formats.coco_segmentations import coco_shape
 from leafgauge.labels.polygons import UNIT_CIRCLE, UNIT_SQUARE, PolygonOutlines, fault_of, rotated
-from leafgauge.labels.segmentations import coco_shape
 from leafgauge.labels.shapes import MALFORMED, Shape, cropped_shape
 from leafgauge.photos.kinds import PHOTO_SUFFIXES
 

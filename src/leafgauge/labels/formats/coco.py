@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.labels.label_studio_file import names_before_upload
-from leafgauge.labels.segmentations import coco_shape
+from leafgauge.labels.formats.coco_segmentations import coco_shape
+from leafgauge.labels.formats.label_studio import names_before_upload
 from leafgauge.labels.shapes import Outlines, Shape, number_text
 
 
