@@ -1,14 +1,17 @@
 """The real command and a real Chromium, for the review page's tests and benchmark."""
 
+import os
 import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
 
 CHROMIUM = shutil.which("chromium")
+SECRET = "a-secret-for-the-tests"
 
 
 @contextmanager
@@ -19,9 +22,17 @@ def chromium():
 
 @contextmanager
 def serving(out, *options, port=0):
-    """Yields the server's process and its address."""
+    """Yields the server's process and its address, which is the same after a restart on the same port."""
     command = [sys.executable, "-m", "leafgauge", "review", out, "--port", port, *options]
-    with subprocess.Popen([str(part) for part in command], stdout=subprocess.PIPE, text=True) as server:
+    with (
+        tempfile.TemporaryDirectory() as settings,
+        subprocess.Popen(
+            [str(part) for part in command],
+            stdout=subprocess.PIPE,
+            text=True,
+            env=os.environ | {"LEAFGAUGE_SECRET": SECRET, "XDG_CONFIG_HOME": settings},
+        ) as server,
+    ):
         try:
             yield server, re.search(r"http\S+", server.stdout.readline())[0]
         finally:

@@ -2,8 +2,42 @@ import numpy as np
 import pytest
 from colour_graph import BROWN, GREEN
 from PIL import ExifTags, Image
+from playwright.sync_api import expect
+from review_browser import CHROMIUM, chromium
 
 import leafgauge
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """The user's folder, so that no test reads or changes the real list of recent projects."""
+    folder = tmp_path_factory.mktemp("home")
+    for name in ("HOME", "USERPROFILE", "APPDATA"):
+        monkeypatch.setenv(name, str(folder))
+    for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if CHROMIUM is None:
+        pytest.skip("there is no chromium: apt install chromium")
+    expect.set_options(timeout=30_000)
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser):
+    """A tab in Chromium. A script error, an alert or a request to another host fails the test."""
+    with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
+        page, problems = context.new_page(), []
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on("dialog", lambda dialog: problems.append(dialog.message))
+        page.on("request", lambda request: "//127.0.0.1:" in request.url or problems.append(request.url))
+        yield page
+    assert not problems
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
-from review_browser import CHROMIUM, chromium, drag, serving, wait_for_photo
+from review_browser import drag, serving, wait_for_photo
 from safetensors.numpy import load_file
 
 import leafgauge
@@ -17,28 +17,8 @@ from leafgauge.results.corrections import Corrections
 from leafgauge.results.stored import StoredRun
 from leafgauge.review.outcome import read_outcome
 
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="there is no chromium: apt install chromium")
-
 PATIENCE_MS = 240_000
 MARKUP_NAME = "<img src=x onerror=alert(1)> #&%é.png"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    expect.set_options(timeout=30_000)
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser):
-    with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
-        page, problems = context.new_page(), []
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on("dialog", lambda dialog: problems.append(dialog.message))
-        page.on("request", lambda request: "//127.0.0.1:" in request.url or problems.append(request.url))
-        yield page
-    assert not problems
 
 
 def rows(path):

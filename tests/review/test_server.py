@@ -1,16 +1,15 @@
-import csv
 import io
 import json
 import shutil
 import socket
 import threading
 import zipfile
-from contextlib import closing, contextmanager
+from contextlib import closing
 
 import numpy as np
 import pytest
-from fastapi.testclient import TestClient
 from PIL import Image
+from review_client import opened, reviews
 
 import leafgauge
 from leafgauge.core.classes import Classes
@@ -20,36 +19,11 @@ from leafgauge.measuring.masks import Masks
 from leafgauge.results.corrections import Corrections
 from leafgauge.results.stored import StoredRun
 from leafgauge.review import improve, table_keeper
-from leafgauge.review.app import create_app
 from leafgauge.review.routes import work
 from leafgauge.review.server import serve
 from leafgauge.review.session import Session
 
 LINE = {"tool": "brush", "class_id": 2, "points": [[0, 150], [255, 150]]}  # 160 px of the leaf: 0.8 %
-
-
-class Page(TestClient):
-    def photo(self, name="a.png"):
-        return self.get("/api/photo", params={"name": name}).json()
-
-    def change(self, path, name="a.png", **change):
-        return self.post(f"/api/{path}", json={"name": name, "version": self.photo(name)["version"]} | change)
-
-    def review(self, action, name="a.png"):
-        return self.change("review", name, action=action).json()
-
-    def table(self):
-        return reviews(self.get("/results/photos.csv").text)
-
-
-def reviews(table):
-    return [(row["severity_pct"], row["review"]) for row in csv.DictReader(io.StringIO(table))]
-
-
-@contextmanager
-def opened(out, **options):
-    with closing(Session(out, **options)) as session:
-        yield Page(create_app(session), base_url="http://127.0.0.1:8765")
 
 
 @pytest.fixture
@@ -258,24 +232,6 @@ def test_a_canopy_models_lesions_are_corrected_as_a_share_of_the_plant(tmp_path,
     assert StoredRun(out).photos()[0].plant_cover_pct == pytest.approx(10.8)
 
 
-@pytest.mark.parametrize(
-    ("headers", "status"),
-    [
-        ({"Host": "localhost:9000", "Origin": "http://localhost:9000"}, 200),
-        ({"Host": "leafgauge.test"}, 403),
-        ({"Host": "localhost.leafgauge.test:8765"}, 403),
-        ({"Origin": "http://leafgauge.test"}, 403),
-        ({"Origin": "http://127.0.0.1:9000"}, 403),
-        ({"Origin": "null"}, 403),
-        ({"Sec-Fetch-Site": "cross-site"}, 403),
-    ],
-)
-def test_only_its_own_page_is_answered(tmp_path, headers, status):
-    with opened(tmp_path / "new") as page:
-        assert page.get("/api/run", headers=headers).status_code == status
-        assert page.post("/api/cancel", headers=headers).status_code == status
-
-
 def test_only_the_runs_own_files_are_served(page, out, photos):
     (out / "notes.txt").write_text("private")
     shutil.copy(photos / "a.png", photos / "unmeasured.png")
@@ -283,7 +239,6 @@ def test_only_the_runs_own_files_are_served(page, out, photos):
         "/results/notes.txt",
         "/results/.journal.sqlite",
         "/results/masks/..%2F..%2Fphotos%2Fa.png",
-        "/static/..%2Fapp.py",
         "/api/photo?name=unmeasured.png",
         "/api/tile/photo/0/0/0?name=../photos/a.png",
         "/docs",

@@ -24,14 +24,16 @@ def review(
 ) -> None:
     """Check and correct results in the browser, and teach the model."""
     import sys
-    import threading
-    import webbrowser
+    from contextlib import ExitStack, suppress
 
+    from leafgauge.review.browser import opened_in_browser
     from leafgauge.review.server import serve
 
     def ready(address: str) -> None:
         say(f"Open {address} in your browser. Press Ctrl+C to stop.")
         if not no_browser and sys.stdout.isatty():
-            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+            with suppress(OSError):
+                browser.enter_context(opened_in_browser(address))
 
-    serve(out.expanduser(), port=port, photos=photos and photos.expanduser(), model=model, ready=ready)
+    with ExitStack() as browser:
+        serve(out.expanduser(), port=port, photos=photos and photos.expanduser(), model=model, ready=ready)

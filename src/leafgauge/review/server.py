@@ -1,6 +1,9 @@
 """Running the review page on this computer's loopback address."""
 
 import errno
+import os
+import re
+import secrets
 import signal
 import socket
 from collections.abc import Callable
@@ -10,8 +13,8 @@ from pathlib import Path
 import uvicorn
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.review.app import create_app
-from leafgauge.review.session import Session
+from leafgauge.review.projects import Projects
+from leafgauge.review.site import create_site
 
 DEFAULT_PORTS = range(8765, 8785)
 
@@ -24,10 +27,15 @@ def serve(
     model: str | None = None,
     ready: Callable[[str], None] = print,
 ) -> None:
-    """Serve until interrupted. `ready` is told the address. Port 0 is any free one."""
-    with _listening(port) as listener, closing(Session(out, photos=photos, model=model)) as session:
+    """Serve until interrupted. `ready` is told the address. Port 0 is any free one.
+
+    With a fixed port, `out` is also served with no secret, for a script that knows only the port.
+    """
+    secret = _secret()
+    with _listening(port) as listener, closing(Projects()) as projects:
+        key = projects.open(out, photos=photos, model=model)
         config = uvicorn.Config(
-            create_app(session),
+            create_site(projects, secret, unguarded=key if port else None),
             log_level="warning",
             proxy_headers=False,
             ws="none",
@@ -36,9 +44,17 @@ def serve(
         # uvicorn raises the signal again once it has stopped, and the tables are still to be written then.
         earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
-            ready(f"http://127.0.0.1:{listener.getsockname()[1]}/")
+            ready(f"http://127.0.0.1:{listener.getsockname()[1]}/{secret}/{key}/")
             uvicorn.Server(config).run([listener])
         signal.signal(signal.SIGTERM, earlier)
+
+
+def _secret() -> str:
+    """New at each start: a tab that is left open sends it to whoever listens on the port next."""
+    secret = os.environ.get("LEAFGAUGE_SECRET") or secrets.token_hex(16)
+    if not re.fullmatch(r"[A-Za-z0-9_-]{16,}", secret):
+        raise LeafgaugeError("LEAFGAUGE_SECRET must be 16 or more letters, digits, - and _.")
+    return secret
 
 
 def _listening(port: int | None) -> socket.socket:

@@ -21,7 +21,8 @@ export async function request(address, options) {
   throw new ServerError(message ?? "Something went wrong. The terminal has the details.", response.status);
 }
 
-export const url = (path, query = {}) => `/api/${path}?${new URLSearchParams(query)}`;
+// Relative, since the page's own address holds the secret and names the project.
+export const url = (path, query = {}) => `api/${path}?${new URLSearchParams(query)}`;
 export const get = async (path, query) => (await request(url(path, query))).json();
 
 export async function post(path, body = {}) {

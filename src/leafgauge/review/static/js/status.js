@@ -1,6 +1,6 @@
 // The progress of background work, and anything that needs attention.
 
-import { get, OFFLINE, post } from "./api.js";
+import { get, post } from "./api.js";
 import { $, showText, toast } from "./dom.js";
 import { store } from "./store.js";
 
@@ -19,10 +19,10 @@ export async function startJob(path, options) {
 }
 
 async function check() {
-  const status = await get("status").catch(() => null);
+  const status = await get("status").catch((error) => showText("banner", error.message));
   clearTimeout(timer);
   timer = setTimeout(check, status?.job?.state === "running" ? 400 : 2000);
-  if (!status) return showText("banner", OFFLINE);
+  if (!status) return;
 
   const ended = job?.state === "running" && status.job && status.job.state !== "running";
   job = status.job;
