@@ -11,9 +11,11 @@ from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError, PhotoError
 from leafgauge.core.prediction import Prediction
 from leafgauge.measuring.counted import counted
+from leafgauge.measuring.flags import DISEASE_UNCHECKED
 from leafgauge.measuring.masks import Masks
 from leafgauge.measuring.photo import measure_photo
-from leafgauge.measuring.rows import Measurement, PhotoRow
+from leafgauge.measuring.rows import LeafRow, Measurement, PhotoRow
+from leafgauge.photos.decode import Photo
 from leafgauge.photos.source import PhotoSource
 from leafgauge.results.change import Change, save_journal, writing
 from leafgauge.results.corrections import Corrections, State
@@ -92,6 +94,8 @@ def follow_reviews(
         try:
             holder = folder.measuring if name in just_measured else folder
             measured, pictures = _recounted(change, entry, state, find, holder)
+            is_unchecked = Corrections(folder.path).is_disease_unchecked(name, change.classes)
+            measured = with_disease_flag(measured, is_unchecked=is_unchecked and bool(measured.photo.review))
             folder.publishing.write_pictures(name, pictures)
             applied.append(name)
         except PhotoError as error:
@@ -147,20 +151,40 @@ def _recounted(
         pictures = draw_pictures(kinds, photo.pixels, predicted, classes) if was_corrected else {}
         return _labelled(by_model, review), pictures
 
-    # The model's other flags were doubts about outlines that a person has now settled.
-    row = by_model.photo
-    flags = tuple(flag for flag in row.flags if flag == "low_resolution")
-    prediction = Prediction(
-        masks.class_map, leaf_map=masks.leaf_map, flags=flags, doubt=row.doubt, zoom=row.zoom
-    )
-    prediction = counted(photo, prediction, options.measuring)
-    measured = measure_photo(name, photo, prediction, classes, options.measuring)
-    pictures = draw_pictures(kinds, photo.pixels, Masks(prediction.class_map, prediction.leaf_map), classes)
+    measured, masks = measure_corrected(by_model.photo, photo, masks, classes, options)
+    pictures = draw_pictures(kinds, photo.pixels, masks, classes)
     if is_corrected:
         pictures[MODEL_MASKS] = mask_png(predicted.class_map, classes)
         if predicted.leaf_map is not None:
             pictures[MODEL_LEAF_MASKS] = leaf_mask_png(predicted.leaf_map)
     return _labelled(measured, review), pictures
+
+
+def measure_corrected(
+    row: PhotoRow, photo: Photo, masks: Masks, classes: Classes, options: Options
+) -> tuple[Measurement, Masks]:
+    """The rows for masks that a person has settled, and what of them counts. `row` is the earlier one."""
+    # The model's other flags were doubts about its own outlines.
+    flags = tuple(flag for flag in row.flags if flag == "low_resolution")
+    prediction = Prediction(
+        masks.class_map, leaf_map=masks.leaf_map, flags=flags, doubt=row.doubt, zoom=row.zoom
+    )
+    prediction = counted(photo, prediction, options.measuring)
+    measured = measure_photo(row.photo, photo, prediction, classes, options.measuring)
+    if measured.photo.status == "no_leaf":
+        measured = Measurement(replace(measured.photo, message="No leaf was left on review."))
+    return measured, Masks(prediction.class_map, prediction.leaf_map)
+
+
+def with_disease_flag(measured: Measurement, *, is_unchecked: bool) -> Measurement:
+    """With `disease_unchecked` on each row that names a disease, or on none."""
+
+    def flags(row: PhotoRow | LeafRow) -> tuple[str, ...]:
+        others = tuple(flag for flag in row.flags if flag != DISEASE_UNCHECKED)
+        return (*others, DISEASE_UNCHECKED) if is_unchecked and row.disease else others
+
+    leaves = tuple(replace(leaf, flags=flags(leaf)) for leaf in measured.leaves)
+    return Measurement(replace(measured.photo, flags=flags(measured.photo)), leaves, measured.lesions)
 
 
 def _is_counted_already(

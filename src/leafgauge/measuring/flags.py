@@ -9,6 +9,7 @@ CUT_BY_EDGE = "cut_by_edge"
 LEAVES_TOUCHING = "leaves_touching"
 NO_MARKER = "no_marker"
 NO_CODE = "no_code"
+DISEASE_UNCHECKED = "disease_unchecked"
 
 # These say how a leaf lies, and nothing against its numbers.
 FACTS = (CUT_BY_EDGE, LEAVES_TOUCHING)
@@ -21,6 +22,7 @@ FLAGS: dict[str, str] = {
     LEAVES_TOUCHING: "The leaf touches another, which may hide a part of it.",
     NO_MARKER: "The marker sheet or the reference was not found, so there are no values in millimetres.",
     NO_CODE: "No code could be read, or none of several lies clearly nearest to the leaf.",
+    DISEASE_UNCHECKED: "The outlines were reviewed under another model. The disease's name is unchecked.",
     "low_resolution": "The leaf has far fewer pixels than those the model was trained on.",
     "too_many_lesions": "The model reached the most lesions it can return, so some may be missing.",
     "unsure": "The model is unsure of much of what it marked.",

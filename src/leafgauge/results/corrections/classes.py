@@ -48,6 +48,12 @@ def masks_from_stored(stored: Masks, kept: Classes, classes: Classes, predicted:
     return Masks(class_map)
 
 
+def borrows_a_name(stored: np.ndarray, kept: Classes, classes: Classes) -> bool:
+    """Whether `from_stored` gives one of these lesions a disease's name that the reviewer never saw."""
+    lacking = [index for key, index in _indices(kept).items() if key not in _indices(classes)]
+    return classes.diseases != ("lesion",) and any((stored == index).any() for index in lacking)
+
+
 def to_stored(class_map: np.ndarray, classes: Classes, kept: Classes) -> np.ndarray:
     """`kept` has every disease of `classes`."""
     return class_map if kept == classes else _translated(class_map, classes, kept, kept.first_disease)

@@ -22,7 +22,7 @@ from leafgauge.core.number_maps import LEAF_MASKS
 from leafgauge.labels.class_file import CLASS_FILE
 from leafgauge.measuring.masks import Masks
 from leafgauge.photos.decode import open_photo
-from leafgauge.results.corrections.classes import extended, masks_from_stored, to_stored
+from leafgauge.results.corrections.classes import borrows_a_name, extended, masks_from_stored, to_stored
 from leafgauge.results.corrections.files import CorrectionFiles, PhotoCopy, are_alike
 from leafgauge.results.corrections.record import (
     RECORD_FILE,
@@ -75,6 +75,14 @@ class Corrections:
         if state is None or state.mask is None:
             return None
         return masks_from_stored(self._stored(name, state), Classes(record.classes), classes, predicted)
+
+    def is_disease_unchecked(self, name: str, classes: Classes) -> bool:
+        """Whether a model with these classes, and not the reviewer, names some of this photo's lesions."""
+        record = read_record(self.path)
+        state = record.photos.get(name)
+        if state is None or state.mask is None or record.classes == classes.names:
+            return False
+        return borrows_a_name(self._stored(name, state).class_map, Classes(record.classes), classes)
 
     def photo_path(self, name: str) -> Path:
         """The copy of an accepted or corrected photo."""
