@@ -70,8 +70,20 @@ def test_a_lesion_smaller_than_an_overlay_pixel_still_shows():
     class_map[501, 1001] = 2
     overlay = draw_overlay(np.zeros((1000, 4000, 3), np.uint8), class_map, classes)
     assert overlay.shape == (400, 1600, 3)
-    assert np.allclose(overlay[200, 400], class_colours(classes)[2], atol=30)
+    assert np.allclose(overlay[201, 400], class_colours(classes)[2], atol=30)
     assert not overlay[100:190, 100:1500].any()
+
+
+def test_outlines_hide_no_pustule_and_show_on_green_and_on_white():
+    classes, class_map = Classes(("background", "leaf", "rust")), np.zeros((400, 4000), np.uint8)
+    class_map[100:300] = 1
+    class_map[195:205, 1000:1010] = 2
+    photo = np.uint8([(255, 255, 255), (60, 200, 110), (200, 100, 0)])[class_map]
+    overlay = draw_overlay(photo, class_map, classes, numbered=False).astype(int)
+    assert np.allclose(overlay[78:82, 400:404], (200, 100, 0), atol=45)
+    assert np.allclose(overlay[82, 401], class_colours(classes)[2], atol=60)
+    across_the_margin = overlay[36:44, 800].mean(axis=1)
+    assert across_the_margin[:4].min() < 130 and across_the_margin[3:].max() > 200
 
 
 def test_a_long_outline_is_drawn_where_it_lies():

@@ -26,9 +26,8 @@ def test_photo_and_mask_tiles_show_a_square_in_the_same_place(level, column, row
     side = int(40 * 2.0**level)
     expected = np.zeros(shape, bool)
     expected[top : top + side, left : left + side] = True
-    assert np.array_equal(
-        decoded(mask_tile(Masks(class_map), CLASSES, level, column, row), "RGBA")[..., 3] > 0, expected
-    )
+    opacity = decoded(mask_tile(Masks(class_map), CLASSES, level, column, row), "RGBA")[..., 3]
+    assert np.array_equal((opacity > 0) & (opacity < 255), expected)  # the outline covers none of it
     bright = decoded(photo_tile(photo_pyramid(photo), level, column, row), "L") > 100
     assert np.count_nonzero(bright != expected) <= 12  # rounded corners
 
@@ -36,7 +35,7 @@ def test_photo_and_mask_tiles_show_a_square_in_the_same_place(level, column, row
 def test_a_lesion_of_one_pixel_shows_from_afar():
     class_map = np.ones((2000, 2000), np.uint8)
     class_map[1001, 403] = 2
-    assert decoded(mask_tile(Masks(class_map), CLASSES, -3, 0, 0), "RGBA")[125, 50].tolist() == [
+    assert decoded(mask_tile(Masks(class_map), CLASSES, -3, 0, 0), "RGBA")[126, 50].tolist() == [
         255,
         40,
         200,
@@ -50,4 +49,4 @@ def test_a_line_shows_between_leaves_that_touch(level):
     leaf_map[:, 40:] = 300
     tile = decoded(mask_tile(Masks(np.ones((80, 80), np.uint8), leaf_map), CLASSES, level, 0, 0), "RGBA")
     border = int(40 * 2.0**level)
-    assert np.flatnonzero(tile[5, :, 3] == 255).tolist() == [border, border + 1]
+    assert np.flatnonzero(tile[5, :, 3] == 255).tolist() == [border - 2, border - 1]

@@ -7,7 +7,8 @@ from leafgauge.core.classes import Classes
 Colour = tuple[int, int, int]
 
 _BACKGROUND = (0, 0, 0)
-_LEAF = (60, 220, 130)
+_LEAF = (255, 255, 255)
+LEAF_CASING = (20, 20, 20)  # beside a leaf's white outline, so that it shows on paper too
 # None is a colour that leaves or lesions have.
 _DISEASES = ((255, 40, 200), (0, 200, 255), (255, 130, 0), (140, 90, 255), (255, 40, 40), (30, 80, 255))
 # Heat maps have one scale in every photo and run, so that they can be compared.

@@ -1,6 +1,6 @@
 """A photo with what was counted outlined on it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import cv2
 import numpy as np
@@ -10,9 +10,10 @@ from leafgauge.measuring.masks import Masks
 from leafgauge.measuring.placement import innermost_point, touches_another
 from leafgauge.measuring.regions import Region
 from leafgauge.photos.resizing import resized
-from leafgauge.reports.colours import Colour, class_colours
+from leafgauge.reports.colours import LEAF_CASING, Colour, class_colours
 
 _LONG_SIDE_PX = (512, 1600)  # small photos are enlarged, so that outlines don't hide small lesions
+_BOLD_FROM_ZOOM = 0.6  # in a photo that is reduced more, bold lines would cover narrow leaves
 _LONG_OUTLINE = 24  # corners
 
 
@@ -30,24 +31,31 @@ def draw_overlay(
     long_side = long_side or int(np.clip(max(height, width), *_LONG_SIDE_PX))
     zoom = long_side / max(height, width)
     size_wh = (max(1, round(width * zoom)), max(1, round(height * zoom)))
-    overlay = resized(photo, size_wh).copy()  # at the same size it may be the photo itself
-    colours = class_colours(classes)
-    thickness = 1 if long_side < 400 else 2 if long_side < 1200 else 3
+    plain = resized(photo, size_wh)
+    overlay, colours = plain.copy(), class_colours(classes)
 
-    def outline(outlines: Sequence[np.ndarray], colour: Colour) -> None:
+    def traced(outlines: Iterable[np.ndarray]) -> list[np.ndarray]:
         # Traced at full size and then scaled, so that a lesion below one overlay pixel still shows.
         smooth = [_without_steps(points, zoom) for points in outlines]
         scaled = [(((points + 0.5) * zoom - 0.5) * 16).astype(np.int32) for points in smooth]
-        closed = [np.concatenate([points, points[:1]]) for points in scaled]
-        cv2.polylines(overlay, closed, False, colour, thickness, cv2.LINE_AA, shift=4)
+        return [np.concatenate([points, points[:1]]) for points in scaled]
+
+    def draw(lines: list[np.ndarray], colour: Colour, thickness: int) -> None:
+        cv2.polylines(overlay, lines, False, colour, thickness, cv2.LINE_AA, shift=4)
 
     masks = Masks(class_map, leaf_map)
     leaves = masks.leaves() if classes.has_leaf else []
-    for leaf in leaves:
-        outline(leaf.outlines, colours[LEAF])
+    borders = traced(outline for leaf in leaves for outline in leaf.outlines)
+    extra_px = int(zoom > _BOLD_FROM_ZOOM)
+    draw(borders, LEAF_CASING, 2 + 2 * extra_px)
+    draw(borders, colours[LEAF], 1 + extra_px)
+    shown = cv2.resize(class_map, size_wh, interpolation=cv2.INTER_NEAREST_EXACT)
     for class_id in range(classes.first_disease, int(class_map.max()) + 1):
         marked = np.ascontiguousarray(class_map == class_id).view(np.uint8)
-        outline(cv2.findContours(marked, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0], colours[class_id])
+        outlines = cv2.findContours(marked, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+        draw(traced(outlines), colours[class_id], 2 + extra_px)
+        # The lesions' own pixels are put back, so that the line lies around them and hides no pustule.
+        cv2.copyTo(plain, (shown == class_id).view(np.uint8), overlay)
     for number, leaf in enumerate(leaves if numbered else [], 1):
         _write_number(overlay, number, leaf, zoom, is_inside=touches_another(masks, leaf))
     return overlay

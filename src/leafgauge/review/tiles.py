@@ -10,18 +10,19 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from leafgauge.core.classes import Classes
+from leafgauge.core.classes import LEAF, Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.measuring.masks import Masks
-from leafgauge.reports.colours import class_colours
+from leafgauge.reports.colours import LEAF_CASING, class_colours
 from leafgauge.results.pictures import overlay_jpeg
 
 TILE_PX = 1024
 LEVELS = (-10, 6)
 
 _OUTLINE_PX = 2
-_LESION_OPACITY = 50
-_LEAF_OPACITY = 18
+_CASING = 1  # in the palette, where the background's outline would be
+_LESION_OPACITY = 40
+_LEAF_OPACITY = 8
 
 
 def photo_pyramid(photo: np.ndarray) -> list[np.ndarray]:
@@ -42,15 +43,20 @@ def photo_tile(pyramid: list[np.ndarray], level: int, column: int, row: int) -> 
 def mask_tile(masks: Masks, classes: Classes, level: int, column: int, row: int) -> bytes:
     """A see-through PNG: each class tinted and outlined, and a line between leaves that touch."""
     window, inner = _scaled_window(masks.class_map, level, column, row)
-    is_outline = _is_outline(window)
+    # Each class has two places in the palette: its tint, and its outline. Past 127, they share a colour.
+    window = np.minimum(window, 127)
+    indices, around = window * 2, _widened(window, _OUTLINE_PX)
+    if classes.has_leaf:
+        indices[(_widened(window, 2 * _OUTLINE_PX) > 0) & (window == 0)] = _CASING
+    # An outline lies around what it marks, so that it hides no pustule.
+    np.copyto(indices, around * 2 + 1, where=(around > window) & (window < classes.first_disease))
     if masks.leaf_map is not None:
-        is_outline |= _is_outline(_scaled_window(masks.leaf_map, level, column, row)[0])
-    # Half of the palette is for outlines; past it, classes share a colour.
-    indices = np.minimum(window, 127) * 2 + is_outline.view(np.uint8)
+        numbers = _scaled_window(masks.leaf_map, level, column, row)[0]
+        indices[(_widened(numbers, _OUTLINE_PX) > numbers) & (numbers > 0)] = 2 * LEAF + 1
     palette = np.repeat([(*colour, 255) for colour in class_colours(classes)[:128]], 2, axis=0)
     palette[::2, 3] = _LESION_OPACITY
     palette[: 2 * classes.first_disease : 2, 3] = _LEAF_OPACITY
-    palette[0, 3] = 0
+    palette[0, 3], palette[_CASING] = 0, (*LEAF_CASING, 255)
     image, buffer = Image.fromarray(_cut(indices, inner)), io.BytesIO()
     image.putpalette(palette.astype(np.uint8).tobytes(), "RGBA")
     image.save(buffer, "PNG", compress_type=zlib.Z_RLE)
@@ -60,7 +66,7 @@ def mask_tile(masks: Masks, classes: Classes, level: int, column: int, row: int)
 def _scaled_window(values: np.ndarray, level: int, column: int, row: int) -> tuple[np.ndarray, np.ndarray]:
     """As `_window`, at the tile's scale and with room for outlines."""
     zoom = 2.0**level
-    window, inner = _window(values, int(TILE_PX / zoom), column, row, _OUTLINE_PX * 2 ** max(-level, 0))
+    window, inner = _window(values, int(TILE_PX / zoom), column, row, 2 * _OUTLINE_PX * 2 ** max(-level, 0))
     for _ in range(-level):  # the highest value of four wins, so that no lesion is too small to show
         window = _even(window)
         window = np.maximum(window[::2], window[1::2])
@@ -70,8 +76,8 @@ def _scaled_window(values: np.ndarray, level: int, column: int, row: int) -> tup
     return window, (inner * zoom).astype(int)
 
 
-def _is_outline(values: np.ndarray) -> np.ndarray:
-    return cv2.erode(values, np.ones((2 * _OUTLINE_PX + 1,) * 2, np.uint8)) < values
+def _widened(values: np.ndarray, reach_px: int) -> np.ndarray:
+    return cv2.dilate(values, np.ones((2 * reach_px + 1,) * 2, np.uint8))
 
 
 def _window(
