@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from leafgauge.labels.class_names import class_key
+from leafgauge.core.class_names import class_key
 from leafgauge.labels.dataset import Dataset
 from leafgauge.labels.formats.coco import CocoIds
 from leafgauge.labels.pairing import PhotoIndex

@@ -8,12 +8,13 @@ from typing import Any
 import cv2
 import numpy as np
 
+from leafgauge.core.class_names import class_key
 from leafgauge.core.classes import LEAF, Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.prediction import Instance, Prediction
 from leafgauge.evaluation.coco_ids import ids_of, renamed_categories
 from leafgauge.labels.class_file import legend_of, read_json
-from leafgauge.labels.class_names import BACKGROUNDS, IGNORE, class_key, standard_name
+from leafgauge.labels.class_names import BACKGROUNDS, IGNORE, standard_name
 from leafgauge.labels.dataset import Dataset
 from leafgauge.labels.formats.coco import CocoIds, coco_ids, is_coco
 from leafgauge.labels.formats.coco_segmentations import coco_shape

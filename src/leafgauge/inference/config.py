@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from leafgauge.core.class_names import classes_problem
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.inference.class_names import classes_problem
 
 FORMAT = 1
 CONFIG_FILE = "config.json"

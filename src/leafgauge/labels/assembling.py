@@ -3,19 +3,21 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from leafgauge.core.class_names import class_key
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.words import count_of
+from leafgauge.labels.canvas_fit import Fit, follow_stored_pixels
 from leafgauge.labels.class_file import CLASS_FILE, Legend, read_legend
 from leafgauge.labels.class_lists import NAME_LISTS, listed_names, mask_legend, nearest, outline_legend
-from leafgauge.labels.class_names import Renames, class_key
+from leafgauge.labels.class_names import Renames
 from leafgauge.labels.formats.masks import mask_size
 from leafgauge.labels.formats.yolo import YoloOutlines
 from leafgauge.labels.found_labels import FoundLabels
 from leafgauge.labels.labelled_photo import LabelledPhoto, photo_header
-from leafgauge.labels.orientation import UPRIGHT, Fit, follow_stored_pixels
 from leafgauge.labels.pairing import first_of
 from leafgauge.labels.plausibility import check_leaf_outlines, fitted_to_masks, leaf_read_as_lesion
 from leafgauge.labels.unnamed_masks import unnamed_legend
+from leafgauge.photos.orientation import UPRIGHT
 
 _NAMES_SHOWN = 10
 

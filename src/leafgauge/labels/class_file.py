@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from leafgauge.core.class_names import MAX_CLASSES, class_key, name_problem
 from leafgauge.core.classes import UNMARKED, Classes
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.labels.class_names import BACKGROUNDS, IGNORE, Renames, class_key
+from leafgauge.labels.class_names import BACKGROUNDS, IGNORE, Renames
 
 CLASS_FILE = "classes.json"
-MAX_CLASSES = 256  # class maps are 8-bit
 MAX_VALUE = 65535
 COLOUR = 1 << 24  # a value with this bit stands for the RGB colour in its lower bits
 
@@ -122,8 +122,8 @@ def renamed_values(renames: Renames) -> list[int]:
 
 
 def check_class_name(name: str, path: Path) -> None:
-    if not class_key(name) or not name.isprintable():
-        raise LeafgaugeError(f"{path}: the name of a class, {name!r}, is empty or not printable.")
+    if problem := name_problem(name):
+        raise LeafgaugeError(f"{path}: the name of a class, {name!r}, {problem}.")
     if class_key(name) in _RESERVED:
         raise LeafgaugeError(
             f"{path}: {name!r} can't name a kind of lesion, since the results use that word. "

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from leafgauge.core.class_names import class_key
 from leafgauge.labels.class_file import (
     CLASS_FILE,
     Legend,
@@ -12,7 +13,7 @@ from leafgauge.labels.class_file import (
     read_legend,
     read_text,
 )
-from leafgauge.labels.class_names import BACKGROUNDS, IGNORE, Renames, class_key
+from leafgauge.labels.class_names import BACKGROUNDS, IGNORE, Renames
 from leafgauge.labels.pairing import child
 from leafgauge.labels.records import read_records
 

@@ -1,9 +1,9 @@
 """What a class's name means, as tools and people write it and as `--class` maps it."""
 
 import re
-import unicodedata
 from collections.abc import Mapping
 
+from leafgauge.core.class_names import class_key
 from leafgauge.core.errors import LeafgaugeError
 
 IGNORE = "ignore"  # the name of pixels that are not marked
@@ -22,11 +22,6 @@ _SPELLINGS = {
         rf"|(({_CROPS})_)?healthy(_(area|part|region|tissue))?"
     ),
 }
-
-
-def class_key(name: str) -> str:
-    """Names with one key are one class: `Early blight` is `early_blight`."""
-    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).casefold()).strip("_.")
 
 
 def standard_name(name: str) -> str:

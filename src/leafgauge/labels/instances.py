@@ -8,10 +8,10 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from leafgauge.core.class_names import class_key
 from leafgauge.core.classes import BACKGROUND, Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.number_maps import nearest_numbers
-from leafgauge.labels.class_names import class_key
 from leafgauge.labels.shapes import Shape
 
 MAX_INSTANCES = 65535

@@ -6,20 +6,21 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
+from leafgauge.core.class_names import MAX_CLASSES
 from leafgauge.core.classes import UNMARKED
 from leafgauge.core.errors import LeafgaugeError, PhotoError
 from leafgauge.core.number_maps import nearest_numbers
-from leafgauge.labels.class_file import MAX_CLASSES, Legend
+from leafgauge.labels.class_file import Legend
 from leafgauge.labels.class_names import IGNORE
 from leafgauge.labels.formats.labelme import embedded_photo
 from leafgauge.labels.formats.masks import read_mask
 from leafgauge.labels.instances import instance_ids
-from leafgauge.labels.orientation import UPRIGHT, orientation_in, turned, turned_size
 from leafgauge.labels.sample import Sample
 from leafgauge.labels.shapes import MALFORMED, Outlines, Shape, painted
 from leafgauge.photos.decode import from_image, read_photo
+from leafgauge.photos.orientation import UPRIGHT, orientation, turned, turned_size
 
 _HEADER_FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "GIF")
 
@@ -66,7 +67,7 @@ class LabelledPhoto:
         classes, unmarked = self.legend.classes, None
         class_map, shapes = self._drawn(instances)
         if len(classes.names) < MAX_CLASSES and class_map.max() == UNMARKED:
-            unmarked = turned(class_map == UNMARKED, self.turn)
+            unmarked = turned(class_map, self.turn) == UNMARKED
             numbers = class_map + np.uint8(1)  # UNMARKED wraps round to 0
             class_map = (nearest_numbers(numbers) - 1).astype(np.uint8) if numbers.any() else numbers
         ids = turned(instance_ids(class_map, classes, shapes, self.name), self.turn) if instances else None
@@ -92,7 +93,7 @@ class LabelledPhoto:
         try:
             with Image.open(photo_file(self.photo_path), formats=["JPEG"]) as image:
                 image.draft("RGB", (side_px, side_px))
-                pixels = np.asarray(ImageOps.exif_transpose(image).convert("RGB"))
+                pixels = turned(np.asarray(image.convert("RGB")), orientation(image))
         except MALFORMED:
             pixels = self.photo()
         size = [max(1, round(side * side_px / max(self.size_wh))) for side in self.size_wh]
@@ -107,10 +108,9 @@ def photo_header(path: Path) -> tuple[tuple[int, int], int]:
     """The size as displayed and the EXIF orientation, from the header where that is enough."""
     try:
         with Image.open(photo_file(path), formats=_HEADER_FORMATS) as image:
-            # PNG's own method would decode the picture in search of EXIF.
-            orientation = orientation_in(Image.Image.getexif(image))
+            turn = orientation(image, header_only=True)
             is_turned_already = image.format == "TIFF"
-            return image.size if is_turned_already else turned_size(image.size, orientation), orientation
+            return image.size if is_turned_already else turned_size(image.size, turn), turn
     except Exception:  # the decoder reads more formats, and has the words for a damaged file
         height, width = _decoded(path).shape[:2]
         return (width, height), UPRIGHT

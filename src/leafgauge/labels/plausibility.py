@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from leafgauge.core.class_names import class_key
 from leafgauge.core.classes import UNMARKED
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.labels.class_file import Legend
-from leafgauge.labels.class_names import class_key
 from leafgauge.labels.formats.masks import looks_swapped, read_mask, swapped
 from leafgauge.labels.formats.two_tone_masks import WHITE
 from leafgauge.labels.labelled_photo import LabelledPhoto

@@ -3,9 +3,9 @@
 import csv
 from pathlib import Path
 
+from leafgauge.core.class_names import class_key
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.spreadsheets import sniff_delimiter, split_line, unescape_cell
-from leafgauge.labels.class_names import class_key
 
 _TITLE_LINES = 20  # how far down the header is looked for
 

@@ -10,9 +10,10 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from leafgauge.core.class_names import class_key
 from leafgauge.core.classes import BACKGROUND, UNMARKED, Classes
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.labels.class_names import BACKGROUNDS, IGNORE, class_key
+from leafgauge.labels.class_names import BACKGROUNDS, IGNORE
 
 # What reading a file of the wrong structure ends in.
 MALFORMED = (

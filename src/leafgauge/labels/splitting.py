@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from leafgauge.core.class_names import class_key
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import file_digest
-from leafgauge.labels.class_names import class_key
 from leafgauge.labels.duplicates import linked_groups
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.labels.pairing import PhotoIndex, first_of

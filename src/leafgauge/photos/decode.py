@@ -10,8 +10,9 @@ from PIL import Image, ImageFile
 from leafgauge.core.errors import PhotoError
 from leafgauge.photos.depth import eight_bits, has_deep_colour, load_deep_colour
 from leafgauge.photos.kinds import RAW, is_raw
-from leafgauge.photos.metadata import day_taken, orientation, read_tags, resolution
+from leafgauge.photos.metadata import day_taken, read_tags, resolution
 from leafgauge.photos.opening import CHANNEL_FRAMES, MAX_PIXELS, check_size, decoding, open_image
+from leafgauge.photos.orientation import orientation
 from leafgauge.photos.pdf import PDF_START, read_page
 from leafgauge.photos.pixels import upright_rgb
 

@@ -1,4 +1,4 @@
-"""The three things taken from a photo's tags: which way is up, the day, and a scanner's resolution.
+"""The day and a scanner's resolution, from a photo's tags.
 
 Nothing else leaves this module, so no output can hold a GPS position.
 """
@@ -31,13 +31,6 @@ _LIKELY_SCAN_DPI = (150, 200, 300, *_NEVER_A_DEFAULT_DPI)
 # A4, Letter, Legal, A3, Tabloid, and the whole glass of A4 and A3 flatbeds.
 _PAGES_MM = ((210, 297), (215.9, 279.4), (215.9, 355.6), (297, 420), (279.4, 431.8), (216, 297), (310, 437))
 _LARGEST_GLASS_MM = (330, 480)
-
-
-def orientation(image: Image.Image) -> int:
-    """The EXIF number, from 1 to 8."""
-    with suppress(Exception):  # viewers show a photo with broken EXIF as it is stored
-        return int(image.getexif().get(_Tag.Orientation, 1))
-    return 1
 
 
 def read_tags(image: Image.Image) -> dict[int, Any]:

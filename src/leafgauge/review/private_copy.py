@@ -17,8 +17,9 @@ from PIL import ExifTags, Image, TiffImagePlugin
 
 from leafgauge.core.errors import PhotoError
 from leafgauge.photos.decode import Photo, open_photo
-from leafgauge.photos.metadata import orientation, read_tags
+from leafgauge.photos.metadata import read_tags
 from leafgauge.photos.opening import MAX_PIXELS, decoding, open_image, page_count
+from leafgauge.photos.orientation import orientation
 from leafgauge.photos.stripping import JPEG_SIGNATURE, PNG_SIGNATURE, jpeg_parts, png_parts
 
 _Tag = ExifTags.Base
@@ -100,7 +101,7 @@ def _tags_of(image: Image.Image) -> dict[int, Any]:
 
 def _new_exif(image: Image.Image) -> bytes:
     tags, exif = _tags_of(image), Image.Exif()
-    exif[_Tag.Orientation] = orientation(image) % 2**16
+    exif[_Tag.Orientation] = orientation(image)
     exif.update(_writable(tags, _MAIN_TAGS))
     exif[ExifTags.IFD.Exif] = _writable(tags, _DETAIL_TAGS)
     return exif.tobytes()

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from leafgauge.core.class_names import class_key
 from leafgauge.core.classes import Classes
-from leafgauge.labels.class_names import class_key
 
 
 @dataclass(frozen=True)

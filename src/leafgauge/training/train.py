@@ -8,9 +8,9 @@ from typing import Any
 
 from PIL import Image
 
+from leafgauge.core.class_names import classes_problem
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import replacing
-from leafgauge.inference.class_names import classes_problem
 from leafgauge.inference.config import Thresholds
 from leafgauge.inference.model import Model, load_model
 from leafgauge.labels.check import check_dataset

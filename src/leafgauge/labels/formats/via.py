@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from leafgauge.labels.class_names import class_key
+from leafgauge.core.class_names import class_key
 from leafgauge.labels.formats.labelme import drawn
 from leafgauge.labels.polygons import UNIT_CIRCLE, UNIT_SQUARE, PolygonOutlines, fault_of, rotated
 from leafgauge.labels.shapes import MALFORMED, Shape

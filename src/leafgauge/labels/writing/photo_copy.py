@@ -6,8 +6,8 @@ from PIL import Image
 
 from leafgauge.core.errors import PhotoError
 from leafgauge.labels.labelled_photo import LabelledPhoto, photo_file
-from leafgauge.labels.orientation import UPRIGHT, orientation_in
 from leafgauge.labels.shapes import MALFORMED
+from leafgauge.photos.orientation import UPRIGHT, orientation
 from leafgauge.photos.stripping import JPEG_SIGNATURE, PNG_SIGNATURE, jpeg_parts, png_parts
 
 _JPEG_SUFFIXES = (".jpg", ".jpeg")
@@ -41,4 +41,4 @@ def photo_copy(photo: LabelledPhoto) -> bytes:
 
 def _is_upright(content: bytes) -> bool:
     with Image.open(io.BytesIO(content), formats=["JPEG", "PNG"]) as image:
-        return orientation_in(image.getexif()) == UPRIGHT
+        return orientation(image) == UPRIGHT

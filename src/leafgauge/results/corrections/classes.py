@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
+from leafgauge.core.class_names import class_key
 from leafgauge.core.classes import BACKGROUND, LEAF, Classes
 from leafgauge.core.errors import LeafgaugeError, PhotoError
-from leafgauge.labels.class_names import class_key
 from leafgauge.measuring.masks import Masks, fitted_numbers
 
 

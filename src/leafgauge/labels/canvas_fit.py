@@ -1,36 +1,12 @@
-"""Which way up a photo is stored, and which way up its labels were drawn."""
+"""Whether a label's canvas fits its photo as displayed, or as stored before the EXIF rotation."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from PIL import ExifTags, Image
-
 from leafgauge.labels.shapes import number_text
-
-UPRIGHT = 1
-# For each EXIF orientation: swap the axes, then reverse the rows, then the columns.
-_STEPS = {2: (0, 0, 1), 3: (0, 1, 1), 4: (0, 1, 0), 5: (1, 0, 0), 6: (1, 0, 1), 7: (1, 1, 1), 8: (1, 1, 0)}
-
-
-def orientation_in(exif: Image.Exif) -> int:
-    value = exif.get(ExifTags.Base.Orientation)
-    return int(value) if value in _STEPS else UPRIGHT
-
-
-def turned_size(size_wh: tuple[int, int], orientation: int) -> tuple[int, int]:
-    return (size_wh[1], size_wh[0]) if orientation >= 5 else size_wh
-
-
-def turned(plane: np.ndarray, orientation: int) -> np.ndarray:
-    """From the stored pixels' grid to the displayed one."""
-    if orientation == UPRIGHT:
-        return plane
-    swaps, flips_rows, flips_columns = _STEPS[orientation]
-    plane = plane.swapaxes(0, 1) if swaps else plane
-    return np.ascontiguousarray(plane[:: 1 - 2 * flips_rows, :: 1 - 2 * flips_columns])
+from leafgauge.photos.orientation import UPRIGHT, turned_size
 
 
 @dataclass(frozen=True)
