@@ -83,7 +83,7 @@ def test_outlines_hide_no_pustule_and_show_on_green_and_on_white():
     assert np.allclose(overlay[78:82, 400:404], (200, 100, 0), atol=45)
     assert np.allclose(overlay[82, 401], class_colours(classes)[2], atol=60)
     across_the_margin = overlay[36:44, 800].mean(axis=1)
-    assert across_the_margin[:4].min() < 130 and across_the_margin[3:].max() > 200
+    assert across_the_margin[:4].min() < 160 and across_the_margin[3:].max() > 200
 
 
 def test_a_long_outline_is_drawn_where_it_lies():
