@@ -43,9 +43,9 @@ def wait_for_photo(page, name):
     page.wait_for_function("name => document.getElementById('stage').dataset.shown === name", arg=name)
 
 
-def drag(page, *points):
-    """Through these points of the photo in the viewer. One point is a click."""
-    on_screen = page.evaluate(
+def on_screen(page, *points):
+    """Where these points of the photo in the viewer are."""
+    return page.evaluate(
         """async (points) => {
             const { map } = await import("/static/js/stage.js");
             const { left, top } = map.getContainer().getBoundingClientRect();
@@ -54,8 +54,13 @@ def drag(page, *points):
         }""",
         points,
     )
-    page.mouse.move(*on_screen[0])
+
+
+def drag(page, *points):
+    """Through these points of the photo in the viewer. One point is a click."""
+    first, *others = on_screen(page, *points)
+    page.mouse.move(*first)
     page.mouse.down()
-    for point in on_screen[1:]:
+    for point in others:
         page.mouse.move(*point, steps=3)
     page.mouse.up()

@@ -150,8 +150,12 @@ def test_retrain_on_five_photos_and_measure_the_rest_again(page, tmp_path):
 
     model = out / "models" / "improved-1"
     outcome = read_outcome(model)
-    assert outcome.verdict in ("worse", "unclear")
-    assert read_config(model).caveat == config.caveat
+    assert outcome.verdict == "unclear"
+    assert (
+        read_config(model).caveat
+        == f"{config.caveat} The model was trained further, from 'mine', on 4 reviewed photos."
+    )
+    assert "trained further" in (out / "report.html").read_text()
     old, new = (load_file(one / "weights.safetensors") for one in (start, model))
     moved = {name for name in old if not np.array_equal(old[name], new[name])}
     assert {".encoder." in name for name in moved if name.startswith("network.")} == {False}

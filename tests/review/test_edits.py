@@ -6,6 +6,7 @@ import pytest
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.measuring.masks import Masks
+from leafgauge.review.brush import under_stroke
 from leafgauge.review.edits import Edit, edited
 
 LEAVES = Classes(("background", "leaf", "rust", "blight"))
@@ -23,8 +24,8 @@ def scene():
     return class_map
 
 
-def changed(masks, tool, *points, classes=LEAVES, before_stroke=None, **options):
-    return edited(masks, classes, Edit(tool=tool, points=list(points), **options), before_stroke).tidied()
+def changed(masks, tool, *points, classes=LEAVES, **options):
+    return edited(masks, classes, Edit(tool=tool, points=list(points), **options)).tidied()
 
 
 def apply(class_map, *arguments, **options):
@@ -54,19 +55,61 @@ def test_brush_paints_lesions_only_on_leaves_unless_told_otherwise(scene):
     assert areas(scene) == [2675, 100, 25]
 
 
-def test_a_click_of_the_brush_is_a_disc(scene):
-    painted = apply(scene, "brush", (55, 38), class_id=3, width=20)
-    assert areas(painted)[2] - 25 == pytest.approx(np.pi * 10**2, rel=0.12)
+@pytest.mark.parametrize("width", [2.9, 5, 6.7, 12, 20])
+def test_the_brush_covers_what_its_ring_shows(width):
+    rng, leaf = np.random.default_rng(0), np.ones((60, 60), np.uint8)
+    dabs = [apply(leaf, "brush", rng.uniform(20, 40, 2).tolist(), class_id=2, width=width) for _ in range(40)]
+    assert np.mean([areas(dab)[1] for dab in dabs]) == pytest.approx(np.pi * width**2 / 4, rel=0.03)
+    y, x = np.indices(leaf.shape) + 0.5
+    for start, end in rng.uniform(-10, 70, (20, 2, 2)):
+        along = ((x - start[0]) * (end - start)[0] + (y - start[1]) * (end - start)[1]) / sum(
+            (end - start) ** 2
+        )
+        nearest = start + along.clip(0, 1)[..., None] * (end - start)
+        window, stroke = under_stroke(covered := np.zeros_like(leaf), [start, end], width)
+        window[stroke] = 1
+        assert np.array_equal(covered, np.hypot(x - nearest[..., 0], y - nearest[..., 1]) <= width / 2)
 
 
-def test_eraser_takes_only_its_own_class_and_leaves_healthy_tissue(scene):
-    assert areas(apply(scene, "eraser", (40, 30), class_id=2, width=300)) == [2775, 0, 25]
+def test_the_leaf_brush_mends_an_edge_without_wiping_lesions_and_heals_inside_a_leaf(scene):
+    assert areas(apply(scene, "brush", (17, 42), (17, 55), width=1)) == [2675 + 6, 100, 25]
+    assert areas(apply(scene, "brush", (40, 25), width=16)) == [2775, 0, 25]
+
+
+def test_only_a_stroke_that_misses_the_leaves_is_told_of_the_box(scene):
+    assert np.array_equal(apply(scene, "brush", (40, 25), class_id=2, width=4), scene)
+    with pytest.raises(LeafgaugeError, match="untick"):
+        apply(scene, "brush", (85, 50), class_id=2, width=4)
+
+
+def test_a_fill_makes_a_lesion_of_a_hole_but_never_of_the_paper(scene):
+    scene[12:15, 20:23] = 0
+    assert areas(apply(scene, "fill", (21, 13), class_id=2))[1] == 109
+    with pytest.raises(LeafgaugeError, match="untick"):
+        apply(scene, "fill", (85, 50), class_id=2)
+    with pytest.raises(LeafgaugeError, match="whole background"):
+        apply(scene, "fill", (85, 50), class_id=2, inside_leaves=False)
+    with pytest.raises(LeafgaugeError, match="whole background"):
+        apply(np.zeros((9, 9), np.uint8), "fill", (4, 4), classes=CANOPY)
+
+
+@pytest.mark.parametrize(
+    ("class_id", "width", "message"), [(2, 14, "must touch a leaf"), (1, 6, "too small")]
+)
+def test_a_dab_beside_a_leaf_is_no_new_leaf(scene, class_id, width, message):
+    with pytest.raises(LeafgaugeError, match=message):
+        apply(scene, "brush", (85, 50), class_id=class_id, width=width, inside_leaves=False)
+
+
+def test_eraser_takes_any_lesion_and_leaves_healthy_tissue(scene):
+    assert areas(apply(scene, "eraser", (40, 30), class_id=2, width=300)) == [2800, 0, 0]
     assert areas(apply(scene, "eraser", (40, 30), class_id=1, width=300)) == [0, 0, 0]
 
 
 def test_fill_renames_a_lesion_and_stays_inside_a_thin_outline(scene):
     assert areas(apply(scene, "fill", (40, 25), class_id=3)) == [2675, 0, 125]
-    diamond = apply(scene, "brush", (55, 30), (60, 35), (55, 40), (50, 35), (55, 30), class_id=2)
+    corners = np.array([(55, 30), (60, 35), (55, 40), (50, 35), (55, 30)]) + 0.5
+    diamond = apply(scene, "brush", *corners.tolist(), class_id=2)
     assert areas(apply(diamond, "fill", (55, 35), class_id=2))[1] == 100 + 61
 
 
@@ -82,6 +125,7 @@ def test_one_click_removes_the_nearest_lesion_or_a_whole_leaf(scene):
         ("remove_leaf", [(80, 5)], "no leaf there"),
         ("fill", [(120, 5)], "outside the photo"),
         ("merge", [(20, 20), (30, 20)], "from one leaf to its neighbour"),
+        ("eraser", [(80, 5)], "no leaf there"),
         ("split", [(40, 0), (40, 30)], "right across"),
     ],
 )
@@ -120,17 +164,16 @@ def test_each_tool_keeps_to_its_own_of_two_leaves_that_touch(touching):
 def test_painted_tissue_joins_the_nearest_leaf_that_it_touches(touching):
     assert leaf_areas(changed(touching, "brush", (10, 9), (69, 9))) == [1230, 1230, 400]
     assert leaf_areas(changed(touching, "brush", (70, 20), (93, 20))) == [1200, 1224, 400]
-    assert sorted(leaf_areas(changed(touching, "brush", (80, 55), (89, 55)))) == [10, 400, 1200, 1200]
+    outline = changed(touching, "brush", (80, 40), (95, 40), (95, 55), (80, 55), (80, 40))
+    assert sorted(leaf_areas(outline)) == [60, 400, 1200, 1200]
 
 
 def test_a_stroke_that_starts_beside_a_leaf_still_joins_it(scene):
-    begun = changed(Masks(scene), "brush", (85, 40), (80, 40))
-    ended = changed(begun, "brush", (80, 40), (60, 40), before_stroke=Masks(scene))
-    assert leaf_areas(ended) == [2416, 400]
+    assert leaf_areas(changed(Masks(scene), "brush", (85, 40), (60, 40))) == [2416, 400]
 
 
 def test_a_leaf_that_is_rubbed_right_through_becomes_two(scene):
-    assert leaf_areas(changed(Masks(scene), "eraser", (30, 0), (30, 59), width=2)) == [760, 1520, 400]
+    assert leaf_areas(changed(Masks(scene), "eraser", (30, 0), (30, 59), width=2)) == [760, 1560, 400]
 
 
 def test_strokes_off_the_photo_change_nothing(scene):
@@ -160,5 +203,6 @@ def test_cutting_leaves_no_crumb_to_count_as_a_leaf(scene):
 
 
 def test_a_speck_of_leaf_is_removed_by_a_click_near_it(scene):
-    speck = apply(scene, "brush", (85, 50))
+    speck = scene.copy()
+    speck[50, 85] = 1
     assert np.array_equal(apply(speck, "remove_leaf", (88, 52), width=12), scene)

@@ -1,4 +1,5 @@
 import random
+import shutil
 
 import numpy as np
 import pytest
@@ -6,14 +7,16 @@ from painted import painted_leaf
 
 import leafgauge
 from leafgauge.core.classes import Classes
+from leafgauge.core.errors import LeafgaugeError
 from leafgauge.labels.dataset import read_dataset
 from leafgauge.measuring.rows import PhotoRow
 from leafgauge.results.corrections import Corrections
 from leafgauge.results.corrections.record import Likeness, State
 from leafgauge.review.gallery import doubtful_first
 from leafgauge.review.holdout import kept_out
-from leafgauge.review.improve import _stage
-from leafgauge.review.outcome import cautions_for, verdict_of
+from leafgauge.review.improve import _stage, check_ready
+from leafgauge.review.model_choices import ModelChoices
+from leafgauge.review.outcome import OUTCOME_FILE, Outcome, cautions_for, verdict_of
 from leafgauge.scoring.scorecard import Scorecard
 
 
@@ -45,7 +48,8 @@ def scored(found_px, labelled_px=100):
     [
         ([70] * 5, "better"),
         ([60] * 5, "same"),
-        ([50], "worse"),
+        ([50] * 5, "worse"),
+        ([50], "unclear"),  # one photo shows nothing
         ([None] * 5, "worse"),
         ([90] * 4, "unclear"),  # too few to show a gain,
         ([60], "unclear"),  # or that nothing was lost
@@ -59,6 +63,39 @@ def test_a_model_is_called_as_good_only_where_the_photos_show_it(found_px, verdi
     cautions = " ".join(cautions_for(verdict, before, 0))
     assert ("Keep the present model" in cautions) == (verdict == "worse")
     assert ("may be worse" in cautions) == (verdict == "unclear")
+
+
+def test_photos_that_the_old_model_drew_cannot_show_that_the_new_one_is_worse():
+    assert verdict_of(scored([100] * 6), scored([90] * 6), accepted=range(6)) == "unclear"
+    assert verdict_of(scored([60] * 5 + [100]), scored([50] * 6), accepted=[5]) == "worse"
+
+
+def test_accepted_photos_alone_are_not_trained_on(tmp_path):
+    photo, classes = painted_leaf(20, 3), Classes(("background", "leaf", "lesion"))
+    for number in range(5):
+        Corrections(tmp_path).save(
+            f"{number}.png", np.ones(photo.shape[:2], np.uint8), classes, photo, "accepted"
+        )
+    with pytest.raises(LeafgaugeError, match="Correct at least 2"):
+        check_ready(tmp_path)
+
+
+def test_a_model_judged_worse_is_not_offered(tmp_path, colour_model):
+    for name, verdict in (("improved-1", "worse"), ("improved-2", "better")):
+        folder = shutil.copytree(colour_model, tmp_path / "models" / name)
+        outcome = Outcome(
+            start="",
+            verdict=verdict,
+            scores=[],
+            cautions=[],
+            kept_out=[],
+            learned_from=1,
+            seen=[],
+            pictures=0,
+        )
+        (folder / OUTCOME_FILE).write_text(outcome.model_dump_json())
+    offered = [model["name"] for model in ModelChoices(tmp_path, None).described()]
+    assert [name for name in offered if name.startswith("improved")] == ["improved-2"]
 
 
 def test_a_gain_in_one_figure_hides_no_loss_in_another():

@@ -45,8 +45,7 @@ def test_a_stroke_reaches_the_tables_and_the_labelled_set_but_not_the_models_mas
 
 
 def test_undo_and_redo_cover_whole_strokes_and_verdicts(page):
-    page.change("edit", stroke="1", edit=LINE)
-    page.change("edit", stroke="1", edit=LINE | {"points": [[0, 160], [255, 160]]})
+    page.change("edit", edit=LINE | {"points": [[0, 150], [255, 150], [255, 160], [0, 160]]})
     assert page.review("accept")["review"] == "corrected"
     page.review("exclude")
     assert "Include it first" in page.change("edit", edit=LINE).json()["message"]

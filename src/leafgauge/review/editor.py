@@ -40,7 +40,7 @@ class Editor:
         self.history: Callable[[str], History] = lru_cache(_MOST_HISTORIES)(lambda _: History())
         self.lock = threading.RLock()
         self._run, self._corrections, self._run_id = run, corrections, run_id
-        self._options = Options.from_json(run.record["options"])
+        self.options = Options.from_json(run.record["options"])
 
     def version(self, name: str) -> str:
         """Before the dash is what the model saw and marked, and after it the review."""
@@ -54,6 +54,9 @@ class Editor:
     def belongs_to_other_photo(self, name: str) -> bool:
         return not self.photos.get(name).fits
 
+    def is_disease_unchecked(self, name: str) -> bool:
+        return self.state(name) is not None and self._corrections.is_disease_unchecked(name, self.classes)
+
     def masks(self, name: str) -> Masks:
         """As they stand. They are never changed in place, so any thread may read them."""
         photo = self.photos.get(name)
@@ -65,34 +68,33 @@ class Editor:
                 photo.shown = revision, photo.predicted if saved is None else saved
             return photo.shown[1]
 
-    def edit(self, name: str, version: str, edit: Edit, stroke: str | None = None) -> None:
+    def edit(self, name: str, version: str, edit: Edit) -> None:
+        """A stroke comes whole, so that it is made whole or refused whole."""
         with self._unchanged_since(name, version):
             self._check_editable(name)
-            before, history, photo = self.masks(name), self.history(name), self.photos.get(name)
-            if not history.continues(stroke):
-                photo.before_stroke = before
-            painted = edited(before, self.classes, edit, photo.before_stroke)
+            before, photo = self.masks(name), self.photos.get(name)
+            painted = edited(before, self.classes, edit)
             kept = counted(
                 photo.decoded,
                 Prediction(painted.class_map, leaf_map=painted.leaf_map),
-                self._options.measuring,
+                self.options.measuring,
             )
             after = Masks(kept.class_map, kept.leaf_map)
             if after.equals(before):
                 return
-            left = None if history.continues(stroke) else self._snapshot(name)
+            left = self._snapshot(name)
             state = self._save(name, after, self.classes, "corrected", shown=before.class_map)
             photo.shown = state.revision, after
-            if left:
-                history.record(left, stroke)
+            self.history(name).record(left)
 
     def review(self, name: str, version: str, action: Action) -> None:
         with self._unchanged_since(name, version):
             left, history = self._snapshot(name), self.history(name)
             if action in ("undo", "redo"):
-                if target := history.target(back=action == "undo"):
-                    self._restore(name, target)
-                    history.moved(left, back=action == "undo")
+                if (target := history.target(back=action == "undo")) is None:
+                    raise LeafgaugeError(f"There is nothing to {action} since leafgauge was started.")
+                self._restore(name, target)
+                history.moved(left, back=action == "undo")
                 return
             if action == "reset":
                 self._corrections.clear(name)
@@ -123,12 +125,12 @@ class Editor:
             raise LeafgaugeError("This photo is excluded. Include it first.")
 
     def _accept(self, name: str) -> None:
-        """A correction stays one."""
+        """A correction stays one. A disease that the model named is now the reviewer's."""
         self._check_editable(name)
-        if self.state(name) is None:
-            photo = self.photos.get(name)
-            state = self._save(name, photo.predicted, self.classes, "accepted")
-            photo.shown = state.revision, photo.predicted
+        before, masks = self.state(name), self.masks(name)
+        if before is None or self.is_disease_unchecked(name):
+            state = self._save(name, masks, self.classes, before.review_if_included if before else "accepted")
+            self.photos.get(name).shown = state.revision, masks
 
     def _save(
         self,
@@ -155,7 +157,7 @@ class Editor:
             self._corrections.exclude(name)
 
     def _load(self, name: str) -> OpenPhoto:
-        photo = self._run.source(name).open(max_pixels=self._options.max_pixels)
+        photo = self._run.source(name).open(max_pixels=self.options.max_pixels)
         predicted = self._run.model_masks(name)
         if photo.pixels.shape[:2] != predicted.class_map.shape:
             raise PhotoError(f"{name} has changed in size since it was measured. Measure it again.")

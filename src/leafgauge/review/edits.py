@@ -1,6 +1,6 @@
 """What each tool does to a photo's masks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Literal
 
 import cv2
@@ -12,14 +12,18 @@ from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.number_maps import nearest_numbers
 from leafgauge.measuring.masks import Masks, fitted_numbers, numbered
 from leafgauge.measuring.regions import Region, find_regions
+from leafgauge.review.brush import box_around, under_stroke
 
 _CUT_PX = 2  # wide enough that no two pixels on either side touch by a corner
 _CRUMB_SHARE = 0.01  # of the leaf that it was cut from
 _CRUMB_PX = 16
+_SPECK_SHARE = 0.03  # of the photo's median leaf
 _FAR = 1_000_000  # beyond any photo
+_OUTSIDE_LEAVES = (
+    "There is no leaf there. To mark a lesion beyond a leaf's edge, untick “Keep lesions inside leaves”."
+)
 
 _Coordinate = Annotated[float, Field(ge=-_FAR, le=_FAR)]
-_Box = tuple[slice, slice]
 
 
 class Edit(BaseModel):
@@ -28,15 +32,11 @@ class Edit(BaseModel):
     points: Annotated[list[tuple[_Coordinate, _Coordinate]], Field(min_length=1, max_length=20_000)]
     class_id: Annotated[int, Field(ge=1, le=255)] = 1
     width: Annotated[float, Field(gt=0, le=8000)] = 1  # of a stroke, or within which a click finds its aim
-    inside_leaves: bool = True  # the brush paints lesions only where there is a leaf
+    inside_leaves: bool = True  # lesions are painted only where there is a leaf
 
 
-def edited(masks: Masks, classes: Classes, edit: Edit, before_stroke: Masks | None = None) -> Masks:
-    """A changed copy, not yet tidied. LeafgaugeError says why a tool found nothing to work on.
-
-    A stroke comes in parts, and may reach its leaf only in the last. So new tissue is numbered by the
-    leaves as they were `before_stroke`.
-    """
+def edited(masks: Masks, classes: Classes, edit: Edit) -> Masks:
+    """A changed copy, not yet tidied. LeafgaugeError says why a tool found nothing to work on."""
     if edit.class_id >= len(classes.names):
         raise LeafgaugeError(f"This model has no class {edit.class_id}. Reload the page.")
     if edit.tool in _LEAF_TOOLS:
@@ -50,28 +50,44 @@ def edited(masks: Masks, classes: Classes, edit: Edit, before_stroke: Masks | No
         return painted
     if added_px < 0:
         return _parted_by_eraser(masks, painted.class_map, edit)
-    return Masks(painted.class_map, fitted_numbers((before_stroke or masks).numbers(), painted.class_map))
+    return _with_new_tissue(masks, painted.class_map, edit)
 
 
 def _brush(masks: Masks, classes: Classes, edit: Edit) -> None:
-    window, stroke = _under_stroke(masks.class_map, edit.points, edit.width)
-    if edit.inside_leaves and classes.has_leaf and edit.class_id != LEAF:
+    window, stroke = under_stroke(masks.class_map, edit.points, edit.width)
+    if classes.has_leaf and edit.class_id == LEAF:
+        # A stroke that reaches past a leaf's edge is meant to mend the edge, and not to wipe out lesions.
+        beyond = stroke & (window == BACKGROUND)
+        stroke = beyond if beyond.any() else stroke
+    elif classes.has_leaf and edit.inside_leaves:
         stroke &= window != BACKGROUND
+        if not stroke.any():
+            raise LeafgaugeError(_OUTSIDE_LEAVES)
     window[stroke] = edit.class_id
 
 
 def _eraser(masks: Masks, classes: Classes, edit: Edit) -> None:
-    window, stroke = _under_stroke(masks.class_map, edit.points, edit.width)
-    if edit.class_id < classes.first_disease:  # a leaf goes with its lesions
-        window[stroke] = BACKGROUND
-    else:
-        window[stroke & (window == edit.class_id)] = _healthy(classes)
+    window, stroke = under_stroke(masks.class_map, edit.points, edit.width)
+    takes_leaf = edit.class_id < classes.first_disease  # a leaf goes with its lesions
+    stroke &= window >= (LEAF if takes_leaf else classes.first_disease)
+    if not stroke.any():
+        raise LeafgaugeError(f"There is no {'leaf' if takes_leaf else 'lesion'} there to rub out.")
+    window[stroke] = BACKGROUND if takes_leaf else _healthy(classes)
 
 
 def _fill(masks: Masks, classes: Classes, edit: Edit) -> None:
     x, y = _clicked(masks.class_map, edit)
+    before, (height, width) = masks.class_map[y, x], masks.class_map.shape
     # A lesion is one across corners, whereas a fill must not leak through those of a thin outline.
-    _flood(masks, x, y, edit.class_id, 8 if masks.class_map[y, x] >= classes.first_disease else 4)
+    box = _flood(masks, x, y, edit.class_id, 8 if before >= classes.first_disease else 4)
+    if before != BACKGROUND or edit.class_id < classes.first_disease:
+        return
+    left, top, box_width, box_height = box
+    is_open = min(left, top, width - left - box_width, height - top - box_height) == 0
+    if classes.has_leaf and edit.inside_leaves and is_open:
+        raise LeafgaugeError(_OUTSIDE_LEAVES)
+    if (box_width, box_height) == (width, height):
+        raise LeafgaugeError("That would make the whole background a lesion. Paint a closed outline first.")
 
 
 def _remove_lesion(masks: Masks, classes: Classes, edit: Edit) -> None:
@@ -89,7 +105,7 @@ def _remove_leaf(masks: Masks, edit: Edit) -> Masks:
 def _split(masks: Masks, edit: Edit) -> Masks:
     """No tissue is lost: what lies under the line, and any crumb, joins the nearest part."""
     line = np.zeros(masks.class_map.shape, bool)
-    window, stroke = _under_stroke(line, edit.points, _CUT_PX)
+    window, stroke = under_stroke(line, edit.points, _CUT_PX)
     window[stroke] = True
     numbers, is_split = masks.numbers().copy(), False
     for leaf in _leaves_near(masks, edit):
@@ -107,7 +123,7 @@ def _split(masks: Masks, edit: Edit) -> Masks:
 def _merge(masks: Masks, edit: Edit) -> Masks:
     """Every leaf that the stroke crosses gets one number, whether or not they touch."""
     numbers = masks.numbers()
-    window, stroke = _under_stroke(numbers, edit.points, 1)
+    window, stroke = under_stroke(numbers, edit.points, 1)
     crossed = np.unique(window[stroke & (window > 0)])
     if len(crossed) < 2:
         raise LeafgaugeError("To merge, draw a line from one leaf to its neighbour.")
@@ -118,6 +134,23 @@ def _merge(masks: Masks, edit: Edit) -> Masks:
 
 _PAINTING_TOOLS = {"brush": _brush, "eraser": _eraser, "fill": _fill, "remove_lesion": _remove_lesion}
 _LEAF_TOOLS = {"remove_leaf": _remove_leaf, "split": _split, "merge": _merge}
+
+
+def _with_new_tissue(before: Masks, class_map: np.ndarray, edit: Edit) -> Masks:
+    """It joins the leaf that it touches. A speck is no new leaf, since it would weigh in every mean."""
+    numbers = before.numbers()
+    fitted = fitted_numbers(numbers, class_map)
+    if new_leaves := find_regions(fitted > numbers.max()):
+        if edit.class_id != LEAF:
+            raise LeafgaugeError("A lesion must touch a leaf. Paint the leaf first, with “Healthy leaf”.")
+        areas = [_hull_px(leaf) for leaf in before.leaves()] or [class_map.size / 10]
+        if min(map(_hull_px, new_leaves)) < max(_CRUMB_PX, _SPECK_SHARE * np.median(areas)):
+            raise LeafgaugeError("That is too small for a new leaf. Paint it, or its outline, in one stroke.")
+    return Masks(class_map, fitted)
+
+
+def _hull_px(region: Region) -> float:
+    return cv2.contourArea(cv2.convexHull(np.concatenate(region.outer_outlines)))
 
 
 def _parted_by_eraser(before: Masks, class_map: np.ndarray, edit: Edit) -> Masks:
@@ -136,7 +169,7 @@ def _parted_by_eraser(before: Masks, class_map: np.ndarray, edit: Edit) -> Masks
 
 
 def _leaves_near(masks: Masks, edit: Edit) -> Iterator[Region]:
-    rows, columns = _box_around(np.floor(edit.points).astype(np.int32), int(edit.width) + _CUT_PX)
+    rows, columns = box_around(np.floor(edit.points).astype(np.int32), int(edit.width) + _CUT_PX)
     for leaf in masks.leaves():
         is_beside = leaf.x >= columns.stop or leaf.x + leaf.width <= columns.start
         if not (is_beside or leaf.y >= rows.stop or leaf.y + leaf.height <= rows.start):
@@ -170,7 +203,7 @@ def _clicked(class_map: np.ndarray, edit: Edit) -> tuple[int, int]:
 
 def _nearest(class_map: np.ndarray, edit: Edit, lowest_class: int, what: str) -> tuple[int, int]:
     x, y = _clicked(class_map, edit)
-    rows, columns = _box_around(np.array([[x, y]]), int(edit.width / 2))
+    rows, columns = box_around(np.array([[x, y]]), int(edit.width / 2))
     near = np.argwhere(class_map[rows, columns] >= lowest_class) + np.array([rows.start, columns.start])
     if not len(near):
         raise LeafgaugeError(f"There is no {what} there.")
@@ -178,29 +211,9 @@ def _nearest(class_map: np.ndarray, edit: Edit, lowest_class: int, what: str) ->
     return x, y
 
 
-def _flood(masks: Masks, x: int, y: int, class_id: int, connectivity: int) -> None:
-    """It stops at the border of the leaf that was clicked."""
+def _flood(masks: Masks, x: int, y: int, class_id: int, connectivity: int) -> Sequence[int]:
+    """It stops at the border of the leaf that was clicked. Returns its box: x, y, width and height."""
     barrier = None
     if masks.leaf_map is not None:
         barrier = np.pad(masks.leaf_map != masks.leaf_map[y, x], 1).view(np.uint8)
-    cv2.floodFill(masks.class_map, barrier, (x, y), (class_id,), flags=connectivity)
-
-
-def _box_around(points_xy: np.ndarray, margin: int) -> _Box:
-    left, top = (points_xy.min(0) - margin).clip(0).tolist()
-    right, bottom = (points_xy.max(0) + margin + 1).clip(0).tolist()
-    return slice(top, bottom), slice(left, right)
-
-
-def _under_stroke(
-    class_map: np.ndarray, points: list[tuple[float, float]], width: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """A view of the map around a stroke, and which of its pixels the stroke covers."""
-    pixels, thickness = np.floor(points).astype(np.int32), max(1, round(width))
-    rows, columns = _box_around(pixels, thickness // 2 + 2)
-    window = class_map[rows, columns]
-    stroke = np.zeros(window.shape, np.uint8)
-    if window.size:
-        line = np.concatenate([pixels, pixels[-1:]]) - np.array([columns.start, rows.start], np.int32)
-        cv2.polylines(stroke, [line], False, (1,), thickness)
-    return window, stroke.view(bool)
+    return cv2.floodFill(masks.class_map, barrier, (x, y), (class_id,), flags=connectivity)[3]

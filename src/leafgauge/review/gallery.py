@@ -16,17 +16,9 @@ from leafgauge.results.pictures import overlay_jpeg
 THUMBNAIL_PX = 400
 
 _COLUMNS = (
-    "name",
-    "status",
-    "percent",
-    "disease",
-    "grade",
-    "review",
-    "flags",
-    "doubts",
-    "message",
+    "name", "status", "percent", "lesion_mm2", "disease", "grade", "review", "flags", "doubts", "message",
     "revision",
-)
+)  # fmt: skip
 
 
 def doubtful_first(rows: Iterable[PhotoRow]) -> list[PhotoRow]:
@@ -41,13 +33,22 @@ def listing(
     """`newer` has the figures of photos that were edited since the tables were written."""
     entries = []
     for row in rows:
-        percent = row.plant_cover_pct if row.severity_pct is None else row.severity_pct
-        figures = [row.status, percent, row.disease, row.grade, row.review]
-        if row.photo in newer:
-            figures = [newer[row.photo][column] for column in _COLUMNS[1:6]]
         state = states.get(row.photo)
-        remarks = [row.flags, doubts(row.flags), row.message]
-        entries.append([row.photo, *figures, *remarks, state.revision if state else 0])
+        entry: dict[str, Any] = {
+            "name": row.photo,
+            "status": row.status,
+            "percent": row.plant_cover_pct if row.severity_pct is None else row.severity_pct,
+            "lesion_mm2": row.lesion_mm2,
+            "disease": row.disease,
+            "grade": row.grade,
+            "review": row.review,
+            "flags": row.flags,
+            "message": row.message,
+            "revision": state.revision if state else 0,
+        }
+        entry |= newer.get(row.photo, {})
+        entry["doubts"] = doubts(entry["flags"])
+        entries.append([entry[column] for column in _COLUMNS])
     return {"columns": _COLUMNS, "rows": entries}
 
 

@@ -18,16 +18,10 @@ class History:
     def __init__(self) -> None:
         self.undo: deque[Snapshot] = deque(maxlen=MOST_STEPS)
         self.redo: deque[Snapshot] = deque()
-        self._stroke: str | None = None
 
-    def continues(self, stroke: str | None) -> bool:
-        """A stroke is saved in parts, but undone as one."""
-        return stroke is not None and stroke == self._stroke
-
-    def record(self, before: Snapshot, stroke: str | None = None) -> None:
+    def record(self, before: Snapshot) -> None:
         self.undo.append(before)
         self.redo.clear()
-        self._stroke = stroke
 
     def target(self, *, back: bool) -> Snapshot | None:
         stack = self.undo if back else self.redo
@@ -36,4 +30,3 @@ class History:
     def moved(self, left: Snapshot, *, back: bool) -> None:
         (self.undo if back else self.redo).pop()
         (self.redo if back else self.undo).append(left)
-        self._stroke = None

@@ -33,6 +33,7 @@ PICTURES = "comparison"
 _GENTLE = {"learning_rate": 3e-4, "frozen_norms": True}
 # Trained on fewer reviewed photos, the encoder forgets the kinds of lesion that they happen to lack.
 _FEWEST_FOR_ENCODER = 20
+_FEWEST_CORRECTED = 2  # one to learn from, and one to judge by
 _WORK = ".improving"
 _TAUGHT, _KEPT_OUT = "corrections", "kept-out"
 _MOST_PICTURES = 3
@@ -45,9 +46,15 @@ def teaching_states(out: Path) -> dict[str, State]:
 def check_ready(out: Path) -> None:
     if not all(map(find_spec, ("torch", "torchvision", "timm", "onnx", "safetensors"))):
         raise LeafgaugeError(f"{missing_extra('train')} and start leafgauge review again.")
-    if (reviewed := len(teaching_states(out))) < FEWEST_PHOTOS:
+    states = teaching_states(out).values()
+    if (reviewed := len(states)) < FEWEST_PHOTOS:
         raise LeafgaugeError(
             f"Accept or correct {FEWEST_PHOTOS} photos first: {FEWEST_PHOTOS - reviewed} to go."
+        )
+    if sum(state.review == "corrected" for state in states) < _FEWEST_CORRECTED:
+        raise LeafgaugeError(
+            f"Correct at least {_FEWEST_CORRECTED} photos first. An accepted mask is the model's own, "
+            "so it shows nothing new."
         )
 
 
@@ -76,8 +83,11 @@ def improve(
     try:
         states, judges = _stage(work, Corrections(out), old, seen, seed)
         folder = _next_folder(out)
-        about = work / "about.toml"  # a few photos don't lift what every report of the old model had to say
-        write_text(about, f"caveat = {json.dumps(old.config.caveat, ensure_ascii=False)}")
+        # A few photos don't lift what every report of the old model had to say.
+        learned_from, about = len(states) - len(judges), work / "about.toml"
+        further = f"The model was trained further, from '{old.name}', on {learned_from} reviewed photos."
+        caveat = f"{old.config.caveat} {further}".strip()
+        write_text(about, f"caveat = {json.dumps(caveat, ensure_ascii=False)}")
         settings = _GENTLE | ({"encoder_rate_share": 0} if len(states) < _FEWEST_FOR_ENCODER else {})
         new = leafgauge.train(
             work / _TAUGHT,
@@ -93,15 +103,15 @@ def improve(
         )
         progress(0.95, "Comparing before and after")
         before, after = _compare(work / _KEPT_OUT, old, new)
-        verdict = verdict_of(before, after)
-        accepted = sum(states[name].review == "accepted" for name in judges)
+        accepted = [number for number, name in enumerate(judges) if states[name].review == "accepted"]
+        verdict = verdict_of(before, after, accepted)
         outcome = Outcome(
             start=old.name,
             verdict=verdict,
             scores=compared(before.headline(), after.headline()),
-            cautions=cautions_for(verdict, before, accepted),
+            cautions=cautions_for(verdict, before, len(accepted)),
             kept_out=judges,
-            learned_from=len(states) - len(judges),
+            learned_from=learned_from,
             seen=sorted(seen | states.keys() - set(judges)),
             pictures=min(len(judges), _MOST_PICTURES),
         )

@@ -12,6 +12,7 @@ from leafgauge.results.folder import ResultsFolder
 from leafgauge.results.journal import open_journal
 from leafgauge.results.stored import noted_model
 from leafgauge.review.improve import improved_models
+from leafgauge.review.outcome import is_judged_worse
 
 
 class ModelChoices:
@@ -56,6 +57,7 @@ class ModelChoices:
                 "limits": f"{config.caveat} {config.limits}".strip(),
             }
             for model_id, folder in self.folders().items()
+            if not is_judged_worse(folder) or folder.resolve() == self._remembered()
         ]
 
     def of_run(self, record: dict[str, Any]) -> str | Path:

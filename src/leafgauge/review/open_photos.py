@@ -27,7 +27,6 @@ class OpenPhoto:
             self.checksum = zlib.crc32(predicted.leaf_map.data, self.checksum)
         self.fits = fits  # False while the mask on disk is that of another photo of this name
         self.shown: tuple[int, Masks] = (0, predicted)  # a revision and its masks
-        self.before_stroke = predicted
         self._copy: PhotoCopy | None = None
         self._copying = threading.Lock()
 

@@ -5,16 +5,20 @@ import json
 from contextlib import suppress
 from typing import Any
 
+from leafgauge.batch.update import measure_corrected, with_disease_flag
 from leafgauge.core.errors import PhotoError
 from leafgauge.measuring.colour import plant_px
 from leafgauge.measuring.flags import FACTS, FLAGS, doubts
+from leafgauge.measuring.masks import Masks
 from leafgauge.measuring.placement import innermost_point, touches_another
-from leafgauge.measuring.rows import PhotoRow
+from leafgauge.measuring.regions import Region
+from leafgauge.measuring.rows import Measurement, PhotoRow
 from leafgauge.measuring.summary import summarise
 from leafgauge.reports.colours import legend
 from leafgauge.reports.overview import Overview
 from leafgauge.results.corrections import Corrections
 from leafgauge.results.folder import OVERLAYS
+from leafgauge.results.journal import measurement_of
 from leafgauge.results.overlays import draw_overlay
 from leafgauge.results.pictures import overlay_jpeg
 from leafgauge.results.stored import StoredRun
@@ -86,7 +90,10 @@ class OpenRun:
         pixels = editor.photos.get(name).pixels
         with editor.lock:
             class_map, version, state = editor.masks(name).class_map, editor.version(name), editor.state(name)
-            is_other, history = editor.belongs_to_other_photo(name), editor.history(name)
+            can_reset, history = (
+                editor.belongs_to_other_photo(name) or state is not None,
+                editor.history(name),
+            )
         whole = summarise(class_map, self.classes, self.stored.record["options"]["severe_at"])
         plant = 0 if self.classes.has_leaf else plant_px(pixels, class_map, whole.lesion_px)
         figures = {
@@ -96,35 +103,53 @@ class OpenRun:
             "grade": whole.grade,
             "review": state.review if state else "",
         }
-        row = self.row(name)
-        remark = OTHER_PHOTO if is_other else row.message if row.status == "ok" else None
         if changed:
-            self._newer[name] = figures
+            self._newer[name] = self._newer.get(name, {}) | figures
         return figures | {
             "name": name,
             "version": version,
             "width": class_map.shape[1],
             "height": class_map.shape[0],
-            "notes": [remark] * bool(remark) + [FLAGS.get(flag, flag) for flag in doubts(row.flags)],
-            "facts": [FLAGS[flag] for flag in row.flags if flag in FACTS],
             "can_undo": bool(history.undo),
             "can_redo": bool(history.redo),
-            "can_reset": is_other or state is not None,
+            "can_reset": can_reset,
         }
 
-    def leaves(self, name: str) -> list[dict[str, Any]]:
-        """Numbered as in the tables, each with the point above which its number is shown."""
-        masks, leaves = self.editor.masks(name), []
-        for number, region in enumerate(masks.leaves()[:_MOST_LEAVES_LISTED], 1):
-            mask = region.mask()
-            percent = summarise(region.crop(masks.class_map) * mask, self.classes).severity_pct
-            if region.pieces > 1 or touches_another(masks, region):
-                x, y = innermost_point(region)
-            else:
-                middle = mask.shape[1] // 2
-                x, y = region.x + middle, region.y + int(mask[:, middle].argmax())
-            leaves.append({"leaf": number, "percent": percent, "x": x, "y": y})
-        return leaves
+    def details(self, name: str) -> dict[str, Any]:
+        """The notes, the areas in mm² and each leaf's figures. A stroke's answer can't wait for these."""
+        masks = self.editor.masks(name)
+        measured = self._measured(name, masks) if name in self._newer else self.stored.measurement(name)
+        row = measured.photo
+        if name in self._newer:
+            self._newer[name] |= {"flags": row.flags, "lesion_mm2": row.lesion_mm2}
+        remark = OTHER_PHOTO if self.editor.belongs_to_other_photo(name) else row.message
+        notes = [FLAGS.get(flag, flag) for flag in doubts(row.flags)]
+        leaves = zip(measured.leaves[:_MOST_LEAVES_LISTED], masks.leaves(), strict=False)
+        return {
+            "notes": [remark, *notes] if remark else notes,
+            "facts": [FLAGS[flag] for flag in row.flags if flag in FACTS],
+            "flags": row.flags,
+            "leaf_mm2": row.leaf_mm2,
+            "lesion_mm2": row.lesion_mm2,
+            "leaves": [
+                {"leaf": leaf.leaf, "percent": leaf.severity_pct, "leaf_mm2": leaf.leaf_mm2}
+                | {"lesion_mm2": leaf.lesion_mm2, "label_xy": _label_place(masks, region)}
+                for leaf, region in leaves
+            ],
+        }
+
+    def _measured(self, name: str, masks: Masks) -> Measurement:
+        """The rows that the tables will hold once they have caught up."""
+        photo, options = self.editor.photos.get(name), self.editor.options
+        with self.stored.journal() as journal:
+            entry = journal.entry(name)
+        assert entry
+        if entry.receipt.has_own_scale:
+            options = options.without_size()
+        measured = measurement_of(entry.model_rows or entry.rows)
+        if not masks.equals(photo.predicted):
+            measured, _ = measure_corrected(measured.photo, photo.decoded, masks, self.classes, options)
+        return with_disease_flag(measured, is_unchecked=self.editor.is_disease_unchecked(name))
 
     def thumbnail(self, name: str, *, tables_behind: bool) -> bytes:
         if not (tables_behind and name in self._newer):
@@ -143,3 +168,11 @@ class OpenRun:
                 numbered=False,
             )
         )
+
+
+def _label_place(masks: Masks, leaf: Region) -> tuple[int, int]:
+    """The point above which a leaf's number is shown."""
+    if leaf.pieces > 1 or touches_another(masks, leaf):
+        return innermost_point(leaf)
+    middle = leaf.width // 2
+    return leaf.x + middle, leaf.y + int(leaf.mask()[:, middle].argmax())

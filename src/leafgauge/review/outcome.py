@@ -1,6 +1,7 @@
 """A fine-tuned model against the one it started from, in figures and in plain words."""
 
 import random
+from collections.abc import Callable, Collection, Iterable
 from copy import copy
 from pathlib import Path
 from typing import Any, Literal
@@ -15,7 +16,7 @@ Change = Literal["better", "same", "worse"]
 Verdict = Change | Literal["unclear"]
 
 _FEWEST_DISEASED = 5  # among the photos kept out; fewer show too few kinds of lesion
-_DRAWS, _MOST_WORSE_DRAWS = 200, 20
+_DRAWS, _MOST_CONTRARY_DRAWS = 200, 20
 # Of metrics.json: the label, digits shown, and the gain from which a change counts.
 _SCORES = {
     "lesion_iou": ("Lesion overlap (IoU; 1 is perfect)", 3, 0.01),
@@ -57,19 +58,30 @@ def compared(before: dict[str, Any], after: dict[str, Any]) -> list[Score]:
     return scores
 
 
-def verdict_of(before: Scorecard, after: Scorecard) -> Verdict:
-    """From both models' scores on the same photos. Only "worse" is said on little evidence."""
-    photos = range(len(before.photos))
-    changes = _changes(before, after, list(photos))
-    if "worse" in changes:
-        return "unclear" if "better" in changes else "worse"
-    if _diseased(before) < _FEWEST_DISEASED:
-        return "unclear"
-    rng = random.Random(0)  # a bootstrap: would other photos like these show a loss?
+def verdict_of(before: Scorecard, after: Scorecard, accepted: Collection[int] = ()) -> Verdict:
+    """From both models' scores on the same photos.
+
+    `accepted` numbers the photos whose masks the old model drew. It scores perfectly on those whether or
+    not it is right, so they can withhold "better", but never show "worse".
+    """
+    photos = list(range(len(before.photos)))
+    corrected = [number for number in photos if number not in accepted]
+    if _is_sure(before, after, corrected, lambda changes: "worse" in changes and "better" not in changes):
+        return "worse"
+    if _is_sure(before, after, photos, lambda changes: "worse" not in changes):
+        return "better" if "better" in _changes(before, after, photos) else "same"
+    return "unclear"
+
+
+def _is_sure(
+    before: Scorecard, after: Scorecard, photos: list[int], holds: Callable[[set[Change]], bool]
+) -> bool:
+    """Whether it holds of these photos and, by a bootstrap, would hold of others like them."""
+    if _diseased(before, photos) < _FEWEST_DISEASED or not holds(_changes(before, after, photos)):
+        return False
+    rng = random.Random(0)
     draws = (_changes(before, after, rng.choices(photos, k=len(photos))) for _ in range(_DRAWS))
-    if sum("worse" in drawn for drawn in draws) > _MOST_WORSE_DRAWS:
-        return "unclear"
-    return "better" if "better" in changes else "same"
+    return sum(not holds(drawn) for drawn in draws) <= _MOST_CONTRARY_DRAWS
 
 
 def _changes(before: Scorecard, after: Scorecard, photos: list[int]) -> set[Change]:
@@ -79,8 +91,8 @@ def _changes(before: Scorecard, after: Scorecard, photos: list[int]) -> set[Chan
     return {score.change for score in compared(before.headline(), after.headline())}
 
 
-def _diseased(card: Scorecard) -> int:
-    return sum(labelled > 0 for _, labelled, _ in (photo.lesion for photo in card.photos))
+def _diseased(card: Scorecard, photos: Iterable[int]) -> int:
+    return sum(card.photos[number].lesion[1] > 0 for number in photos)
 
 
 def cautions_for(verdict: Verdict, card: Scorecard, accepted: int) -> list[str]:
@@ -91,7 +103,7 @@ def cautions_for(verdict: Verdict, card: Scorecard, accepted: int) -> list[str]:
         reason = (
             f"Judging takes {_FEWEST_DISEASED} kept-out photos with lesions, so about "
             f"{5 * _FEWEST_DISEASED} reviewed ones."
-            if _diseased(card) < _FEWEST_DISEASED
+            if _diseased(card, range(len(card.photos))) < _FEWEST_DISEASED
             else "It gains on some photos or figures, and loses on others."
         )
         cautions.append(f"It may be worse on your other photos. {reason} Review more, and try again.")
@@ -108,3 +120,8 @@ def read_outcome(model_folder: Path) -> Outcome | None:
         return Outcome.model_validate_json((model_folder / OUTCOME_FILE).read_bytes())
     except (FileNotFoundError, ValidationError):
         return None
+
+
+def is_judged_worse(model_folder: Path) -> bool:
+    outcome = read_outcome(model_folder)
+    return outcome is not None and outcome.verdict == "worse"

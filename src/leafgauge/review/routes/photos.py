@@ -27,7 +27,6 @@ class Change(BaseModel):
 
 class EditRequest(Change):
     edit: Edit
-    stroke: str | None = None  # the same for all parts of one stroke
 
 
 class ReviewRequest(Change):
@@ -60,9 +59,9 @@ def router(session: Session) -> APIRouter:
         run = run_with(view.name)
         run.editor.photos.prepare(view.name, view.next and run.row(view.next).photo)
 
-    @routes.get("/leaves")
-    def leaves(name: str) -> list[dict[str, Any]]:
-        return run_with(name).leaves(name)
+    @routes.get("/details")
+    def details(name: str) -> dict[str, Any]:
+        return run_with(name).details(name)
 
     @routes.get("/tile/{kind}/{level}/{column}/{row}")
     def tile(
@@ -85,7 +84,7 @@ def router(session: Session) -> APIRouter:
     def edit(asked: EditRequest) -> dict[str, Any]:
         run = run_with(asked.name)
         with run.editor.lock, session.tables.changing():
-            run.editor.edit(asked.name, asked.version, asked.edit, asked.stroke)
+            run.editor.edit(asked.name, asked.version, asked.edit)
             return run.photo(asked.name, changed=True)
 
     @routes.post("/review")

@@ -4,17 +4,19 @@ import { get, post } from "./api.js";
 import { toast } from "./dom.js";
 
 const NOTHING_TO_DO = 400;
+const STALE = "This photo was changed elsewhere, perhaps in another tab, so your last change was not made.";
 
 export class Editor {
   photo = null;
   pending = 0;
   failed = false;
+  /** Goes up whenever the mask turns out to have been changed elsewhere. */
+  epoch = 0;
   #queue = Promise.resolve();
-  #epoch = 0;
 
-  /** `draw` shows `photo`, and `onPending` whether all is saved. */
-  constructor(draw, onPending) {
-    Object.assign(this, { draw, onPending });
+  /** `draw` shows `photo`, `onPending` whether all is saved, and `onChange` hears of each change made here. */
+  constructor({ draw, onPending, onChange }) {
+    Object.assign(this, { draw, onPending, onChange });
     addEventListener("beforeunload", (event) => this.pending && event.preventDefault());
   }
 
@@ -23,14 +25,13 @@ export class Editor {
     for (let last; last !== this.#queue; ) await (last = this.#queue);
   }
 
-  /** Resolves to whether the change was made. */
-  send(path, change) {
+  /** Resolves to whether the change was made. `epoch` is that in which the user began it. */
+  send(path, change, epoch = this.epoch) {
     if (!this.photo) return Promise.resolve(false);
-    const epoch = this.#epoch;
     this.pending += 1;
     this.onPending();
     this.#queue = this.#queue.then(async () => {
-      const done = epoch === this.#epoch && (await this.#post(path, change));
+      const done = epoch === this.epoch ? await this.#post(path, change) : this.#fail(STALE);
       this.pending -= 1;
       this.onPending();
       return done;
@@ -47,22 +48,34 @@ export class Editor {
     const { photo } = this;
     const latest = photo && (await get("photo", { name: photo.name }).catch(() => null));
     if (!latest || this.photo !== photo || latest.version === photo.version) return;
-    this.#epoch += 1; // what waits in the queue was drawn on a mask that is out of date
+    this.epoch += 1;
     this.photo = latest;
     this.draw();
   }
 
   async #post(path, change) {
+    const { name, version } = this.photo;
     try {
-      this.photo = await post(path, { name: this.photo.name, version: this.photo.version, ...change });
-      this.failed = false;
-      this.draw();
-      return true;
+      this.photo = await post(path, { name, version, ...change });
     } catch (error) {
-      toast(error.message);
-      this.failed = error.status !== NOTHING_TO_DO;
-      if (this.failed) await this.#reload();
-      return false;
+      if (error.status === NOTHING_TO_DO) {
+        toast(error.message);
+        return false;
+      }
+      await this.#reload();
+      return this.#fail(error.message);
     }
+    if (this.photo.version !== version) {
+      this.failed = false;
+      this.onChange(change);
+    }
+    this.draw();
+    return true;
+  }
+
+  #fail(message) {
+    toast(message);
+    this.failed = true;
+    return false;
   }
 }

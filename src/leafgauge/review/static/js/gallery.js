@@ -1,8 +1,9 @@
 // The gallery. Cards are made as they scroll into view.
 
 import { url } from "./api.js";
-import { $, badge, count, diagnosis, element, percent, showText, words } from "./dom.js";
-import { applyFilters, loadListing } from "./listing.js";
+import { $, badge, count, element, percent, showText, words } from "./dom.js";
+import { area, finding } from "./figures.js";
+import { applyFilters, loadListing, reviewOf } from "./listing.js";
 import { photoLink, store } from "./store.js";
 
 const CARDS_AT_ONCE = 48;
@@ -12,12 +13,13 @@ let scrolled = 0;
 export async function showGallery() {
   await loadListing();
   const { photos, run } = store;
-  const reviewed = photos.filter((photo) => photo.review).length;
-  const failed = photos.filter((photo) => photo.status === "error").length;
+  const readable = photos.filter((photo) => photo.status !== "error");
+  const reviewed = readable.filter((photo) => photo.review).length;
+  const failed = photos.length - readable.length;
   const parts = [count(photos.length, "photo"), failed && `${failed} could not be read`];
   $("gallery-summary").textContent = `${parts.filter(Boolean).join(", ")}. Each shows its ${run.results.quantity}.`;
-  $("reviewed-count").textContent = `${reviewed.toLocaleString("en")} of ${photos.length.toLocaleString("en")} reviewed`;
-  $("reviewed-share").value = reviewed / photos.length;
+  $("reviewed-count").textContent = `${reviewed.toLocaleString("en")} of ${readable.length.toLocaleString("en")} reviewed`;
+  $("reviewed-share").value = reviewed / (readable.length || 1);
   $("review-first").textContent = reviewed ? "Carry on reviewing" : "Start reviewing";
   showText("caveat", run.results.caveat);
   const top = scrolled;
@@ -25,7 +27,7 @@ export async function showGallery() {
   $("gallery").scrollTop = top;
 }
 
-const firstToReview = () => store.listed.find((photo) => !photo.review && photo.status !== "error");
+const firstToReview = () => store.listed.find((photo) => reviewOf(photo) === "none");
 
 function list(atLeast = 0) {
   $("cards").replaceChildren();
@@ -53,13 +55,14 @@ function card(photo) {
         src: url("thumbnail", { name: photo.name, revision: photo.revision }),
         onerror: () => picture.replaceWith(missing("Photo not found")),
       });
-  const finding = failed ? photo.message : diagnosis(photo);
+  const found = failed ? photo.message : finding(photo);
   const caption = element(
     "div",
     { className: "caption" },
     element("span", { title: photo.name }, photo.name),
-    element("small", { className: "muted", title: finding }, finding),
+    element("small", { className: "muted", title: found }, found),
     element("b", {}, photo.percent === null ? "" : percent(photo.percent)),
+    photo.lesion_mm2 === null ? "" : element("small", { className: "area muted" }, `Lesions ${area(photo.lesion_mm2)}`),
     element("small", { className: "warning" }, photo.doubts.map(words).join(", ")),
   );
   const link = { className: `card ${photo.review}`, href: photoLink(photo.name) };

@@ -31,7 +31,7 @@ function showOutcome(outcome) {
     `${name} against ${outcome.start}, on ${count(kept_out.length, "reviewed photo")} kept out of training. ` +
     `It was made from ${count(learned_from, "other")}.`;
   const heads = ["", "Before", "After"].map((text) => element("th", {}, text));
-  $("outcome-scores").replaceChildren(element("tr", {}, ...heads), ...scores.map(scoreRow));
+  $("outcome-scores").replaceChildren(element("tr", {}, ...heads), ...scores.map((score) => scoreRow(verdict === "unclear" ? { ...score, change: "" } : score)));
   $("outcome-cautions").replaceChildren(...outcome.cautions.map(note));
   const pictures = kept_out.slice(0, outcome.pictures).flatMap((photo, number) =>
     Object.entries(PICTURES).map(([kind, label]) =>

@@ -12,6 +12,8 @@ const ORDERS = {
   name: (a, b) => names.compare(a.name, b.name),
 };
 const findings = ({ status, disease, grade }) => (status === "ok" ? [disease, grade].filter(Boolean) : [status]);
+// A photo that can't be read has no mask to review.
+export const reviewOf = ({ review, status }) => review || (status === "error" ? "unreadable" : "none");
 
 export async function loadListing() {
   await loadPhotos();
@@ -30,11 +32,23 @@ export function applyFilters() {
   const search = chosen.search.trim().toLowerCase();
   const passes = (photo) =>
     photo.name.toLowerCase().includes(search) &&
-    (!chosen.review || (photo.review || "none") === chosen.review) &&
+    (!chosen.review || reviewOf(photo) === chosen.review) &&
     (!chosen.finding || findings(photo).includes(chosen.finding)) &&
     (!chosen.flag || photo.flags.includes(chosen.flag));
   store.listed = store.photos.filter(passes).sort(ORDERS[chosen.order]);
 }
+
+/** After a reload the viewer goes on through the same list, though its own reviews may have changed what passes. */
+export function restoreOrder(name) {
+  const [id, order] = JSON.parse(sessionStorage.order ?? "[]");
+  if (id !== store.run.results.id || !order.includes(name)) return;
+  const byName = new Map(store.photos.map((photo) => [photo.name, photo]));
+  store.listed = order.flatMap((listed) => byName.get(listed) ?? []);
+}
+
+addEventListener("pagehide", () => {
+  if (store.run?.results) sessionStorage.order = JSON.stringify([store.run.results.id, store.listed.map(({ name }) => name)]);
+});
 
 function offer(select, any, values) {
   const options = [...new Set(values)].sort().map((value) => element("option", { value }, capitalised(words(value))));

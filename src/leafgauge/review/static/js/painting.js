@@ -1,104 +1,109 @@
-// From pointer movements to edits. A stroke shows at once, and is saved in parts while it is drawn.
+// From the mouse, fingers and keys to strokes.
 
-import { $, toast } from "./dom.js";
-import { map, maskDrawn, toggleOverlay } from "./stage.js";
-import { store } from "./store.js";
+import { $ } from "./dom.js";
+import { map } from "./stage.js";
+import { Stroke } from "./stroke.js";
 import { chosen } from "./toolbox.js";
 
-const SAVE_EVERY_MS = 300;
-const CLICK_REACH_PX = 12;
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const [STEP_PX, LONG_STEP_PX] = [4, 40];
 const surface = $("map");
 const ring = $("brush-ring");
+const cursor = $("cursor");
+let stroke;
 
-class Stroke {
-  unsent = [];
-  sentAt = performance.now();
+function finish() {
+  stroke?.finish();
+  stroke = null;
+}
 
-  constructor(editor, event) {
-    const { tool, paint } = chosen;
-    const screenPx = tool.sized ? +$("size").value : CLICK_REACH_PX;
-    const width = Math.min(8000, screenPx / 2 ** map.getZoom());
-    Object.assign(this, { editor, tool, id: crypto.randomUUID(), pointer: event.pointerId });
-    this.before = editor.photo;
-    this.edit = { tool: tool.id, class_id: paint.id, width, inside_leaves: $("inside").checked };
-    const color = tool.id === "brush" ? paint.colour : "white";
-    this.line = L.polyline([], { color, weight: tool.sized ? screenPx : 3, opacity: 0.5, interactive: false, smoothFactor: 0 });
-    if (tool.drags) this.line.addTo(map);
-    this.add(event);
-    this.add(event); // a line from a point to itself shows as a dot
-  }
-
-  add(event) {
-    const place = map.mouseEventToLatLng(event);
-    this.unsent.push([place.lng, place.lat]);
-    this.line.addLatLng(place);
-    if (this.tool.sized && !this.editor.pending && performance.now() - this.sentAt > SAVE_EVERY_MS) this.send();
-  }
-
-  send() {
-    const points = this.unsent;
-    this.unsent = points.slice(-1);
-    this.sentAt = performance.now();
-    if (this.editor.photo?.name !== this.before.name) return false;
-    return this.editor.send("edit", { stroke: this.id, edit: { ...this.edit, points } });
-  }
-
-  async finish() {
-    const isSaved = await this.send();
-    const { tool, class_id, inside_leaves } = this.edit;
-    const isConfined = tool === "brush" && inside_leaves && class_id > 1 && store.run.results.has_leaf;
-    if (isSaved && isConfined && this.editor.photo?.version === this.before.version) {
-      toast("Nothing changed. To paint a lesion outside a leaf, untick “Keep lesions inside leaves”.");
-    }
-    await maskDrawn();
-    this.line.remove();
-  }
+function abandon() {
+  stroke?.abandon();
+  stroke = null;
 }
 
 export function listenForPainting(editor) {
-  let stroke, panning, spaceHeld;
+  const begin = (place) => {
+    abandon();
+    if (chosen.tool.id !== "pan" && editor.photo) stroke = new Stroke(editor, place);
+  };
+  listenToPointers(begin);
+  listenToCursor(begin);
+  // A key that turns to another photo ends the stroke. This runs before the page is changed.
+  addEventListener("hashchange", finish);
+  $("size").oninput = sizeRing;
+  sizeRing();
+}
+
+function listenToPointers(begin) {
+  let pointer, panning, spaceHeld;
   for (const type of ["keydown", "keyup", "blur"]) {
     addEventListener(type, (event) => {
       if (event.key === " " || type === "blur") spaceHeld = type === "keydown";
     });
   }
-  const abandon = () => {
-    stroke?.line.remove();
-    stroke = panning = null;
-  };
   surface.oncontextmenu = (event) => event.preventDefault();
-  surface.onpointercancel = abandon;
   surface.onpointerleave = () => (ring.hidden = true);
   surface.onpointerdown = (event) => {
-    if (!event.isPrimary) return abandon(); // a second finger: this is a pinch
-    if (chosen.tool.id === "pan" || !editor.photo) return;
-    surface.setPointerCapture(event.pointerId);
-    if (spaceHeld || event.button) return void (panning = event);
-    toggleOverlay(true);
-    stroke = new Stroke(editor, event);
+    document.activeElement.blur(); // so that Space moves the photo, and presses no button
+    if (!event.isPrimary) return abandon(); // a second finger, however late, makes it a pinch
+    if (chosen.tool.id === "pan") return;
+    surface.setPointerCapture((pointer = event.pointerId));
+    if (spaceHeld || event.button) panning = event;
+    else begin(map.mouseEventToLatLng(event));
   };
   surface.onpointermove = (event) => {
-    moveRing(event);
-    if (panning) {
-      map.panBy([panning.clientX - event.clientX, panning.clientY - event.clientY], { animate: false });
-      panning = event;
-    }
-    if (stroke?.pointer === event.pointerId && stroke.tool.drags) stroke.add(event);
+    ring.hidden = !chosen.tool.sized;
+    place(ring, map.mouseEventToContainerPoint(event));
+    if (event.pointerId !== pointer) return;
+    stroke?.add(map.mouseEventToLatLng(event));
+    if (!panning) return;
+    map.panBy([panning.clientX - event.clientX, panning.clientY - event.clientY], { animate: false });
+    panning = event;
   };
-  surface.onpointerup = () => {
-    stroke?.finish();
-    stroke = panning = null;
+  surface.onpointerup = surface.onpointercancel = (event) => {
+    if (event.type === "pointerup") finish();
+    else abandon();
+    pointer = panning = null;
   };
-  // A key that turns to another photo ends the stroke. This runs before the page is changed.
-  addEventListener("hashchange", surface.onpointerup);
-  $("size").oninput = sizeRing;
 }
 
-function moveRing(event) {
-  const { x, y } = map.mouseEventToContainerPoint(event);
-  ring.hidden = !chosen.tool.sized;
-  Object.assign(ring.style, { left: `${x}px`, top: `${y}px` });
-  sizeRing();
+/** The cursor stands in for the mouse: arrows move it, and Enter puts the tool down and lifts it. */
+function listenToCursor(begin) {
+  let at;
+  const moveTo = (point) => {
+    const size = map.getSize();
+    at = L.point(Math.min(Math.max(point.x, 0), size.x), Math.min(Math.max(point.y, 0), size.y));
+    map.panBy(point.subtract(at), { animate: false }); // at the edge, it pushes the photo along
+    for (const mark of [cursor, ring]) place(mark, at);
+    ring.hidden = !chosen.tool.sized;
+    stroke?.add(map.containerPointToLatLng(at));
+  };
+  cursor.onfocus = () => moveTo(at ?? map.getSize().divideBy(2));
+  cursor.onblur = () => {
+    abandon();
+    ring.hidden = true;
+  };
+  cursor.onkeydown = (event) => {
+    if (event.key in ARROWS) {
+      const step = L.point(ARROWS[event.key]).multiplyBy(event.shiftKey ? LONG_STEP_PX : STEP_PX);
+      if (chosen.tool.id === "pan") map.panBy(step.multiplyBy(5), { animate: false });
+      else moveTo(at.add(step));
+    } else if (event.key === "Enter" && !event.repeat) {
+      if (stroke) finish();
+      else begin(map.containerPointToLatLng(at));
+      if (!chosen.tool.drags) finish();
+    } else if (event.key === "Escape") {
+      if (stroke) abandon();
+      else cursor.blur();
+    } else return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+}
+
+function place(mark, { x, y }) {
+  Object.assign(mark.style, { left: `${x}px`, top: `${y}px` });
 }
 
 function sizeRing() {

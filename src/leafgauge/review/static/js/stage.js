@@ -46,7 +46,7 @@ const Tiles = L.GridLayer.extend({
   },
 });
 
-let bounds, mask;
+let bounds, corner, mask;
 let layers = [];
 let drawn = Promise.resolve();
 const numbers = L.layerGroup();
@@ -71,7 +71,7 @@ export const maskDrawn = () => drawn;
 
 export function showLeafNumbers(leaves) {
   numbers.clearLayers();
-  for (const { leaf, x, y } of leaves) {
+  for (const { leaf, label_xy: [x, y] } of leaves) {
     const label = L.divIcon({ className: "leaf-number", html: String(+leaf), iconSize: [26, 20], iconAnchor: [13, 24] });
     L.marker([y, x], { icon: label, interactive: false, keyboard: false }).addTo(numbers);
   }
@@ -79,6 +79,7 @@ export function showLeafNumbers(leaves) {
 
 export function fit(animate = true) {
   if (!bounds) return;
+  corner = $("map").getBoundingClientRect();
   map.invalidateSize({ animate: false });
   map.fitBounds(bounds, { paddingTopLeft: [16, 44], paddingBottomRight: [16, 68], animate });
 }
@@ -88,7 +89,17 @@ export function toggleOverlay(shown = $("map").classList.contains("bare")) {
   $("overlay").ariaPressed = shown;
 }
 
-new ResizeObserver(() => $("viewer").hidden || map.invalidateSize({ animate: false })).observe($("map"));
+/** The photo keeps its place on the screen when a bar comes or goes, since a stroke may be under way. */
+function keepStill() {
+  if ($("viewer").hidden || !bounds) return;
+  const { left, top } = $("map").getBoundingClientRect();
+  map.invalidateSize({ animate: false, pan: false });
+  map.panBy([left - corner.left, top - corner.top], { animate: false });
+  corner = { left, top };
+}
+
+new ResizeObserver(keepStill).observe($("map"));
+matchMedia("(orientation: portrait)").onchange = () => $("viewer").hidden || fit(false);
 $("overlay").onclick = () => toggleOverlay();
 $("fit").onclick = () => fit();
 $("zoom-in").onclick = () => map.zoomIn();

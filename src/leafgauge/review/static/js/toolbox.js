@@ -6,7 +6,7 @@ import { map } from "./stage.js";
 export const TOOLS = [
   { id: "pan", key: "v", label: "Move", hint: "Drag to move, and scroll or pinch to zoom." },
   { id: "brush", key: "b", label: "Brush", drags: true, sized: true, hint: "Paint the chosen class. Hold Space to move." },
-  { id: "eraser", key: "e", label: "Eraser", drags: true, sized: true, hint: "Rub out the chosen class. Hold Space to move." },
+  { id: "eraser", key: "e", label: "Eraser", drags: true, sized: true, hint: "Rub out lesions or, with “Healthy leaf” chosen, the leaf." },
   { id: "fill", key: "f", label: "Fill", hint: "Click an area to give it the chosen class." },
   { id: "remove_lesion", key: "r", label: "Remove lesion", hint: "Click a lesion that isn't one." },
   { id: "remove_leaf", key: "d", label: "Remove leaf", needsLeaf: true, hint: "Click a leaf that shouldn't count." },
@@ -36,7 +36,7 @@ export function suggestClass(disease) {
 
 function toolButton(tool) {
   const title = `${tool.label} (${tool.key.toUpperCase()})`;
-  return element("button", { id: `tool-${tool.id}`, title, onclick: () => chooseTool(tool) }, icon(tool.id), tool.label);
+  return element("button", { id: `tool-${tool.id}`, title, onclick: () => chooseTool(tool) }, icon(tool.id), element("span", {}, tool.label));
 }
 
 function classButton(paint) {
