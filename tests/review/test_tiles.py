@@ -49,4 +49,4 @@ def test_a_line_shows_between_leaves_that_touch(level):
     leaf_map[:, 40:] = 300
     tile = decoded(mask_tile(Masks(np.ones((80, 80), np.uint8), leaf_map), CLASSES, level, 0, 0), "RGBA")
     border = int(40 * 2.0**level)
-    assert np.flatnonzero(tile[5, :, 3] == 255).tolist() == [border - 2, border - 1]
+    assert np.flatnonzero(tile[5, :, 3] == 255).tolist() == [border - 3, border - 2, border - 1]

@@ -19,7 +19,7 @@ from leafgauge.results.pictures import overlay_jpeg
 TILE_PX = 1024
 LEVELS = (-10, 6)
 
-_OUTLINE_PX = 2
+_OUTLINE_PX, _CASED_PX = 3, 5  # a leaf's outline has a dark casing around it
 _CASING = 1  # in the palette, where the background's outline would be
 _LESION_OPACITY = 40
 _LEAF_OPACITY = 8
@@ -47,7 +47,7 @@ def mask_tile(masks: Masks, classes: Classes, level: int, column: int, row: int)
     window = np.minimum(window, 127)
     indices, around = window * 2, _widened(window, _OUTLINE_PX)
     if classes.has_leaf:
-        indices[(_widened(window, 2 * _OUTLINE_PX) > 0) & (window == 0)] = _CASING
+        indices[(_widened(window, _CASED_PX) > 0) & (window == 0)] = _CASING
     # An outline lies around what it marks, so that it hides no pustule.
     np.copyto(indices, around * 2 + 1, where=(around > window) & (window < classes.first_disease))
     if masks.leaf_map is not None:
@@ -66,7 +66,7 @@ def mask_tile(masks: Masks, classes: Classes, level: int, column: int, row: int)
 def _scaled_window(values: np.ndarray, level: int, column: int, row: int) -> tuple[np.ndarray, np.ndarray]:
     """As `_window`, at the tile's scale and with room for outlines."""
     zoom = 2.0**level
-    window, inner = _window(values, int(TILE_PX / zoom), column, row, 2 * _OUTLINE_PX * 2 ** max(-level, 0))
+    window, inner = _window(values, int(TILE_PX / zoom), column, row, _CASED_PX * 2 ** max(-level, 0))
     for _ in range(-level):  # the highest value of four wins, so that no lesion is too small to show
         window = _even(window)
         window = np.maximum(window[::2], window[1::2])
