@@ -44,7 +44,9 @@ def small_photos(folder, count):
     rng = np.random.default_rng(0)
     leaves = [Image.fromarray(draw_leaf(rng, disease="early_blight")[0]) for _ in range(8)]
     for number in range(count):
-        leaves[number % len(leaves)].save(folder / f"{number}.jpg")
+        leaf = leaves[number % len(leaves)].copy()
+        leaf.paste(tuple(rng.integers(256, size=3).tolist()), (0, 0, 8, 8))  # a twin would be kept once
+        leaf.save(folder / f"{number}.jpg")
     return folder
 
 

@@ -22,8 +22,12 @@ def chromium():
 
 @contextmanager
 def serving(out, *options, port=0):
-    """Yields the server's process and its address, which is the same after a restart on the same port."""
-    command = [sys.executable, "-m", "leafgauge", "review", out, "--port", port, *options]
+    """Yields the server's process and its address, which is the same after a restart on the same port.
+
+    Without `out`, it is the home page's.
+    """
+    command = [sys.executable, "-m", "leafgauge", "review", *filter(None, [out]), "--no-browser"]
+    command += ["--port", port, *options]
     with (
         tempfile.TemporaryDirectory() as settings,
         subprocess.Popen(
@@ -37,6 +41,16 @@ def serving(out, *options, port=0):
             yield server, re.search(r"http\S+", server.stdout.readline())[0]
         finally:
             server.terminate()
+
+
+def tab_to(page, selector):
+    """Reach a control with the Tab key alone, or fail."""
+    target = page.locator(selector).filter(visible=True).first
+    for key in ["Tab"] * 60 + ["Shift+Tab"] * 60:
+        if target.evaluate("element => element === document.activeElement"):
+            return
+        page.keyboard.press(key)
+    raise AssertionError(f"The keyboard does not reach {selector}.")
 
 
 def wait_for_photo(page, name):

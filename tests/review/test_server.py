@@ -19,7 +19,7 @@ from leafgauge.measuring.masks import Masks
 from leafgauge.results.corrections import Corrections
 from leafgauge.results.stored import StoredRun
 from leafgauge.review import improve, table_keeper
-from leafgauge.review.routes import work
+from leafgauge.review.routes import measuring
 from leafgauge.review.server import serve
 from leafgauge.review.session import Session
 
@@ -196,8 +196,8 @@ def test_the_runs_own_model_is_found_and_once_moved_need_be_given_only_once(phot
 def test_moved_photos_are_explained_and_found_again(out, photos):
     moved = photos.rename(photos.with_name("moved"))
     with opened(out) as page:
-        assert "--photos" in page.get("/api/status").json()["problem"]
-        assert "--photos" in page.photo()["message"]
+        assert "on the Measure page" in page.get("/api/status").json()["problem"]
+        assert "on the Measure page" in page.photo()["message"]
         assert Image.open(io.BytesIO(page.get("/api/thumbnail?name=a.png").content)).size == (512, 512)
     with opened(out, photos=moved) as page:
         page.change("edit", edit=LINE)
@@ -207,7 +207,7 @@ def test_moved_photos_are_explained_and_found_again(out, photos):
 def test_a_folder_that_does_not_know_its_photos_is_told_where_they_are(out, photos):
     (out / ".journal.sqlite").unlink()  # as in a copy without the hidden files
     with opened(out) as page:
-        assert "--photos" in page.photo()["message"]
+        assert "on the Measure page" in page.photo()["message"]
     with opened(out, photos=photos) as page:
         page.change("edit", edit=LINE)
         assert page.table() == [("10.800", "corrected"), ("2.000", "")]
@@ -247,7 +247,7 @@ def test_only_the_runs_own_files_are_served(page, out, photos):
 
 
 def test_an_upload_over_the_limit_leaves_nothing(tmp_path, monkeypatch):
-    monkeypatch.setattr(work, "MAX_UPLOAD_MB", 1)
+    monkeypatch.setattr(measuring, "MAX_UPLOAD_MB", 1)
     with opened(tmp_path / "new") as page:
         for content in (bytes(10**6 + 1), iter([bytes(10**6), b"1"])):
             response = page.put("/api/upload?name=a.jpg", content=content)

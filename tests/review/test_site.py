@@ -1,15 +1,21 @@
+import os
+import shutil
+import subprocess
+import sys
 import webbrowser
 from contextlib import closing
 from pathlib import Path
 from queue import Queue
-from urllib.parse import urlparse
+from urllib.parse import quote, urlparse
 from urllib.request import url2pathname
 
+import httpx
 import pytest
 from fastapi.testclient import TestClient
+from review_client import opened
 
 from leafgauge.review.browser import opened_in_browser
-from leafgauge.review.projects import Projects
+from leafgauge.review.projects import Projects, settings_folder
 from leafgauge.review.site import create_site
 
 SECRET = "a-secret-for-the-tests"
@@ -22,7 +28,9 @@ def projects():
 
 
 def client(projects, **options):
-    return TestClient(create_site(projects, SECRET, **options), base_url="http://127.0.0.1:8765")
+    return TestClient(
+        create_site(projects, SECRET, stop=lambda: None, **options), base_url="http://127.0.0.1:8765"
+    )
 
 
 @pytest.mark.parametrize(
@@ -80,3 +88,81 @@ def test_the_browsers_command_line_holds_no_secret(monkeypatch):
         assert SECRET not in address and SECRET in file.read_text()
         assert file.stat().st_mode & 0o077 == 0
     assert not file.exists()
+
+
+def test_a_folder_is_measured_where_it_lies_and_stays_among_the_recent_projects(projects, photos, home):
+    site, asked = client(projects), {"name": "Müller 2027", "photos": quote(str(photos))}
+    key = site.post(f"/{SECRET}/api/projects", json=asked).json()
+    assert "exists already" in site.post(f"/{SECRET}/api/projects", json=asked).json()["message"]
+    projects.close()
+    with closing(Projects()) as later:
+        site = client(later)
+        (recent,) = site.get(f"/{SECRET}/api/projects").json()["recent"]
+        assert recent["path"] == str(home / "leafgauge projects" / "Müller 2027")
+        assert site.post(f"/{SECRET}/api/projects/open", json={"folder": recent["id"]}).json() == key
+        files = site.get(f"/{SECRET}/{key}/api/files").json()
+        assert ([photo["name"] for photo in files["photos"]], files["can_drop"]) == (
+            ["a.png", "b.png"],
+            False,
+        )
+        site.post(f"/{SECRET}/api/projects/{key}/forget")
+        assert later.recent() == [] and Path(recent["path"]).is_dir()
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        *(
+            {"name": name}
+            for name in ("", " ", "..", "../x", "a/b", "a\\b", ".hidden", "x.", "a\0", "a" * 61)
+        ),
+        {"name": "x", "photos": "/no/such/folder"},
+        {"name": "x", "photos": "~"},
+        {"name": "x", "inside": "relative"},
+    ],
+)
+def test_a_refused_project_leaves_nothing(projects, home, asked):
+    assert client(projects).post(f"/{SECRET}/api/projects", json=asked).status_code == 400
+    assert not list(home.iterdir())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_folder_whose_name_is_no_valid_text_can_be_entered(projects, photos, tmp_path):
+    photos.rename(tmp_path / os.fsdecode(b"M\xfcller 100%"))
+    site = client(projects)
+    (found,) = site.get(f"/{SECRET}/api/folder", params={"folder": quote(f' "{tmp_path}" ')}).json()[
+        "folders"
+    ]
+    assert site.get(f"/{SECRET}/api/folder", params={"folder": found["id"]}).json()["photos"] == 2
+    key = site.post(f"/{SECRET}/api/projects", json={"name": "x", "photos": found["id"]}).json()
+    assert len(site.get(f"/{SECRET}/{key}/api/files").json()["photos"]) == 2
+
+
+def test_moved_photos_are_found_on_the_page_and_need_be_found_only_once(projects, out, photos, tmp_path):
+    moved, other = photos.rename(tmp_path / "moved"), tmp_path / "other"
+    other.mkdir()
+    shutil.copy(moved / "a.png", other / "c.png")
+    site, key = client(projects), projects.open(out)
+    assert site.get(f"/{SECRET}/{key}/api/status").json()["problem"].endswith("on the Measure page.")
+    assert (
+        "none of this" in site.post(f"/{SECRET}/api/projects/{key}/photos", json={"folder": str(other)}).text
+    )
+    site.post(f"/{SECRET}/api/projects/{key}/photos", json={"folder": str(moved)})
+    assert site.get(f"/{SECRET}/{key}/api/photo?name=a.png").json()["percent"] == 10
+    projects.close()
+    with opened(out) as page:
+        assert page.photo()["percent"] == 10
+
+
+def test_a_second_start_finds_the_first_and_quit_stops_it():
+    command = [sys.executable, "-m", "leafgauge", "review", "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as first:
+        try:
+            address = first.stdout.readline().split()[1]
+            assert subprocess.check_output(command, text=True, timeout=60).split()[1] == address
+            assert (settings_folder() / "home-address").stat().st_mode & 0o077 == 0
+            httpx.post(f"{address}api/quit", trust_env=False, timeout=60)
+            assert first.wait(60) == 0
+        finally:
+            first.kill()
+    assert not (settings_folder() / "home-address").exists()

@@ -11,6 +11,7 @@ from leafgauge.cli.convert import convert
 from leafgauge.cli.demo import demo
 from leafgauge.cli.diagrams import diagrams
 from leafgauge.cli.evaluate import evaluate
+from leafgauge.cli.launcher import launcher
 from leafgauge.cli.marker import marker
 from leafgauge.cli.measure import measure
 from leafgauge.cli.models import models
@@ -31,6 +32,7 @@ app.command()(demo)
 app.command()(models)
 app.command()(measure)
 app.command()(review)
+app.command()(launcher)
 app.command()(trial)
 app.command()(agree)
 app.command()(diagrams)

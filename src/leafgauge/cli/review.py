@@ -6,12 +6,14 @@ from typing import Annotated
 import typer
 
 from leafgauge.cli.terminal import say
+from leafgauge.core.errors import LeafgaugeError
 
 
 def review(
     out: Annotated[
-        Path, typer.Argument(metavar="OUT", help="A results folder, or a new folder to start one.")
-    ],
+        Path | None,
+        typer.Argument(metavar="[OUT]", help="A results folder, or a new one.  [default: the home page]"),
+    ] = None,
     port: Annotated[
         int | None,
         typer.Option(min=0, max=65535, help="Port on this computer.  [default: 8765, or the next free]"),
@@ -22,18 +24,41 @@ def review(
     ] = None,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
 ) -> None:
-    """Check and correct results in the browser, and teach the model."""
+    """Measure, check and correct in the browser."""
     import sys
+    import time
     from contextlib import ExitStack, suppress
 
-    from leafgauge.review.browser import opened_in_browser
+    from leafgauge.review.browser import BROWSER_START_S, opened_in_browser
+    from leafgauge.review.running import AlreadyRunning, sole_home
     from leafgauge.review.server import serve
 
-    def ready(address: str) -> None:
-        say(f"Open {address} in your browser. Press Ctrl+C to stop.")
-        if not no_browser and sys.stdout.isatty():
-            with suppress(OSError):
-                browser.enter_context(opened_in_browser(address))
+    if out is None and (photos or model):
+        raise LeafgaugeError("--photos and --model belong to one results folder. Give that folder too.")
+    opens_browser = not no_browser and (out is None or sys.stdout.isatty())  # a launcher has no terminal
+    leave_address = None
 
-    with ExitStack() as browser:
-        serve(out.expanduser(), port=port, photos=photos and photos.expanduser(), model=model, ready=ready)
+    def show(address: str) -> None:
+        if opens_browser:
+            with suppress(OSError):  # the address is printed too
+                stack.enter_context(opened_in_browser(address))
+
+    def ready(address: str) -> None:
+        if leave_address:
+            leave_address(address)
+        say(f"Open {address} in your browser. Press Ctrl+C to stop.")
+        if out and port:
+            say(f"With --port, anyone on this computer can open {out} at that port, though no other folder.")
+        show(address)
+
+    with ExitStack() as stack:
+        try:
+            if out is None and port is None:
+                leave_address = stack.enter_context(sole_home())
+        except AlreadyRunning as running:
+            say(f"Open {running.address} in your browser. leafgauge is running there already.")
+            show(running.address)
+            time.sleep(BROWSER_START_S if opens_browser else 0)
+        else:
+            out, photos = out and out.expanduser(), photos and photos.expanduser()
+            serve(out, port=port, photos=photos, model=model, ready=ready)

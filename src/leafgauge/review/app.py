@@ -9,17 +9,18 @@ from leafgauge.core.errors import LeafgaugeError
 from leafgauge.photos.names import as_text
 from leafgauge.review.editor import Conflict
 from leafgauge.review.open_run import UnknownPhoto
-from leafgauge.review.routes import downloads, photos, work
+from leafgauge.review.page_words import explained
+from leafgauge.review.routes import downloads, measuring, photos, work
 from leafgauge.review.session import Session
 
 _TEMPLATES = Environment(loader=PackageLoader("leafgauge.review"), autoescape=True)
-_STATUSES = {Conflict: 409, UnknownPhoto: 404, work.TooLarge: 413, RequestValidationError: 422}
+_STATUSES = {Conflict: 409, UnknownPhoto: 404, measuring.TooLarge: 413, RequestValidationError: 422}
 
 
 def create_app(session: Session) -> FastAPI:
     """It is served below the project's address, so its page names every route by a relative address."""
     app = new_app()
-    for routes in (photos, work, downloads):
+    for routes in (photos, measuring, work, downloads):
         app.include_router(routes.router(session))
     app.get("/")(lambda: HTMLResponse(render("page.html")))
     return app
@@ -38,7 +39,7 @@ def render(template: str) -> str:
 
 def _explain(_: Request, error: Exception) -> JSONResponse:
     status = _STATUSES.get(type(error), 500 if isinstance(error, OSError) else 400)
-    message = str(error)
+    message = explained(error)
     if isinstance(error, RequestValidationError):
         problem = error.errors()[0]
         message = f"{problem['loc'][-1]}: {problem['msg']}."

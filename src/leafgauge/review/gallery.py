@@ -12,6 +12,7 @@ from leafgauge.measuring.flags import doubts
 from leafgauge.measuring.rows import PhotoRow
 from leafgauge.results.corrections import State
 from leafgauge.results.pictures import overlay_jpeg
+from leafgauge.review.page_words import in_page_words
 
 THUMBNAIL_PX = 400
 
@@ -43,7 +44,7 @@ def listing(
             "grade": row.grade,
             "review": row.review,
             "flags": row.flags,
-            "message": row.message,
+            "message": row.message and in_page_words(row.message),
             "revision": state.revision if state else 0,
         }
         entry |= newer.get(row.photo, {})

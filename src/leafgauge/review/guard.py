@@ -13,7 +13,7 @@ MAX_JSON_BYTES = 2_000_000
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:[0-9]{1,5})?", re.IGNORECASE)
 _NO_SECRET = "leafgauge was started again, so this tab can save nothing. Go on in the tab that it opened."
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data: blob:; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",  # the address holds the secret
     "X-Content-Type-Options": "nosniff",

@@ -15,6 +15,7 @@ from multiprocessing.process import BaseProcess
 from typing import Any, Literal
 
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.review.page_words import explained
 
 Progress = Callable[[float, str], None]  # the share done, and what is being done
 Work = partial[Any]  # called with `progress=`, after pickling
@@ -73,7 +74,7 @@ class Jobs:
                 try:
                     status = replace(status, **receiver.recv())
                 except (EOFError, OSError):
-                    lost = "The work stopped unexpectedly, perhaps for lack of memory. See the terminal."
+                    lost = "The work stopped unexpectedly, perhaps for lack of memory. Try again."
                     status = replace(status, state="failed", message=lost)
         process.join()
         is_cancelled = self._is_cancelled and status.state != "done"
@@ -105,7 +106,7 @@ def _run(work: Work, sender: Connection) -> None:
         work(progress=progress)
         sender.send({"state": "done", "share": 1.0, "message": "Done."})
     except (LeafgaugeError, OSError) as error:
-        sender.send({"state": "failed", "message": str(error)})
+        sender.send({"state": "failed", "message": explained(error)})
 
 
 def _end_with_server() -> None:

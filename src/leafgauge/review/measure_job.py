@@ -19,7 +19,7 @@ def check_same_names(stored: StoredRun, inputs: list[Path]) -> None:
         with suppress(PhotoError):  # it was deleted
             raise LeafgaugeError(
                 f"Measuring {inputs[0]} would not keep the name {name} for {stored.source(name).path}. "
-                "Start leafgauge review again with --photos and the very folder that was measured."
+                "Choose the very folder that was measured, on the Measure page."
             )
 
 

@@ -13,6 +13,7 @@ from leafgauge.results.journal import open_journal
 from leafgauge.results.stored import noted_model
 from leafgauge.review.improve import improved_models
 from leafgauge.review.outcome import is_judged_worse
+from leafgauge.review.page_words import in_page_words
 
 
 class ModelChoices:
@@ -21,6 +22,12 @@ class ModelChoices:
         self._journal = ResultsFolder(out).journal_path
         self._given = {"given": model_folder(given).resolve()} if given else {}
         self.described()  # a folder that is no model is refused at once
+
+    def offer(self, folder: Path) -> str:
+        """Add a model folder of the user's, and return its id."""
+        read_config(model_folder(folder))
+        self._given = {"given": folder.resolve()}
+        return "given"
 
     def folders(self) -> dict[str, Path]:
         bundled = sorted(bundled_models().items(), key=lambda entry: entry[0] != DEFAULT_MODEL)
@@ -54,7 +61,9 @@ class ModelChoices:
                 "id": model_id,
                 "name": folder.name,
                 "diseases": (config := read_config(folder)).class_table.diseases,
-                "limits": f"{config.caveat} {config.limits}".strip(),
+                "crop": config.crop if folder in bundled_models().values() else "",
+                "kind": config.kind,
+                "limits": in_page_words(f"{config.caveat} {config.limits}".strip()),
             }
             for model_id, folder in self.folders().items()
             if not is_judged_worse(folder) or folder.resolve() == self._remembered()
@@ -74,6 +83,5 @@ class ModelChoices:
         if stand_ins := [*self._given.values(), *named]:  # a bundled model may have been updated since
             return stand_ins[0]
         raise LeafgaugeError(
-            f"These results don't record where the model {name} is. "
-            "Start leafgauge review again with --model and its folder."
+            f"These results don't record where the model {name} is. Choose its folder on the Measure page."
         )

@@ -24,6 +24,7 @@ from leafgauge.results.pictures import overlay_jpeg
 from leafgauge.results.stored import StoredRun
 from leafgauge.review.editor import OTHER_PHOTO, Editor
 from leafgauge.review.gallery import THUMBNAIL_PX, doubtful_first, listing, thumbnail_of
+from leafgauge.review.page_words import in_page_words
 
 _MOST_LEAVES_LISTED = 300
 
@@ -65,7 +66,7 @@ class OpenRun:
         return {
             "id": self.id,
             "model": model["name"],
-            "caveat": model.get("caveat", ""),
+            "caveat": in_page_words(model.get("caveat", "")),
             "has_leaf": self.classes.has_leaf,
             "quantity": Overview(self.classes).quantity,
             "classes": [{"id": index, "name": name, "colour": colour} for index, (name, colour) in paints],
@@ -126,7 +127,7 @@ class OpenRun:
         notes = [FLAGS.get(flag, flag) for flag in doubts(row.flags)]
         leaves = zip(measured.leaves[:_MOST_LEAVES_LISTED], masks.leaves(), strict=False)
         return {
-            "notes": [remark, *notes] if remark else notes,
+            "notes": [in_page_words(remark), *notes] if remark else notes,
             "facts": [FLAGS[flag] for flag in row.flags if flag in FACTS],
             "flags": row.flags,
             "leaf_mm2": row.leaf_mm2,

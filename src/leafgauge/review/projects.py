@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import threading
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -11,9 +12,11 @@ import typer
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import write_bytes
+from leafgauge.photos.find import find_photos
 from leafgauge.review.session import Session
 
 _MOST_RECENT = 30
+_PLAIN_NAME = re.compile(r'(?![.])[^\x00-\x1f\ud800-\udfff/\\:*?"<>|]{1,60}(?<![.])')  # on every system
 
 
 def settings_folder() -> Path:
@@ -30,7 +33,6 @@ class Projects:
     def __init__(self) -> None:
         self._sessions: dict[str, Session] = {}
         self._lock = threading.RLock()
-        self._closing = ExitStack()
         self._recent_file = settings_folder() / "recent.json"
 
     def open(self, folder: Path, *, photos: Path | None = None, model: str | None = None) -> str:
@@ -38,9 +40,36 @@ class Projects:
         with self._lock:
             if (key := project_id(folder)) not in self._sessions:
                 self._sessions[key] = Session(folder, photos=photos, model=model)
-                self._closing.callback(self._sessions[key].close)
             self._write_recent([folder.resolve(), *self._recent_without(key)])
             return key
+
+    def create(self, name: str, inside: Path | None = None, photos: Path | None = None) -> str:
+        """Start a project in a new folder, for dropped photos or those in `photos`, and return its id."""
+        if not _PLAIN_NAME.fullmatch(name := name.strip()):
+            raise LeafgaugeError(
+                'Give a name of up to 60 letters, without / \\ : * ? " < > | or a dot at an end.'
+            )
+        folder = (inside or self.usual_place()) / name
+        if photos:
+            find_photos(photos)  # a folder without photos is refused before anything is made
+        with self._lock:
+            if folder.exists():
+                raise LeafgaugeError(f"{folder} exists already. Give another name.")
+            self._close(project_id(folder))  # one of this name was deleted while it was open
+            key = self.open(folder)
+            if photos:
+                self._sessions[key].choose_photos(photos)
+            return key
+
+    @staticmethod
+    def usual_place() -> Path:
+        return Path.home() / "leafgauge projects"
+
+    def open_ids(self) -> list[str]:
+        return list(self._sessions)
+
+    def is_busy(self, key: str) -> bool:
+        return bool((session := self._sessions.get(key)) and session.jobs.is_running())
 
     def session(self, key: str) -> Session:
         if session := self._sessions.get(key):
@@ -54,12 +83,22 @@ class Projects:
         return []
 
     def forget(self, key: str) -> None:
-        """Take a project off the list. Its folder stays as it is."""
+        """Close a project, and take it off the list. Its folder stays as it is."""
         with self._lock:
+            if self.is_busy(key):
+                raise LeafgaugeError("Work is running in this project. Wait for it, or cancel it.")
             self._write_recent(self._recent_without(key))
+            self._close(key)
 
     def close(self) -> None:
-        self._closing.close()
+        with ExitStack() as closing:  # one that fails must not keep the others' tables from being written
+            for session in self._sessions.values():
+                closing.callback(session.close)
+
+    def _close(self, key: str) -> None:
+        if session := self._sessions.pop(key, None):
+            with suppress(LeafgaugeError):  # the tables catch up when it is next opened
+                session.close()
 
     def _recent_without(self, key: str) -> list[Path]:
         return [folder for folder in self.recent() if project_id(folder) != key]

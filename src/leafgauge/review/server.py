@@ -20,32 +20,39 @@ DEFAULT_PORTS = range(8765, 8785)
 
 
 def serve(
-    out: Path,
+    out: Path | None = None,
     *,
     port: int | None = None,
     photos: Path | None = None,
     model: str | None = None,
     ready: Callable[[str], None] = print,
 ) -> None:
-    """Serve until interrupted. `ready` is told the address. Port 0 is any free one.
+    """Serve a project, or else the home page, until interrupted or quit. `ready` is told the address.
 
-    With a fixed port, `out` is also served with no secret, for a script that knows only the port.
+    Port 0 is any free one. With a fixed port, `out` is also served with no secret, for a script that knows
+    only the port.
     """
     secret = _secret()
     with _listening(port) as listener, closing(Projects()) as projects:
-        key = projects.open(out, photos=photos, model=model)
+        key = projects.open(out, photos=photos, model=model) if out else None
+
+        def stop() -> None:
+            server.should_exit = True
+
         config = uvicorn.Config(
-            create_site(projects, secret, unguarded=key if port else None),
+            create_site(projects, secret, stop=stop, unguarded=key if port else None),
             log_level="warning",
             proxy_headers=False,
             ws="none",
             timeout_graceful_shutdown=5,
         )
+        server = uvicorn.Server(config)
         # uvicorn raises the signal again once it has stopped, and the tables are still to be written then.
         earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
-            ready(f"http://127.0.0.1:{listener.getsockname()[1]}/{secret}/{key}/")
-            uvicorn.Server(config).run([listener])
+            home = f"http://127.0.0.1:{listener.getsockname()[1]}/{secret}/"
+            ready(f"{home}{key}/" if key else home)
+            server.run([listener])
         signal.signal(signal.SIGTERM, earlier)
 
 

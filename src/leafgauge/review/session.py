@@ -1,7 +1,8 @@
-"""All that one server holds: its folder's run, the uploads, and the work in the background."""
+"""All that a server holds of one project: its run, its photos, and the work in the background."""
 
 import threading
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,25 +11,29 @@ from filelock import FileLock, Timeout
 
 from leafgauge.batch.update import apply_corrections
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.measuring.options import checked_measuring_options
 from leafgauge.results.corrections import CORRECTIONS, Corrections
 from leafgauge.results.folder import RUN_FILE
 from leafgauge.results.stored import StoredRun
+from leafgauge.review.choices import Choices
 from leafgauge.review.editor import Conflict
 from leafgauge.review.improve import MODELS, check_ready, discard_unfinished, improve
 from leafgauge.review.jobs import Jobs
 from leafgauge.review.measure_job import check_same_names, measure_for_page
 from leafgauge.review.model_choices import ModelChoices
 from leafgauge.review.open_run import OpenRun
+from leafgauge.review.page_words import in_page_words
+from leafgauge.review.project_photos import ProjectPhotos
+from leafgauge.review.removal import remove_photos
 from leafgauge.review.table_keeper import TableKeeper
-from leafgauge.review.uploads import UPLOADS, Uploads
+from leafgauge.review.uploads import UPLOADS
 
 _LOCK_FILE = ".review.lock"
 
 
 class Session:
     def __init__(self, out: Path, *, photos: Path | None = None, model: str | None = None) -> None:
-        self.out, self._photos = out.absolute(), photos
+        self.out = out.absolute()
+        self.photos = ProjectPhotos(self.out, photos)
         self.models = ModelChoices(self.out, model)
         self.jobs = Jobs()
         self.tables = TableKeeper(self._update_tables)
@@ -40,8 +45,6 @@ class Session:
         self._folder_lock = _locked(out, is_new=stored is None)
         Corrections(self.out).recover()
         discard_unfinished(self.out)
-        uploads = Uploads(self.out)
-        self.uploads = uploads if stored is None or self._is_of(stored, uploads) else None
         self.run_if_any()
         self.tables.try_to_catch_up()  # before the gallery shows them
 
@@ -55,7 +58,7 @@ class Session:
             raise LeafgaugeError(self.tables.problem)
 
     def stored(self) -> StoredRun | None:
-        return StoredRun(self.out, photos=self._photos) if (self.out / RUN_FILE).exists() else None
+        return self.photos.stored()
 
     def run_if_any(self) -> OpenRun | None:
         """Opened anew whenever someone else has measured into the folder."""
@@ -75,18 +78,52 @@ class Session:
             return run
         raise Conflict("The photos are being measured, or are still to be. Try again when that is done.")
 
-    def start_measuring(self, model_id: str, dpi: float | None) -> None:
-        checked_measuring_options(dpi=dpi)
-        stored = self.stored()
-        if self.uploads and not self.uploads.count:
-            raise LeafgaugeError("Add some photos first.")
-        inputs = [self.uploads.folder] if self.uploads else stored.inputs() if stored else []
-        if stored:
-            check_same_names(stored, inputs)
-        is_as_before = stored and stored.record["options"].get("dpi") == dpi
-        options = {} if is_as_before else {"dpi": dpi or False}
-        work = partial(measure_for_page, inputs, self.models.folder(model_id), self.out, options)
+    def add_photo(self, name: str, content: bytes) -> tuple[str, bool]:
+        """Returns the name that it is kept under, and whether it is new to the project."""
+        with self._photos_at_rest():
+            if (uploads := self.photos.uploads()) is None:
+                raise LeafgaugeError(f"This project's photos lie in their own folder. Put {name} there.")
+            before = uploads.count
+            return uploads.add(name, content), uploads.count > before
+
+    def remove_photos(self, names: Collection[str]) -> None:
+        with self._photos_at_rest():
+            with self.tables.changing():
+                remove_photos(self.out, self.photos, names)
+            self.tables.try_to_catch_up()
+
+    def put_back_photos(self, names: Collection[str]) -> None:
+        with self._photos_at_rest():
+            with self.tables.changing():
+                for name in {photo.name for photo in self.photos.listed() if photo.state == "excluded"}:
+                    if name in names:
+                        Corrections(self.out).exclude(name, False)
+            self.tables.try_to_catch_up()
+
+    def choose_photos(self, folder: Path) -> None:
+        with self._photos_at_rest():
+            self.photos.choose_folder(folder)
+            with self._opening:
+                self._stamp = None  # so that the run is opened anew, and looks there
+            self.tables.try_to_catch_up()
+
+    def choose_model(self, folder: Path) -> str:
+        model_id = self.models.offer(folder)
+        if run := self.run_if_any():
+            self.models.remember(run.stored.record)
+        return model_id
+
+    def start_measuring(self, model_id: str, choices: Choices | None = None) -> None:
+        """Without `choices`, the folder's last run supplies them."""
         with self.tables.updating:
+            stored, inputs = self.stored(), self.photos.inputs()
+            earlier = stored.record["options"] if stored and stored.record.get("finished") else {}
+            options = choices.options(earlier) if choices else {}
+            if not self.photos.sources():
+                raise LeafgaugeError("Add some photos first.")
+            if stored:
+                check_same_names(stored, inputs)
+            work = partial(measure_for_page, inputs, self.models.folder(model_id), self.out, options)
             self.jobs.start("measure", work)
 
     def start_improving(self, minutes: float) -> None:
@@ -100,7 +137,7 @@ class Session:
         job = self.jobs.status  # first, so that a job that is reported done has its results
         run = self.run_if_any()
         problem = self.tables.problem or (run and run.missing_photos())
-        return {"job": job, "results": run and run.id, "problem": problem}
+        return {"job": job, "results": run and run.id, "problem": problem and in_page_words(problem)}
 
     def _update_tables(self) -> None:
         if (run := self.run_if_any()) is None:
@@ -109,7 +146,7 @@ class Session:
             return
         self._is_updating = True
         try:
-            apply_corrections(self.out, photos=self._photos)
+            apply_corrections(self.out, photos=self.photos.chosen_folder())
         finally:
             if (stored := self.stored()) and OpenRun.id_of(stored) == run.id:  # it rewrote run.json itself
                 self._stamp = self._record_stamp()
@@ -122,11 +159,13 @@ class Session:
             return status.st_mtime_ns, status.st_size
         return None
 
-    @staticmethod
-    def _is_of(stored: StoredRun, uploads: Uploads) -> bool:
-        with suppress(LeafgaugeError):
-            return [path.resolve() for path in stored.inputs()] == [uploads.folder.resolve()]
-        return False
+    @contextmanager
+    def _photos_at_rest(self) -> Iterator[None]:
+        """A run measures the photos that were there when it started, so none may come or go meanwhile."""
+        with self.tables.updating:
+            if self.jobs.is_running("measure"):
+                raise Conflict("The photos are being measured. Try again when that is done.")
+            yield
 
 
 def _locked(out: Path, *, is_new: bool) -> FileLock:
@@ -135,8 +174,7 @@ def _locked(out: Path, *, is_new: bool) -> FileLock:
         raise LeafgaugeError(f"{out} is a file. Give a results folder, or a new folder.")
     if is_new and {path.name for path in out.glob("[!.]*")} - {UPLOADS, CORRECTIONS, MODELS}:
         raise LeafgaugeError(
-            f"{out} holds other files, and no results. Give the output folder of leafgauge measure, "
-            "or a new folder."
+            f"{out} holds other files, and no results. Choose a folder of results, or a new folder."
         )
     out.mkdir(parents=True, exist_ok=True)
     lock = FileLock(out / _LOCK_FILE, thread_local=False)
@@ -144,6 +182,6 @@ def _locked(out: Path, *, is_new: bool) -> FileLock:
         lock.acquire(timeout=0)
     except Timeout:
         raise LeafgaugeError(
-            f"{out} is already open in another leafgauge review. Use that, or stop it."
+            f"{out} is already open in another leafgauge. Use that one, or quit it."
         ) from None
     return lock

@@ -9,7 +9,8 @@ The secret is in the path, since a browser would send a cookie to every other po
 """
 
 import mimetypes
-from functools import cache
+from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 
 from fastapi import FastAPI
@@ -20,22 +21,29 @@ from starlette.types import Receive, Scope, Send
 from leafgauge.review.app import create_app, new_app, render
 from leafgauge.review.guard import Guard
 from leafgauge.review.projects import Projects
+from leafgauge.review.routes import home
+
+_APPS_KEPT = 32
 
 
-def create_site(projects: Projects, secret: str, *, unguarded: str | None = None) -> FastAPI:
+def create_site(
+    projects: Projects, secret: str, *, stop: Callable[[], None], unguarded: str | None = None
+) -> FastAPI:
     """`unguarded` is the id of a project that is also served at `/`, with no secret."""
     mimetypes.add_type("text/javascript", ".js")  # Windows may list it as plain text, which no browser runs
-    app_of = cache(lambda key: create_app(projects.session(key)))
+    app_of = lru_cache(_APPS_KEPT)(create_app)
 
     async def project(scope: Scope, receive: Receive, send: Send) -> None:
-        await app_of(scope["path_params"].pop("project"))(scope, receive, send)
+        await app_of(projects.session(scope["path_params"].pop("project")))(scope, receive, send)
 
     site = new_app()
     site.add_middleware(Guard, secret=None if unguarded else secret)
     site.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
+    site.get(f"/{secret}/")(lambda: HTMLResponse(render("home.html")))
+    site.include_router(home.router(projects, stop), prefix=f"/{secret}")
     site.mount(f"/{secret}/{{project}}", project)
     if unguarded:
-        site.mount("/", app_of(unguarded))
+        site.mount("/", app_of(projects.session(unguarded)))
     else:
         site.get("/")(lambda: HTMLResponse(render("locked.html")))
     return site

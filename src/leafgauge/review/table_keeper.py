@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.review.page_words import explained
 
 QUIET_S = 2.0  # rewriting the tables between two strokes would slow the second
 
@@ -43,7 +44,9 @@ class TableKeeper:
         try:
             self.catch_up()
         except (LeafgaugeError, OSError) as error:
-            self.problem = f"The corrections are saved, but the tables don't hold them yet. {error}"
+            self.problem = (
+                f"The corrections are saved, but the tables don't hold them yet. {explained(error)}"
+            )
 
     def stop(self) -> None:
         if self._timer:

@@ -1,30 +1,20 @@
-"""For the start page and the page that improves the model."""
+"""For the frame of every page, and the page that improves the model."""
 
 from collections import Counter
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, HTTPException, Request
-from fastapi.concurrency import run_in_threadpool
+from fastapi import APIRouter, HTTPException
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
-from starlette.requests import ClientDisconnect
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.photos.names import as_text
+from leafgauge.review.choices import Choices
 from leafgauge.review.improve import PICTURES, improved_models, teaching_states
 from leafgauge.review.jobs import JobStatus
 from leafgauge.review.outcome import read_outcome
+from leafgauge.review.page_words import explained
 from leafgauge.review.session import Session
-from leafgauge.review.uploads import MAX_UPLOAD_MB, upload_path
-
-
-class TooLarge(LeafgaugeError):
-    pass
-
-
-class MeasureRequest(BaseModel):
-    model: str
-    dpi: float | None = None
 
 
 class ImproveRequest(BaseModel):
@@ -37,35 +27,16 @@ def router(session: Session) -> APIRouter:
 
     @routes.get("/run")
     def run() -> dict[str, Any]:
-        results, stored, uploads = session.run_if_any(), session.stored(), session.uploads
+        results, stored = session.run_if_any(), session.stored()
         folder = as_text(session.out.resolve().name)
         return {
             "folder": folder,
             "results": results and results.described(),
             "resume": stored is not None and results is None and not session.jobs.is_running(),
             "model": stored and stored.record["model"]["name"],
-            "dpi": stored and stored.record["options"].get("dpi"),
+            "choices": Choices.of(stored.record["options"] if stored else {}),
             "models": session.models.described(),
-            "uploads": uploads
-            and {
-                "count": uploads.count,
-                "max_mb": MAX_UPLOAD_MB,
-                "folder": f"{folder}/{uploads.folder.name}",
-            },
         }
-
-    @routes.put("/upload")
-    async def upload(name: str, request: Request) -> dict[str, Any]:
-        if (uploads := session.uploads) is None:
-            raise LeafgaugeError("These results are of photos elsewhere. Add yours there, and measure again.")
-        upload_path(name)
-        kept = await run_in_threadpool(uploads.add, name, await _body(name, request))
-        return {"name": kept, "count": uploads.count}
-
-    @routes.post("/measure")
-    def measure(asked: MeasureRequest) -> JobStatus:
-        session.start_measuring(asked.model, asked.dpi)
-        return JobStatus("measure")
 
     @routes.post("/improve")
     def improve(asked: ImproveRequest) -> JobStatus:
@@ -96,26 +67,11 @@ def router(session: Session) -> APIRouter:
     return routes
 
 
-async def _body(name: str, request: Request) -> bytes:
-    too_large = TooLarge(f"{name} is over the limit of {MAX_UPLOAD_MB} MB. Use leafgauge measure for it.")
-    if int(request.headers.get("content-length", 0)) > MAX_UPLOAD_MB * 10**6:
-        raise too_large
-    content = bytearray()
-    try:
-        async for chunk in request.stream():
-            content += chunk
-            if len(content) > MAX_UPLOAD_MB * 10**6:
-                raise too_large
-    except ClientDisconnect:
-        raise LeafgaugeError(f"{name} arrived only in part.") from None
-    return bytes(content)
-
-
 def _obstacle(session: Session) -> str | None:
     try:
         session.model_to_improve()
     except LeafgaugeError as error:
-        return str(error)
+        return explained(error)
     return None
 
 

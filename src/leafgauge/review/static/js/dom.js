@@ -1,5 +1,7 @@
 // Building the page. Text always goes in as text, never as markup.
 
+import { ServerError } from "./api.js";
+
 export const $ = (id) => document.getElementById(id);
 
 export function element(tag, properties = {}, ...children) {
@@ -8,14 +10,16 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
-export function icon(name) {
+export function symbol(className, href) {
   const [svg, use] = ["svg", "use"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
-  svg.classList.add("icon");
-  use.setAttribute("href", `/static/icons.svg#${name}`);
+  svg.classList.add(className);
+  svg.ariaHidden = true;
+  use.setAttribute("href", href);
   svg.append(use);
   return svg;
 }
 
+export const icon = (name) => symbol("icon", `/static/icons.svg#${name}`);
 export const note = (text) => element("p", { className: "note" }, text);
 export const words = (name) => name.replaceAll("_", " ");
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
@@ -39,3 +43,32 @@ export function toast(message) {
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => showText("toast", ""), 2500 + 45 * message.length);
 }
+
+/** For a refusal that belongs beside its form, and must stay until it is dealt with. */
+export async function showingProblemIn(id, work) {
+  $(id).textContent = "";
+  try {
+    await work();
+  } catch (error) {
+    if (!(error instanceof ServerError)) throw error;
+    $(id).textContent = error.message;
+  }
+}
+
+export async function confirmed(question, action) {
+  const buttons = [element("button", {}, "Cancel"), element("button", { value: "yes", className: "primary" }, action)];
+  const form = element("form", { method: "dialog", className: "buttons" }, ...buttons);
+  const dialog = element("dialog", { className: "question", ariaLabel: question }, element("p", {}, question), form);
+  document.body.append(dialog);
+  dialog.showModal();
+  await new Promise((done) => (dialog.onclose = done));
+  dialog.remove();
+  return dialog.returnValue === "yes";
+}
+
+addEventListener("click", (event) => event.target.closest("[data-close]")?.closest("dialog").close());
+addEventListener("unhandledrejection", (event) => {
+  if (!(event.reason instanceof ServerError)) return;
+  event.preventDefault();
+  toast(event.reason.message);
+});

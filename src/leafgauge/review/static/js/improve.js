@@ -44,7 +44,7 @@ function showOutcome(outcome) {
   $("remeasure").textContent = in_use ? "In use" : isRisky ? "Use it anyway" : "Measure the rest again";
   $("remeasure").className = verdict === "better" ? "primary" : "";
   $("remeasure").disabled = store.busy || in_use;
-  $("remeasure").onclick = () => startJob("measure", { model: name, dpi: store.run.dpi });
+  $("remeasure").onclick = () => startJob("measure", { model: name });
 }
 
 function scoreRow({ label, before, after, digits, change }) {

@@ -1,7 +1,7 @@
 // Shows the page that the address names, and the frame around it.
 
-import { request, ServerError } from "./api.js";
-import { $, element, toast } from "./dom.js";
+import { HOME, request } from "./api.js";
+import { $, element } from "./dom.js";
 import { showGallery } from "./gallery.js";
 import { showImprove } from "./improve.js";
 import { showStart } from "./start.js";
@@ -13,7 +13,7 @@ const PAGES = { start: showStart, gallery: showGallery, viewer: showViewer, impr
 
 function route() {
   const [, section, name] = location.hash.split("/");
-  if (!store.run.results || section === "add") return ["start"];
+  if (!store.run.results || section === "measure") return ["start"];
   if (section === "photo") return ["viewer", decodeURIComponent(name)];
   return [section === "improve" ? "improve" : "gallery"];
 }
@@ -28,11 +28,10 @@ async function show() {
 
 async function refresh() {
   await loadRun();
-  const { folder, results, uploads } = store.run;
+  const { folder, results } = store.run;
   document.title = `${folder} · leafgauge`;
   $("folder").textContent = results ? `${folder} · model ${results.model}` : folder;
   $("pages").hidden = $("downloads").hidden = !results;
-  $("add-photos").textContent = uploads ? "Add photos" : "Measure again";
   await show();
 }
 
@@ -50,10 +49,6 @@ addEventListener("click", (event) => {
   event.preventDefault(); // followed as a link, a refusal would be saved as the file
   download(link);
 });
-addEventListener("unhandledrejection", (event) => {
-  if (!(event.reason instanceof ServerError)) return;
-  event.preventDefault();
-  toast(event.reason.message);
-});
 addEventListener("hashchange", show);
+if (HOME) $("brand").href = HOME;
 watchStatus(refresh);

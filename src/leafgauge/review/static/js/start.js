@@ -1,88 +1,65 @@
-// Dropping photos, picking a model and measuring.
+// The Measure page: the choices, and starting the run.
 
-import { request, url } from "./api.js";
-import { $, count, element, words } from "./dom.js";
+import { $, showingProblemIn, toast } from "./dom.js";
+import { waiting } from "./dropping.js";
+import { filesSummary, loadFiles, presentPhotos } from "./files.js";
+import { chosenModel, showModels } from "./models.js";
+import { drawRuler } from "./ruler.js";
 import { startJob } from "./status.js";
 import { store } from "./store.js";
 
-let waiting = 0;
-let queue = Promise.resolve();
+const fields = $("choices").elements;
+let filledFrom; // the results whose choices were put in the form
 
-export function showStart() {
-  const { uploads, models } = store.run;
-  $("drop").closest("section").hidden = !uploads;
-  if (uploads) $("upload-limits").textContent = `JPEG, PNG, TIFF, HEIC and more, up to ${uploads.max_mb} MB each`;
-  $("start-title").textContent = uploads ? "Measure disease on your photos" : "Measure the photos again";
+export async function showStart() {
+  // Only new results fill the form, so that nothing that the user cleared or typed comes undone.
+  const results = store.run.results?.id ?? filledFrom ?? "none";
+  const areResultsNew = results !== filledFrom;
+  filledFrom = results;
+  if (areResultsNew) {
+    for (const [name, value] of Object.entries(store.run.choices)) {
+      fields[name][typeof value === "boolean" ? "checked" : "value"] = value;
+    }
+  }
   $("start-kept").hidden = !store.run.model;
-  // Where the run's own model is not at hand, no other is picked for the user.
-  const usual = store.run.model ? models.find(({ name }) => name === store.run.model) : models[0];
-  const chosen = document.querySelector("#models :checked")?.value ?? usual?.id;
-  $("models").replaceChildren(...models.map((model) => modelChoice(model, model.id === chosen)));
-  $("dpi").value ||= store.run.dpi ?? "";
+  showModels(areResultsNew);
   update();
+  await loadFiles();
 }
-
-function modelChoice(model, checked) {
-  const radio = element("input", { type: "radio", name: "model", value: model.id, checked, onchange: update });
-  const finds = element("small", {}, model.diseases.map(words).join(", "));
-  return element("label", {}, radio, element("b", {}, model.name), finds);
-}
-
-const chosenModel = () => store.run.models.find(({ id }) => id === document.querySelector("#models :checked")?.value);
 
 function update() {
-  const { uploads, resume, model } = store.run;
-  const ready = uploads?.count ? `${count(uploads.count, "photo")} ready, in ${uploads.folder}` : "";
-  $("upload-count").textContent = waiting ? `Adding photos: ${waiting} to go` : ready;
-  $("model-limits").textContent = chosenModel()?.limits ?? "";
-  $("measure").textContent = resume && chosenModel()?.name === model ? "Carry on measuring" : "Measure";
-  $("measure").disabled = store.busy || waiting > 0 || uploads?.count === 0 || !chosenModel();
+  const model = chosenModel();
+  $("upload-count").textContent = waiting ? `Adding photos: ${waiting.toLocaleString("en")} to go` : filesSummary();
   $("choose").disabled = store.busy;
+  $("model-limits").textContent = model?.limits ?? "";
+  $("canopy-zoom").hidden = model?.kind !== "canopy";
+  $("own-bounds").hidden = fields.scale.value !== "own";
+  $("measure").textContent = store.run.resume && model?.name === store.run.model ? "Carry on measuring" : "Measure";
+  $("measure-hint").textContent = obstacle() ?? "";
+  $("measure").disabled = Boolean(obstacle());
 }
 
-function add(file, name) {
-  waiting += 1;
-  queue = queue.then(async () => {
-    const limit = store.run.uploads.max_mb;
-    try {
-      if (file.size > limit * 1e6) throw new Error(`${name} is over the limit of ${limit} MB.`);
-      const response = await request(url("upload", { name }), { method: "PUT", body: file });
-      store.run.uploads.count = (await response.json()).count;
-    } catch (error) {
-      $("upload-problems").append(element("li", {}, `Not added: ${error.message}`));
-    }
-    waiting -= 1;
-    update();
+function obstacle() {
+  if (store.busy) return "Work is running. Wait for it, or cancel it above.";
+  if (waiting) return "The photos are still being added.";
+  if (!presentPhotos().length) return "There are no photos to measure yet.";
+  if (!chosenModel()) return "Choose a model.";
+}
+
+function choices() {
+  const typed = Object.keys(store.run.choices).map((name) => {
+    const field = fields[name];
+    return [name, field.type === "checkbox" ? field.checked : field.value.trim()];
   });
-  update();
+  return { ...Object.fromEntries(typed), ...($("canopy-zoom").hidden && { zoom: "" }) };
 }
 
-async function addEntry(entry) {
-  if (entry.name.startsWith(".")) return;
-  if (entry.isFile) return entry.file((file) => add(file, entry.fullPath.slice(1)));
-  const reader = entry.createReader();
-  for (let batch; (batch = await new Promise((done) => reader.readEntries(done))).length; ) batch.forEach(addEntry);
-}
-
-addEventListener("dragover", (event) => {
-  event.preventDefault(); // else a photo dropped beside the target replaces the page
-  $("drop").classList.add("over");
-});
-addEventListener("dragleave", () => $("drop").classList.remove("over"));
-addEventListener("drop", (event) => {
-  event.preventDefault();
-  $("drop").classList.remove("over");
-  if ($("start").hidden || !store.run.uploads) return;
-  for (const item of event.dataTransfer.items) {
-    const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
-    if (entry) addEntry(entry);
-    else if (file) add(file, file.name);
-  }
-});
-addEventListener("beforeunload", (event) => waiting && event.preventDefault());
-$("choose").onclick = () => $("files").click();
-$("files").onchange = () => {
-  for (const file of $("files").files) add(file, file.name);
-  $("files").value = "";
+$("start").onchange = update;
+$("choices").onsubmit = (event) => event.preventDefault();
+$("draw-ruler").onclick = () => {
+  const names = presentPhotos().map(({ name }) => name);
+  if (!names.length) return toast("Add a photo with a ruler in it first.");
+  drawRuler(names, (pixels) => (fields.px_per_mm.value = pixels));
 };
-$("measure").onclick = () => startJob("measure", { model: chosenModel().id, dpi: $("dpi").value ? +$("dpi").value : null });
+$("measure").onclick = () =>
+  showingProblemIn("measure-problem", () => startJob("measure", { model: chosenModel().id, choices: choices() }));

@@ -9,19 +9,19 @@ let refresh, timer, known, job;
 /** `onChange` is called at first, and whenever work starts or ends or the results are replaced. */
 export function watchStatus(onChange) {
   refresh = onChange;
-  $("job-cancel").onclick = () => post("cancel").then(check);
-  check();
+  $("job-cancel").onclick = () => post("cancel").then(checkStatus);
+  checkStatus();
 }
 
 export async function startJob(path, options) {
   job = await post(path, options);
-  await check();
+  await checkStatus();
 }
 
-async function check() {
+export async function checkStatus() {
   const status = await get("status").catch((error) => showText("banner", error.message));
   clearTimeout(timer);
-  timer = setTimeout(check, status?.job?.state === "running" ? 400 : 2000);
+  timer = setTimeout(checkStatus, status?.job?.state === "running" ? 400 : 2000);
   if (!status) return;
 
   const ended = job?.state === "running" && status.job && status.job.state !== "running";
@@ -43,9 +43,6 @@ async function check() {
 function announce() {
   if (job.state === "cancelled") toast("Cancelled.");
   if (job.state !== "done") return;
-  if (job.kind === "measure") {
-    history.replaceState(null, "", "#/");
-    for (const radio of $("models").querySelectorAll("input")) radio.checked = false; // the run's is next
-  }
+  if (job.kind === "measure") history.replaceState(null, "", "#/");
   toast(job.kind === "measure" ? "Measured. The tables are under Download." : "Training has finished.");
 }
