@@ -26,6 +26,7 @@ _REWORDINGS = [
         (r", Start a new project", ", start a new project"),
         (r"measure(?: again)? with --overwrite", "measure the photos in a new project"),
         (r"Repeat the `leafgauge measure` command", "Measure again"),
+        (r"start leafgauge review again", "start leafgauge again"),
         (r"the same command then carries on", "then try again"),
         (r"Give the output folder of `leafgauge measure`", "Choose a project's folder"),
         (r"(cut short or damaged) \(.*\)\. Copy", r"\1. Copy"),  # the decoder's own text helps nobody
