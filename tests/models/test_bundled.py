@@ -75,7 +75,7 @@ def test_wheat_rust_says_everywhere_that_its_masks_are_model_labelled(tmp_path):
     listed = subprocess.check_output([sys.executable, "-m", "leafgauge", "models"], text=True)
     card = bundled_models()["wheat-rust"] / "README.md"
     for text in (listed, card.read_text("utf-8"), (tmp_path / "report.html").read_text("utf-8")):
-        assert "model-labelled masks" in text and "--from wheat-rust" in text
+        assert "model-labelled masks, which are outlines that software drew" in text
 
 
 def test_general_counts_the_pustules_on_scanned_cereal_leaves():

@@ -61,7 +61,9 @@ def test_names_stay_text_in_the_report(tmp_path):
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "<img" not in page
     assert "http" not in page
-    assert json.loads(re.search(r'json">(.*?)</script>', page, re.S)[1])[0][:2] == [name, "error"]
+    assert json.loads(re.search(r'"photos" type="application/json">(.*?)</script>', page, re.S)[1])[0][
+        :2
+    ] == [name, "error"]
 
 
 def test_a_lesion_smaller_than_an_overlay_pixel_still_shows():
@@ -132,14 +134,15 @@ def test_the_methods_paragraph():
         "counted": {"photos": 1197, "leaves": 2400, "flagged_photos": 7, "scale_sources": {"marker": 1190}},
     }
     assert measuring_paragraph(record) == (
-        "Photos were analysed with leafgauge 1.2 and its model 'hf:a/b' (method swift, SHA-256 "
-        "0123456789ab, revision f00), which marks leaves and lesions (class: rust). Severity is the "
+        "Leaves and lesions (rust) were outlined in each photo with the software leafgauge 1.2 and the model "
+        "'hf:a/b' (SHA-256 checksum 0123456789ab, revision f00), a convolutional neural network. Severity is "
+        "the "
         "percentage of a leaf's area that is lesion; a diseased leaf was graded severe from 12.5 %, and "
         "mild below that. These percentages were also put into the classes of the modified Cobb scale. In "
         "1,190 photos, a printed marker sheet gave the scale and corrected perspective. Results are from "
         "1,197 of 1,203 photos (2,400 leaves). Left out: 1 photo in which no leaf was found; 2 photos that "
-        "could not be measured; 3 photos excluded on review. The results include 7 photos that the software "
-        "flagged for inspection. On review, outlines were corrected by hand in 1 photo and accepted as "
+        "could not be measured; 3 photos excluded on review. The results include 7 photos that automatic "
+        "quality checks had flagged. On review, outlines were corrected by hand in 1 photo and accepted as "
         "marked in 4 photos."
     )
 

@@ -12,6 +12,7 @@ from PIL import Image
 from leafgauge.batch.job import PhotoJob
 from leafgauge.core.version import __version__
 from leafgauge.photos.names import as_text
+from leafgauge.reports.methods import model_origin
 from leafgauge.results.folder import FORMAT
 
 Input = Path | np.ndarray | Image.Image
@@ -30,6 +31,7 @@ def run_record(job: PhotoJob, inputs: Sequence[Input]) -> dict[str, Any]:
             "kind": model.config.kind,
             "revision": model.revision,
             "caveat": model.config.caveat,
+            **model_origin(model),
         },
         "device": model.device,
         "options": job.options.as_json(),

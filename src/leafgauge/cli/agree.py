@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from leafgauge.cli.table_options import DateOrder, ExcludeFlagged, given, text_option
+from leafgauge.cli.table_options import DateFrom, DateOrder, ExcludeFlagged, Match, given, text_option
 from leafgauge.cli.terminal import say
 
 
@@ -34,6 +34,8 @@ def agree(
         str | None, text_option("Kappa of the values' classes: horsfall-barratt, cobb, or bounds.", "SCALE")
     ] = None,
     exclude_flagged: ExcludeFlagged = False,
+    match: Match = None,
+    date_from: DateFrom = None,
     date_order: DateOrder = None,
     encoding: Annotated[str | None, text_option("Of the first table, such as cp1252.", "NAME")] = None,
     estimate_encoding: Annotated[str | None, text_option("Of the second table.", "NAME")] = None,

@@ -9,6 +9,8 @@ def text_option(help_text: str, metavar: str = "COLUMN") -> Any:
     return typer.Option(help=help_text, metavar=metavar)
 
 
+Match = Annotated[str | None, text_option("Find photos' plots in only this way.", "photo|code|name|folder")]
+DateFrom = Annotated[str | None, text_option("Take dates only from here.", "fieldbook|name|exif|none")]
 DateOrder = Annotated[str | None, text_option("How to read a date such as 04/05/2026.", "dmy|mdy|ymd")]
 ExcludeFlagged = Annotated[
     bool,

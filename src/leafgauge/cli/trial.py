@@ -5,7 +5,15 @@ from typing import Annotated
 
 import typer
 
-from leafgauge.cli.table_options import DateOrder, ExcludeFlagged, ResultsEncoding, given, text_option
+from leafgauge.cli.table_options import (
+    DateFrom,
+    DateOrder,
+    ExcludeFlagged,
+    Match,
+    ResultsEncoding,
+    given,
+    text_option,
+)
 from leafgauge.cli.terminal import say
 
 
@@ -29,17 +37,13 @@ def trial(
     ] = None,
     row: Annotated[str | None, text_option("For the field map.  [default: row]")] = None,
     column: Annotated[str | None, text_option("For the field map.  [default: column, col, range]")] = None,
-    match: Annotated[
-        str | None, text_option("Find photos' plots in only this way.", "photo|code|name|folder")
-    ] = None,
+    match: Match = None,
     match_case: Annotated[bool, typer.Option("--match-case", help="Treatments Rr and rr differ.")] = False,
     exact_names: Annotated[
         bool, typer.Option("--exact-names", help="No treatment's name is a typo.")
     ] = False,
     date: Annotated[str | None, text_option("The dates, or days' numbers.  [default: date]")] = None,
-    date_from: Annotated[
-        str | None, text_option("Take dates only from here.", "fieldbook|name|exif|none")
-    ] = None,
+    date_from: DateFrom = None,
     date_order: DateOrder = None,
     visit_days: Annotated[int, typer.Option(help="How many days one assessment took.")] = 1,
     value: Annotated[

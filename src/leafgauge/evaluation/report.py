@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from leafgauge.core.classes import Classes
+from leafgauge.core.version import __version__
+from leafgauge.core.words import count_of
 from leafgauge.evaluation.responses import response_pictures
 from leafgauge.evaluation.result import Evaluation
 from leafgauge.evaluation.sources import ModelSource, Source
@@ -13,7 +15,9 @@ from leafgauge.evaluation.worst import pictures, worst_amounts, worst_diagnoses
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.reports.colours import legend
 from leafgauge.reports.figures import data_url, plot_png
-from leafgauge.reports.pages import write_page
+from leafgauge.reports.glossary import glossary
+from leafgauge.reports.methods import model_in_words, model_origin
+from leafgauge.reports.pages import Report
 from leafgauge.scoring.matching import ClassMatch
 from leafgauge.scoring.scorecard import PhotoScore
 
@@ -34,20 +38,46 @@ def write_report(
         if isinstance(source, ModelSource)
         else {}
     )
-    write_page(
-        path,
-        "evaluation.html",
-        package="leafgauge.evaluation",
-        result=result,
-        metrics=result.metrics,
-        by_severity=by_severity,
-        scatter=data_url(plot_png(partial(_scatter, result.photos, by_severity), (4.8, 4.8), 200), "png"),
-        worst_amounts=amounts,
-        worst_diagnoses=diagnoses,
-        pictures=pictures([photo for photo in photos if photo.name in shown], source, match),
-        responses=responses,
-        legend=legend(Classes(("background", *leaf, *match.diseases))),
-    )
+    values = {
+        "result": result,
+        "metrics": result.metrics,
+        "by_severity": by_severity,
+        "scatter": data_url(plot_png(partial(_scatter, result.photos, by_severity), (4.8, 4.8), 200), "png"),
+        "worst_amounts": amounts,
+        "worst_diagnoses": diagnoses,
+        "pictures": pictures([photo for photo in photos if photo.name in shown], source, match),
+        "responses": responses,
+        "legend": legend(Classes(("background", *leaf, *match.diseases))),
+        "terms": glossary("evaluation").values(),
+        "methods": _methods(result, source),
+    }
+    Report("leafgauge.evaluation", "evaluation.html", values).write(path)
+
+
+def _methods(result: Evaluation, source: Source) -> str:
+    metrics = result.metrics
+    predicted = f"the saved outlines '{metrics['source']['name']}'."
+    if isinstance(source, ModelSource):
+        model = metrics["source"] | {"method": source.model.config.method} | model_origin(source.model)
+        predicted = f"those of {model_in_words(model)}"
+    steps, zoom = metrics["training_steps"], metrics["source"]["zoom"]
+    sentences = [
+        f"With the software leafgauge {__version__}, the reference outlines of "
+        f"{count_of(metrics['photos'], 'photo')} were compared with {predicted}",
+        f"The model's last training took {steps:,} steps." if steps else "",
+        f"Photos were resized by a factor of {zoom:g}." if zoom else "",
+        "The overlap of lesions was measured as intersection over union (IoU) and as the F1 score, both over "
+        f"all photos' pixels together and for each photo. Agreement in {result.amount} was measured by Lin's "
+        "concordance correlation coefficient (CCC) and the mean absolute error.",
+    ]
+    if metrics["mask_ap"] is not None:
+        sentences.append(
+            "The detection of single objects was measured as average precision (AP) over IoU thresholds from "
+            "0.5 to 0.95, as in the Common Objects in Context (COCO) benchmark."
+        )
+    if seen := metrics["trained_on_photos"]:
+        sentences.append(f"The model had been trained on {seen:,} of these photos.")
+    return " ".join(filter(None, sentences))
 
 
 def _scatter(photos: Sequence[PhotoScore], by_severity: bool, figure: "Figure") -> None:

@@ -24,6 +24,7 @@ from leafgauge.measuring.photo import measure_photo
 from leafgauge.measuring.summary import summarise
 from leafgauge.photos.decode import Photo, open_photo
 from leafgauge.photos.names import as_text
+from leafgauge.reports.methods import plain_caveat
 
 R = TypeVar("R")
 Use = Callable[[LabelledPhoto, np.ndarray, Prediction], R]  # given the photo's pixels and its prediction
@@ -93,7 +94,7 @@ class ModelSource:
                 "name": as_text(self.model.name),
                 "hash": self.model.hash,
                 "note": f"method {config.method}" + (f", zoom {self.zoom:g}" if self.zoom else ""),
-                "caveat": config.caveat,
+                "caveat": plain_caveat(config.caveat),
                 "zoom": self.zoom,
             },
         }

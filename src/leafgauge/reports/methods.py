@@ -1,18 +1,74 @@
 """A run in words, for the methods section of a paper."""
 
+import re
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.words import count_of
+from leafgauge.inference.catalog import bundled_models
 from leafgauge.measuring.reference import parse_reference
+from leafgauge.reports.glossary import in_words
+
+if TYPE_CHECKING:
+    from leafgauge.inference.model import Model
 
 _RATING_SCALES = {"horsfall-barratt": "the Horsfall-Barratt scale", "cobb": "the modified Cobb scale"}
+_NETWORKS = {
+    "swift": "a convolutional neural network",
+    "ds-detr": "a transformer neural network (DS-DETR)",
+    "mask-rcnn": "a convolutional neural network (Mask R-CNN)",
+    "rdm": "a pair of neural networks that pick out diseased tiles of a photo and outline their lesions",
+    "unet-apf": "a convolutional neural network (U-Net)",
+    "unet": "a convolutional neural network (U-Net)",
+    "deeplabv3plus": "a convolutional neural network (DeepLabV3+)",
+    "segformer": "a transformer neural network (SegFormer)",
+}
+# As training writes `started_from` when the first weights were another model's.
+_EARLIER_MODEL = re.compile(r"(?:the bundled )?'(.+?)': ")
+# Results and models of 0.3.0 may hold this caveat, which ends in a command.
+_WHEAT_RUST_CAVEAT = "The wheat-rust model learned from model-labelled masks, and its areas"
 
 
 def measuring_paragraph(record: Mapping[str, Any]) -> str:
-    """From `run.json` alone. It says nothing of what that doesn't record."""
+    """How a run was measured, from the content of its `run.json` alone."""
     return " ".join([*_model(record), *_settings(record), *_counts(record), *_review(record)])
+
+
+def model_origin(model: "Model") -> dict[str, str]:
+    """What a record keeps of how a user's model came about. It is empty for a bundled one."""
+    earlier = _EARLIER_MODEL.match(model.config.started_from)
+    return {"trained_from": earlier[1]} if earlier and model.folder not in bundled_models().values() else {}
+
+
+def model_in_words(model: Mapping[str, Any]) -> str:
+    """The end of a sentence that names the model, and then where it came from, and its caveat.
+
+    `model` is as `run.json` has it.
+    """
+    revision = f", revision {model['revision']}" if model.get("revision") else ""
+    sentences = [
+        f"the model '{model['name']}' (SHA-256 checksum {model['hash'][:12]}{revision}), "
+        f"{_NETWORKS.get(model['method'], 'a neural network')}."
+    ]
+    if earlier := model.get("trained_from"):
+        sentences.append(f"The model was made by training '{earlier}' further on other labelled photos.")
+    return " ".join(filter(None, [*sentences, plain_caveat(model.get("caveat") or "")]))
+
+
+def plain_caveat(caveat: str) -> str:
+    """A model's caveat as reports give it."""
+    if not caveat.startswith(_WHEAT_RUST_CAVEAT):
+        return caveat
+    return (
+        "The wheat-rust model learned from outlines that software drew, and its areas have not been checked "
+        "against outlines drawn by people."
+    )
+
+
+def scale_in_words(name: str) -> str:
+    """`name` is a rating scale's, or its bounds."""
+    return _RATING_SCALES.get(name, f"a scale with class bounds at {name.replace(',', ', ')} %")
 
 
 def _classes(record: Mapping[str, Any]) -> Classes:
@@ -21,15 +77,11 @@ def _classes(record: Mapping[str, Any]) -> Classes:
 
 def _model(record: Mapping[str, Any]) -> Iterator[str]:
     model, classes = record["model"], _classes(record)
-    revision = f", revision {model['revision']}" if model.get("revision") else ""
-    marked = "leaves and lesions" if classes.has_leaf else "lesions"
+    diseases = "" if classes.diseases == ("lesion",) else f" ({', '.join(map(in_words, classes.diseases))})"
     yield (
-        f"Photos were analysed with leafgauge {record['version']} and its model '{model['name']}' (method "
-        f"{model['method']}, SHA-256 {model['hash'][:12]}{revision}), which marks {marked} "
-        f"({'class' if len(classes.diseases) == 1 else 'classes'}: {', '.join(classes.diseases)})."
+        f"{'Leaves and lesions' if classes.has_leaf else 'Lesions'}{diseases} were outlined in each photo "
+        f"with the software leafgauge {record['version']} and {model_in_words(model)}"
     )
-    if model.get("caveat"):
-        yield model["caveat"]
 
 
 def _settings(record: Mapping[str, Any]) -> Iterator[str]:
@@ -43,12 +95,11 @@ def _settings(record: Mapping[str, Any]) -> Iterator[str]:
         yield "Lesion cover is the percentage of a photo's plant pixels (green or lesion) that is lesion."
         zoom = options.get("zoom")
         if zoom:
-            yield f"Photos were scaled by {zoom:g}."
+            yield f"Photos were resized by a factor of {zoom:g}."
         elif record["model"].get("method") != "rdm":  # which sees them as they are
-            yield "The model chose a working scale for each photo."
+            yield "The software resized each photo to suit the model."
     if scale := options.get("scale"):
-        named = _RATING_SCALES.get(scale, f"a scale with the bounds {scale} %")
-        yield f"These percentages were also put into the classes of {named}."
+        yield f"These percentages were also put into the classes of {scale_in_words(scale)}."
     scaled = record.get("counted", {}).get("scale_sources", {})
     if options.get("dpi"):
         yield f"Areas in mm² follow from a resolution of {options['dpi']:g} dpi."
@@ -91,7 +142,7 @@ def _counts(record: Mapping[str, Any]) -> Iterator[str]:
     if outdated := record.get("outdated_photos"):
         yield f"The results of {count_of(outdated, 'photo')} are from an earlier model, version or settings."
     if flagged := counted.get("flagged_photos"):
-        yield f"The results include {count_of(flagged, 'photo')} that the software flagged for inspection."
+        yield f"The results include {count_of(flagged, 'photo')} that automatic quality checks had flagged."
 
 
 def _review(record: Mapping[str, Any]) -> Iterator[str]:

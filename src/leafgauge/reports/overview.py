@@ -11,19 +11,12 @@ from leafgauge.core.classes import Classes
 from leafgauge.core.words import count_of
 from leafgauge.measuring.flags import FACTS, doubts
 from leafgauge.measuring.rows import Measurement, PhotoRow
+from leafgauge.reports.glossary import SCALE_SOURCES
 
 Brief = tuple[float, str, str]  # a leaf's severity, disease and grade
 
 _FAILURES_KEPT = 5
-_SCALE_SOURCES = {
-    "dpi": "--dpi",
-    "px_per_mm": "--px-per-mm",
-    "marker": "the marker sheet",
-    "scanner": "the resolution that the scanner stored",
-    "square": "the square",
-    "disc": "the disc",
-    "dots": "the four dots",
-}
+_SCALE_SOURCES = SCALE_SOURCES | {"dpi": "--dpi", "px_per_mm": "--px-per-mm"}  # as the terminal names them
 
 
 def brief_leaves(measured: Measurement) -> list[Brief]:

@@ -10,15 +10,38 @@ from typing import Any
 import numpy as np
 
 from leafgauge.core.classes import Classes
-from leafgauge.measuring.flags import FACTS, FLAGS, doubts
+from leafgauge.measuring.flags import FACTS, doubts
 from leafgauge.measuring.rows import PhotoRow
 from leafgauge.reports.colours import heat_legend, legend
-from leafgauge.reports.methods import measuring_paragraph
+from leafgauge.reports.glossary import STATUSES, flag_term, glossary
+from leafgauge.reports.methods import measuring_paragraph, plain_caveat
 from leafgauge.reports.overview import Overview
-from leafgauge.reports.pages import write_page
+from leafgauge.reports.pages import Report
 
 _BINS = 20
 _CHUNK = 500
+# The table of photos: each field of a photo in gallery.js, and the column whose name it takes.
+_CANOPY_COLUMNS = {
+    "name": "photo",
+    "percent": "plant_cover_pct",
+    "disease": "disease",
+    "lesionArea": "lesion_mm2",
+    "flagWords": "flags",
+    "review": "review",
+    "message": "message",
+}
+_LEAF_COLUMNS = {
+    "name": "photo",
+    "percent": "severity_pct",
+    "disease": "disease",
+    "grade": "grade",
+    "leaves": "leaves",
+    "leafArea": "leaf_mm2",
+    "lesionArea": "lesion_mm2",
+    "flagWords": "flags",
+    "review": "review",
+    "message": "message",
+}
 
 
 @dataclass(frozen=True)
@@ -40,19 +63,30 @@ def histogram(percents: np.ndarray) -> Histogram:
 def write_report(
     path: Path, run: dict[str, Any], classes: Classes, photos: Iterable[PhotoRow], overview: Overview
 ) -> None:
-    write_page(
-        path,
-        "report.html",
-        run=run,
-        overview=overview,
-        histogram=histogram(np.asarray(overview.percents)) if overview.percents else None,
-        legend=legend(classes),
-        heat_legend=heat_legend(),
-        flags=[(flag, count, FLAGS.get(flag, "")) for flag, count in overview.flags.most_common()],
-        facts=FACTS,
-        methods=measuring_paragraph(run),
-        photo_chunks=_chunks(map(_gallery_entry, photos)),
-    )
+    """Into the results folder, whose pictures it links to."""
+    run_report(run, classes, photos, overview).write(path)
+
+
+def run_report(
+    run: dict[str, Any], classes: Classes, photos: Iterable[PhotoRow], overview: Overview
+) -> Report:
+    """`run` is the content of `run.json`. `photos` are read once, as the report is written."""
+    terms = glossary("results")
+    columns = _LEAF_COLUMNS if classes.has_leaf else _CANOPY_COLUMNS
+    values = {
+        "run": run,
+        "caveat": plain_caveat(run["model"].get("caveat") or ""),
+        "overview": overview,
+        "histogram": histogram(np.asarray(overview.percents)) if overview.percents else None,
+        "legend": legend(classes),
+        "heat_legend": heat_legend(),
+        "facts": FACTS,
+        "columns": {key: terms[column] for key, column in columns.items()},
+        "words": {"flags": {flag: flag_term(flag) for flag in overview.flags}, "statuses": STATUSES},
+        "methods": measuring_paragraph(run),
+        "photo_chunks": _chunks(map(_gallery_entry, photos)),
+    }
+    return Report("leafgauge.reports", "report.html", values)
 
 
 def _chunks(entries: Iterator[list[Any]]) -> Iterator[list[list[Any]]]:
@@ -66,4 +100,5 @@ def _gallery_entry(row: PhotoRow) -> list[Any]:
     percent = row.plant_cover_pct if row.severity_pct is None else row.severity_pct
     percent = None if percent is None else round(percent, 3)
     facts = [row.disease, row.grade, row.leaves, row.flags, doubts(row.flags), row.message, row.review]
-    return [row.photo, row.status, percent, *facts]
+    areas = [None if area is None else round(area, 3) for area in (row.leaf_mm2, row.lesion_mm2)]
+    return [row.photo, row.status, percent, *facts, *areas]

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 from leafgauge.core.files import write_bytes
 from leafgauge.reports.figures import data_url
+from leafgauge.trials.measure_names import measure_title
 
 # Okabe and Ito's colours, which people with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#56B4E9", "#000000", "#CC79A7", "#B8A800", "#D55E00")
@@ -31,6 +32,7 @@ _STYLE: dict[str, Any] = {
     "svg.hashsalt": "leafgauge",
     "pdf.fonttype": 42,
 }
+_UNDATED = {"png": None, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _AXES = {
     "severity_pct": "Severity (% of leaf area)",
     "plant_cover_pct": "Lesion cover (% of plant area)",
@@ -50,7 +52,7 @@ def journal_style() -> Iterator[None]:
 
 
 def axis_title(column: str) -> str:
-    return _AXES.get(column) or label(f"{column[:-4]} (%)" if column.endswith("_pct") else column)
+    return _AXES.get(column) or label(measure_title(column), 48)
 
 
 def label(text: str, longest: int = 36) -> str:
@@ -64,11 +66,21 @@ def figure_files(names: Sequence[str]) -> list[str]:
     return [FIGURES_FOLDER, *(f"{FIGURES_FOLDER}/{name}.{kind}" for name in names for kind in ("png", "svg"))]
 
 
+def figure_bytes(figure: Figure, kind: str, **settings: Any) -> bytes:
+    """As a `png`, `svg` or `pdf` file, which is the same on any day."""
+    content = io.BytesIO()
+    figure.savefig(content, format=kind, metadata=_UNDATED[kind], **settings)
+    figure.set_layout_engine("none")  # This has laid it out, which is slow.
+    return content.getvalue()
+
+
+def figure_url(figure: Figure) -> str:
+    """A data URL for a report."""
+    return data_url(figure_bytes(figure, "svg"), "svg+xml")
+
+
 def save_figure(figure: Figure, folder: Path, name: str) -> str:
     """Writes its PNG and SVG, and returns a data URL for the report."""
-    for kind, metadata in (("png", None), ("svg", {"Date": None})):
-        content = io.BytesIO()
-        figure.savefig(content, format=kind, metadata=metadata)
-        figure.set_layout_engine("none")  # the first has laid it out
-        write_bytes(folder / FIGURES_FOLDER / f"{name}.{kind}", content.getvalue())
-    return data_url(content.getvalue(), "svg+xml")
+    for kind in ("png", "svg"):
+        write_bytes(folder / FIGURES_FOLDER / f"{name}.{kind}", content := figure_bytes(figure, kind))
+    return data_url(content, "svg+xml")

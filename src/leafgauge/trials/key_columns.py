@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.trials.advice import Advice, Choice, flag_of
 from leafgauge.trials.column_names import (
     BLOCK_COLUMNS,
     PLOT_COLUMNS,
@@ -49,7 +50,7 @@ def default_keys(first: Table, second: Table) -> list[tuple[str, str]]:
     sites = [_site_column(first), _site_column(second)]
     by_site = shared("site") or ([(sites[0], sites[1])] if sites[0] and sites[1] else [])
     return [
-        plot_keys(first, second, remedy="--on '{}' --estimate-on '{}'"),
+        plot_keys(first, second, options=("on", "estimate_on")),
         *shared("leaf", "date"),
         *by_site,
     ]
@@ -70,9 +71,19 @@ def _site_column(table: Table) -> str | None:
 
 
 def plot_keys(
-    first: Table, second: Table, ours: str | None = None, remedy: str = "--plot '{}'"
+    first: Table, second: Table, ours: str | None = None, options: tuple[str, ...] = ("plot",)
 ) -> tuple[str, str]:
-    """Of all the ways to join their columns of ids, the one that the tables bear out."""
+    """Of all the ways to join their columns of ids, the one that the tables bear out.
+
+    `options` are the keywords with which a user names the two columns, or the first alone.
+    """
+
+    def refusal(problem: str, hint: str, *joins: _Join) -> LeafgaugeError:
+        named = [dict(zip(options, join.columns, strict=False)) for join in joins]
+        flags = (" ".join(f"{flag_of(option)} '{name}'" for option, name in each.items()) for each in named)
+        labels = (f"Pair them by {' and '.join(dict.fromkeys(join.columns))}" for join in joins)
+        return LeafgaugeError(Advice(problem, f"{hint} {' or '.join(flags)}.", map(Choice, labels, named)))
+
     if ours and second.find(ours):
         return ours, ours
     pairs = list(product([ours] if ours else _id_columns(first), _id_columns(second)))
@@ -82,10 +93,11 @@ def plot_keys(
     most = max(joins, key=lambda join: len(join.links))
     fitting = [join for join in joins if not join.contradicted]
     if not fitting or (most.contradicted and not any(join.confirmed for join in fitting)):
-        raise LeafgaugeError(
+        raise refusal(
             f"Paired by {' and '.join(dict.fromkeys(most.columns))}, the rows of {first.name} and "
-            f"{second.name} differ in {most.contradicted}, so they seem to number plots differently. If the "
-            f"ids are right, give {remedy.format(*most.columns)}."
+            f"{second.name} differ in {most.contradicted}, so they seem to number plots differently.",
+            "If the ids are right, give",
+            most,
         )
     # Where both tables have the same several columns of ids, each means the same in both.
     if sum(join.same_name for join in joins) > 1:
@@ -94,15 +106,15 @@ def plot_keys(
     for rival in fitting:
         outdone = any(rival.rows(side) < best.rows(side) for side in (0, 1))
         if not (rival.links <= best.links or (outdone and (best.whole or best.same_name))):
-            raise LeafgaugeError(
-                f"{first.name} and {second.name} can be paired in two ways that differ. Choose with "
-                f"{remedy.format(*best.columns)} or {remedy.format(*rival.columns)}."
-            )
+            problem = f"{first.name} and {second.name} can be paired in two ways that differ."
+            raise refusal(problem, "Choose with", best, rival)
     unlike = is_among(best.columns[0], UNIQUE_IDS) != is_among(best.columns[1], UNIQUE_IDS)
     if unlike and best.numbers and len(pairs) == 1 and not (ours or best.confirmed):
-        raise LeafgaugeError(
+        raise refusal(
             f"{first.name} has numbers in {best.columns[0]} and {second.name} in {best.columns[1]}, which "
-            f"may match by chance. If they are the same ids, give {remedy.format(*best.columns)}."
+            "may match by chance.",
+            "If they are the same ids, give",
+            best,
         )
     return best.columns
 

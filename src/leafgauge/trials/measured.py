@@ -11,6 +11,7 @@ import pandas as pd
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.spreadsheets import unescape_cell
 from leafgauge.measuring.flags import doubts
+from leafgauge.trials.advice import Advice
 from leafgauge.trials.options import TrialOptions
 from leafgauge.trials.stored_tables import results_table
 from leafgauge.trials.tables.cells import folded, header_key, mapped
@@ -73,7 +74,12 @@ def read_measured(folder: Path, options: TrialOptions) -> Measured:
     canopy = bool(photos.find(PLANT_COVER)) and not np.isnan(photos.numbers(PLANT_COVER)).all()
     column = options.value or (PLANT_COVER if canopy else SEVERITY)
     if not is_percent(column):
-        raise LeafgaugeError(f"--value is '{column}'. Name a column of percentages, such as late_blight_pct.")
+        raise LeafgaugeError(
+            Advice(
+                f"'{column}' is not a percentage that was measured.",
+                "Give --value a column of percentages, such as late_blight_pct.",
+            )
+        )
     if header_key(column) in map(header_key, (SEVERITY, PLANT_COVER)):
         column = PLANT_COVER if header_key(column) == header_key(PLANT_COVER) else SEVERITY
     if canopy:

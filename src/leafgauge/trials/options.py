@@ -66,6 +66,8 @@ class AgreeOptions:
     grades: str | Sequence[str] = ()  # all of them, from the lowest
     scale: str | None = None  # makes grades of the percentages
     exclude_flagged: bool = False
+    match: str | None = None  # these two as in a trial, where scores are of plots
+    date_from: str | None = None
     date_order: str | None = None
     encoding: str | None = None
     estimate_encoding: str | None = None

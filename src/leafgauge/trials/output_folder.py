@@ -1,14 +1,15 @@
 """What the three commands' output folders share."""
 
-from collections.abc import Collection, Iterator
+import os
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from urllib.parse import quote
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.folders import MARKER_PREFIX, claim_folder, claimed_paths, sole_writer
-from leafgauge.reports.pages import write_page
-from leafgauge.results.folder import REPORT_FILE
+from leafgauge.reports.pages import Report
+from leafgauge.results.folder import MASKS, OVERLAYS, PICTURES, REPORT_FILE
 
 
 @contextmanager
@@ -25,5 +26,23 @@ def output_folder(
         yield
 
 
-def write_report(folder: Path, template: str, **values: Any) -> None:
-    write_page(folder / REPORT_FILE, template, package="leafgauge.trials", **values)
+def write_report(folder: Path, report: Report, results: Mapping[str, Path]) -> None:
+    """It links to the pictures in `results`. Where these are several, a photo's name starts with a label."""
+    pictures = {}
+    for label, source in results.items():
+        kind = OVERLAYS if (source / OVERLAYS).is_dir() else MASKS
+        start, prefix = _address(source, folder), f"{label}/" if len(results) > 1 else ""
+        pictures |= {
+            name: f"{start}/{kind}/{quote(name.removeprefix(prefix), errors='replace')}{PICTURES[kind]}"
+            for name, _, _ in report.photos
+            if name.startswith(prefix)
+        }
+    report.write(folder / REPORT_FILE, pictures)
+
+
+def _address(target: Path, folder: Path) -> str:
+    """Relative, so that the two folders can move together."""
+    try:
+        return quote(os.fsencode(Path(os.path.relpath(target.resolve(), folder.resolve())).as_posix()))
+    except ValueError:  # They are on two drives of Windows.
+        return target.resolve().as_uri()

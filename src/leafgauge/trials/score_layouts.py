@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.trials.advice import Advice, column_choices, flag_of
 from leafgauge.trials.column_names import PLOT_COLUMNS, RATER_COLUMNS
 from leafgauge.trials.measured import SEVERITY
 from leafgauge.trials.tables.cells import folded, header_key, is_missing, is_number, mapped
@@ -80,7 +81,7 @@ def names_percent(column: str) -> bool:
 
 
 def long_scores(table: Table, value: str | None, option: str, raters: Sequence[str] = ()) -> Scores:
-    """`value` names a column, a trait, or what dated columns start with. `option` is its option."""
+    """`value` names a column, a trait, or what dated columns start with. `option` is its keyword."""
     if not len(table):
         raise LeafgaugeError(f"{table.name} has no rows below its header.")
     if table.find("trait", "variable") and table.find("value") and header_key(value or "") != "value":
@@ -149,8 +150,11 @@ def _from_traits(table: Table, value: str | None, option: str) -> Scores:
         chosen = (stems == value) & bool(value)
     if not chosen.any():
         raise LeafgaugeError(
-            f"{table.name} has no trait {repr(value) if value else 'with numbers for a disease'}. Name one "
-            f"of {', '.join(list(dict.fromkeys(traits))[:30])} with {option}."
+            Advice(
+                f"{table.name} has no trait {repr(value) if value else 'with numbers for a disease'}.",
+                f"Name one of {', '.join(list(dict.fromkeys(traits))[:30])} with {flag_of(option)}.",
+                column_choices("Use the trait {}", option, traits),
+            )
         )
     rows = table.where(chosen)
     long = plot_attributes(rows).without(trait_column, "value")
@@ -230,6 +234,10 @@ def _likely(names: Collection[str]) -> list[str]:
 def _only(names: list[str], table: Table, option: str) -> str:
     if names[1:]:
         raise LeafgaugeError(
-            f"{table.name} has several kinds of scores: {', '.join(names[:30])}. Choose with {option}."
+            Advice(
+                f"{table.name} has several kinds of scores: {', '.join(names[:30])}.",
+                f"Choose with {flag_of(option)}.",
+                column_choices("Use {}", option, names),
+            )
         )
     return names[0]

@@ -10,6 +10,7 @@ from statistics import median, median_low
 import numpy as np
 
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.trials.advice import Advice, Choice, flag_of
 from leafgauge.trials.tables.cells import folded, mapped
 
 # Marks mean something between digits (1.5, 12-1), before a number (-5) and as a last minus (N-).
@@ -54,8 +55,14 @@ def merged_spellings(where: str, of_plots: np.ndarray, fold: Callable[[str], str
             raise _doubt(where, first, second)
     shown = "; ".join(" = ".join(counts) for counts in mixed[:10])
     by_case = all(len(set(map(str.casefold, counts))) == 1 for counts in mixed)
-    what, option = ("letter case", "match-case") if by_case else ("case, spaces or marks", "exact-names")
-    return [f"Names that differ only in {what} count as one: {shown}. --{option} keeps them apart."]
+    what, option = ("letter case", "match_case") if by_case else ("case, spaces or marks", "exact_names")
+    return [
+        Advice(
+            f"Names that differ only in {what} count as one: {shown}.",
+            f"{flag_of(option)} keeps them apart.",
+            [Choice("Keep them apart", {option: True})],
+        )
+    ]
 
 
 def check_typos(where: str, of_plots: np.ndarray) -> None:
@@ -88,10 +95,14 @@ def _near_forms(name: str) -> Iterator[str]:
 
 
 def _doubt(where: str, first: str, second: str) -> LeafgaugeError:
-    option = "--match-case" if first.casefold() == second.casefold() else "--exact-names"
+    option = "match_case" if first.casefold() == second.casefold() else "exact_names"
     return LeafgaugeError(
-        f"{where}: '{first}' and '{second}' could be one treatment or two. Spell them alike, or keep them "
-        f"apart with {option}."
+        Advice(
+            f"{where}: '{first}' and '{second}' could be one treatment or two. Spell them alike if they are "
+            "one.",
+            f"Otherwise keep them apart with {flag_of(option)}.",
+            [Choice("They are two treatments", {option: True})],
+        )
     )
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.reports.methods import measuring_paragraph
+from leafgauge.reports.methods import measuring_paragraph, plain_caveat
 from leafgauge.results.folder import RUN_FILE, ResultsFolder
 from leafgauge.results.stored import StoredRun
 from leafgauge.trials.tables.reader import options_named, read_table
@@ -87,4 +87,4 @@ def measuring_sentences(record: dict[str, Any]) -> str:
 
 def caveat_of(record: dict[str, Any]) -> str:
     model = record.get("model")
-    return str(model.get("caveat") or "") if isinstance(model, dict) else ""
+    return plain_caveat(str(model.get("caveat") or "")) if isinstance(model, dict) else ""

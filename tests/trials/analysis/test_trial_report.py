@@ -24,7 +24,16 @@ def test_names_stay_text_everywhere(trial, tmp_path):
         header, first, *_ = csv.reader(file)
     assert (header[:3], first[:3]) == (["plot", "date", "'=variety"], ["000", "2026-06-01", "'=1+1"])
     workbook = openpyxl.load_workbook(out / "trial.xlsx")
-    assert workbook.sheetnames == ["ranking", "means", "progress", "plots", "left_out", "anova", "methods"]
+    assert workbook.sheetnames == [
+        "ranking",
+        "means",
+        "progress",
+        "plots",
+        "left_out",
+        "anova",
+        "methods",
+        "columns",
+    ]
     progress = {header.value: cell.value for header, cell, *_ in workbook["progress"].columns}
     assert (progress["plot"], progress["=variety"], progress["audpc"], progress["note"]) == (
         "000",
@@ -35,11 +44,12 @@ def test_names_stay_text_everywhere(trial, tmp_path):
     assert "f" not in {cell.data_type for sheet in workbook for row in sheet for cell in row}
     page = (out / "report.html").read_text(encoding="utf-8")
     assert "&lt;b&gt;x" in page and "<b>x" not in page and "&lt;i&gt;.jpg" in page
-    assert re.findall("<h2>(.*)</h2>", page) == [
+    assert re.findall("<h2>(.+)</h2>", page) == [
         "Ranking",
         "Progress",
         "Field map",
         "Plots",
+        "How photos were matched",
         "Not counted",
         "Methods",
     ]

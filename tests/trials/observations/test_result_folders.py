@@ -31,7 +31,7 @@ def test_a_folders_name_dates_its_visit(tmp_path, book):
     result = trial(folders, book)
     assert cells(result, "progress", "audpc") == [77, 154]
     assert "(unsure: 2, blurred: 1)" in result.methods
-    assert result.methods.count("its model 'a'") == 1
+    assert result.methods.count("the model 'a'") == 1
 
 
 def test_a_folder_is_one_visit_and_its_name_no_plot(tmp_path):
@@ -57,8 +57,11 @@ def test_models_and_versions_are_mixed_only_on_request(tmp_path, other):
     with pytest.raises(LeafgaugeError, match="--mix-models"):
         trial(folders, BOOK)
     methods = trial(folders, BOOK, mix_models=True).methods
-    assert "For 2026-06-01: Photos were analysed with leafgauge 1 and its model 'a'" in methods
     assert (
-        f"leafgauge {other.get('version', 1)} and its model '{other.get('model', 'a')}'"
+        "For 2026-06-01: Leaves and lesions (rust) were outlined in each photo with the software leafgauge 1 and the model 'a'"
+        in methods
+    )
+    assert (
+        f"leafgauge {other.get('version', 1)} and the model '{other.get('model', 'a')}'"
         in methods.split("For")[2]
     )

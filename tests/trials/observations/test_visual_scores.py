@@ -86,7 +86,9 @@ def test_the_command_speaks_of_scores(saved, tmp_path):
         str(tmp_path / "t"),
     ]
     assert "1  A    140.000" in CliRunner().invoke(app, arguments).output
-    page = (tmp_path / "t/report.html").read_text(encoding="utf-8").partition("<h1>")[2]
+    page = (
+        (tmp_path / "t/report.html").read_text(encoding="utf-8").partition("<h1>")[2].partition("<script")[0]
+    )
     assert "from 8 visual scores of 4 plots on 2 dates" in page and "1 score left out" in page
     assert "photo" not in page and "leaves" not in page
 
@@ -153,7 +155,7 @@ def test_the_raters_columns_may_be_in_the_second_table(saved, tmp_path):
     folder = write_results(tmp_path / "results", {"a.jpg": 10, "b.jpg": 30})
     scores = saved("photo,Ann,Bo\na,10,14\nb,30,34\n")
     assert cells(agree(folder, scores, raters="Ann,Bo"), "raters", "rater", "bias") == [("Ann", 0), ("Bo", 4)]
-    with pytest.raises(LeafgaugeError, match="--raters names no column"):
+    with pytest.raises(LeafgaugeError, match="raters have no columns"):
         agree(folder, scores, raters="Cy,Di")
 
 

@@ -28,6 +28,16 @@ def agree(
     `agreement.json`, the pairs, the plots and the report there.
     """
     pairs = read_pairs(reference, estimate, AgreeOptions(**options))
+    result = agreement_of(pairs)
+    if out is not None:
+        from leafgauge.trials.agreement.report import write_agreement  # Matplotlib is slow to load
+
+        write_agreement(Path(out), result, pairs)
+    return result
+
+
+def agreement_of(pairs: Pairs) -> TableAgreement:
+    """The figures of all pairs, and of each rater's."""
     overall, raters = pairs.averaged(), {name: _agreement(own) for name, own in pairs.by_rater().items()}
     result = _agreement(overall)
     if raters:
@@ -41,10 +51,6 @@ def agree(
             methods=methods_of(overall, len(raters)),
             tables=result.tables | {"pairs": pairs.frame(), "raters": table},
         )
-    if out is not None:
-        from leafgauge.trials.agreement.report import write_agreement  # Matplotlib is slow to load
-
-        write_agreement(Path(out), result, pairs)
     return result
 
 

@@ -8,25 +8,35 @@ import numpy as np
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.measuring.scales import Scale
 from leafgauge.measuring.summary import Grade
+from leafgauge.trials.advice import Advice
 from leafgauge.trials.tables.cells import folded, is_missing, mapped
 from leafgauge.trials.tables.table import Table
 
 
-def grade_places(columns: Sequence[tuple[Table, str]], order: Sequence[str]) -> list[np.ndarray]:
-    """For each column; NaN where missing. Without an `order`, grades are whole numbers or our own."""
-    known = [folded(grade) for grade in order or get_args(Grade)]
+def grade_places(
+    columns: Sequence[tuple[Table, str]], order: Sequence[str]
+) -> tuple[list[np.ndarray], list[str]]:
+    """Each column's places, NaN where missing, and the places' names, unless the grades are numbers.
+
+    Without an `order`, grades are whole numbers or our own.
+    """
+    names = list(order or get_args(Grade))
+    known = list(map(folded, names))
     cells = [mapped(table.cells(name), folded) for table, name in columns]
     used = {cell for column in cells for cell in column if cell in known or not is_missing(cell)}
     places: dict[str, float] = {grade: place for place, grade in enumerate(known)}
     if not order and all(_whole(cell) is not None for cell in used):
-        places = {cell: _whole(cell) or 0 for cell in used}
+        places, names = {cell: _whole(cell) or 0 for cell in used}, []
     for (table, name), column in zip(columns, cells, strict=True):
         if unknown := [at for at, cell in enumerate(column) if cell in used and cell not in places]:
             raise LeafgaugeError(
-                f"{table.name}, row {table.rows[unknown[0]]}: the {name} '{column[unknown[0]][:40]}' is not "
-                f"one of {', '.join(known)}. List all grades from the lowest, such as --grades R,MR,MS,S."
+                Advice(
+                    f"{table.name}, row {table.rows[unknown[0]]}: the {name} '{column[unknown[0]][:40]}' is "
+                    f"not one of {', '.join(known)}.",
+                    "List all grades from the lowest, such as --grades R,MR,MS,S.",
+                )
             )
-    return [mapped(column, lambda cell: places.get(cell, np.nan), float) for column in cells]
+    return [mapped(column, lambda cell: places.get(cell, np.nan), float) for column in cells], names
 
 
 def _whole(cell: str) -> int | None:

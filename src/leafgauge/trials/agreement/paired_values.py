@@ -10,9 +10,11 @@ import pandas as pd
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.measuring.scales import Scale, parse_scale
+from leafgauge.reports.methods import scale_in_words
+from leafgauge.trials.advice import Advice, advice_in, column_choices, flag_of
 from leafgauge.trials.agreement.grades import grade_places, scale_places
 from leafgauge.trials.agreement.row_join import paired_rows, row_names
-from leafgauge.trials.agreement.sides import read_sides
+from leafgauge.trials.agreement.sides import key_choices, read_sides
 from leafgauge.trials.key_columns import default_keys
 from leafgauge.trials.measured import doubts_in
 from leafgauge.trials.options import AgreeOptions, split_list
@@ -27,12 +29,16 @@ class Pairs:
     """Whatever comes in twos is the reference's, then the estimate's."""
 
     sources: list[str]
+    titles: list[str]  # of the sources, for a reader
+    folder: Path | None  # of the results, if a table is theirs
     records: list[dict[str, Any]]  # of the runs that wrote the tables
     columns: list[str]
     key: str
     names: np.ndarray
+    photos: np.ndarray  # the names of each pair's in that folder
     amounts: np.ndarray  # (2, pairs); NaN where the tables have only grades
     classes: np.ndarray  # (2, pairs) places on the scale, or NaN
+    class_names: list[str]  # by place; empty where the grades are numbers
     graded_by: str  # "" without grades
     flags: np.ndarray  # whether each pair is in doubt
     raters: np.ndarray  # each pair's, or all ""
@@ -46,7 +52,7 @@ class Pairs:
         return int(self.flags.sum())
 
     def where(self, chosen: np.ndarray) -> "Pairs":
-        per_pair = ("names", "amounts", "classes", "flags", "raters", "items")
+        per_pair = ("names", "photos", "amounts", "classes", "flags", "raters", "items")
         return replace(self, **{name: getattr(self, name)[..., chosen] for name in per_pair})
 
     def by_rater(self) -> dict[str, "Pairs"]:
@@ -83,7 +89,7 @@ def read_pairs(reference: TableSource, estimate: TableSource, options: AgreeOpti
     tables, columns = [side.table for side in sides], [side.column for side in sides]
     first, second = tables
     has_values = bool(options.column or options.estimate_column or all(map(Table.find, tables, columns)))
-    places, notes = _grades(tables, has_values, options)
+    places, grade_names, notes = _grades(tables, has_values, options)
     notes += _check_values(tables, columns, needed=has_values or not places)
     keys = list(zip(sides[0].on, sides[1].on, strict=True)) or default_keys(first, second)
     raters = [side.raters for side in sides]
@@ -93,8 +99,12 @@ def read_pairs(reference: TableSource, estimate: TableSource, options: AgreeOpti
     key_names = [key for key, _ in keys]
     if not len(rows):
         raise LeafgaugeError(
-            f"{first.name} and {second.name} share no {' and '.join(key_names)}: they start with "
-            f"'{''.join(names[0][:1])}' and '{''.join(names[1][:1])}'. --on names the column to pair by."
+            Advice(
+                f"{first.name} and {second.name} share no {' and '.join(key_names)}: they start with "
+                f"'{''.join(names[0][:1])}' and '{''.join(names[1][:1])}'.",
+                "--on names the column to pair by.",
+                key_choices(first.headers),
+            )
         )
 
     def of_pairs(per_row: Sequence[np.ndarray]) -> np.ndarray:
@@ -115,8 +125,11 @@ def read_pairs(reference: TableSource, estimate: TableSource, options: AgreeOpti
     reasons = np.select(list(causes.values()), list(causes), "")
     if not (kept := reasons == "").any():
         raise LeafgaugeError(
-            f"No pair of {first.name} and {second.name} can be compared: {', '.join(sorted(set(reasons)))}. "
-            "--column names another column, such as plant_cover_pct."
+            Advice(
+                f"No pair of {first.name} and {second.name} can be compared: "
+                f"{', '.join(sorted(set(reasons)))}.",
+                "--column names another column, such as plant_cover_pct.",
+            )
         )
     omitted = list(zip(names[0][rows[~kept, 0]], reasons[~kept].tolist(), strict=True))
     for side, role in enumerate(("reference", "estimate")):
@@ -125,15 +138,26 @@ def read_pairs(reference: TableSource, estimate: TableSource, options: AgreeOpti
     scale = parse_scale(options.scale) if options.scale and not places else None
     rated = next((at for at in (0, 1) if len(raters[at])), None)
     records = [side.record for side in sides]
+    measured = next((at for at in (1, 0) if sides[at].folder), 1)
+    photos = pd.Series(sides[measured].photos or [[]] * len(tables[measured]), dtype=object).to_numpy()
     pairs = Pairs(
         sources=[table.name for table in tables],
+        titles=[
+            f"what was measured in {side.folder.resolve().name}"
+            if side.folder
+            else Path(side.table.name).name
+            for side in sides
+        ],
+        folder=sides[measured].folder,
         records=records,
         columns=columns,
         key=" / ".join(key_names),
         names=names[0][rows[:, 0]],
+        photos=photos[rows[:, measured]],
         amounts=amounts,
         classes=classes,
-        graded_by=f"classes of the scale {scale.name}" if scale else "grades" if places else "",
+        class_names=[str(each) for each in scale.classes] if scale else grade_names,
+        graded_by=f"classes of {scale_in_words(scale.name)}" if scale else "grades" if places else "",
         flags=flagged,
         raters=np.full(len(rows), "", object) if rated is None else raters[rated][rows[:, rated]],
         items=items,
@@ -150,32 +174,36 @@ def read_pairs(reference: TableSource, estimate: TableSource, options: AgreeOpti
 
 
 def _check_values(tables: list[Table], columns: list[str], *, needed: bool) -> list[str]:
-    for table, column, option in zip(tables, columns, ("--column", "--estimate-column"), strict=True):
+    for table, column, option in zip(tables, columns, ("column", "estimate_column"), strict=True):
         if table.find(column):
             continue
         if not needed:
             return [f"Only grades are compared: {Path(table.name).name} has no column '{column}'."]
         raise LeafgaugeError(
-            f"{table.name} has no column '{column}'. Name one of {', '.join(table.headers[:30])} with "
-            f"{option}, or a column for each rater with --raters."
+            Advice(
+                f"{table.name} has no column '{column}'.",
+                f"Name one of {', '.join(table.headers[:30])} with {flag_of(option)}, or a column for each "
+                "rater with --raters.",
+                column_choices("The scores are in {}", option, table.headers),
+            )
         )
     return []
 
 
 def _grades(
     tables: list[Table], has_values: bool, options: AgreeOptions
-) -> tuple[list[np.ndarray], list[str]]:
-    """Each table's places, or none, with a note if grades that nobody asked for can't be compared."""
+) -> tuple[list[np.ndarray], list[str], list[str]]:
+    """Each table's places, their names, and a note if grades that nobody asked for can't be compared."""
     columns = [options.grade or "grade", options.estimate_grade or options.grade or "grade"]
     order = split_list(options.grades)
     asked = options.grade or options.estimate_grade or order
     if not asked and (not all(map(Table.find, tables, columns)) or (options.scale and has_values)):
-        return [], []
+        return [], [], []
     if options.scale and not order:
         order = [str(each) for each in parse_scale(options.scale).classes]
     try:
-        return grade_places(list(zip(tables, columns, strict=True)), order), []
+        return *grade_places(list(zip(tables, columns, strict=True)), order), []
     except LeafgaugeError as error:
         if asked or not has_values:
             raise
-        return [], [f"There is no kappa. {error}"]
+        return [], [], [advice_in(error).after("There is no kappa. ")]

@@ -1,122 +1,90 @@
-"""An agreement's output folder, with its two plots."""
+"""An agreement's report, and its output folder."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+import pandas as pd
 
 from leafgauge.core.files import write_json
+from leafgauge.reports.glossary import Term, capitalised, glossary
+from leafgauge.reports.pages import LinkedPhoto, Report
+from leafgauge.reports.tables import MOST_ROWS, ShownTable, shown_table
+from leafgauge.trials.advice import plain_notes
+from leafgauge.trials.agreement.figures import MOST_RATERS, figures_of
 from leafgauge.trials.agreement.paired_values import Pairs
 from leafgauge.trials.agreement.result import TableAgreement
-from leafgauge.trials.figure_style import (
-    COLOURS,
-    GREY,
-    axis_title,
-    figure_files,
-    journal_style,
-    label,
-    save_figure,
-)
+from leafgauge.trials.figure_style import figure_files, figure_url, journal_style, save_figure
 from leafgauge.trials.output_folder import output_folder, write_report
-from leafgauge.trials.tables.table import is_percent
 from leafgauge.trials.tables.writer import write_csv
 
 AGREEMENT_FILE = "agreement.json"
-MOST_RATERS = 24  # that are drawn
+
+_AMOUNT_FIGURES = [
+    *("ccc", "ccc_se", "r", "bias_correction", "scale_shift", "location_shift"),
+    *("bias", "sd", "limit_low", "limit_high", "mae"),
+]
 
 
 def write_agreement(folder: Path, result: TableAgreement, pairs: Pairs) -> None:
     with journal_style():
-        figures, overall = {}, pairs.averaged()
-        if result.n:
-            figures["concordance"], axes = _single()
-            _concordance(axes, result, overall)
-            figures["bland-altman"] = _differences(result, overall)
-        if result.n and result.raters:
-            figures["raters"] = _raters(result, pairs)
+        figures = figures_of(result, pairs)
         files = [AGREEMENT_FILE, *(f"{name}.csv" for name in result.tables), *figure_files(list(figures))]
         with output_folder(folder, "agree", files, pairs.sources):
             write_json(folder / AGREEMENT_FILE, result.as_json())
             for name, table in result.tables.items():
                 write_csv(folder / f"{name}.csv", table)
-            table = result.tables["pairs"]
-            write_report(
-                folder,
-                "agreement.html",
-                result=result,
-                most_raters=MOST_RATERS,
-                sources=[Path(source).name for source in pairs.sources],
-                figures={name: save_figure(figure, folder, name) for name, figure in figures.items()},
-                furthest=table.sort_values("difference", key=abs, ascending=False) if result.n else table,
-            )
+            urls = {name: save_figure(figure, folder, name) for name, figure in figures.items()}
+            write_report(folder, _report(result, pairs, urls), {"": pairs.folder} if pairs.folder else {})
 
 
-def _single() -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(3.6, 3.6), layout="constrained")
-    return figure, figure.subplots()
+def agreement_report(result: TableAgreement, pairs: Pairs) -> Report:
+    """The report alone, with no file written."""
+    with journal_style():
+        return _report(
+            result, pairs, {name: figure_url(each) for name, each in figures_of(result, pairs).items()}
+        )
 
 
-def _scatter(axes: Axes, x: np.ndarray, y: np.ndarray) -> None:
-    many = len(x) > 2000
-    size, opacity = (2, 0.3) if many else (4.5, 0.7)
-    axes.plot(x, y, "o", color=COLOURS[0], markersize=size, alpha=opacity, markeredgewidth=0, rasterized=many)
+def _report(result: TableAgreement, pairs: Pairs, urls: Mapping[str, str]) -> Report:
+    terms = glossary("agreement", "left_out")
+    tables = {name: shown_table(table, terms) for name, table in result.tables.items() if name != "pairs"}
+    tables["pairs"], photos = _shown_pairs(result.tables["pairs"], pairs, terms)
+    values = {
+        "result": result,
+        "sources": pairs.titles,
+        "notes": plain_notes(result.notes),
+        "figures": urls,
+        "most_raters": MOST_RATERS,
+        "amount_figures": _AMOUNT_FIGURES,
+        "terms": terms,
+        "tables": tables,
+    }
+    return Report("leafgauge.trials", "agreement.html", values, photos)
 
 
-def _raters(result: TableAgreement, pairs: Pairs) -> Figure:
-    """A concordance plot for each, on the same axes."""
-    shown = list(pairs.by_rater().items())[:MOST_RATERS]
-    columns = min(len(shown), 3 if len(shown) <= 9 else 4)
-    rows = -(-len(shown) // columns)
-    figure = Figure(figsize=(7.1, 0.3 + 7.3 / max(columns, 2) * rows), layout="constrained")
-    for place, (name, own) in enumerate(shown, 1):
-        axes = figure.add_subplot(rows, columns, place)
-        _concordance(axes, result.raters[name], own, pairs.amounts)
-        title = f"Rater {name}" if name.isdigit() else name
-        axes.set_title(f"{label(title, 20)}\n{axes.get_title('left')}", loc="left")
-        figure.supxlabel(axes.get_xlabel(), fontsize=9)
-        figure.supylabel(axes.get_ylabel(), fontsize=9)
-        axes.set(xlabel="", ylabel="")
-        axes.legend().remove()
-    return figure
-
-
-def _concordance(axes: Axes, result: TableAgreement, pairs: Pairs, spanned: np.ndarray | None = None) -> None:
-    x, y = pairs.amounts
-    _scatter(axes, x, y)
-    spanned = pairs.amounts if spanned is None else spanned
-    low, high = min(0, spanned.min()), spanned.max()
-    margin = 0.04 * (high - low) or 1
-    limits = (low - margin, high + margin)
-    axes.plot(limits, limits, color=GREY, linewidth=0.9, linestyle="--", label="Perfect agreement")
-    if result.r is not None and result.scale_shift is not None:
-        ends = np.array([x.min(), x.max()])
-        fitted = y.mean() + result.r * result.scale_shift * (ends - x.mean())
-        axes.plot(ends, fitted, color=COLOURS[-1], linewidth=1.1, label="Least squares")
-    concordance = "" if result.ccc is None else f"CCC = {result.ccc:.3f}, "
-    axes.set_title(f"{concordance}n = {result.n:,}", loc="left")
-    axes.legend(loc="lower right", fontsize=8)
-    titles = [
-        f"{role}: {axis_title(name)}"
-        for role, name in zip(("Reference", "Estimate"), pairs.columns, strict=True)
-    ]
-    axes.set(xlim=limits, ylim=limits, xlabel=titles[0], ylabel=titles[1], aspect=1)
-
-
-def _differences(result: TableAgreement, pairs: Pairs) -> Figure:
-    x, y = pairs.amounts
-    figure, axes = _single()
-    _scatter(axes, (x + y) / 2, y - x)
-    axes.axhline(0, color=GREY, linewidth=0.6)
-    if result.bias is not None:
-        axes.axhline(result.bias, color=COLOURS[-1], linewidth=1.1)
-        limits = [limit for limit in (result.limit_low, result.limit_high) if limit is not None]
-        for limit in limits:
-            axes.axhline(limit, color=COLOURS[-1], linewidth=0.9, linestyle="--")
-        spread = f", limits {limits[0]:.2f} to {limits[1]:.2f}" if limits else ""
-        axes.set_title(f"Bias {result.bias:.2f}{spread}", loc="left")
-    unit = " (percentage points)" if is_percent(pairs.columns[0]) else ""
-    axes.set(
-        xlabel=f"Mean of both: {axis_title(pairs.columns[0])}", ylabel=f"Estimate \u2212 reference{unit}"
+def _shown_pairs(
+    table: pd.DataFrame, pairs: Pairs, terms: Mapping[str, Term]
+) -> tuple[ShownTable, list[LinkedPhoto]]:
+    """From the largest difference, with grades by their names, and the photos that the pairs open."""
+    table = (
+        table.sort_values("difference", key=abs, ascending=False) if "difference" in table else table.copy()
     )
-    return figure
+    for column in {"reference_class", "estimate_class"}.intersection(table) if pairs.class_names else ():
+        table[column] = [None if pd.isna(place) else pairs.class_names[place] for place in table[column]]
+    shown: np.ndarray = table.index[:MOST_ROWS].to_numpy()
+    groups: dict[str, dict[str, None]] = {}
+    for name, photos in zip(pairs.names[shown], pairs.photos[shown], strict=True):
+        for photo in photos:
+            groups.setdefault(photo, {})[name] = None
+    key = table.columns[0]
+    links = {
+        key: [
+            name if photos else None
+            for name, photos in zip(pairs.names[shown], pairs.photos[shown], strict=True)
+        ]
+    }
+    titled = {**terms, key: Term(capitalised(pairs.key), "")}
+    return shown_table(table, titled, links), [
+        LinkedPhoto(photo, "", list(names)) for photo, names in groups.items()
+    ]

@@ -10,6 +10,7 @@ from leafgauge.core.version import __version__
 from leafgauge.core.words import count_of
 from leafgauge.scoring.agreement import FullAgreement
 from leafgauge.trials.agreement.paired_values import Pairs
+from leafgauge.trials.measure_names import measure_name
 from leafgauge.trials.stored_tables import measuring_sentences
 from leafgauge.trials.tables.writer import chosen_table
 
@@ -80,11 +81,13 @@ def methods_of(pairs: Pairs, raters: int = 0) -> str:
     sentences = list(dict.fromkeys(measuring_sentences(record) for record in pairs.records if record))
     sentences.append(
         f"Agreement was computed with leafgauge {__version__} on {count_of(len(pairs.names), 'pair')} "
-        f"matched by {pairs.key}, {pairs.flagged:,} of them flagged."
+        f"matched by {pairs.key}"
+        + (f", of which automatic quality checks had flagged {pairs.flagged:,}." if pairs.flagged else ".")
     )
     if not np.isnan(pairs.amounts).all():
+        reference, estimate = map(measure_name, pairs.columns)
         sentences.append(
-            f"The estimate ({pairs.columns[1]}) was compared with the reference ({pairs.columns[0]}) by "
+            f"The estimate ({estimate}) was compared with the reference ({reference}) by "
             "Lin's concordance correlation coefficient, with a 95 % interval on Fisher's z scale, and by "
             "Bland and Altman's 95 % limits of agreement of estimate minus reference."
         )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.trials.advice import Advice
 from leafgauge.trials.photo_names import PhotoNames, cell_key
 from leafgauge.trials.tables.cells import header_key, mapped
 from leafgauge.trials.tables.dates import day_label
@@ -91,12 +92,17 @@ def _places(
         if raters is not None and (earlier := first.setdefault((*key, *raters[at : at + 1]), at)) != at:
             if "date" not in map(header_key, keys) and len(set(table.names("date")[[earlier, at]])) > 1:
                 raise LeafgaugeError(
-                    f"{table.name} has scores of {row_names(table, keys)[at]} on several dates. Keep one "
-                    "date, or give both tables a date column, and add --on date to any --on."
+                    Advice(
+                        f"{table.name} has scores of {row_names(table, keys)[at]} on several dates. Keep one "
+                        "date, or give both tables a date column.",
+                        "Then add --on date to any --on.",
+                    )
                 )
             raise LeafgaugeError(
-                f"{table.name}: rows {table.rows[earlier]} and {table.rows[at]} are both for "
-                f"{row_names(table, keys)[at]}. Keep one, or name all the columns that tell rows apart with "
-                "--on."
+                Advice(
+                    f"{table.name}: rows {table.rows[earlier]} and {table.rows[at]} are both for "
+                    f"{row_names(table, keys)[at]}. Keep one, or tell them apart in a column leaf or rater.",
+                    "Or name all the columns that tell rows apart with --on.",
+                )
             )
     return places

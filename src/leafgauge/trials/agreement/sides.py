@@ -1,6 +1,7 @@
 """The two tables that `agree` compares, each with a row for each value."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,12 @@ import numpy as np
 import pandas as pd
 
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.spreadsheets import unescape_cell
 from leafgauge.results.folder import RUN_FILE
+from leafgauge.trials.advice import Advice, Choice, advice_in, column_choices
 from leafgauge.trials.analysis.analyse import analyse
 from leafgauge.trials.analysis.left_out import left_out
+from leafgauge.trials.analysis.photo_list import photos_by_visit
 from leafgauge.trials.column_names import PHOTO_COLUMNS, PLOT_COLUMNS, RATER_COLUMNS, headers_among
 from leafgauge.trials.key_columns import site_column
 from leafgauge.trials.measured import SEVERITY
@@ -23,7 +27,7 @@ from leafgauge.trials.spellings import one_spelling, plain_name
 from leafgauge.trials.stored_tables import run_record
 from leafgauge.trials.tables.cells import header_key
 from leafgauge.trials.tables.dates import day_label
-from leafgauge.trials.tables.reader import TableSource, options_named, read_table
+from leafgauge.trials.tables.reader import Remedy, TableSource, options_named, read_table
 from leafgauge.trials.tables.records import as_records
 from leafgauge.trials.tables.table import Table, is_percent
 
@@ -35,6 +39,7 @@ class Side:
     on: list[str]  # the columns that pair rows, where they are settled
     folder: Path | None = None  # of results
     record: dict[str, Any] = field(default_factory=dict)
+    photos: Sequence[Sequence[str]] = ()  # the names of each row's, if it is of results
     pooled: bool = False  # a rater's several scores of a plot are averaged
     omitted: list[tuple[str, str]] = field(default_factory=list)  # with their reasons
     notes: list[str] = field(default_factory=list)
@@ -63,6 +68,14 @@ def read_sides(reference: TableSource, estimate: TableSource, options: AgreeOpti
     return sides
 
 
+def key_choices(headers: Sequence[str]) -> list[Choice]:
+    """For a rater's table that is compared with results."""
+    return [
+        *column_choices("{} names the photos", "on", headers, estimate_on="photo"),
+        *column_choices("{} names the plots", "on", headers, estimate_on=()),
+    ]
+
+
 def _lists_leaves(table: Table) -> bool:
     leaves = {
         (photo, leaf) for photo, leaf in zip(table.names("photo"), table.names("leaf"), strict=True) if photo
@@ -74,7 +87,7 @@ def _read_both(
     reference: TableSource, estimate: TableSource, options: AgreeOptions, *, by_leaf: bool
 ) -> list[Side]:
     file = "leaves.csv" if by_leaf else "photos.csv"
-    first = _read(reference, file, options, "--column")
+    first = _read(reference, file, options, "column")
     theirs = replace(
         options,
         on=options.estimate_on or options.on,
@@ -83,11 +96,13 @@ def _read_both(
         sheet=options.estimate_sheet,
     )
     with options_named("estimate"):
-        second = _read(estimate, file, theirs, "--estimate-column")
+        second = _read(estimate, file, theirs, "estimate_column")
     if options.raters and not (first.table.find("rater") or second.table.find("rater")):
         raise LeafgaugeError(
-            f"--raters names no column of {first.table.name} or {second.table.name}. Give the header of each "
-            "rater's column."
+            Advice(
+                f"The raters have no columns in {first.table.name} or {second.table.name}.",
+                "Give --raters the header of each rater's column.",
+            )
         )
     # A rater's name for severity is not one that results have.
     if second.folder and not (
@@ -106,10 +121,11 @@ def _read(source: TableSource, file: str, options: AgreeOptions, option: str) ->
         ):
             folder, record = source.parent, run_record(source.parent)
     known = ["photo"] if folder else on or [*PHOTO_COLUMNS[:1], *PLOT_COLUMNS, *PHOTO_COLUMNS[1:]]
-    remedy = "Name the column that pairs the rows with --on."
+    remedy = Remedy("Name the column that pairs the rows with --on.", key_choices)
     table = read_table(source, known, encoding=options.encoding, sheet=options.sheet, remedy=remedy)
     if folder:
-        return Side(table, options.column or SEVERITY, on, folder, record)
+        photos = [[unescape_cell(name.strip())] for name in table.cells("photo").tolist()]
+        return Side(table, options.column or SEVERITY, on, folder, record, photos)
     table = as_records(table, known)
     if not on and not table.find("photo", *PLOT_COLUMNS):
         table = table.with_column("photo", table.cells(table.find(*PHOTO_COLUMNS) or "photo"))
@@ -140,6 +156,8 @@ def _by_plot(results: Side, folder: Path, scores: Side, options: AgreeOptions) -
         plot=plot,
         site=site,
         value=results.column if results.column != SEVERITY else None,
+        match=options.match,
+        date_from=options.date_from,
         date_order=options.date_order,
         exclude_flagged=options.exclude_flagged,
     )
@@ -148,10 +166,7 @@ def _by_plot(results: Side, folder: Path, scores: Side, options: AgreeOptions) -
             observed_photos([folder], table.without("date", "photo", scores.column), settings), settings
         )
     except LeafgaugeError as error:
-        message = re.sub(r"--plot\b", "--on", str(error))
-        if re.search("--(match|date |date-from|site)", message):
-            message += " These are options of 'leafgauge trial': run it, and compare with its plots.csv."
-        raise LeafgaugeError(message) from None
+        raise LeafgaugeError(_for_agreement(advice_in(error))) from None
     summaries = trial.summaries[trial.summaries["units"] > 0]
     ids = trial.book.plots.iloc[summaries["plot"]]
     columns = {
@@ -189,10 +204,24 @@ def _by_plot(results: Side, folder: Path, scores: Side, options: AgreeOptions) -
         table=means,
         column=trial.measured.column,
         on=[key for _, key in keys],
+        photos=photos_by_visit(trial, summaries),
         omitted=omitted,
         notes=[note, *trial.notes],
     )
     return ours, replace(scores, on=[key for key, _ in keys], pooled=True)
+
+
+def _for_agreement(advice: Advice) -> Advice:
+    """A trial's advice, in the options that `agree` has. Here the photos are dated without the table."""
+    hint = re.sub(r"--plot\b", "--on", advice.hint)
+    if re.search("--(date |site)", hint):
+        hint += " --date and --site are options of 'leafgauge trial': run it, and compare with its plots.csv."
+    choices = [
+        Choice(label, {name: value for name, value in options.items() if name != "date"})
+        for label, options in advice.renaming({"plot": "on"})
+        if not (options.get("date") or options.get("site") or options.get("date_from") == "fieldbook")
+    ]
+    return Advice(advice.problem, hint, choices)
 
 
 def _has_visits(table: Table, keys: list[str], date_order: str | None) -> bool:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.measuring.scales import HORSFALL_BARRATT, Scale, parse_scale
+from leafgauge.trials.advice import Advice
 from leafgauge.trials.analysis.means import Anova
 from leafgauge.trials.analysis.plot_summaries import plot_summaries
 from leafgauge.trials.analysis.progress import progress_of
@@ -74,11 +75,15 @@ def analyse(observed: Observed, options: TrialOptions) -> Analysis:
     counted &= ~(flagged & options.exclude_flagged)
     counted &= ~np.isin(measured.sample, list(observed.copies))
     if not counted.any() and observed.scores is not None:
-        raise LeafgaugeError(f"{observed.scores.name}: no plot has a score. Fill them in, or give --value.")
+        raise LeafgaugeError(
+            Advice(
+                f"{observed.scores.name}: no plot has a score. Fill them in.", "--value names another column."
+            )
+        )
     if not counted.any():
         raise LeafgaugeError(
             f"Nothing in {' or '.join(observed.records)} can be analysed: the plots' photos have no "
-            f"{measured.column}, or are all excluded. Its report.html says why."
+            f"{measured.column}, or are all excluded. The report of the results says why."
         )
     samples = pd.DataFrame({"plot": matches.plot, "day": days})[matches.plot != NONE]
     photo = measured.sample_photo[measured.sample]

@@ -1,4 +1,7 @@
-"""A trial's ranking, progress curves and field map. Each comes with its caption, or is None."""
+"""A trial's ranking, progress curves and field map."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -13,10 +16,33 @@ from leafgauge.trials.analysis.analyse import Analysis
 from leafgauge.trials.figure_style import COLOURS, GREY, MARKERS, axis_title, label
 from leafgauge.trials.tables.dates import day_label, is_calendar
 
-Captioned = tuple[Figure, str] | None
-
 _MOST_RANKED, _MOST_SITES, _MOST_CURVES, _MOST_CELLS = 40, 12, 300, 1_000_000
 _MOST_LETTERS = 16
+
+
+@dataclass(frozen=True)
+class Drawing:
+    figure: Figure
+    caption: str
+    cells: Sequence[tuple[Axes, pd.Index, np.ndarray]] = ()  # of a map: each panel's plots, and their centres
+
+    def boxes(self) -> Iterator[tuple[int, list[float]]]:
+        """Each plot's left, top, width and height, as shares of the figure, which must have been saved."""
+        for axes, plots, centres in self.cells:
+            to_shares = (axes.transData + self.figure.transFigure.inverted()).transform
+            low, high = to_shares(centres - 0.5), to_shares(centres + 0.5)
+            boxes = np.c_[low[:, 0], 1 - high[:, 1], high - low]
+            yield from zip(plots.tolist(), boxes.round(4).tolist(), strict=True)
+
+
+def drawings_of(trial: Analysis) -> dict[str, Drawing]:
+    """Those that this trial has. Call it within `journal_style`."""
+    drawn = {
+        "ranking": ranking_figure(trial),
+        "progress": progress_figure(trial),
+        "field": field_figure(trial),
+    }
+    return {name: drawing for name, drawing in drawn.items() if drawing}
 
 
 def _names(trial: Analysis, index: pd.Index) -> list[str]:
@@ -36,7 +62,7 @@ def _ends(count: int, most: int) -> np.ndarray:
     return np.arange(count) if count <= most else np.r_[: most // 2, count - most // 2 : count]
 
 
-def ranking_figure(trial: Analysis) -> Captioned:
+def ranking_figure(trial: Analysis) -> Drawing | None:
     ranked = trial.ranking.dropna(subset="mean")
     if ranked.empty:
         return None
@@ -62,7 +88,7 @@ def ranking_figure(trial: Analysis) -> Captioned:
     axes.set_xlim(left=min(0, axes.get_xlim()[0]))
     axes.grid(axis="y", color="#ececec")
     axes.set_axisbelow(True)
-    return figure, caption
+    return Drawing(figure, caption)
 
 
 def _panels(trial: Analysis, sites: np.ndarray, height: float) -> tuple[Figure, dict[int, Axes], str]:
@@ -80,7 +106,7 @@ def _panels(trial: Analysis, sites: np.ndarray, height: float) -> tuple[Figure, 
     )
 
 
-def progress_figure(trial: Analysis) -> Captioned:
+def progress_figure(trial: Analysis) -> Drawing | None:
     if trial.ranked_on == "value":
         return None
     if trial.means is None:
@@ -125,16 +151,15 @@ def progress_figure(trial: Analysis) -> Captioned:
         caption += (
             f" The best and the worst are in colour, and {len(behind)} of the other {len(others):,} in grey."
         )
-    return figure, (
-        "Means of plots, \u00b1 one standard error." if trial.options.by else "Each plot's mean."
-    ) + caption
+    shown = "Means of plots, \u00b1 one standard error." if trial.options.by else "Each plot's mean."
+    return Drawing(figure, shown + caption)
 
 
-def field_figure(trial: Analysis) -> Captioned:
+def field_figure(trial: Analysis) -> Drawing | None:
     plots = trial.placed
     if plots.empty or plots.duplicated().any() or trial.values.isna().all():
         return None
-    plots = plots.assign(value=trial.values)
+    plots, cells = plots.assign(value=trial.values), []
     figure, panels, caption = _panels(trial, np.unique(plots["site"]), 4.2)
     for site, axes in panels.items():
         here = plots[plots["site"] == site]
@@ -157,8 +182,10 @@ def field_figure(trial: Analysis) -> Captioned:
             step = -(-len(names) // 10)
             axis.set_ticks(range(0, len(names), step), [label(name, 8) for name in names[::step]])
         axes.set(xlabel="Column", ylabel="Row")
+        cells.append((axes, here.index, np.c_[columns, rows]))
     figure.colorbar(image, ax=list(panels.values()), label=_ranked_title(trial))
-    return figure, f"Each plot as measured, with no adjustment. A cross is a plot with no value.{caption}"
+    caption = f"Each plot as measured, with no adjustment. A cross is a plot with no value.{caption}"
+    return Drawing(figure, caption, cells)
 
 
 def _places(names: pd.Series) -> tuple[np.ndarray, list[str]]:

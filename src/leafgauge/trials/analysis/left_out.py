@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from leafgauge.trials.analysis.analyse import Analysis
+from leafgauge.trials.measure_names import measure_name
 from leafgauge.trials.observations.photo_plots import NONE
 from leafgauge.trials.tables.dates import day_label
 
@@ -51,7 +52,7 @@ def _photos(trial: Analysis) -> list[tuple[str, str, str]]:
     }
     rows += [("photo not counted twice", copy, f"a copy of {original}") for copy, original in copies.items()]
     causes = [measured.excluded[dropped], np.isnan(measured.value[dropped])]
-    reasons = np.select(causes, ["excluded in review", f"no {measured.column}"], "flagged")
+    reasons = np.select(causes, ["excluded in review", f"no {measure_name(measured.column)}"], "flagged")
     what = f"{measured.unit} left out"
     rows += [
         (what, name, reason) for name, reason in zip(names[photo_of[dropped]], reasons.tolist(), strict=True)
@@ -59,7 +60,7 @@ def _photos(trial: Analysis) -> list[tuple[str, str, str]]:
     if trial.dated:
         undated = np.unique(photo_of[trial.counted & np.isnan(trial.sample_days)[measured.sample]])
         rows += [
-            (f"{measured.source} with no date", name, "in plots.csv, but in no curve or ranking")
+            (f"{measured.source} with no date", name, "in the table of plots, but in no curve or ranking")
             for name in names[undated]
         ]
     return rows

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from leafgauge.trials.analysis.means import Anova
-from leafgauge.trials.analysis.wording import left_out_counts, measure_name
+from leafgauge.trials.analysis.wording import left_out_counts
+from leafgauge.trials.measure_names import measure_name
 from leafgauge.trials.tables.writer import chosen_table
 
 _LINES = 10

@@ -32,8 +32,21 @@ def trial(
     visual scores. A table is a CSV file, a workbook or a data frame. `options` are the fields of
     `TrialOptions`, which are the command's options: `by="variety", block="rep", site="location"`, and so on.
     """
-    settings = TrialOptions(**options)
-    analysis = analyse(_observed(results, fieldbook, settings), settings)
+    result, analysis = analysed_trial(results, fieldbook, TrialOptions(**options))
+    if out is not None:
+        from leafgauge.trials.analysis.report import write_trial  # Matplotlib is slow to load
+
+        write_trial(Path(out), result, analysis)
+    return result
+
+
+def analysed_trial(
+    results: "TableSource | Sequence[str | os.PathLike[str]]",
+    fieldbook: "TableSource | None",
+    options: TrialOptions,
+) -> tuple[Trial, Analysis]:
+    """The result of `trial`, and the analysis behind it, which its report needs."""
+    analysis = analyse(_observed(results, fieldbook, options), options)
     tables = trial_tables(analysis)
     methods = methods_of(analysis, tables["left_out"])
     result = Trial(
@@ -45,11 +58,7 @@ def trial(
         tables,
         analysis.book.plot_column,
     )
-    if out is not None:
-        from leafgauge.trials.analysis.report import write_trial  # Matplotlib is slow to load
-
-        write_trial(Path(out), result, analysis)
-    return result
+    return result, analysis
 
 
 def _observed(

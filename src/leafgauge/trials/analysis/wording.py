@@ -7,28 +7,15 @@ import pandas as pd
 
 from leafgauge.core.version import __version__
 from leafgauge.core.words import count_of
+from leafgauge.reports.glossary import in_words
+from leafgauge.reports.methods import scale_in_words
+from leafgauge.trials.advice import Advice, Choice
 from leafgauge.trials.analysis.analyse import Analysis
 from leafgauge.trials.analysis.least_squares import MAX_LETTERED
-from leafgauge.trials.measured import PLANT_COVER, SEVERITY
+from leafgauge.trials.measure_names import measure_name
 from leafgauge.trials.stored_tables import caveat_of, measuring_methods
 from leafgauge.trials.tables.cells import header_key
 from leafgauge.trials.tables.table import Table
-
-_MEASURES = {
-    SEVERITY: "severity",
-    PLANT_COVER: "lesion cover of the plant area",
-    "audpc": "AUDPC",
-    "audpc_relative": "relative AUDPC",
-    "audpc_per_day": "AUDPC per day",
-}
-_SCALES = {
-    "horsfall-barratt": "the Horsfall-Barratt scale (classes 0 to 11)",
-    "cobb": "the modified Cobb scale",
-}
-
-
-def measure_name(column: str) -> str:
-    return _MEASURES.get(column, column)
 
 
 def left_out_counts(left_out: pd.DataFrame) -> list[str]:
@@ -46,14 +33,16 @@ def flag_sentence(trial: Analysis) -> str:
     if (unit := measured.unit) == "score":
         return ""
     if trial.options.exclude_flagged:
-        return f"Flagged {measured.units} were excluded."
+        return f"{measured.units.title()} that automatic quality checks had flagged were excluded."
     flagged = int(np.count_nonzero(measured.flags[trial.counted]))
     kinds = ", ".join(
-        f"{name}: {count:,}" for name, count in measured.flag_counts(trial.counted).most_common()
+        f"{in_words(name)}: {count:,}" for name, count in measured.flag_counts(trial.counted).most_common()
     )
     if not flagged:
-        return f"No {unit} that counts was flagged."
-    return f"{count_of(flagged, f'flagged {unit}')} counted like the rest ({kinds})."
+        return f"Automatic quality checks flagged none of these {measured.units}."
+    return (
+        f"Automatic quality checks flagged {count_of(flagged, unit)} ({kinds}), which counted like the rest."
+    )
 
 
 def notes_of(trial: Analysis) -> list[str]:
@@ -66,15 +55,20 @@ def notes_of(trial: Analysis) -> list[str]:
         theirs = ", and its column plot is fieldbook_plot" if trial.book.table.find("plot") else ""
         notes.append(f"In these tables, plot is the field book's column {column}{theirs}.")
     if trial.measured.flags[trial.counted].any():
-        notes.append(f"{flag_sentence(trial)} --exclude-flagged leaves them out.")
+        choice = Choice(f"Leave out flagged {trial.measured.units}", {"exclude_flagged": True})
+        notes.append(Advice(flag_sentence(trial), "--exclude-flagged leaves them out.", [choice]))
     sites = trial.design.sites_of(trial.points["plot"])
     close = any((np.diff(np.unique(days)) <= 2).any() for _, days in trial.points["day"].groupby(sites))
     if close and trial.progress["note"].str.contains("lacks|missing").any():
         notes.append(
-            "Some dates are only a day or two apart. If one assessment took 3 days, give --visit-days 3."
+            Advice(
+                "Some dates are only a day or two apart.",
+                "If one assessment took 3 days, give --visit-days 3.",
+                [Choice("One assessment took up to 3 days", {"visit_days": 3})],
+            )
         )
     if bridged := _bridged(trial):
-        notes.append(f"The curves of {count_of(bridged, 'plot')} bridge a missing date: see progress.csv.")
+        notes.append(f"The curves of {count_of(bridged, 'plot')} bridge a missing date, as their notes say.")
     if trial.options.by:
         for note, count in trial.ranking["note"].value_counts().items():
             notes += [f"{count:,} of {len(trial.ranking):,} treatments: {note}."] if note else []
@@ -113,8 +107,7 @@ def methods_of(trial: Analysis, left_out: pd.DataFrame) -> str:
         ),
     ]
     if trial.scale and not measured.canopy:
-        scale = _SCALES.get(trial.scale.name, f"classes with the upper bounds 0,{trial.scale.name},100 %")
-        sentences.append(f"The severity index (McKinney) uses {scale}.")
+        sentences.append(f"McKinney's severity index was based on {scale_in_words(trial.scale.name)}.")
     if options.visit_days > 1:
         sentences.append(
             f"{measured.source.title()}s taken within {options.visit_days} days were one assessment, dated "
@@ -139,23 +132,22 @@ def methods_of(trial: Analysis, left_out: pd.DataFrame) -> str:
 def _scoring(trial: Analysis, scores: Table) -> str:
     kind = "as percentages" if trial.scale else "on a rating scale"
     return (
-        f"Disease was scored visually, {kind} ({scores.headers[0]}). [Add who scored it, and with what aid.]"
+        f"Disease was scored visually, {kind} ({measure_name(scores.headers[0])}). [Add who scored it, and "
+        "with what aid.]"
     )
 
 
 def _comparison(trial: Analysis) -> str:
-    by, block = (" \u00d7 ".join(columns) for columns in (trial.book.groups, trial.book.blocks))
+    by, block = (in_words(" \u00d7 ".join(columns)) for columns in (trial.book.groups, trial.book.blocks))
     start = f"Levels of {by} were compared on {measure_name(trial.ranked_column)}, with the plot as the unit"
     if trial.ranking["mean"].isna().all():
         return f"Levels of {by} could not be compared."
     if trial.design.adjusted:
         site = trial.options.site if trial.design.plots["site"].max() else None
         effects = " within ".join(filter(None, [block, site]))
-        model = (
-            f"by least-squares means from an additive model with fixed effects of {by} and {effects} (SciPy)"
-        )
+        model = f"by least-squares means from an additive model with fixed effects of {by} and {effects}"
     else:
-        model = "by their means, with 95 % t intervals from each level's own plots (SciPy)"
+        model = "by their means, with 95 % t intervals from each level's own plots"
     if trial.anova.lsd is None:
         return f"{start}, {model}."
     return (

@@ -2,54 +2,26 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.core.files import replacing
 from leafgauge.core.version import __version__
 from leafgauge.core.words import count_of
 from leafgauge.results.folder import ResultsFolder
 from leafgauge.results.stored import StoredRun
+from leafgauge.trials.advice import Advice, Choice
 from leafgauge.trials.diagrams.choice import default_targets, gap_notes, nearest_leaves, without_strays
-from leafgauge.trials.diagrams.pictures import drawn_severity, leaf_picture, percent_label, set_page
-from leafgauge.trials.figure_style import journal_style, label
+from leafgauge.trials.diagrams.pictures import drawn_severity, leaf_picture
+from leafgauge.trials.diagrams.report import write_diagrams
+from leafgauge.trials.diagrams.result import Diagram, DiagramSet
 from leafgauge.trials.measured import read_measured
 from leafgauge.trials.options import TrialOptions
-from leafgauge.trials.output_folder import output_folder, write_report
 from leafgauge.trials.stored_tables import caveat_of, measuring_sentences, results_table, run_record
 from leafgauge.trials.tables.cells import folded
-from leafgauge.trials.tables.writer import write_csv
 
 MAX_DIAGRAMS = 24
-
-
-@dataclass(frozen=True)
-class Diagram:
-    photo: str
-    leaf: int
-    severity_pct: float  # of the leaf as it is drawn
-    target_pct: float
-    picture: np.ndarray = field(repr=False, compare=False)  # RGB
-
-
-@dataclass(frozen=True)
-class DiagramSet:
-    diagrams: tuple[Diagram, ...]  # from the least diseased
-    notes: tuple[str, ...]
-    methods: str = field(repr=False)  # a paragraph for a paper
-
-    def to_pandas(self) -> pd.DataFrame:
-        columns = ["photo", "leaf", "severity_pct", "target_pct"]
-        return pd.DataFrame({name: [getattr(diagram, name) for diagram in self.diagrams] for name in columns})
-
-    def lines(self) -> list[str]:
-        """A summary for the terminal."""
-        shown = ", ".join(percent_label(diagram.severity_pct) for diagram in self.diagrams)
-        return [f"{count_of(len(self.diagrams), 'diagram')}: {shown}", *self.notes]
 
 
 def diagrams(
@@ -93,8 +65,13 @@ def diagrams(
     severities = measured.value[usable]
     if len(np.unique(severities.round(1))) < 2:
         raise LeafgaugeError(
-            f"{folder} has too few leaves of different severity for a set (left out: {omitted or 'none'}). "
-            "Measure more diseased leaves, or let flagged ones in with --include-flagged."
+            Advice(
+                f"{folder} has too few leaves of different severity for a set (left out: "
+                f"{omitted or 'none'}). Measure more diseased leaves.",
+                "--include-flagged lets flagged ones in.",
+                [Choice("Also choose from flagged leaves", {"include_flagged": True})]
+                * ("flagged" in reasons),
+            )
         )
     targets, numbers = list(levels) or default_targets(severities, count), leaves.numbers("leaf")
     nearest, chosen = nearest_leaves(severities, targets), []
@@ -118,7 +95,7 @@ def diagrams(
     )
     result = DiagramSet(tuple(chosen), tuple(notes), methods)
     if out is not None:
-        _write(Path(out), result, title)
+        write_diagrams(Path(out), result, title, folder)
     return result
 
 
@@ -151,17 +128,3 @@ def _diagram(
     if photo is not None and photo.shape[:2] != class_map.shape:
         raise LeafgaugeError(f"{name} has changed since it was measured. Measure it again.")
     return Diagram(name, int(number), drawn, target, leaf_picture(class_map, leaf, photo))
-
-
-def _write(folder: Path, result: DiagramSet, title: str) -> None:
-    pages = {"pdf": {"CreationDate": None}, "png": None, "svg": {"Date": None}}
-    table = result.to_pandas()
-    with output_folder(folder, "diagrams", [f"diagrams.{kind}" for kind in (*pages, "csv")]), journal_style():
-        page = set_page(
-            [each.picture for each in result.diagrams], table["severity_pct"].tolist(), label(title, 60)
-        )
-        for kind, metadata in pages.items():
-            with replacing(folder / f"diagrams.{kind}") as partial:
-                page.savefig(partial, format=kind, metadata=metadata)
-        write_csv(folder / "diagrams.csv", table)
-        write_report(folder, "diagrams.html", result=result, table=table, title=title)

@@ -9,11 +9,18 @@ import pandas as pd
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.photos.names import made_distinct
-from leafgauge.trials.column_names import BLOCK_COLUMNS, PLOT_COLUMNS, SITE_COLUMNS, TREATMENT_COLUMNS
+from leafgauge.trials.advice import Advice, column_choices, plot_id_choices
+from leafgauge.trials.column_names import (
+    BLOCK_COLUMNS,
+    PLOT_COLUMNS,
+    SITE_COLUMNS,
+    TREATMENT_COLUMNS,
+    headers_among,
+)
 from leafgauge.trials.options import TrialOptions, listed
 from leafgauge.trials.spellings import check_typos, merged_spellings, one_spelling, plain_name, without_strays
 from leafgauge.trials.tables.cells import header_key, mapped, name_in
-from leafgauge.trials.tables.reader import TableSource, read_table
+from leafgauge.trials.tables.reader import Remedy, TableSource, read_table
 from leafgauge.trials.tables.records import as_records
 from leafgauge.trials.tables.table import Table
 
@@ -44,7 +51,7 @@ class FieldBook:
 def read_plots(source: TableSource, options: TrialOptions, *other_columns: str) -> Table:
     """A table of plots, without the means and totals of a working sheet."""
     known = listed(options.plot) or [*PLOT_COLUMNS, *other_columns]
-    remedy = "Name the column of plot ids with --plot."
+    remedy = Remedy("Name the column of plot ids with --plot.", plot_id_choices)
     table = read_table(source, known, encoding=options.encoding, sheet=options.sheet, remedy=remedy)
     for name in [*listed(options.by), *listed(options.block), *listed(options.site)]:
         table = table.grouped_by(name)
@@ -143,12 +150,17 @@ def _own_columns(
             own[spelled.get(key, name)] = np.append(cells, "")[first]
         elif key in single:
             one, other = first[plot_of_row[differing[0]]], differing[0]
-            sites = "" if options.site else " If plot ids repeat between sites, name that column with --site."
-            raise LeafgaugeError(
+            problem = (
                 f"{table.name}: plot {ids[other]} has two values of {header}, '{cells[one]}' in row "
                 f"{table.rows[one]} and '{cells[other]}' in row {table.rows[other]}. Correct one, or "
-                f"rename the column if it does not describe plots.{sites}"
+                "rename the column if it does not describe plots."
             )
+            if options.site:
+                raise LeafgaugeError(problem)
+            sites = headers_among(table, SITE_COLUMNS) or table.without(plot_column).headers
+            choices = column_choices("Plot ids repeat between sites, which are in {}", "site", sites)
+            hint = "If plot ids repeat between sites, name that column with --site."
+            raise LeafgaugeError(Advice(problem, hint, choices))
         else:
             varying[name] = cells
     plots = range(plot_of_row.max() + 1)

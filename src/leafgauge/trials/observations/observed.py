@@ -27,6 +27,8 @@ class Observed:
     matches: Matches
     row_days: np.ndarray  # of the field book
     sample_days: np.ndarray
+    date_sources: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint8))  # per sample of a photo
+    folders: dict[str, Path] = field(default_factory=dict)  # of results, by their labels
     records: dict[str, dict[str, Any]] = field(default_factory=dict)  # of the results folders
     copies: dict[int, int] = field(default_factory=dict)  # the sample that each repeats
     scores: Table | None = None  # with the one column that was analysed
@@ -38,7 +40,7 @@ def observed_photos(folders: Sequence[Path], table: Table, options: TrialOptions
     measured = results.measured
     book = fieldbook_of(table, options.plot or plot_column(table, measured, options), options)
     matches, row_days = match_plots(measured, book, options.match), book_days(book, options)
-    days = sample_days(measured, book, matches, row_days, options)
+    days, date_sources = sample_days(measured, book, matches, row_days, options)
     sites = pd.factorize(book.plots["site"])[0][matches.plot]
     notes: list[str] = []
     if folders[1:] and options.date_from != "none" and np.isnan(row_days).all():
@@ -53,6 +55,8 @@ def observed_photos(folders: Sequence[Path], table: Table, options: TrialOptions
         matches=matches,
         row_days=row_days,
         sample_days=days,
+        date_sources=date_sources,
+        folders=dict(zip(results.records, folders, strict=True)),
         records=results.records,
         copies=copies,
         notes=notes + repeats,

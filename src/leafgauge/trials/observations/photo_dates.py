@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.trials.advice import Advice, advice_in, date_source_choices
 from leafgauge.trials.measured import Measured
 from leafgauge.trials.observations.fieldbook import FieldBook
 from leafgauge.trials.observations.photo_plots import NONE, Matches
@@ -11,6 +12,9 @@ from leafgauge.trials.observations.undated import check_one_assessment
 from leafgauge.trials.options import TrialOptions
 from leafgauge.trials.tables.cells import CellError
 from leafgauge.trials.tables.dates import DATE_IN_NAME, day_label, days_in, is_calendar
+
+DATE_SOURCES = ("", "the field book", "its name or folder", "the camera")
+_FROM_BOOK, _FROM_NAME, _FROM_CAMERA = 1, 2, 3
 
 
 def book_days(book: FieldBook, options: TrialOptions) -> np.ndarray:
@@ -26,21 +30,32 @@ def book_days(book: FieldBook, options: TrialOptions) -> np.ndarray:
 
 def sample_days(
     measured: Measured, book: FieldBook, matches: Matches, of_rows: np.ndarray, options: TrialOptions
-) -> np.ndarray:
-    """From the field book, else the photo's name or folder, else its EXIF. NaN where none says."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each sample's day, and where it is from, as a place in `DATE_SOURCES`.
+
+    It is from the field book, else the photo's name or folder, else its EXIF, and NaN where none says.
+    """
     days = _listed_days(measured, book, matches, of_rows)
+    sources = np.full(len(days), _FROM_BOOK, np.uint8)
     wanting = np.flatnonzero(np.isnan(days) & (matches.plot != NONE))
-    days[wanting] = _own_days(measured, book, matches, wanting, options)
+    days[wanting], sources[wanting] = _own_days(measured, book, matches, wanting, options)
     if not matches.rows and not np.isnan(of_rows).all():
-        days[wanting] = _by_plot(book, of_rows, matches.plot[wanting], days[wanting])
+        of_plots = _by_plot(book, of_rows, matches.plot[wanting], days[wanting])
+        is_listed = ~np.isnan(of_plots)
+        days[wanting[is_listed]], sources[wanting[is_listed]] = of_plots[is_listed], _FROM_BOOK
+    sources[np.isnan(days)] = 0
     if options.date_from != "none" and np.isnan(days).all():
         check_one_assessment(measured, book, matches)
     if len({is_calendar(day) for day in np.unique(days[~np.isnan(days)])}) > 1:
         raise LeafgaugeError(
-            f"{book.table.name}: some photos have a day's number, and others a date. Give each photo a row "
-            "and a date, or choose one kind with --date-from."
+            Advice(
+                f"{book.table.name}: some photos have a day's number, and others a date. Give each photo a "
+                "row and a date, or choose one kind.",
+                "--date-from does that.",
+                date_source_choices("fieldbook", "name", "exif"),
+            )
         )
-    return days
+    return days, sources
 
 
 def visits(days: np.ndarray, sites: np.ndarray, visit_days: int) -> np.ndarray:
@@ -96,7 +111,7 @@ def _listed_days(measured: Measured, book: FieldBook, matches: Matches, of_rows:
 
 def _own_days(
     measured: Measured, book: FieldBook, matches: Matches, samples: np.ndarray, options: TrialOptions
-) -> np.ndarray:
+) -> tuple[np.ndarray, np.ndarray]:
     photos, days = measured.sample_photo[samples], np.full(len(samples), np.nan)
     if options.date_from in (None, "name"):
         ids = [name.casefold() for name in book.plots["plot"]]
@@ -107,13 +122,14 @@ def _own_days(
             days = days_in(texts, options.date_order)
         except CellError as error:
             photo = measured.names[photos[texts.index(error.cell)]]
-            raise LeafgaugeError(
-                f"In the name {photo}, {error} --date-from takes dates from elsewhere."
-            ) from None
+            advice = advice_in(error).after(f"In the name {photo}, ")
+            hint = f"{advice.hint} --date-from takes dates from elsewhere.".lstrip()
+            choices = [*advice.choices, *date_source_choices("fieldbook", "exif", "none")]
+            raise LeafgaugeError(Advice(advice.problem, hint, choices)) from None
+    wanting = np.isnan(days)
     if options.date_from in (None, "exif") and measured.photos.find("taken"):
-        wanting = np.isnan(days)
         days[wanting] = measured.photos.where(photos[wanting]).days("taken", options.date_order)
-    return days
+    return days, np.where(wanting, _FROM_CAMERA, _FROM_NAME)
 
 
 def _date_text(path: str, plot: str, in_folder: dict[str, str]) -> str:
@@ -137,7 +153,7 @@ def _starts_with_other_date(name: str, plot: str) -> bool:
 
 
 def _by_plot(book: FieldBook, of_rows: np.ndarray, plots: np.ndarray, own: np.ndarray) -> np.ndarray:
-    """A plot with one date in the field book gives it to its photos; with several, they need their own."""
+    """The field book's date of each of `plots`. NaN for one with several, whose photos need their own."""
     everyone = range(len(book.plots))
     listed = pd.Series(of_rows).groupby(book.plot_of_row).agg(["min", "max"])
     single = listed["min"].where(listed["min"] == listed["max"]).to_numpy()
@@ -145,13 +161,16 @@ def _by_plot(book: FieldBook, of_rows: np.ndarray, plots: np.ndarray, own: np.nd
     if (pooled := ~np.isnan(single) & (seen["min"] < seen["max"]).to_numpy()).any():
         plot = int(pooled.argmax())
         raise LeafgaugeError(
-            f"{book.table.name} dates plot {book.label(plot)} {day_label(single[plot])}, but its photos are "
-            f"from {' to '.join(map(day_label, seen.iloc[plot]))}. Choose with --date-from fieldbook, name "
-            "or exif."
+            Advice(
+                f"{book.table.name} dates plot {book.label(plot)} {day_label(single[plot])}, but its photos "
+                f"are from {' to '.join(map(day_label, seen.iloc[plot]))}.",
+                "Choose with --date-from fieldbook, name or exif.",
+                date_source_choices("fieldbook", "name", "exif"),
+            )
         )
     if (unknown := np.isnan(own) & (listed["min"] < listed["max"]).to_numpy()[plots]).all() and len(unknown):
         raise LeafgaugeError(
             f"{book.table.name} has several dates for plot {book.label(plots[0])}, and the photos don't say "
             "which is theirs. Add a photo column, or put the date in their names or folders."
         )
-    return np.where(np.isnan(single[plots]), own, single[plots])
+    return single[plots]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.trials.advice import Advice, Choice, plot_id_choices
 from leafgauge.trials.measured import Measured
 from leafgauge.trials.observations.fieldbook import FieldBook
 from leafgauge.trials.observations.path_ids import APP_TIMESTAMP, PathReader
@@ -17,6 +18,20 @@ NONE = -1
 
 _NUMBERED_FOLDER = re.compile(r"(^|/)\d{3}_\w{4}/")
 _CAMERAS = " A folder such as 101_PANA or 101_0601 is taken for a camera's."
+_GO_BY = {way: Choice(f"Go by the photos' {way}s", {"match": way}) for way in ("code", "name", "folder")}
+# The ways on from a photo that fits two plots.
+_LIST_ONCE = Advice("List it once in the field book, or exclude the photo.")
+_SORT_BY_SITE = Advice("Put each site's photos in a folder named after it, or exclude the photo.")
+_NAME_OR_FOLDER = Advice(
+    "Rename it, exclude the photo, or say which to go by.",
+    "Give --match name or --match folder.",
+    [_GO_BY["name"], _GO_BY["folder"]],
+)
+_CODE_OR_NAME = Advice(
+    "Correct its code in the results, exclude the photo, or say which to go by.",
+    "Give --match code or --match name.",
+    [_GO_BY["code"], _GO_BY["name"]],
+)
 
 
 @dataclass(frozen=True)
@@ -25,6 +40,7 @@ class Matches:
     plot: np.ndarray  # per sample, or NONE
     rows: dict[int, list[int]]  # of the field book that name a photo
     unmeasured: list[str]  # photos that the field book names and the results lack
+    by_code: bool = False  # whether the photos' codes are of plots
 
 
 def match_plots(measured: Measured, book: FieldBook, how: str | None) -> Matches:
@@ -50,10 +66,7 @@ def match_plots(measured: Measured, book: FieldBook, how: str | None) -> Matches
             plots.append(plots[-1])
             continue
         if photo in rows:
-            fitting, remedy = (
-                list({plot_of_row[row] for row in rows[photo]}),
-                "List it once in the field book",
-            )
+            fitting, remedy = list({plot_of_row[row] for row in rows[photo]}), _LIST_ONCE
         elif rows and not APP_TIMESTAMP.search(keys[photo]):  # the app lists only a plot's first photo
             fitting = []
         else:
@@ -61,19 +74,41 @@ def match_plots(measured: Measured, book: FieldBook, how: str | None) -> Matches
         if count and len(fitting) > 1:
             first, second = (book.label(plot) for plot in sorted(fitting)[:2])
             raise LeafgaugeError(
-                f"{measured.names[photo]} fits two plots, {first} and {second}. {remedy}, or exclude the "
-                "photo."
+                remedy.after(f"{measured.names[photo]} fits two plots, {first} and {second}. ")
             )
         plots.append(fitting[0] if len(fitting) == 1 else NONE)
         start = paths.deciding_start(keys[photo]) if len(fitting) == 1 and not (rows or codes) else None
     if max(plots, default=NONE) == NONE:
         example = f" (such as {measured.names[0]})" if keys else ""
+        cameras = _CAMERAS if any(map(_NUMBERED_FOLDER.search, keys[:1])) else ""
         raise LeafgaugeError(
-            f"No photo{example} fits a plot of {book.table.name} (such as {book.label(0)}). Ids are text: "
-            "007 is not 7. Start names or folders with the id, add a photo column, or name the ids' column "
-            f"with --plot.{_CAMERAS if any(map(_NUMBERED_FOLDER.search, keys[:1])) else ''}"
+            Advice(
+                f"No photo{example} fits a plot of {book.table.name} (such as {book.label(0)}). Ids are "
+                f"text: 007 is not 7. Start names or folders with the id, or add a photo column.{cameras}",
+                "If the ids are in another column, name it with --plot.",
+                [_GO_BY["folder"]] * bool(cameras)
+                + plot_id_choices(book.table.without(book.plot_column).headers),
+            )
         )
-    return Matches(keys, np.array(plots), rows, unmeasured)
+    return Matches(keys, np.array(plots), rows, unmeasured, by_code=bool(codes))
+
+
+def plot_sources(measured: Measured, book: FieldBook, matches: Matches, samples: np.ndarray) -> list[str]:
+    """In words, what led each of these samples to its plot."""
+    names = PathReader(book.plots.to_numpy().tolist(), "name", measured.roots)
+    ids = [name.casefold() for name in book.plots["plot"]]
+
+    def source(sample: int) -> str:
+        photo, plot = measured.sample_photo[sample], matches.plot[sample]
+        if plot == NONE:
+            return ""
+        if photo in matches.rows:
+            return "the field book's photo column"
+        if matches.by_code and measured.sample_code[sample]:
+            return "its code"
+        return "its name" if ids[plot] in names.read(matches.keys[photo])[1] else "its folder"
+
+    return list(map(source, samples.tolist()))
 
 
 def _listed(
@@ -124,21 +159,20 @@ def _coded(cell: str, codes: dict[str, list[tuple[str, int]]]) -> Sequence[tuple
 
 def _unlisted(
     path: str, code: str, codes: dict[str, list[tuple[str, int]]], paths: PathReader
-) -> tuple[list[int], str]:
+) -> tuple[list[int], Advice]:
     """The plots that fit, and the way out if there are several."""
-    sites, ids = paths.read(path)
+    (sites, ids), remedy = paths.read(path), _NAME_OR_FOLDER
     if not code and len(ids) == 1 and not sites and len(only := paths.plots[ids[0]]) == 1:
-        return [*only.values()], ""
+        return [*only.values()], remedy
     named = [at for name in ids for at in paths.plots[name].items()]
-    remedy = "Say which to go by with --match name or --match folder, rename it"
     if code:
         coded = _coded(code, codes)
         if not coded:
-            return [], ""
+            return [], remedy
         # A name can say which site a code means, and must not contradict it.
         named = [at for at in coded if at in named] or [*coded, *named]
-        remedy = "Say which to go by with --match code or --match name, correct its code in the results"
+        remedy = _CODE_OR_NAME
     fitting = {plot: site for site, plot in named if not sites or site in sites}
     if len(set(fitting.values())) == len(fitting):
-        remedy = "Put each site's photos in a folder named after it"
+        remedy = _SORT_BY_SITE
     return list(fitting), remedy

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.trials.advice import Advice, column_choices
 from leafgauge.trials.column_names import PLOT_COLUMNS, UNIQUE_IDS, headers_among, is_among
 from leafgauge.trials.measured import Measured
 from leafgauge.trials.observations.path_ids import APP_TIMESTAMP, PathReader
@@ -53,9 +54,12 @@ def plot_column(table: Table, measured: Measured, options: TrialOptions) -> str:
         if disputed and not (convincing and reading.keys() < readings[best].keys()):
             one, other = (table.rows[min(readings[name][disputed[0]])] for name in (best, rival))
             raise LeafgaugeError(
-                f"{table.name}: {names[disputed[0]]} is of row {one} by the column {best}, and of row "
-                f"{other} by {rival}. Say which the photos are named after, with --plot '{best}' or --plot "
-                f"'{rival}'."
+                Advice(
+                    f"{table.name}: {names[disputed[0]]} is of row {one} by the column {best}, and of row "
+                    f"{other} by {rival}. Say which the photos are named after.",
+                    f"Give --plot '{best}' or --plot '{rival}'.",
+                    column_choices("They are named after {}", "plot", [best, rival]),
+                )
             )
     return best
 

@@ -7,6 +7,7 @@ import re
 from functools import lru_cache
 
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.trials.advice import Advice, date_choices, date_source_choices
 from leafgauge.trials.measured import Measured
 from leafgauge.trials.observations.fieldbook import FieldBook
 from leafgauge.trials.observations.photo_plots import NONE, Matches
@@ -26,8 +27,11 @@ def check_one_assessment(measured: Measured, book: FieldBook, matches: Matches) 
     for name in book.varying.columns:
         if TIME_COLUMN.search(name.casefold()):
             raise LeafgaugeError(
-                f"{book.table.name}: the photos have no dates, yet a plot has several values of {name}. If "
-                f"they are dates or days' numbers, give --date '{name}'. {_POOL}"
+                Advice(
+                    f"{book.table.name}: the photos have no dates, yet a plot has several values of {name}.",
+                    f"If they are dates or days' numbers, give --date '{name}'. {_POOL}",
+                    [*date_choices([name]), *date_source_choices("none")],
+                )
             )
     ids = [name.casefold() for name in book.plots["plot"]]
     marks_in = lru_cache(4096)(_TIME_MARK.findall)  # folders repeat, and so do names after their ids
@@ -41,7 +45,11 @@ def check_one_assessment(measured: Measured, book: FieldBook, matches: Matches) 
         earlier, earlier_marks = first.setdefault(plot, (photo, marks))
         if marks != earlier_marks:
             raise LeafgaugeError(
-                f"{measured.names[earlier]} and {measured.names[photo]} seem to be from two assessments of "
-                f"plot {book.label(plot)}, but have no dates. Put dates such as 2026-05-04 in their names or "
-                f"folders, or give the field book a photo and a date column. {_POOL}"
+                Advice(
+                    f"{measured.names[earlier]} and {measured.names[photo]} seem to be from two assessments "
+                    f"of plot {book.label(plot)}, but have no dates. Put dates such as 2026-05-04 in their "
+                    "names or folders, or give the field book a photo and a date column.",
+                    _POOL,
+                    date_source_choices("none"),
+                )
             )

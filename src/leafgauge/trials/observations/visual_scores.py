@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.trials.advice import Advice, column_choices, date_choices, date_source_choices, plot_id_choices
 from leafgauge.trials.column_names import (
     BLOCK_COLUMNS,
     PLOT_COLUMNS,
@@ -47,12 +48,15 @@ def observed_scores(source: TableSource, fieldbook: "TableSource | None", option
             "--match and --date-from name or exif are for photos. Leave them out for scores."
         )
     design = [*listed(options.by), *listed(options.block), *listed(options.site)]
-    scores = long_scores(_read_scores(source, fieldbook, options), options.value, "--value")
+    scores = long_scores(_read_scores(source, fieldbook, options), options.value, "value")
     table, column = scores.table, scores.column
     if column is None:
         raise LeafgaugeError(
-            f"{table.name} has no column '{options.value or SEVERITY}', and no dates as columns. Name one of "
-            f"{', '.join(table.headers[:30])} with --value."
+            Advice(
+                f"{table.name} has no column '{options.value or SEVERITY}', and no dates as columns.",
+                f"Name one of {', '.join(table.headers[:30])} with --value.",
+                column_choices("The scores are in {}", "value", table.headers),
+            )
         )
     if fieldbook is None:
         table = _with_plots(table, design, options)
@@ -118,7 +122,9 @@ def _unit_notes(column: str, values: np.ndarray, percent: bool) -> list[str]:
             "there is no incidence or severity index. If it is a percentage, end its name with %."
         ]
     if not names_percent(column):
-        return [f"{column} is taken for the percentage that is diseased. --value names another column."]
+        return [
+            Advice(f"{column} is taken for the percentage that is diseased.", "--value names another column.")
+        ]
     given = values[~np.isnan(values)]
     if not is_percent(column) and (given <= 1).all() and (given % 1).any():
         return [f"{column} is taken for percentages, though none is above 1. Multiply proportions by 100."]
@@ -141,9 +147,17 @@ def _with_plots(table: Table, design: list[str], options: TrialOptions) -> Table
         twice := pd.DataFrame({"plot": mapped(ids, plain_name), "date": dates}).duplicated().to_numpy()
     ).any():
         raise LeafgaugeError(
-            f"{table.name} has no column 'plot', and row {table.rows[twice.argmax()]} could be a second "
-            f"plot of {ids[twice.argmax()]} or a second score. Name the column of plot ids with --plot, "
-            "or of blocks with --block, or of dates with --date."
+            Advice(
+                f"{table.name} has no column 'plot', and row {table.rows[twice.argmax()]} could be a second "
+                f"plot of {ids[twice.argmax()]} or a second score.",
+                "Name the column of plot ids with --plot, or of blocks with --block, or of dates with "
+                "--date.",
+                [
+                    *plot_id_choices(table.headers),
+                    *column_choices("The blocks are in {}", "block", table.headers),
+                    *date_choices(table.headers),
+                ],
+            )
         )
     return table.with_column("plot", ids)
 
@@ -160,9 +174,12 @@ def _plots_in(book_table: Table, table: Table, options: TrialOptions) -> tuple[F
     plots = np.array([known.get(key, NONE) for key in keys], int)
     if (plots == NONE).all():
         raise LeafgaugeError(
-            f"No {theirs} of {table.name} (such as '{table.names(theirs)[0]}') is a plot of "
-            f"{book_table.name} (such as '{book.label(0)}'). Write the ids alike, or name their column with "
-            "--plot."
+            Advice(
+                f"No {theirs} of {table.name} (such as '{table.names(theirs)[0]}') is a plot of "
+                f"{book_table.name} (such as '{book.label(0)}'). Write the ids alike.",
+                "If they are in another column, name it with --plot.",
+                plot_id_choices(book_table.headers),
+            )
         )
     return book, plots
 
@@ -179,8 +196,15 @@ def _days(table: Table, plots: np.ndarray, options: TrialOptions) -> np.ndarray:
     unexplained = [name for name in varying if not column or header_key(name) in _OTHER_TRIALS]
     if unexplained := [name for name in unexplained if header_key(name) != header_key(column or "")]:
         raise LeafgaugeError(
-            f"{table.name}: a plot has scores for several values of {unexplained[0]}. If they are dates or "
-            f"days' numbers, give --date '{unexplained[0]}'. If they are other trials, give it as "
-            "--site. --date-from none pools them as one assessment."
+            Advice(
+                f"{table.name}: a plot has scores for several values of {unexplained[0]}.",
+                f"If they are dates or days' numbers, give --date '{unexplained[0]}'. If they are other "
+                "trials, give it as --site. --date-from none pools them as one assessment.",
+                [
+                    *date_choices(unexplained[:1]),
+                    *column_choices("Each {} is a trial of its own, like a site", "site", unexplained[:1]),
+                    *date_source_choices("none"),
+                ],
+            )
         )
     return table.days(column, options.date_order) if column else np.full(len(table), np.nan)

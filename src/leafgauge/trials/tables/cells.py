@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from leafgauge.core.spreadsheets import unescape_cell
+from leafgauge.trials.advice import advice_in
 
 # "None" and "-" are no numbers, but they are names of treatments.
 _NO_NAME = {"", "na", "n/a", "#n/a", "nan", "null"}
@@ -29,7 +30,7 @@ class CellError(ValueError):
     """A cell that can't be read. Whoever knows where it came from adds that."""
 
     def __init__(self, cell: str, problem: str) -> None:
-        super().__init__(f"'{cell[:60]}' {problem}")
+        super().__init__(advice_in(problem).after(f"'{cell[:60]}' "))
         self.cell = cell
 
 

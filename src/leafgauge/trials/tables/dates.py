@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from dateutil import parser
 
+from leafgauge.trials.advice import Advice, Choice
 from leafgauge.trials.tables.cells import CellError, folded, is_missing
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
@@ -60,12 +61,13 @@ def days_in(cells: Sequence[str], order: str | None) -> np.ndarray:
             raise CellError(cell, "has day and month in another order than earlier dates. Use one order.")
     for cell, reading in zip(distinct, readings, strict=True):
         if len(days := {day_label(reading[order]) for order in orders}) > 1:
-            choices = " or ".join(f"--date-order {order}" for order in sorted(orders))
-            raise CellError(
-                cell,
-                f"could be {' or '.join(sorted(days))}: is the day or the month first? Say so with "
-                f"{choices}.",
-            )
+            hint = " or ".join(f"--date-order {order}" for order in sorted(orders))
+            choices = [
+                Choice(f"It is {date.fromordinal(int(reading[order])):%d %B %Y}", {"date_order": order})
+                for order in sorted(orders)
+            ]
+            question = f"could be {' or '.join(sorted(days))}: is the day or the month first?"
+            raise CellError(cell, Advice(question, f"Say so with {hint}.", choices))
     return np.array([reading[min(orders)] for reading in readings], float)[codes]
 
 

@@ -12,8 +12,19 @@ import numpy as np
 import pandas as pd
 
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.trials.advice import Advice, Choice
 
 _SPARE_COLUMNS = 3  # read past the header's end, where a cell shows that its row has slipped
+_ENCODINGS = {
+    "cp1252": "It is from Excel on Windows, in a Western European language",
+    "cp1250": "It is from Excel on Windows, in a Central European language",
+    "cp1251": "It is from Excel on Windows, in Cyrillic",
+    "cp1254": "It is from Excel on Windows, in Turkish",
+    "gb18030": "It is from Excel on Windows, in Chinese",
+    "cp932": "It is from Excel on Windows, in Japanese",
+    "mac-roman": "It is from Excel on a Mac",
+    "utf-16": "It was saved as Unicode text",
+}
 
 
 def top_lines(path: Path, encoding: str | None, count: int) -> list[str]:
@@ -21,7 +32,11 @@ def top_lines(path: Path, encoding: str | None, count: int) -> list[str]:
         lines = [line[:100_000] for line in islice(file, count)]
     if "\0" in "".join(lines[:1]):
         raise LeafgaugeError(
-            f"{path} is not UTF-8 text. Save it as 'CSV UTF-8', or try --encoding utf-16-le."
+            Advice(
+                f"{path} is not UTF-8 text. Save it as 'CSV UTF-8' or .xlsx.",
+                "Or try --encoding utf-16-le.",
+                [Choice("Read it as Unicode text", {"encoding": "utf-16-le"})],
+            )
         )
     return lines
 
@@ -81,6 +96,11 @@ def _text_of(path: Path, encoding: str | None) -> Iterator[TextIO]:
             yield file
         except UnicodeError:
             raise LeafgaugeError(
-                f"{path} can't be decoded as {encoding or 'UTF-8'} text. Save it as 'CSV UTF-8' or .xlsx, or "
-                "name its encoding, such as --encoding cp1252 (Excel on Windows) or --encoding utf-16."
+                Advice(
+                    f"{path} can't be decoded as {encoding or 'UTF-8'} text. Save it as 'CSV UTF-8' or "
+                    ".xlsx.",
+                    "Or name its encoding, such as --encoding cp1252 (Excel on Windows) or --encoding "
+                    "utf-16.",
+                    [Choice(label, {"encoding": name}) for name, label in _ENCODINGS.items()],
+                )
             ) from None

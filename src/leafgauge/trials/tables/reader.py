@@ -2,17 +2,18 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.spreadsheets import DELIMITERS, sniff_delimiter, split_line
+from leafgauge.trials.advice import Advice, Choice, advice_in, column_choices
 from leafgauge.trials.tables.cells import header_key, tidy
 from leafgauge.trials.tables.delimited import columns_below, top_lines
 from leafgauge.trials.tables.excel import WITH_FORMATS, WITHOUT_FORMATS, sheets_of
@@ -23,6 +24,11 @@ TableSource: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
 _TOP_ROWS = 100  # the header is among these
 
 
+class Remedy(NamedTuple):
+    hint: str
+    choices: Callable[[list[str]], list[Choice]]  # from what seem to be the table's headers
+
+
 def read_table(
     source: TableSource,
     known: Sequence[str],
@@ -30,11 +36,11 @@ def read_table(
     only: Collection[str] | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
-    remedy: str = "",
+    remedy: Remedy | None = None,
 ) -> Table:
     """The header is the row that names one of `known`. `only` keeps a large table's memory down.
 
-    `remedy` ends the message about a table in which no row does.
+    `remedy` is the way on from a table in which no row does.
     """
     if isinstance(source, pd.DataFrame):
         return _from_sheets("The data frame", {"": _frame_rows(source)}, known, only, remedy)
@@ -64,7 +70,10 @@ def options_named(prefix: str) -> Iterator[None]:
     try:
         yield
     except LeafgaugeError as error:
-        raise LeafgaugeError(re.sub(r"(?<= --)(?=encoding|sheet)", f"{prefix}-", str(error))) from None
+        advice = advice_in(error)
+        hint = re.sub(r"(?<= --)(?=encoding|sheet)", f"{prefix}-", advice.hint)
+        renamed = {name: f"{prefix}_{name}" for name in ("encoding", "sheet")}
+        raise LeafgaugeError(Advice(advice.problem, hint, advice.renaming(renamed))) from None
 
 
 def _frame_rows(frame: pd.DataFrame) -> list[list[str]]:
@@ -88,10 +97,13 @@ def _header_at(rows: Sequence[Sequence[str]], known: Sequence[str]) -> int | Non
     return max(filled, key=filled.__getitem__, default=None)
 
 
-def _no_header(name: str, rows: Sequence[Sequence[str]], known: Sequence[str], remedy: str) -> LeafgaugeError:
-    cells = max(([tidy(cell)[:30] for cell in row if tidy(cell)] for row in rows), key=len, default=[])
-    has = f"It has {', '.join(cells[:15])}." if cells else "It is empty."
-    return LeafgaugeError(f"{name} has no column '{known[0]}'. {has} {remedy}".strip())
+def _no_header(
+    name: str, rows: Sequence[Sequence[str]], known: Sequence[str], remedy: Remedy | None
+) -> LeafgaugeError:
+    cells = max(([tidy(cell) for cell in row if tidy(cell)] for row in rows), key=len, default=[])
+    has = f"It has {', '.join(cell[:30] for cell in cells[:15])}." if cells else "It is empty."
+    problem = f"{name} has no column '{known[0]}'. {has}"
+    return LeafgaugeError(Advice(problem, remedy.hint, remedy.choices(cells)) if remedy else problem)
 
 
 def _from_sheets(
@@ -99,14 +111,18 @@ def _from_sheets(
     sheets: dict[str, list[list[str]]],
     known: Sequence[str],
     only: Collection[str] | None,
-    remedy: str,
+    remedy: Remedy | None,
 ) -> Table:
     found = {title: at for title, rows in sheets.items() if (at := _header_at(rows, known)) is not None}
     if not found:
         raise _no_header(name, [row for rows in sheets.values() for row in rows[:5]], known, remedy)
     if len(found) > 1:
         raise LeafgaugeError(
-            f"{name} has such a table on the sheets {', '.join(found)}. Choose with --sheet."
+            Advice(
+                f"{name} has such a table on the sheets {', '.join(found)}.",
+                "Choose with --sheet.",
+                column_choices("Use the sheet {}", "sheet", found),
+            )
         )
     ((title, at),) = found.items()
     header, *rows = sheets[title][at:]

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.trials.advice import advice_in
 from leafgauge.trials.tables.cells import CellError, folded, header_key, mapped, name_in, numbers_in
 from leafgauge.trials.tables.dates import days_in
 
@@ -114,7 +115,7 @@ class Table:
             yield
         except CellError as error:
             row = self.rows[self.cells(name).tolist().index(error.cell)]
-            raise LeafgaugeError(f"{self.name}, row {row}, column {name}: {error}") from None
+            raise LeafgaugeError(advice_in(error).after(f"{self.name}, row {row}, column {name}: ")) from None
 
 
 def is_percent(column: str) -> bool:
