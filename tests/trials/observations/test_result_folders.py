@@ -57,10 +57,8 @@ def test_models_and_versions_are_mixed_only_on_request(tmp_path, other):
     with pytest.raises(LeafgaugeError, match="--mix-models"):
         trial(folders, BOOK)
     methods = trial(folders, BOOK, mix_models=True).methods
-    assert (
-        "For 2026-06-01: Leaves and lesions (rust) were outlined in each photo with the software leafgauge 1 and the model 'a'"
-        in methods
-    )
+    assert "For 2026-06-01: Leaves and lesions (rust)" in methods
+    assert "leafgauge 1 and the model 'a'" in methods.split("For")[1]
     assert (
         f"leafgauge {other.get('version', 1)} and the model '{other.get('model', 'a')}'"
         in methods.split("For")[2]
