@@ -18,7 +18,7 @@ import leafgauge
 from leafgauge.photos.drawn import draw_leaf, draw_sheet
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from review_browser import chromium, drag, serving, wait_for_photo
+from review_browser import drag, launched_browser, serving, wait_for_photo
 
 LOOK_MS = 1500  # spent on a photo before the next is asked for
 
@@ -124,7 +124,7 @@ def main():
     parser.add_argument("--uploads", type=int, default=200, help="photos to upload; 0 skips them")
     parser.add_argument("--model", default="tomato")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as work, chromium() as browser:
+    with tempfile.TemporaryDirectory() as work, launched_browser() as browser:
         for part, count in ((gallery, options.gallery), (viewer, options.large), (upload, options.uploads)):
             if count:
                 with browser.new_page(viewport={"width": 1366, "height": 768}) as page:

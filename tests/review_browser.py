@@ -11,13 +11,20 @@ from contextlib import contextmanager
 from playwright.sync_api import sync_playwright
 
 CHROMIUM = shutil.which("chromium")
+# The path of a stock Firefox to use instead. Playwright 1.60 can drive Firefox 153, which 1.66 can't.
+FIREFOX = os.environ.get("TEST_FIREFOX")
 SECRET = "a-secret-for-the-tests"
 
 
 @contextmanager
-def chromium():
+def launched_browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-background-networking"])
+        if FIREFOX:
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=FIREFOX)
+        else:
+            yield playwright.chromium.launch(
+                executable_path=CHROMIUM, args=["--disable-background-networking"]
+            )
 
 
 @contextmanager

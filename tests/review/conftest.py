@@ -3,7 +3,7 @@ import pytest
 from colour_graph import BROWN, GREEN
 from PIL import ExifTags, Image
 from playwright.sync_api import expect
-from review_browser import CHROMIUM, chromium
+from review_browser import CHROMIUM, FIREFOX, launched_browser
 
 import leafgauge
 
@@ -21,10 +21,10 @@ def home(tmp_path_factory, monkeypatch):
 
 @pytest.fixture(scope="module")
 def browser():
-    if CHROMIUM is None:
+    if not (CHROMIUM or FIREFOX):
         pytest.skip("there is no chromium: apt install chromium")
     expect.set_options(timeout=30_000)
-    with chromium() as browser:
+    with launched_browser() as browser:
         yield browser
 
 

@@ -56,7 +56,7 @@ def test_from_a_folder_to_square_millimetres_by_keyboard_alone(page, home, photo
         press("[name=scale]", "ArrowDown")
         press("#measure")
         expect(page.locator(".card")).to_have_count(2, timeout=PATIENCE_MS)
-        press("#brand")
+        press("#projects")
         expect(page.locator("#recent")).to_contain_text("Model colours")
         press("#recent .project")
         press("#pages [data-page=start]")

@@ -59,6 +59,12 @@ class Jobs:
             )
             self._listener.start()
 
+    def forget_failure(self) -> None:
+        """For when the user has dealt with its cause."""
+        with self._lock:
+            if self.status and self.status.state == "failed":
+                self.status = None
+
     def cancel(self) -> None:
         with self._lock:
             if self._process and self._listener and self.is_running():

@@ -15,7 +15,7 @@ _REWORDINGS = [
         (r"^--max-megapixels is", "The largest photo is"),
         (r"^--zoom is", "The working scale is"),
         (r"^--reference is .*", "Type the object's size in mm, such as 20, or 170x240 for four dots."),
-        (r"^--scale is (.*)Give horsfall-barratt, cobb, or", r"The rating scale is \1Give"),
+        (r"^--scale is .*", "Type each class's upper limit as rising percentages, such as 0.5, 5, 25, 50."),
         (r"--zoom ([\d.]+)", r"a working scale of \1"),
         (r"give --dpi ([\d.]+)", r"choose scans of \1 dpi on the Measure page"),
         (r"raise --max-megapixels", "allow larger photos on the Measure page"),

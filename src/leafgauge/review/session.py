@@ -87,25 +87,19 @@ class Session:
             return uploads.add(name, content), uploads.count > before
 
     def remove_photos(self, names: Collection[str]) -> None:
-        with self._photos_at_rest():
-            with self.tables.changing():
-                remove_photos(self.out, self.photos, names)
-            self.tables.try_to_catch_up()
+        with self._changing_photos():
+            remove_photos(self.out, self.photos, names)
 
     def put_back_photos(self, names: Collection[str]) -> None:
-        with self._photos_at_rest():
-            with self.tables.changing():
-                for name in {photo.name for photo in self.photos.listed() if photo.state == "excluded"}:
-                    if name in names:
-                        Corrections(self.out).exclude(name, False)
-            self.tables.try_to_catch_up()
+        with self._changing_photos():
+            for name in {photo.name for photo in self.photos.listed() if photo.state == "excluded"} & set(
+                names
+            ):
+                Corrections(self.out).exclude(name, False)
 
     def choose_photos(self, folder: Path) -> None:
-        with self._photos_at_rest():
+        with self._changing_photos():
             self.photos.choose_folder(folder)
-            with self._opening:
-                self._stamp = None  # so that the run is opened anew, and looks there
-            self.tables.try_to_catch_up()
 
     def choose_model(self, folder: Path) -> str:
         model_id = self.models.offer(folder)
@@ -158,6 +152,16 @@ class Session:
             status = (self.out / RUN_FILE).stat()
             return status.st_mtime_ns, status.st_size
         return None
+
+    @contextmanager
+    def _changing_photos(self) -> Iterator[None]:
+        with self._photos_at_rest():
+            with self.tables.changing():
+                yield
+            with self._opening:
+                self._run = self._stamp = None  # so that the run is opened anew
+            self.jobs.forget_failure()
+            self.tables.try_to_catch_up()
 
     @contextmanager
     def _photos_at_rest(self) -> Iterator[None]:

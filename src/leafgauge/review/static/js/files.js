@@ -71,8 +71,7 @@ function row(photo) {
   return element(
     "li",
     {},
-    element("span", {}, photo.name),
-    element("small", {}, (photo.state === "failed" && photo.message) || STATES[photo.state]),
+    element("span", {}, photo.name, element("small", {}, (photo.state === "failed" && photo.message) || STATES[photo.state])),
     element("button", { className: "quiet", ariaLabel: `${action} ${photo.name}`, disabled: store.busy, onclick }, action),
   );
 }

@@ -50,5 +50,5 @@ addEventListener("click", (event) => {
   download(link);
 });
 addEventListener("hashchange", show);
-if (HOME) $("brand").href = HOME;
+if (HOME) Object.assign($("projects"), { href: HOME, hidden: false });
 watchStatus(refresh);

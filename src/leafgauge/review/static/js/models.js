@@ -6,6 +6,7 @@ import { chooseFolder } from "./folder_dialog.js";
 import { loadRun, store } from "./store.js";
 
 const DRAWN = ["general", "coffee", "potato", "tomato", "rice", "soy-rust", "wheat-rust"];
+const UNNAMED = ["lesion", "symptom"];
 const GIVES = { leaf: "Leaves: severity of each", canopy: "Whole photo: diseased cover" };
 
 const chosenId = () => $("models").querySelector(":checked")?.value;
@@ -21,7 +22,7 @@ export function showModels(areResultsNew, id = areResultsNew ? undefined : chose
 
 function choice({ id, name, crop, kind, diseases }, checked) {
   const drawing = DRAWN.includes(id) ? id : { leaf: "general", canopy: "rice" }[kind];
-  const finds = id === "general" ? "damage of any cause" : diseases.map(words).join(", ");
+  const finds = UNNAMED.includes(diseases.join()) ? "damage, without naming it" : diseases.map(words).join(", ");
   return element(
     "label",
     {},

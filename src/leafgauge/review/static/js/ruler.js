@@ -16,16 +16,22 @@ let dragged; // which end
 let lastMoved = 0;
 
 export async function drawRuler(names, use) {
-  $("ruler-photos").replaceChildren(...names.slice(0, MOST_OFFERED).map((value) => element("option", { value })));
+  $("ruler-search").oninput = () => offer(names);
   $("ruler-form").onsubmit = (event) => {
     event.preventDefault();
     use(pixelsPerMm().toPrecision(5));
     $("ruler").close();
   };
   $("ruler").showModal();
-  if (size && names.includes($("ruler-photo").value)) return;
-  $("ruler-photo").value = names[0];
-  await load();
+  await offer(names);
+}
+
+async function offer(names) {
+  const [before, search] = [$("ruler-photo").value, $("ruler-search").value.trim().toLowerCase()];
+  const found = names.filter((name) => name.toLowerCase().includes(search)).slice(0, MOST_OFFERED);
+  if (!found.length) return;
+  $("ruler-photo").replaceChildren(...found.map((value) => element("option", { value, selected: value === before }, value)));
+  if ($("ruler-photo").value !== before) await load();
 }
 
 function load() {
@@ -125,4 +131,5 @@ handles.forEach((handle, end) => {
 });
 $("ruler-photo").onchange = load;
 $("ruler-zoom").oninput = magnify;
+new ResizeObserver(magnify).observe(view, { box: "border-box" });
 $("ruler-form").oninput = showResult;
