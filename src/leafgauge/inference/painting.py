@@ -31,11 +31,11 @@ class Canvas:
 
     def paint_lesions(self, view: View) -> None:
         """For a model that knows no leaves."""
+        self.confidence = _confidence(view, view.window)
         if view.evidence.lesion.max() <= 0:
             return
         lesion = self._without_specks(view.above_zero(view.evidence.lesion, view.window), view)
         cv2.copyTo(self._disease_by_pixel(view, view.window), lesion.view(np.uint8), self.class_map)
-        self.confidence = _confidence(view, view.window)
         if len(view.evidence.diagnosis) > 2:
             self._rename_ragged_edges(lesion, view)
 
@@ -62,7 +62,7 @@ class Canvas:
                 classes += lesion * np.uint8(self._first_disease + _voted(view, Patch(box, lesion)) - LEAF)
             else:
                 cv2.copyTo(self._disease_by_pixel(view, box), lesion, classes)
-            cv2.copyTo(_confidence(view, box), leaf.mask, box.of(self.confidence))
+        cv2.copyTo(_confidence(view, box), leaf.mask, box.of(self.confidence))
         cv2.copyTo(classes, leaf.mask, box.of(self.class_map))
         self._leaves += 1
         np.copyto(box.of(self.leaf_map), np.uint16(self._leaves), where=leaf.mask.view(bool))
