@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from leafgauge.inference.model import load_model
     from leafgauge.labels.convert import convert
     from leafgauge.measuring.sheet_pdf import write_marker_sheet
+    from leafgauge.teaching.teach import teach
     from leafgauge.training.pretrain import pretrain
     from leafgauge.training.train import train
     from leafgauge.trials.agreement.agree import agree
@@ -29,6 +30,7 @@ __all__ = [
     "load_model",
     "measure",
     "pretrain",
+    "teach",
     "train",
     "trial",
     "write_marker_sheet",
@@ -46,6 +48,7 @@ _HOMES = {
     "load_model": "inference.model",
     "measure": "batch.measure",
     "pretrain": "training.pretrain",
+    "teach": "teaching.teach",
     "train": "training.train",
     "trial": "trials.analysis.trial",
     "write_marker_sheet": "measuring.sheet_pdf",

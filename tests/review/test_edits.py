@@ -3,10 +3,10 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
+from leafgauge.core.brush import under_stroke
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.measuring.masks import Masks
-from leafgauge.review.brush import under_stroke
 from leafgauge.review.edits import Edit, edited
 
 LEAVES = Classes(("background", "leaf", "rust", "blight"))

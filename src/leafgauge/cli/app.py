@@ -17,6 +17,7 @@ from leafgauge.cli.measure import measure
 from leafgauge.cli.models import models
 from leafgauge.cli.pretrain import pretrain
 from leafgauge.cli.review import review
+from leafgauge.cli.teach import teach
 from leafgauge.cli.train import train
 from leafgauge.cli.trial import trial
 from leafgauge.core.version import __version__
@@ -33,6 +34,7 @@ app.command()(models)
 app.command()(measure)
 app.command()(review)
 app.command()(launcher)
+app.command()(teach)
 app.command()(trial)
 app.command()(agree)
 app.command()(diagrams)

@@ -1,6 +1,6 @@
 """What the values of a class map mean."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -14,6 +14,8 @@ class Classes:
     """Class names by index: the background, then `leaf` (healthy tissue) if marked, then the diseases."""
 
     names: tuple[str, ...]
+    # Those of a taught model: touching spots are told apart, and the tables count the spots of each class.
+    are_counted: bool = field(default=False, compare=False)
 
     @property
     def has_leaf(self) -> bool:

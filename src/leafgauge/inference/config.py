@@ -8,8 +8,12 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from leafgauge.core.class_names import classes_problem
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.inference.lessons import Taught
 
-FORMAT = 1
+FORMAT, TAUGHT_FORMAT = (
+    1,
+    2,
+)  # 0.3.0 reads only the first, and must refuse a model whose lessons it would skip
 CONFIG_FILE = "config.json"
 GRAPH_FILE = "model.onnx"
 CLASSIFIER_FILE = "classifier.onnx"
@@ -94,6 +98,7 @@ class ModelConfig(_Finite):
     training_steps: int | None = None
     training_minutes: float | None = None
     gflops: float | None = None  # for 224 x 224 pixels, at two operations a multiply-add
+    taught: Taught | None = None
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
@@ -113,11 +118,22 @@ class ModelConfig(_Finite):
             is_sized = type(tile) is type(group) is int and tile in _TILE_SIDES and group in _GROUP_SIZES
             if self.kind != "canopy" or not is_sized:
                 raise ValueError("a tiles model needs the kind canopy, and a sound tile and group_size")
+        if self.taught:
+            self.taught.check_leads_to(classes)
         return self
 
     @property
     def class_table(self) -> Classes:
-        return Classes(tuple(name for _, name in sorted(self.classes.items())))
+        return Classes(tuple(name for _, name in sorted(self.classes.items())), self.taught is not None)
+
+    @property
+    def of_network(self) -> "ModelConfig":
+        """As the graphs and the weights have it, before any lesson."""
+        if self.taught is None:
+            return self
+        return self.model_copy(
+            update={"classes": dict(enumerate(self.taught.network_classes)), "taught": None}
+        )
 
     @property
     def figures(self) -> dict[str, float]:
@@ -146,7 +162,7 @@ class _Version(BaseModel):
 
 
 def read_header(folder: Path) -> FolderHeader:
-    if _parsed(_Version, folder).format > FORMAT:
+    if _parsed(_Version, folder).format > TAUGHT_FORMAT:
         raise LeafgaugeError(f"{folder} was made by a newer leafgauge. Upgrade leafgauge to use it.")
     return _parsed(FolderHeader, folder)
 

@@ -8,23 +8,27 @@ from leafgauge.inference.evidence import Evidence
 from leafgauge.inference.patches import Patch
 from leafgauge.inference.views import View
 
-_CLEAR_LOGITS = 1.5  # nearer to its threshold than this, a pixel could have gone either way
+CLEAR_LOGITS = 1.5  # nearer to its threshold than this, a pixel could have gone either way
 _TRIFLING_SHARE = 0.002  # of a photo; doubt about so little hardly matters
 
 
 def lesion_doubt(evidence: Evidence) -> float:
     """Of all that may be lesion, the share that could as well not be."""
-    unclear = np.count_nonzero(np.abs(evidence.lesion) < _CLEAR_LOGITS)
-    possible = np.count_nonzero(evidence.lesion > -_CLEAR_LOGITS)
-    return float(unclear / (possible + _TRIFLING_SHARE * evidence.lesion.size))
+    unclear = np.count_nonzero(np.abs(evidence.lesion) < CLEAR_LOGITS)
+    possible = np.count_nonzero(evidence.lesion > -CLEAR_LOGITS)
+    return unclear_share(unclear, possible, evidence.lesion.size)
+
+
+def unclear_share(unclear_px: int, possible_px: int, all_px: int) -> float:
+    return float(unclear_px / (possible_px + _TRIFLING_SHARE * all_px))
 
 
 def leaf_doubt(leaf: Patch, view: View) -> float:
     """The share of the leaf that could as well be lesion as not, or as well be background."""
     evidence = view.evidence
-    unclear = np.abs(evidence.lesion) < _CLEAR_LOGITS
+    unclear = np.abs(evidence.lesion) < CLEAR_LOGITS
     # A wrong outline moves severity less than as many wrong lesion pixels do.
-    doubts = np.maximum(unclear, np.float32(0.5) * (evidence.tissue < _CLEAR_LOGITS))
+    doubts = np.maximum(unclear, np.float32(0.5) * (evidence.tissue < CLEAR_LOGITS))
     return cv2.mean(doubts, leaf.over(view.window, doubts.shape[::-1]))[0]
 
 

@@ -1,6 +1,5 @@
 """One form for what both kinds of graph say, so that all later steps are written once."""
 
-import math
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -11,6 +10,7 @@ from leafgauge.core.classes import LEAF
 from leafgauge.core.prediction import Instance
 from leafgauge.inference.candidates import read_candidates
 from leafgauge.inference.config import ModelConfig
+from leafgauge.inference.logit_bytes import logit, sigmoid
 from leafgauge.inference.runtime import Outputs
 from leafgauge.inference.windows import Window
 
@@ -41,20 +41,12 @@ def no_evidence(verdicts: int) -> Evidence:
     return Evidence(nothing, nothing, zeros[0], zeros)
 
 
-def sigmoid(logits: np.ndarray) -> np.ndarray:
-    return 0.5 + 0.5 * np.tanh(0.5 * logits)
-
-
-def _logit(probability: float) -> float:
-    return math.log(probability / (1 - probability))
-
-
 def read_evidence(outputs: Outputs, config: ModelConfig, frame: Window | None = None) -> Evidence:
     """With `frame`, the window that the graph saw, an instance model's candidates are kept too."""
-    lesion_cut = _logit(config.thresholds.lesion)
+    lesion_cut = logit(config.thresholds.lesion)
     if config.output == "maps":
         leaf, lesion = outputs["tissue"]
-        leaf = leaf - _logit(config.thresholds.leaf)
+        leaf = leaf - logit(config.thresholds.leaf)
         strangeness = float(outputs["strangeness"]) if "strangeness" in outputs else None
         planes = leaf, lesion - lesion_cut, sigmoid(lesion), outputs["diagnosis"]
         return Evidence(*planes, strangeness=strangeness, contact=outputs.get("contact"))

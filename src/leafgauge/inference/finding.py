@@ -10,7 +10,7 @@ import numpy as np
 
 from leafgauge.core.errors import PhotoError
 from leafgauge.inference.backdrop import Backdrop, find_backdrop
-from leafgauge.inference.evidence import sigmoid
+from leafgauge.inference.logit_bytes import sigmoid
 from leafgauge.inference.margins import with_green_from
 from leafgauge.inference.numbering import parted
 from leafgauge.inference.patches import Patch, find_patches

@@ -11,8 +11,8 @@ from leafgauge.core.errors import PhotoError
 from leafgauge.core.prediction import Prediction, TileVerdicts
 from leafgauge.core.tile_rule import most_px_in_clear_tile
 from leafgauge.inference.canopy import ZOOM_SPREAD, framing_flags
-from leafgauge.inference.doubt import doubt_flags
-from leafgauge.inference.evidence import sigmoid
+from leafgauge.inference.doubt import CLEAR_LOGITS, doubt_flags
+from leafgauge.inference.logit_bytes import logit, sigmoid
 from leafgauge.inference.runtime import Outputs, Runner
 from leafgauge.inference.tile_grid import cell, cut, grid_shape, in_groups, paste
 from leafgauge.inference.views import Viewer
@@ -20,7 +20,6 @@ from leafgauge.photos.resizing import resized
 
 _CLASSIFIED_AT_ONCE = 8
 _MAX_ENLARGED_PX = 100e6
-_CLEAR_LOGITS = 1.5  # nearer to its threshold than this, a pixel could have gone either way
 _SURE_VERDICT = 0.9
 
 
@@ -67,7 +66,7 @@ def _segmented(viewer: Viewer, tiles: Tiles, labels: np.ndarray) -> Iterator[tup
 
 def _unclear_px(confidence: np.ndarray, threshold: float, is_sure: bool) -> int:
     """Of one tile. If its verdict or its disease could as well be another, so could all that is marked."""
-    low, high = 255 * sigmoid(math.log(threshold / (1 - threshold)) + _CLEAR_LOGITS * np.array([-1, 1]))
+    low, high = 255 * sigmoid(logit(threshold) + CLEAR_LOGITS * np.array([-1, 1]))
     return int(np.count_nonzero((confidence > low) & (confidence < (high if is_sure else math.inf))))
 
 

@@ -17,6 +17,7 @@ from leafgauge.inference.catalog import HUB_PREFIX, model_folder
 from leafgauge.inference.config import ModelConfig, read_config
 from leafgauge.inference.contract import CheckedRunner
 from leafgauge.inference.runtime import CONTRACTS, OnnxRunner, Runner, contracts_of
+from leafgauge.inference.taught import with_lesson
 from leafgauge.inference.views import Viewer
 
 _ZOOM_RANGE = (0.01, 4)
@@ -41,12 +42,12 @@ class Model:
 
     @cached_property
     def hash(self) -> str:
-        """SHA-256 of all that decides a result: the graphs, classes, scale and thresholds."""
+        """SHA-256 of all that decides a result: the graphs, classes, scale, thresholds and lessons."""
         digest = hashlib.sha256()
         for path in self.graph_files.values():
             with path.open("rb") as graph:
                 hashlib.file_digest(graph, lambda: digest)
-        deciding = {"classes", "scale", "thresholds"}
+        deciding = {"classes", "scale", "thresholds", *(["taught"] if self.config.taught else [])}
         digest.update(self.config.model_dump_json(include=deciding, exclude_unset=True).encode())
         return digest.hexdigest()
 
@@ -56,8 +57,9 @@ class Model:
 
     @cached_property
     def _checked_runners(self) -> dict[str, CheckedRunner]:
+        config = self.config.of_network
         return {
-            name: CheckedRunner(OnnxRunner(path, name, self.threads, self.device), path, name, self.config)
+            name: CheckedRunner(OnnxRunner(path, name, self.threads, self.device), path, name, config)
             for name, path in self.graph_files.items()
         }
 
@@ -82,7 +84,13 @@ class Model:
     ) -> Prediction:
         """`photo` is (H, W, 3) uint8 RGB. Any number of threads may call this at once."""
         self.check_zoom(zoom)
-        return strategy.predict(Viewer(photo, self.runners, self.config, candidates), zoom)
+        network, taught = self.config.of_network, self.config.taught
+        # A lesson changes the lesions, so the network's own candidates would not be the model's.
+        prediction = strategy.predict(Viewer(photo, self.runners, network, candidates and not taught), zoom)
+        classes = network.class_table
+        for lesson in taught.lessons if taught else ():
+            prediction, classes = with_lesson(photo, prediction, lesson, classes, network), lesson.class_table
+        return prediction
 
     def __getstate__(self) -> dict[str, Any]:
         """Another process opens the graphs for itself."""

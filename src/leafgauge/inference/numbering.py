@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from leafgauge.core.number_maps import nearest_numbers
-from leafgauge.inference.evidence import sigmoid
+from leafgauge.inference.logit_bytes import sigmoid
 from leafgauge.inference.patches import Patch, patches_of
 from leafgauge.inference.views import View
 from leafgauge.measuring.regions import NEIGHBOURS

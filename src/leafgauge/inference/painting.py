@@ -34,7 +34,8 @@ class Canvas:
         self.confidence = _confidence(view, view.window)
         if view.evidence.lesion.max() <= 0:
             return
-        lesion = self._without_specks(view.above_zero(view.evidence.lesion, view.window), view)
+        lesion = view.above_zero(view.evidence.lesion, view.window)
+        lesion = without_specks(lesion, self.smallest_lesion_px(view))
         cv2.copyTo(self._disease_by_pixel(view, view.window), lesion.view(np.uint8), self.class_map)
         if len(view.evidence.diagnosis) > 2:
             self._rename_ragged_edges(lesion, view)
@@ -56,7 +57,8 @@ class Canvas:
         if cv2.hasNonZero(box.of(self.class_map)) and cv2.mean(box.of(self.class_map), leaf.mask)[0] > 0.25:
             return None
         lesion = view.above_zero(view.evidence.lesion, box) & leaf.mask.view(bool)
-        lesion, classes = self._without_specks(lesion, view).view(np.uint8), leaf.mask * np.uint8(LEAF)
+        lesion = without_specks(lesion, self.smallest_lesion_px(view)).view(np.uint8)
+        classes = leaf.mask * np.uint8(LEAF)
         if cv2.countNonZero(lesion) >= max(1.0, self._thresholds.min_severity_pct / 100 * leaf.area_px):
             if self._thresholds.one_disease_per_leaf:
                 classes += lesion * np.uint8(self._first_disease + _voted(view, Patch(box, lesion)) - LEAF)
@@ -68,21 +70,20 @@ class Canvas:
         np.copyto(box.of(self.leaf_map), np.uint16(self._leaves), where=leaf.mask.view(bool))
         return box.x0 + int(leaf.mask[0].argmax()), box.y0
 
-    def _without_specks(self, lesion: np.ndarray, view: View) -> np.ndarray:
-        smallest = self.smallest_lesion_px(view)
-        for region in find_regions(lesion):
-            if (
-                max(region.width, region.height) < smallest
-                and cv2.countNonZero(speck := region.mask()) < smallest
-            ):
-                region.crop(lesion)[speck.view(bool)] = False
-        return lesion
-
     def _disease_by_pixel(self, view: View, box: Window) -> np.ndarray:
         if len(view.evidence.diagnosis) == 2:
             return np.full(box.size_wh[::-1], self._first_disease, np.uint8)
         strongest = (self._first_disease + view.evidence.diagnosis[1:].argmax(0)).astype(np.uint8)
         return view.window.warp(strongest, box, box.size_wh, cv2.INTER_NEAREST, cv2.BORDER_REPLICATE)
+
+
+def without_specks(marked: np.ndarray, smallest_px: float) -> np.ndarray:
+    """Clears the smaller regions of a boolean plane, in place."""
+    for region in find_regions(marked):
+        is_short = max(region.width, region.height) < smallest_px
+        if is_short and cv2.countNonZero(speck := region.mask()) < smallest_px:
+            region.crop(marked)[speck.view(bool)] = False
+    return marked
 
 
 def _confidence(view: View, box: Window) -> np.ndarray:

@@ -8,9 +8,10 @@ import numpy as np
 
 from leafgauge.inference.backdrop import Backdrop, has_plant_colour
 from leafgauge.inference.colour_fit import ColourFit, fit_colours
+from leafgauge.inference.logit_bytes import STEPS_A_LOGIT, ZERO
 from leafgauge.inference.margins import with_missed_tissue
 from leafgauge.inference.patches import Patch
-from leafgauge.inference.views import STEPS_A_LOGIT, View, Viewer
+from leafgauge.inference.views import View, Viewer
 from leafgauge.inference.windows import Window
 from leafgauge.measuring.regions import NEIGHBOURS, find_regions
 
@@ -56,7 +57,7 @@ def _joint_verdict(steps: np.ndarray, colours: ColourFit, pixels: np.ndarray) ->
     tissue, rows = np.empty(steps.shape, bool), 1 + _STRIP_PX // steps.shape[1]
     for top in range(0, len(steps), rows):
         strip = np.s_[top : top + rows]
-        np.greater(colours.logits(pixels[strip]) * STEPS_A_LOGIT + steps[strip], 127.5, out=tissue[strip])
+        np.greater(colours.logits(pixels[strip]) * STEPS_A_LOGIT + steps[strip], ZERO, out=tissue[strip])
     return tissue
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from leafgauge.inference.candidates import stitched_candidates
 from leafgauge.inference.config import ModelConfig
 from leafgauge.inference.evidence import Evidence, no_evidence, read_evidence
+from leafgauge.inference.logit_bytes import as_bytes
 from leafgauge.inference.pose import Pose
 from leafgauge.inference.runtime import Runner
 from leafgauge.inference.tiling import Mosaic, tiles
@@ -17,7 +18,6 @@ from leafgauge.inference.windows import Window, network_side, network_size
 from leafgauge.photos.resizing import resized
 
 _MAP_TILE, _MAP_OVERLAP = 1024, 64
-STEPS_A_LOGIT = 12
 
 Wanted = Callable[[Window], bool]  # whether a tile that covers this much of the photo is worth running
 
@@ -29,9 +29,8 @@ class View:
     evidence: Evidence
 
     def logits_over(self, logits: np.ndarray, box: Window) -> np.ndarray:
-        """A plane at the photo's resolution, as bytes with 0 at 127.5: a quarter of the memory of floats."""
-        steps = cv2.addWeighted(logits, STEPS_A_LOGIT, logits, 0, 127.5, dtype=cv2.CV_8U)
-        return self.bytes_over(steps, box)
+        """A plane at the photo's resolution, as `logit_bytes` has it."""
+        return self.bytes_over(as_bytes(logits), box)
 
     def above_zero(self, logits: np.ndarray, box: Window) -> np.ndarray:
         return self.logits_over(logits, box) >= 128

@@ -32,6 +32,10 @@ SCORED_FIRST = ("val", "test", "train")
 Splits = dict[str | None, FoundLabels]
 
 
+class NoLabelsError(LeafgaugeError):
+    """A folder has photos, and nothing that labels them."""
+
+
 def labelled_splits(path: Path, scored_only: bool, only_copied: bool) -> tuple[Path, Splits, Splits]:
     """The set's folder, what was found in each split that was searched, and those of them with labels."""
     given, path = path, corrections_of(path) or path
@@ -45,7 +49,7 @@ def labelled_splits(path: Path, scored_only: bool, only_copied: bool) -> tuple[P
     }
     if not found:
         if is_photo_folder_of_a_set(given):
-            raise LeafgaugeError(f"{given} holds only the photos. Give the folder above it, with the labels.")
+            raise NoLabelsError(f"{given} holds only the photos. Give the folder above it, with the labels.")
         raise _no_labels(given, list(searched.values()))
     # Otherwise other photos would be scored in their place.
     wanted = searched.get("val") or (searched.get("test") if scored_only else None)
@@ -107,7 +111,7 @@ def _no_labels(path: Path, searched: list[FoundLabels]) -> LeafgaugeError:
         )
     if not any(found.photos for found in searched):
         return LeafgaugeError(f"{path} has no photos. Put them in it, or in an images/ folder in it.")
-    return LeafgaugeError(
+    return NoLabelsError(
         f"{path} has no labels. leafgauge reads a masks/ folder beside images/, the json of COCO, "
         "LabelMe, Label Studio and VIA, YOLO's labels/ folder and CVAT's XML."
     )

@@ -7,12 +7,12 @@ import cv2
 import numpy as np
 from pydantic import BaseModel, Field
 
+from leafgauge.core.brush import box_around, under_stroke
 from leafgauge.core.classes import BACKGROUND, LEAF, Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.number_maps import nearest_numbers
 from leafgauge.measuring.masks import Masks, fitted_numbers, numbered
 from leafgauge.measuring.regions import Region, find_regions
-from leafgauge.review.brush import box_around, under_stroke
 
 _CUT_PX = 2  # wide enough that no two pixels on either side touch by a corner
 _CRUMB_SHARE = 0.01  # of the leaf that it was cut from

@@ -38,7 +38,7 @@ class Source:
 def read_source(name: str | Path) -> Source:
     folder = model_folder(name)
     header = read_header(folder)
-    classes = None if header.kind == PRETRAINED else read_config(folder).class_table
+    classes = None if header.kind == PRETRAINED else read_config(folder).of_network.class_table
     return Source(folder, header.method, header.settings, classes)
 
 

@@ -1,0 +1,1 @@
+"""Teaching a model from a few strokes, masks or swatches, without PyTorch."""

@@ -1,0 +1,146 @@
+"""Samples of the pixels that a user marked, with what the model says of each."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, fields, replace
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from leafgauge.core.classes import UNMARKED, Classes
+from leafgauge.core.prediction import Prediction
+from leafgauge.inference.config import ModelConfig
+from leafgauge.inference.logit_bytes import LOGIT_OF_BYTE
+from leafgauge.inference.taught import model_logits
+from leafgauge.measuring.regions import find_regions
+
+BACKGROUND_NAME, LEAF_NAME = "background", "leaf"
+UNLABELLED_NAME = "unlabelled"  # no lesion, and either of the two
+
+_SAMPLE_PX = 400  # of each class in a photo
+_GRID_PX = 250_000  # a photo's own pixels are sampled from a grid of at most so many
+_STRAY_PX = 3  # a hand misses an edge by up to this much
+_MEANT_SHARE = 0.25  # with less of it beyond the model's outline, a stroke has only spilled over
+
+
+@dataclass(frozen=True)
+class Pixels:
+    colours: np.ndarray  # (n, 3) uint8 RGB
+    logits: np.ndarray  # the model's, of being lesion; 0 where it has no opinion
+    is_tissue: np.ndarray  # according to the model
+    weights: np.ndarray
+
+    @classmethod
+    def of_colours(cls, colours: np.ndarray, *, is_tissue: bool) -> "Pixels":
+        count = len(colours)
+        return cls(colours, np.zeros(count), np.full(count, is_tissue), np.ones(count))
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def __getitem__(self, which: np.ndarray | slice) -> "Pixels":
+        return Pixels(*(getattr(self, part.name)[which] for part in fields(self)))
+
+    @property
+    def weight(self) -> float:
+        return float(self.weights.sum())
+
+    def weighing(self, total: float) -> "Pixels":
+        return replace(self, weights=self.weights * total / (self.weight or 1))
+
+    def sample(self, most: int) -> "Pixels":
+        """At most so many, of the same weight in all. The same pixels always give the same sample."""
+        return self if len(self) <= most else self[_drawn(len(self), most)].weighing(self.weight)
+
+
+def joined(parts: Iterable[Pixels]) -> Pixels:
+    every = [Pixels.of_colours(np.zeros((0, 3), np.uint8), is_tissue=True), *parts]
+    return Pixels(*(np.concatenate([getattr(one, part.name) for one in every]) for part in fields(Pixels)))
+
+
+def _drawn(count: int, most: int) -> np.ndarray:
+    return np.random.default_rng(0).choice(count, min(count, most), replace=False)
+
+
+@dataclass(frozen=True)
+class Examples:
+    """What one photo, or one swatch, shows."""
+
+    form: Literal["strokes", "whole mask", "swatch", "unmarked"]
+    # By class name. A stroke weighs about 1; in a whole mask, a pixel weighs the area that it stands for.
+    marked: dict[str, Pixels]
+    unmarked: Pixels = field(default_factory=lambda: joined([]))  # from all over the photo, weighed by area
+    strokes: int = 0
+    strangeness: float | None = None
+    digest: str = ""  # of the photo's file
+    is_accepted: bool = False  # its mask is a model's, which a reviewer left as it was
+
+
+def is_lesion_name(name: str) -> bool:
+    return name not in (BACKGROUND_NAME, LEAF_NAME, UNLABELLED_NAME)
+
+
+@dataclass(frozen=True)
+class SeenPhoto:
+    """A photo with the prediction of the model that is being taught."""
+
+    photo: np.ndarray
+    prediction: Prediction
+    config: ModelConfig
+
+    def examples(self, marks: np.ndarray | None = None, names: tuple[str, ...] = ()) -> Examples:
+        """`marks` holds indices into `names`, and UNMARKED."""
+        classes = self.config.class_table
+        step = int(np.ceil(np.sqrt(self.photo[..., 0].size / _GRID_PX)))
+        grid = np.s_[step // 2 :: step, step // 2 :: step]
+        states = _states(self.prediction.class_map[grid], classes)
+        unmarked = joined(self._by_area(states == state, step) for state in range(3))
+        seen = Examples("unmarked", {}, unmarked, strangeness=self.prediction.strangeness)
+        if marks is None:
+            return seen
+        if np.mean(marks[grid] == UNMARKED) < 0.5:
+            marked = {
+                name: joined(self._by_area((marks[grid] == index) & (states == s), step) for s in range(3))
+                for index, name in enumerate(names)
+            }
+            return replace(seen, form="whole mask", marked=marked)
+        strokes = {name: list(self._strokes(marks == index, name)) for index, name in enumerate(names)}
+        marked = {name: joined(own).sample(_SAMPLE_PX) for name, own in strokes.items()}
+        return replace(seen, form="strokes", marked=marked, strokes=sum(map(len, strokes.values())))
+
+    def at(self, ys: np.ndarray, xs: np.ndarray, weight: float = 1) -> Pixels:
+        assert self.prediction.confidence is not None
+        if not len(ys):
+            return joined([])
+        states = _states(self.prediction.class_map[ys, xs], self.config.class_table)
+        confidence, threshold = self.prediction.confidence[ys, xs], self.config.thresholds.lesion
+        logits = LOGIT_OF_BYTE[model_logits(confidence[None], states[None] == 2, threshold)[0]]
+        return Pixels(self.photo[ys, xs], logits * (states > 0), states > 0, np.full(len(ys), weight))
+
+    def _by_area(self, on_grid: np.ndarray, step: int) -> Pixels:
+        places = np.flatnonzero(on_grid)
+        ys, xs = np.divmod(places[_drawn(len(places), _SAMPLE_PX)], on_grid.shape[1])
+        return self.at(ys * step + step // 2, xs * step + step // 2).weighing(len(places) * step**2)
+
+    def _strokes(self, is_marked: np.ndarray, name: str) -> Iterator[Pixels]:
+        """A long stroke shows more than a dab does, but not in proportion to its area."""
+        for stroke in find_regions(is_marked):
+            points = cv2.findNonZero(stroke.mask()).reshape(-1, 2)
+            xs, ys = (points[_drawn(len(points), _SAMPLE_PX)] + (stroke.x, stroke.y)).T
+            pixels = self.at(ys, xs).weighing(len(points) ** 0.25 / 3)
+            if self.config.class_table.has_leaf and name != UNLABELLED_NAME:
+                agrees = pixels.is_tissue == (name != BACKGROUND_NAME)
+                overrules = ~agrees & self._is_clear_of_outline(ys, xs)
+                pixels = pixels[agrees | (overrules & (overrules.mean() >= _MEANT_SHARE))]
+            yield pixels
+
+    def _is_clear_of_outline(self, ys: np.ndarray, xs: np.ndarray) -> np.ndarray:
+        class_map, steps = self.prediction.class_map, np.array([-_STRAY_PX, 0, _STRAY_PX])
+        rows = np.clip(ys[:, None, None] + steps[:, None], 0, class_map.shape[0] - 1)
+        around = class_map[rows, np.clip(xs[:, None, None] + steps, 0, class_map.shape[1] - 1)] > 0
+        return around.all((1, 2)) == around.any((1, 2))
+
+
+def _states(class_map: np.ndarray, classes: Classes) -> np.ndarray:
+    """0 for background, 1 for healthy and 2 for lesion. Without a leaf class, nothing is background."""
+    return np.minimum(class_map, classes.first_disease) + np.uint8(not classes.has_leaf)

@@ -1,0 +1,71 @@
+"""Logistic regression on colour."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from leafgauge.inference.lessons import ColourScore, colour_terms, scaled_lab
+from leafgauge.inference.logit_bytes import sigmoid
+from leafgauge.teaching.examples import Pixels, joined
+
+_CENTRES = 24
+_MOST_PX = 4000  # of each side
+_STEPS = 30
+_RIDGE, _BIAS_RIDGE = 0.004, 0.001
+
+
+def fitted_weights(
+    terms: np.ndarray, wanted: np.ndarray, weights: np.ndarray, start: np.ndarray, ridge: np.ndarray
+) -> np.ndarray:
+    """Newton's method, with a penalty `ridge` on each weight's distance from `start`."""
+    terms, found = terms.astype(np.float64), start
+
+    def loss(tried: np.ndarray) -> float:
+        logits = terms @ tried
+        return weights @ (np.logaddexp(0, logits) - wanted * logits) + ridge @ (tried - start) ** 2 / 2
+
+    for _ in range(_STEPS):
+        said, before = sigmoid(terms @ found), loss(found)
+        curvature = (terms.T * (weights * said * (1 - said))) @ terms + np.diag(ridge)
+        step = np.linalg.solve(curvature, terms.T @ (weights * (wanted - said)) - ridge * (found - start))
+        while np.abs(step).max() > 1e-3 and loss(found + step) > before:
+            step /= 2
+        found = found + step
+        if np.abs(step).max() < 1e-2:
+            break
+    return found
+
+
+def centres_of(groups: Sequence[Pixels]) -> np.ndarray:
+    """Colours drawn from the groups in equal numbers, around which a score can bend."""
+    pixels = joined(group.weighing(1) for group in groups)
+    drawn = np.random.default_rng(0).choice(len(pixels), _CENTRES, p=pixels.weights / pixels.weight)
+    return scaled_lab(pixels.colours[drawn]).astype(np.float64).round(3)
+
+
+def sides(yes: Pixels, no: Pixels) -> tuple[Pixels, np.ndarray]:
+    """Both in one, few enough to fit quickly, and which of them are `yes`."""
+    yes, no = yes.sample(_MOST_PX), no.sample(_MOST_PX)
+    return joined([yes, no]), np.repeat([True, False], [len(yes), len(no)])
+
+
+def as_score(centres: np.ndarray, weights: np.ndarray) -> ColourScore:
+    return ColourScore(centres=tuple(map(tuple, centres.tolist())), weights=tuple(weights.round(4).tolist()))
+
+
+def fit_colour(yes: Pixels, no: Pixels) -> ColourScore:
+    """A score that is above 0 for the colours of `yes`. The weights of `yes` should add up to about 1."""
+    centres, (pixels, wanted) = centres_of([yes, no]), sides(yes, no)
+    terms = colour_terms(pixels.colours, centres)
+    ridge = np.array([_BIAS_RIDGE, *[_RIDGE] * (terms.shape[1] - 1)])
+    return as_score(centres, fitted_weights(terms, wanted, pixels.weights, np.zeros(len(ridge)), ridge))
+
+
+def confusion(yes: Pixels, no: Pixels, of_yes: np.ndarray, of_no: np.ndarray) -> float:
+    """The mean of both sides' shares that these logits put on the wrong side: 0.5 is chance."""
+    shares = [
+        side.weights @ is_wrong / side.weight
+        for side, is_wrong in ((yes, of_yes <= 0), (no, of_no > 0))
+        if side
+    ]
+    return float(np.mean(shares))

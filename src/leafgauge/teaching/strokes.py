@@ -1,0 +1,56 @@
+"""The strokes that were drawn on a results folder's photos, kept in its `strokes.json`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from leafgauge.core.brush import under_stroke
+from leafgauge.core.classes import UNMARKED
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.files import write_text
+
+STROKES_FILE = "strokes.json"
+FORMAT = 1
+_Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
+
+
+class Stroke(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    photo: str  # the SHA-256 of its file, so that a stroke follows a photo that is renamed
+    class_name: str  # background, leaf, or a kind of lesion
+    points: tuple[tuple[_Coordinate, _Coordinate], ...] = Field(min_length=1, max_length=20_000)
+    width: float = Field(gt=0, le=8000)
+
+
+class _Stored(BaseModel):
+    format: int = Field(default=FORMAT, le=FORMAT)
+    strokes: list[Stroke]
+
+
+def read_strokes(results_folder: Path) -> list[Stroke]:
+    """In the order in which they were drawn."""
+    path = results_folder / STROKES_FILE
+    try:
+        return _Stored.model_validate_json(path.read_bytes()).strokes if path.exists() else []
+    except ValidationError:
+        raise LeafgaugeError(
+            f"{path} is damaged, or from a newer leafgauge. Restore it from a backup, or upgrade."
+        ) from None
+
+
+def write_strokes(results_folder: Path, strokes: Sequence[Stroke]) -> None:
+    write_text(results_folder / STROKES_FILE, _Stored(strokes=list(strokes)).model_dump_json() + "\n")
+
+
+def marks_of(strokes: Sequence[Stroke], shape_hw: tuple[int, ...]) -> tuple[np.ndarray, tuple[str, ...]]:
+    """A mask that is UNMARKED but for the strokes, and the names of its values. Later strokes lie on top."""
+    names = tuple(dict.fromkeys(stroke.class_name for stroke in strokes))
+    marks = np.full(shape_hw[:2], UNMARKED, np.uint8)
+    for stroke in strokes:
+        window, is_under = under_stroke(marks, list(stroke.points), stroke.width)
+        window[is_under] = names.index(stroke.class_name)
+    return marks, names
