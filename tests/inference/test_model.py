@@ -35,7 +35,7 @@ def test_a_bundled_name_is_read_in_any_letter_case():
         (lambda folder: (folder / "config.json").write_text("{"), "not a leafgauge model's config"),
         (lambda folder: (folder / "model.onnx").unlink(), "no model.onnx"),
         (lambda folder: (folder / "model.onnx").write_bytes(b"\x08half"), "is damaged"),
-        (lambda folder: edit_config(folder, format=2), "newer leafgauge"),
+        (lambda folder: edit_config(folder, format=3), "newer leafgauge"),
         (lambda folder: edit_config(folder, thresholds={"lesion": 7}), "thresholds: lesion"),
         (lambda folder: edit_config(folder, kind="pretrained"), "only pre-trained"),
     ],

@@ -67,7 +67,7 @@ def edit_config(folder, changes):
         (TILES | {"settings": {"tile": 64, "group_size": 10**6}}, "sound tile"),
         (TILES, "sound tile"),
         ({"limits": "x" * 2**20}, "larger than 1 MB"),
-        ({"format": 2, "method": {"now": "nested"}}, "newer leafgauge"),
+        ({"format": 3, "method": {"now": "nested"}}, "newer leafgauge"),
     ],
 )
 def test_a_config_that_is_unsafe_or_at_odds_with_itself(folder, changes, message):

@@ -79,7 +79,7 @@ def test_a_class_name_that_no_model_may_have_is_refused_before_training(tmp_path
 @pytest.mark.parametrize(
     ("request_text", "message"),
     [
-        ('{"format": 2}', "newer leafgauge"),
+        ('{"format": 3}', "newer leafgauge"),
         ('{"form', "is damaged"),
     ],
 )

@@ -31,6 +31,7 @@ def run_record(job: PhotoJob, inputs: Sequence[Input]) -> dict[str, Any]:
             "kind": model.config.kind,
             "revision": model.revision,
             "caveat": model.config.caveat,
+            "taught": model.config.taught.sentence() if model.config.taught else None,
             **model_origin(model),
         },
         "device": model.device,

@@ -19,7 +19,7 @@ def lesion_doubt(evidence: Evidence) -> float:
     return unclear_share(unclear, possible, evidence.lesion.size)
 
 
-def unclear_share(unclear_px: int, possible_px: int, all_px: int) -> float:
+def unclear_share(unclear_px: int | np.integer, possible_px: int | np.integer, all_px: int) -> float:
     return float(unclear_px / (possible_px + _TRIFLING_SHARE * all_px))
 
 

@@ -44,7 +44,8 @@ _BAD_NAME = (errno.ENAMETOOLONG, errno.EINVAL, errno.EISDIR, errno.ENOTDIR, errn
 
 
 def classes_of(record: Mapping[str, Any]) -> Classes:
-    return Classes(tuple(record["classes"][str(index)] for index in range(len(record["classes"]))))
+    names = tuple(record["classes"][str(index)] for index in range(len(record["classes"])))
+    return Classes(names, are_counted=bool(record["model"].get("taught")))
 
 
 def picture_name(kind: str, photo: str) -> str:

@@ -59,7 +59,7 @@ def teach(
 
     Example:
         >>> model = teach("scans", "my-model", swatches={"leaf": "green.png", "pustule": "rust.png"})
-        >>> measure("scans", "results", model=model)
+        >>> measure("scans", model, out="results")
     """
     data, out = Path(data).expanduser(), Path(out).expanduser()
     check_folder(out)
