@@ -1,6 +1,7 @@
 """Errors that are the input's fault, each with a message that a user can act on."""
 
 import sys
+from importlib.util import find_spec
 
 
 class LeafgaugeError(Exception):
@@ -17,6 +18,10 @@ def first_line(error: BaseException) -> str:
 
 
 def missing_extra(extra: str, needer: str = "This") -> str:
-    """This Python's pip knows the extras of the leafgauge that it has, wherever that came from."""
+    """The installer knows the extras of the leafgauge that this Python has, wherever that came from."""
     python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
-    return f'{needer} needs the {extra} extra. Install it with: {python} -m pip install "leafgauge[{extra}]"'
+    if find_spec("pip"):
+        install = f"{python} -m pip install"
+    else:  # uv's environments have no pip. With `auto` it fetches CUDA only where there is a GPU for it.
+        install = f"uv pip install --python {python} --torch-backend auto"
+    return f'{needer} needs the {extra} extra. Install it with: {install} "leafgauge[{extra}]"'

@@ -1,6 +1,7 @@
 """Running an exported graph."""
 
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -79,7 +80,20 @@ def _providers(device: str | None) -> list[str | tuple[str, dict[str, str]]]:
     """Without a choice, the GPU is used where ONNX Runtime was installed for one."""
     if device is not None and device not in _PROVIDERS:
         raise LeafgaugeError(f"--device is {device!r}. Give cpu or cuda.")
-    has_cuda = _PROVIDERS["cuda"] in onnxruntime.get_available_providers()
-    if device == "cuda" and not has_cuda:
-        raise LeafgaugeError("--device cuda needs the package onnxruntime-gpu in place of onnxruntime.")
-    return [_CUDA, _PROVIDERS["cpu"]] if has_cuda and device != "cpu" else [_PROVIDERS["cpu"]]
+    if device != "cpu" and _load_cuda():
+        return [_CUDA, _PROVIDERS["cpu"]]
+    if device == "cuda":
+        raise LeafgaugeError(
+            "--device cuda needs the gpu extra, whose onnxruntime-gpu takes the place of onnxruntime. "
+            "docs/install.md has the commands, which also help if an upgrade has brought onnxruntime back."
+        )
+    return [_PROVIDERS["cpu"]]
+
+
+@cache
+def _load_cuda() -> bool:
+    """Whether this ONNX Runtime has CUDA. By itself it would not find the libraries that pip installed."""
+    if not onnxruntime.cuda_version:
+        return False
+    onnxruntime.preload_dlls()
+    return _PROVIDERS["cuda"] in onnxruntime.get_available_providers()
