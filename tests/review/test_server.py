@@ -243,7 +243,7 @@ def test_only_the_runs_own_files_are_served(page, out, photos):
         "/docs",
     ):
         assert page.get(address).status_code == 404, address
-    assert page.get("/results/overlays/a.png.jpg").content == (out / "overlays/a.png.jpg").read_bytes()
+    assert page.get("/results/photos.csv").content == (out / "photos.csv").read_bytes()
 
 
 def test_an_upload_over_the_limit_leaves_nothing(tmp_path, monkeypatch):

@@ -7,7 +7,6 @@ import typer
 
 from leafgauge.cli.table_options import ResultsEncoding, given, text_option
 from leafgauge.cli.terminal import say
-from leafgauge.core.errors import LeafgaugeError
 
 
 def diagrams(
@@ -29,12 +28,10 @@ def diagrams(
 ) -> None:
     """Make a printable standard area diagram set from measured leaves."""
     from leafgauge.trials.diagrams.diagrams import diagrams as choose
+    from leafgauge.trials.diagrams.diagrams import parsed_levels
 
     options = given(context)
-    try:
-        options["levels"] = [float(level.strip(" %")) for level in levels.split(",")] if levels else []
-    except ValueError:
-        raise LeafgaugeError(f"--levels is '{levels}'. Give percentages, such as 1,3,6,12,25,50.") from None
+    options["levels"] = parsed_levels(levels or "")
     for line in choose(**options).lines():
         say(line)
     say(f"To print: {out / 'diagrams.pdf'}")

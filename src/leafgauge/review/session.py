@@ -25,6 +25,7 @@ from leafgauge.review.page_words import in_page_words
 from leafgauge.review.project_photos import ProjectPhotos
 from leafgauge.review.removal import remove_photos
 from leafgauge.review.table_keeper import TableKeeper
+from leafgauge.review.trial.inputs import TRIAL_INPUTS
 from leafgauge.review.uploads import UPLOADS
 
 _LOCK_FILE = ".review.lock"
@@ -176,7 +177,7 @@ def _locked(out: Path, *, is_new: bool) -> FileLock:
     """A folder without results may hold only what this command puts there."""
     if out.exists() and not out.is_dir():
         raise LeafgaugeError(f"{out} is a file. Give a results folder, or a new folder.")
-    if is_new and {path.name for path in out.glob("[!.]*")} - {UPLOADS, CORRECTIONS, MODELS}:
+    if is_new and {path.name for path in out.glob("[!.]*")} - {UPLOADS, CORRECTIONS, MODELS, TRIAL_INPUTS}:
         raise LeafgaugeError(
             f"{out} holds other files, and no results. Choose a folder of results, or a new folder."
         )

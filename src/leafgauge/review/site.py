@@ -38,6 +38,7 @@ def create_site(
 
     site = new_app()
     site.add_middleware(Guard, secret=None if unguarded else secret)
+    site.mount("/static/report", StaticFiles(packages=[("leafgauge.reports", "templates/static")]))
     site.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
     site.get(f"/{secret}/")(lambda: HTMLResponse(render("home.html")))
     site.include_router(home.router(projects, stop), prefix=f"/{secret}")

@@ -18,6 +18,7 @@ from leafgauge.trials.tables.cells import folded, header_key, mapped
 from leafgauge.trials.tables.table import Table, is_percent
 
 SEVERITY, PLANT_COVER = "severity_pct", "plant_cover_pct"
+UNREAD = "could not be measured"
 
 _SHARED_COLUMNS = ("photo", "flags", "review", "code")
 _CANOPY_TOTALS = (PLANT_COVER, SEVERITY, "cover_pct", "plant_pct")
@@ -142,7 +143,7 @@ def _photos_of_leaves(leaves: Table, photos: pd.Index, photos_file: str) -> np.n
 
 def _failures(photos: Table) -> np.ndarray:
     def failure(status: str) -> str:
-        return {"ok": "", "": "", "noleaf": "no leaf found"}.get(header_key(status), "could not be measured")
+        return {"ok": "", "": "", "noleaf": "no leaf found"}.get(header_key(status), UNREAD)
 
     failures = mapped(photos.names("status"), failure)
     failures[photos.says("review", "excluded")] = "excluded in review"

@@ -28,7 +28,7 @@ def output_folder(
 
 def write_report(folder: Path, report: Report, results: Mapping[str, Path]) -> None:
     """It links to the pictures in `results`. Where these are several, a photo's name starts with a label."""
-    pictures = {}
+    pictures: dict[str, str] = {}
     for label, source in results.items():
         kind = OVERLAYS if (source / OVERLAYS).is_dir() else MASKS
         start, prefix = _address(source, folder), f"{label}/" if len(results) > 1 else ""

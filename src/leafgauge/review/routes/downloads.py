@@ -1,36 +1,40 @@
-"""The tables and the report, brought up to date before they are sent."""
+"""The tables, the workbook and the report, brought up to date before they are sent."""
 
 import io
+import mimetypes
 import zipfile
-from pathlib import Path
 
 from fastapi import APIRouter, HTTPException
-from fastapi.responses import FileResponse, Response
+from fastapi.responses import Response
 
-from leafgauge.results.folder import PICTURES, REPORT_FILE, RUN_FILE, checked_name
+from leafgauge.results.folder import REPORT_FILE, RUN_FILE
 from leafgauge.results.tables import ROW_TYPES
+from leafgauge.review.one_file import results_report
 from leafgauge.review.session import Session
 
 _TABLES = [*(f"{table}.csv" for table in ROW_TYPES), RUN_FILE]
 # The report is one file, with its script and styles inside. It may show pictures, and call nothing.
-_REPORT_POLICY = (
-    "default-src 'none'; img-src 'self' data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
-)
+_REPORT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
+
+
+def attachment(name: str, content: bytes) -> Response:
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(content, media_type=mimetypes.guess_type(name)[0], headers=headers)
 
 
 def router(session: Session) -> APIRouter:
     routes = APIRouter(prefix="/results")
 
-    def own(path: Path) -> Path:
-        if not (path.is_file() and path.resolve().is_relative_to(session.out.resolve())):
-            raise HTTPException(404)
-        return path
-
     def current(*names: str) -> dict[str, bytes]:
         with session.tables.updating:
             session.run()
             session.tables.catch_up()
-            return {name: own(session.out / name).read_bytes() for name in names}
+            paths = {name: (session.out / name).resolve() for name in names}
+            if not all(
+                path.is_file() and path.is_relative_to(session.out.resolve()) for path in paths.values()
+            ):
+                raise HTTPException(404)
+            return {name: path.read_bytes() for name, path in paths.items()}
 
     @routes.get("/tables.zip")
     def all_tables() -> Response:
@@ -38,27 +42,23 @@ def router(session: Session) -> APIRouter:
         with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             for name, content in current(*_TABLES).items():
                 archive.writestr(name, content)
-        return Response(buffer.getvalue(), media_type="application/zip")
+        return attachment("tables.zip", buffer.getvalue())
+
+    @routes.get("/results.xlsx")
+    def workbook() -> Response:
+        from leafgauge.review.results_workbook import results_workbook  # pandas is slow to load
+
+        return attachment("results.xlsx", results_workbook(session))
 
     @routes.get(f"/{REPORT_FILE}")
     def report() -> Response:
         headers = {"Content-Security-Policy": _REPORT_POLICY}
-        return Response(current(REPORT_FILE)[REPORT_FILE], media_type="text/html", headers=headers)
+        return Response(results_report(session), media_type="text/html", headers=headers)
 
     @routes.get("/{name}")
     def table(name: str) -> Response:
         if name not in _TABLES:
             raise HTTPException(404)
-        headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-        media_type = "application/json" if name == RUN_FILE else "text/csv"
-        return Response(current(name)[name], media_type=media_type, headers=headers)
-
-    @routes.get("/{kind}/{file:path}")
-    def picture(kind: str, file: str) -> FileResponse:
-        if kind not in PICTURES:
-            raise HTTPException(404)
-        run = session.run()
-        name = checked_name(run.row(file.removesuffix(PICTURES[kind])).photo)
-        return FileResponse(own(Path(run.stored.files.picture_path(kind, name))))
+        return attachment(name, current(name)[name])
 
     return routes

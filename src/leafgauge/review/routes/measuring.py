@@ -67,7 +67,9 @@ def router(session: Session) -> APIRouter:
     @routes.put("/upload")
     async def upload(name: str, request: Request) -> dict[str, Any]:
         upload_path(name)
-        kept, is_new = await run_in_threadpool(session.add_photo, name, await _body(name, request))
+        kept, is_new = await run_in_threadpool(
+            session.add_photo, name, await body_of(name, request, MAX_UPLOAD_MB, IN_PLACE)
+        )
         return {"name": kept, "is_new": is_new}
 
     @routes.post("/remove")
@@ -103,15 +105,15 @@ def router(session: Session) -> APIRouter:
     return routes
 
 
-async def _body(name: str, request: Request) -> bytes:
-    too_large = TooLarge(f"{name} is over the limit of {MAX_UPLOAD_MB} MB. {IN_PLACE}")
-    if int(request.headers.get("content-length", 0)) > MAX_UPLOAD_MB * 10**6:
+async def body_of(name: str, request: Request, max_mb: int, way_on: str) -> bytes:
+    too_large = TooLarge(f"{name} is over the limit of {max_mb} MB. {way_on}")
+    if int(request.headers.get("content-length", 0)) > max_mb * 10**6:
         raise too_large
     content = bytearray()
     try:
         async for chunk in request.stream():
             content += chunk
-            if len(content) > MAX_UPLOAD_MB * 10**6:
+            if len(content) > max_mb * 10**6:
                 raise too_large
     except ClientDisconnect:
         raise LeafgaugeError(f"{name} arrived only in part.") from None

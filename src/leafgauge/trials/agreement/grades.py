@@ -1,6 +1,7 @@
 """Grades as places on their scale, for kappa."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import get_args
 
 import numpy as np
@@ -31,8 +32,8 @@ def grade_places(
         if unknown := [at for at, cell in enumerate(column) if cell in used and cell not in places]:
             raise LeafgaugeError(
                 Advice(
-                    f"{table.name}, row {table.rows[unknown[0]]}: the {name} '{column[unknown[0]][:40]}' is "
-                    f"not one of {', '.join(known)}.",
+                    f"{Path(table.name).name}, row {table.rows[unknown[0]]}: the {name} "
+                    f"'{column[unknown[0]][:40]}' is not one of {', '.join(known)}.",
                     "List all grades from the lowest, such as --grades R,MR,MS,S.",
                 )
             )

@@ -7,6 +7,7 @@ import pandas as pd
 
 from leafgauge.core.words import count_of
 from leafgauge.trials.analysis.analyse import Analysis
+from leafgauge.trials.measured import UNREAD
 from leafgauge.trials.observations.photo_dates import DATE_SOURCES
 from leafgauge.trials.observations.photo_plots import NONE, plot_sources
 from leafgauge.trials.tables.dates import day_label
@@ -34,6 +35,7 @@ def photo_list(trial: Analysis, most: int) -> pd.DataFrame:
             "date_from": np.array(DATE_SOURCES)[trial.date_sources[samples]],
             "value": values.reindex(samples).to_numpy(),
             "plot_index": plots[samples],
+            "has_picture": measured.failure[measured.sample_photo[samples]] != UNREAD,
         }
     )
 
@@ -48,16 +50,15 @@ def photos_by_visit(trial: Analysis, visits: pd.DataFrame) -> list[list[str]]:
 
 
 def matching_sentence(trial: Analysis, photos: pd.DataFrame) -> str:
-    """Such as '54 of 56 photos were matched to 9 plots, each by its name.' `photos` is a `photo_list`."""
+    """Such as '54 of 56 photos could be matched to a plot, each by its name', from a `photo_list`."""
     matched = trial.matches.plot != NONE
-    sentence = (
-        f"{len(np.unique(trial.measured.sample_photo[matched])):,} of "
-        f"{count_of(len(trial.measured.names), 'photo')} found a plot"
+    count = len(np.unique(trial.measured.sample_photo[matched]))
+    ways, dates = _commonest_first(photos["plot_from"]), _commonest_first(photos["date_from"])
+    return (
+        f"{count:,} of {count_of(len(trial.measured.names), 'photo')} could be matched to a plot"
+        + (f", each by {ways}. " if ways else ". ")
+        + (f"A photo's date is from {dates}." if dates else "They are one assessment.")
     )
-    if ways := _commonest_first(photos["plot_from"]):
-        sentence += f", by {ways}"
-    dates = _commonest_first(photos["date_from"])
-    return f"{sentence}. " + (f"A photo's date is from {dates}." if dates else "They are one assessment.")
 
 
 def _commonest_first(sources: pd.Series) -> str:

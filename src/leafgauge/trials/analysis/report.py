@@ -81,7 +81,7 @@ def _report(
     result: Trial, trial: Analysis, drawings: Mapping[str, Drawing], urls: Mapping[str, str]
 ) -> Report:
     photos = photo_list(trial, _MOST_PHOTOS)
-    links = _Links(trial, photos)
+    links = _Links(trial, photos[photos["has_picture"]])
     figures = {
         name: (
             urls[name],
@@ -97,6 +97,7 @@ def _report(
         "figures": figures,
         "tables": _shown_tables(result, trial, photos, links),
         "notes": plain_notes(result.notes),
+        "flags": list(trial.measured.flag_counts(trial.counted)),
         "left_out": left_out_counts(result.tables["left_out"]),
         "matching": matching_sentence(trial, photos) if len(photos) else "",
     }
@@ -130,9 +131,14 @@ def _shown_tables(
     def plots(indices: pd.Index | pd.Series) -> list[str | None]:
         return [None if at == NONE else links.plots[at] for at in indices[:MOST_ROWS]]
 
+    def pictured(names: pd.Series) -> list[str | None]:
+        return [name if name in named else None for name in names[:MOST_ROWS]]
+
     tables = {name: table for name, table in result.tables.items() if name != "means"}
-    tables["photos"] = photos.drop(columns="plot_index").rename(columns={"value": trial.measured.column})
-    named = set(photos["photo"])
+    tables["photos"] = photos.drop(columns=["plot_index", "has_picture"]).rename(
+        columns={"value": trial.measured.column}
+    )
+    named = {photo.name for photo in links.photos}
     treatments = [links.treatments[at] for at in trial.ranking.index] if trial.options.by else None
     linked = {
         "ranking": {tables["ranking"].columns[1]: treatments}
@@ -140,8 +146,8 @@ def _shown_tables(
         else {"plot": plots(trial.ranking.index)},
         "progress": {"plot": plots(trial.progress.index)},
         "plots": {"plot": plots(trial.summaries["plot"])},
-        "photos": {"photo": photos["photo"].tolist(), "plot": plots(photos["plot_index"])},
-        "left_out": {"name": [name if name in named else None for name in tables["left_out"]["name"]]},
+        "photos": {"photo": pictured(photos["photo"]), "plot": plots(photos["plot_index"])},
+        "left_out": {"name": pictured(tables["left_out"]["name"])},
     }
     shown = {}
     for name, table in tables.items():
@@ -150,6 +156,10 @@ def _shown_tables(
             terms |= glossary(
                 "matching", column=trial.measured.column, title=measure_title(trial.measured.column)
             )
-        unsaid = table.drop(columns=[column for column in _SAID_ONCE if column in terms])
-        shown[name] = shown_table(unsaid, terms, linked[name])
+        # The field book's other columns come last, so that they don't push the figures out of sight.
+        first = [column for column in table if column in terms or column in trial.book.groups]
+        columns = [column for column in first if not (column in _SAID_ONCE and column in terms)]
+        shown[name] = shown_table(
+            table[columns + [own for own in table if own not in first]], terms, linked[name]
+        )
     return shown

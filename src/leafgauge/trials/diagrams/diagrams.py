@@ -22,6 +22,7 @@ from leafgauge.trials.stored_tables import caveat_of, measuring_sentences, resul
 from leafgauge.trials.tables.cells import folded
 
 MAX_DIAGRAMS = 24
+DEFAULT_TITLE = "Standard area diagrams"
 
 
 def diagrams(
@@ -34,7 +35,7 @@ def diagrams(
     style: str = "drawing",
     photos: str | os.PathLike[str] | None = None,
     include_flagged: bool = False,
-    title: str = "Standard area diagrams",
+    title: str = DEFAULT_TITLE,
     results_encoding: str | None = None,
 ) -> DiagramSet:
     """Choose leaves from a results folder. With `out`, write the set there as PDF, PNG and SVG.
@@ -99,6 +100,16 @@ def diagrams(
     return result
 
 
+def parsed_levels(text: str) -> list[float]:
+    """The severities in a list as people type it, such as `1, 3, 6 %`."""
+    try:
+        return [float(level.strip(" %")) for level in text.split(",")] if text else []
+    except ValueError:
+        raise LeafgaugeError(
+            f"'{text}' is no list of severities. Give percentages, such as 1,3,6,12,25,50."
+        ) from None
+
+
 def _check(count: int | None, levels: Sequence[float], style: str) -> None:
     if style not in ("drawing", "photo"):
         raise LeafgaugeError(f"--style is '{style}'. Give drawing or photo.")
@@ -107,7 +118,7 @@ def _check(count: int | None, levels: Sequence[float], style: str) -> None:
     if not 2 <= (len(levels) or (8 if count is None else count)) <= MAX_DIAGRAMS:
         raise LeafgaugeError(f"A set has from 2 to {MAX_DIAGRAMS} diagrams. Change --count or --levels.")
     if not all(0 <= level <= 100 for level in levels):
-        raise LeafgaugeError("--levels are percentages from 0 to 100, such as 1,3,6,12,25,50.")
+        raise LeafgaugeError("The severities must be percentages from 0 to 100, such as 1,3,6,12,25,50.")
 
 
 def _photo(folder: Path, name: str, photos: str | os.PathLike[str] | None) -> np.ndarray:

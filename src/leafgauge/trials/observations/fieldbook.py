@@ -9,7 +9,7 @@ import pandas as pd
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.photos.names import made_distinct
-from leafgauge.trials.advice import Advice, column_choices, plot_id_choices
+from leafgauge.trials.advice import Advice, Choice, column_choices, plot_id_choices
 from leafgauge.trials.column_names import (
     BLOCK_COLUMNS,
     PLOT_COLUMNS,
@@ -48,14 +48,22 @@ class FieldBook:
         return f"{name} at {site}" if site else name
 
 
-def read_plots(source: TableSource, options: TrialOptions, *other_columns: str) -> Table:
+def read_plots(
+    source: TableSource, options: TrialOptions, *other_columns: str, needs_ids: bool = True
+) -> Table:
     """A table of plots, without the means and totals of a working sheet."""
     known = listed(options.plot) or [*PLOT_COLUMNS, *other_columns]
-    remedy = Remedy("Name the column of plot ids with --plot.", plot_id_choices)
+    remedy = Remedy(
+        "Name the column of plot ids with --plot.", plot_id_choices if needs_ids else _scores_choices
+    )
     table = read_table(source, known, encoding=options.encoding, sheet=options.sheet, remedy=remedy)
     for name in [*listed(options.by), *listed(options.block), *listed(options.site)]:
         table = table.grouped_by(name)
     return as_records(table, known)
+
+
+def _scores_choices(headers: list[str]) -> list[Choice]:
+    return [*plot_id_choices(headers), *column_choices("There are no ids; compare {}", "by", headers)]
 
 
 def fieldbook_of(table: Table, plot_column: str, options: TrialOptions) -> FieldBook:

@@ -96,7 +96,7 @@ def observed_scores(source: TableSource, fieldbook: "TableSource | None", option
 
 def _read_scores(source: TableSource, fieldbook: "TableSource | None", options: TrialOptions) -> Table:
     if fieldbook is None:
-        return read_plots(source, options, *listed(options.by))
+        return read_plots(source, options, *listed(options.by), needs_ids=False)
     # --sheet is the field book's if that has sheets, and the scores may name their ids otherwise.
     suffix = "" if isinstance(fieldbook, pd.DataFrame) else Path(fieldbook).suffix.lower()
     sheet = None if suffix in WITH_FORMATS | WITHOUT_FORMATS else options.sheet

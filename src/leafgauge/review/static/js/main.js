@@ -1,18 +1,20 @@
 // Shows the page that the address names, and the frame around it.
 
 import { HOME, request } from "./api.js";
-import { $, element } from "./dom.js";
+import { $, element, toast } from "./dom.js";
 import { showGallery } from "./gallery.js";
 import { showImprove } from "./improve.js";
 import { showStart } from "./start.js";
 import { watchStatus } from "./status.js";
 import { loadRun, store } from "./store.js";
+import { showTrial } from "./trial.js";
 import { editor, showViewer } from "./viewer.js";
 
-const PAGES = { start: showStart, gallery: showGallery, viewer: showViewer, improve: showImprove };
+const PAGES = { start: showStart, gallery: showGallery, viewer: showViewer, trial: showTrial, improve: showImprove };
 
 function route() {
   const [, section, name] = location.hash.split("/");
+  if (section === "trial") return ["trial", name];
   if (!store.run.results || section === "measure") return ["start"];
   if (section === "photo") return ["viewer", decodeURIComponent(name)];
   return [section === "improve" ? "improve" : "gallery"];
@@ -31,11 +33,12 @@ async function refresh() {
   const { folder, results } = store.run;
   document.title = `${folder} · leafgauge`;
   $("folder").textContent = results ? `${folder} · model ${results.model}` : folder;
-  $("pages").hidden = $("downloads").hidden = !results;
+  for (const part of document.querySelectorAll("[data-needs-results], #downloads")) part.hidden = !results;
   await show();
 }
 
 async function download(link) {
+  toast("Preparing the file…");
   await editor.settled();
   const href = URL.createObjectURL(await (await request(link.href)).blob());
   element("a", { href, download: link.pathname.split("/").pop() }).click();

@@ -1,0 +1,56 @@
+// Between a form of the trial page and the choices that the server keeps. A control is named as its choice is.
+
+import { element } from "./dom.js";
+
+const LISTS = ["by", "block", "raters"]; // Several controls make up each of these.
+const named = (form, name) => [...form.elements].filter((control) => control.name === name);
+
+export function fillForm(form, { table, has_photos, chosen, offers }) {
+  const showIf = (selector, condition) => form.querySelectorAll(selector).forEach((each) => (each.hidden = !condition));
+  showIf(".no-table", !table);
+  showIf(".settings", table);
+  showIf(".with-photos", has_photos);
+  showIf(".without-photos", !has_photos);
+  showIf(".for-photos, [name=date_from] :is([value=name], [value=exif])", chosen.source !== "scores");
+  for (const name of form.querySelectorAll(".table-name")) name.textContent = table ?? "";
+  for (const button of form.querySelectorAll(".choose-table")) button.textContent = table ? "Choose another" : "Choose a table";
+  for (const group of form.querySelectorAll("[data-ticks]")) offerTicks(group, offers.columns ?? [], chosen[group.dataset.ticks]);
+  for (const [name, value] of Object.entries(chosen)) {
+    named(form, name).forEach((control, at) => {
+      if (control.type === "checkbox") control.checked = LISTS.includes(name) ? value.includes(control.value) : value;
+      else fill(control, (LISTS.includes(name) ? value?.[at] : value) ?? "", offers[control.dataset.offers]);
+    });
+  }
+  for (const blocks of named(form, "block")) blocks.disabled = !chosen.by?.length;
+}
+
+/** What was chosen stays on offer, so that a column which a new table lacks can be seen and changed. */
+const withChosen = (offers, values) => [...new Map([...offers, ...values.filter((value) => value && !new Map(offers).has(value)).map((value) => [value, value])])];
+
+function fill(control, value, offers) {
+  if (offers) control.replaceChildren(control.options[0], ...withChosen(offers, [value]).map(([value, label]) => new Option(label, value)));
+  const isBeingTyped = control.type === "text" && control === document.activeElement && control.value !== control.dataset.sent;
+  if (!isBeingTyped) control.dataset.sent = control.value = value;
+}
+
+function offerTicks(group, offers, values) {
+  const ticks = withChosen(offers, values);
+  if (group.dataset.shown === JSON.stringify(ticks)) return; // Making them anew would lose the focus.
+  group.dataset.shown = JSON.stringify(ticks);
+  const name = group.dataset.ticks;
+  const tick = ([value, label]) => element("label", {}, element("input", { type: "checkbox", name, value }), label);
+  group.querySelector(".fields").replaceChildren(...ticks.map(tick));
+}
+
+/** The choice that a control has changed. Null takes it back. */
+export function changeOf(form, control) {
+  const { name } = control;
+  control.dataset.sent = control.value;
+  if (LISTS.includes(name)) {
+    const values = named(form, name).map((each) => (each.type !== "checkbox" || each.checked) && each.value);
+    return { [name]: [...new Set(values.filter(Boolean))] };
+  }
+  if (control.type === "checkbox") return { [name]: control.checked };
+  const text = control.inputMode === "decimal" ? control.value.replace(",", ".") : control.value;
+  return { [name]: text.trim() || null };
+}

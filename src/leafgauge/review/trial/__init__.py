@@ -1,0 +1,1 @@
+"""The trial page: a ranking, the agreement with a rater, and area diagrams."""
