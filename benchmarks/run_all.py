@@ -20,7 +20,7 @@ commands = (
     ["measure_speed.py", *leaves],
     [*large, "--long-side", "4864", "--rdm"],
     [*large, "--long-side", "6532"],
-    *([f"{name}_speed.py"] for name in ("feature", "measuring", "convert", "trial", "review")),
+    *([f"{name}_speed.py"] for name in ("feature", "measuring", "convert", "trial", "review", "trial_page")),
     ["batch_scale.py"],
 )
 failed = False

@@ -58,13 +58,13 @@ def _methods(result: Evaluation, source: Source) -> str:
     metrics = result.metrics
     predicted = f"the saved outlines '{metrics['source']['name']}'."
     if isinstance(source, ModelSource):
-        model = metrics["source"] | {"method": source.model.config.method} | model_origin(source.model)
+        model = metrics["source"] | {"method": source.model.config.method} | model_origin(source.model.config)
         predicted = f"those of {model_in_words(model)}"
     steps, zoom = metrics["training_steps"], metrics["source"]["zoom"]
     sentences = [
         f"With the software leafgauge {__version__}, the reference outlines of "
         f"{count_of(metrics['photos'], 'photo')} were compared with {predicted}",
-        f"The model's last training took {steps:,} steps." if steps else "",
+        f"The network's last training took {steps:,} steps." if steps else "",
         f"Photos were resized by a factor of {zoom:g}." if zoom else "",
         "The overlap of lesions was measured as intersection over union (IoU) and as the F1 score, both over "
         f"all photos' pixels together and for each photo. Agreement in {result.amount} was measured by Lin's "

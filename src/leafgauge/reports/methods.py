@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.words import count_of
 from leafgauge.inference.catalog import bundled_models
+from leafgauge.inference.config import ModelConfig, read_config
 from leafgauge.measuring.reference import parse_reference
 from leafgauge.reports.glossary import in_words
-
-if TYPE_CHECKING:
-    from leafgauge.inference.model import Model
 
 _RATING_SCALES = {"horsfall-barratt": "the Horsfall-Barratt scale", "cobb": "the modified Cobb scale"}
 _NETWORKS = {
@@ -35,10 +33,22 @@ def measuring_paragraph(record: Mapping[str, Any]) -> str:
     return " ".join([*_model(record), *_settings(record), *_counts(record), *_review(record)])
 
 
-def model_origin(model: "Model") -> dict[str, str]:
-    """What a record keeps of how a user's model came about. It is empty for a bundled one."""
-    earlier = _EARLIER_MODEL.match(model.config.started_from)
-    return {"trained_from": earlier[1]} if earlier and model.folder not in bundled_models().values() else {}
+def model_origin(config: ModelConfig) -> dict[str, str | None]:
+    """What a record keeps of how a model came about: `taught`, and the model that it was `trained_from`.
+
+    The stages in which a bundled network was built are no further training.
+    """
+    earlier = _EARLIER_MODEL.match(config.started_from)
+    bundled = (read_config(folder) for folder in bundled_models().values())
+    if any(
+        (each.started_from, each.training_steps) == (config.started_from, config.training_steps)
+        for each in bundled
+    ):
+        earlier = None
+    return {
+        "trained_from": earlier[1] if earlier else None,
+        "taught": config.taught.sentence() if config.taught else None,
+    }
 
 
 def model_in_words(model: Mapping[str, Any]) -> str:
@@ -52,8 +62,8 @@ def model_in_words(model: Mapping[str, Any]) -> str:
         f"{_NETWORKS.get(model['method'], 'a neural network')}."
     ]
     if earlier := model.get("trained_from"):
-        sentences.append(f"The model was made by training '{earlier}' further on other labelled photos.")
-    return " ".join(filter(None, [*sentences, plain_caveat(model.get("caveat") or "")]))
+        sentences.append(f"Its network was made by training '{earlier}' further on other labelled photos.")
+    return " ".join(filter(None, [*sentences, model.get("taught"), plain_caveat(model.get("caveat") or "")]))
 
 
 def plain_caveat(caveat: str) -> str:

@@ -73,11 +73,11 @@ def _terms(name: str, stored: StoredRun) -> dict[str, Term]:
     for disease in stored.classes.diseases:
         for column in (f"class_{disease}_pct", f"{disease}_pct"):
             terms.setdefault(column, glossary("disease", disease=in_words(disease))["pct"])
-    return {column: terms[column] for column in table.columns}
+    return {column: terms[column] for column in table.columns if column in terms}
 
 
 def _in_words(frame: pd.DataFrame, terms: dict[str, Term]) -> pd.DataFrame:
-    for column in frame.select_dtypes(object):
+    for column in frame.select_dtypes(exclude="number"):
         reword = _IN_WORDS.get(column, str)
         words = {cell: reword(unescape_cell(cell)) for cell in frame[column].dropna().unique()}
         frame[column] = frame[column].map(words).astype(object)

@@ -75,7 +75,8 @@ def test_excluded_rows_are_counted_out_and_flagged_ones_in(trial):
     columns = {"flags": {"1_b.jpg": "unsure;greyscale"}, "review": {"1_c.jpg": " Excluded"}}
     result = trial(photos, "plot\n1\n", columns)
     assert cells(result, "plots", "severity_pct", "leaves", "flagged") == [(20, 2, 1)]
-    assert "checks flagged 1 leaf (greyscale: 1, unsure: 1), which counted" in result.methods
+    assert "checks flagged 1 leaf, which counted" in result.methods
+    assert "1 leaf (greyscale: 1, unsure: 1)" in result.notes[0]
     assert "1 photo left out (excluded in review)" in result.methods
     result = trial(photos, "plot\n1\n", columns, exclude_flagged=True)
     assert cells(result, "plots", "severity_pct") == [10]

@@ -30,7 +30,7 @@ def test_a_folders_name_dates_its_visit(tmp_path, book):
     ]
     result = trial(folders, book)
     assert cells(result, "progress", "audpc") == [77, 154]
-    assert "(unsure: 2, blurred: 1)" in result.methods
+    assert "(unsure: 2, blurred: 1)" in result.notes[0]
     assert result.methods.count("the model 'a'") == 1
 
 

@@ -28,7 +28,8 @@ def left_out_counts(left_out: pd.DataFrame) -> list[str]:
     return phrases
 
 
-def flag_sentence(trial: Analysis) -> str:
+def flag_sentence(trial: Analysis, *, with_kinds: bool = False) -> str:
+    """The flags' names are for a report, which explains them, and not for a paper."""
     measured = trial.measured
     if (unit := measured.unit) == "score":
         return ""
@@ -40,9 +41,8 @@ def flag_sentence(trial: Analysis) -> str:
     )
     if not flagged:
         return f"Automatic quality checks flagged none of these {measured.units}."
-    return (
-        f"Automatic quality checks flagged {count_of(flagged, unit)} ({kinds}), which counted like the rest."
-    )
+    which = f" ({kinds})" if with_kinds else ""
+    return f"Automatic quality checks flagged {count_of(flagged, unit)}{which}, which counted like the rest."
 
 
 def notes_of(trial: Analysis) -> list[str]:
@@ -56,7 +56,9 @@ def notes_of(trial: Analysis) -> list[str]:
         notes.append(f"In these tables, plot is the field book's column {column}{theirs}.")
     if trial.measured.flags[trial.counted].any():
         choice = Choice(f"Leave out flagged {trial.measured.units}", {"exclude_flagged": True})
-        notes.append(Advice(flag_sentence(trial), "--exclude-flagged leaves them out.", [choice]))
+        notes.append(
+            Advice(flag_sentence(trial, with_kinds=True), "--exclude-flagged leaves them out.", [choice])
+        )
     sites = trial.design.sites_of(trial.points["plot"])
     close = any((np.diff(np.unique(days)) <= 2).any() for _, days in trial.points["day"].groupby(sites))
     if close and trial.progress["note"].str.contains("lacks|missing").any():

@@ -97,10 +97,8 @@ for (const section of sections) {
     if (files.files.length) keepTable(section, [...files.files]);
     files.value = ""; // The same file may be chosen again once it is corrected.
   };
-  form.onclick = ({ target }) => {
-    if (target.matches(".choose-table")) files.click();
-    if (target.matches(".forget")) update(section, (path) => post(`${path}/forget`));
-  };
+  form.querySelector(".choose-table")?.addEventListener("click", () => files.click());
+  form.querySelector(".forget")?.addEventListener("click", () => update(section, (path) => post(`${path}/forget`)));
 }
 
 // A file that is dropped here is a table, and must not be taken for a photo.
