@@ -6,6 +6,7 @@ It is timed until the ranking is painted, first on a server that has just starte
 """
 
 import argparse
+import re
 import sys
 import tempfile
 import time
@@ -21,6 +22,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from review_browser import launched_browser, serving
 
 TARGET_S, REPLICATES = 3, 4
+ANSWER = re.compile(r"/api/trial/trial\?")
 PAINTED = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
 
 
@@ -39,7 +41,7 @@ def write_trial(work, plots, dates, model):
 
 def seconds_to_show(page, action):
     started = time.perf_counter()
-    with page.expect_response("**/api/trial/trial?*"):
+    with page.expect_response(ANSWER):
         action()
     page.wait_for_function("!document.getElementById('trial-working').textContent")
     page.evaluate(PAINTED)
@@ -58,8 +60,9 @@ def main():
         work, page = Path(temporary), browser.new_page(viewport={"width": 1366, "height": 768})
         write_trial(work, options.plots, options.dates, options.model)
         with serving(work / "results") as (_, address):
-            page.goto(f"{address}#/trial")
-            expect(page.get_by_role("button", name="Choose a table")).to_be_visible(timeout=60_000)
+            page.set_default_timeout(120_000)
+            with page.expect_response(ANSWER):
+                page.goto(f"{address}#/trial")
             table = page.locator("#trial [type=file]").first
             timed = {
                 "the field book is chosen": lambda: table.set_input_files(work / "fieldbook.csv"),
