@@ -7,7 +7,7 @@ from held_out import is_held_out, split_scans
 from PIL import Image
 
 import leafgauge
-from leafgauge.batch.workers import map_photos
+from leafgauge.inference.cores import map_photos
 from leafgauge.labels.dataset import read_dataset
 from leafgauge.measuring.flags import doubts
 from leafgauge.photos.decode import read_photo

@@ -9,7 +9,7 @@ from contextlib import suppress
 import psutil
 import pytest
 from distributed import Client
-from painted import read_rows
+from painted import painted_leaf, read_rows, save_photo
 from runs import published, save_photos, wait_until, with_hook
 
 import leafgauge
@@ -24,7 +24,10 @@ def dask(tmp_path):
     """The address, the scheduler and the workers. Opening a photo named crash.png is a segfault there."""
     started = []
     code = "import faulthandler; path.endswith('crash.png') and faulthandler._sigsegv()"
-    env = with_hook(tmp_path / "hook", code) | {"DASK_TEMPORARY_DIRECTORY": str(tmp_path)}
+    env = with_hook(tmp_path / "hook", code) | {
+        "DASK_TEMPORARY_DIRECTORY": str(tmp_path),
+        "DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "0",
+    }
 
     def start(*arguments):
         command = [sys.executable, "-m", "dask", *arguments, *_LOCAL]
@@ -34,15 +37,16 @@ def dask(tmp_path):
         start("scheduler", "--port", "0", "--scheduler-file", found := tmp_path / "scheduler.json")
         wait_until(lambda: found.exists() and found.read_text().endswith("}"))
         address = json.loads(found.read_text())["address"]
-        for _ in range(2):
-            start("worker", address, "--nthreads", "1", "--no-nanny")
+        for nanny in (["--no-nanny"], []):  # A nanny starts a worker again after a crash.
+            start("worker", address, "--nthreads", "1", *nanny)
         with Client(address, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=120)
         yield address, started[0], started[1:]
     finally:
         for process in started:
             with suppress(psutil.NoSuchProcess):
-                process.kill()
+                for each in (*process.children(recursive=True), process):
+                    each.kill()
             process.wait()
 
 
@@ -59,7 +63,8 @@ def test_a_cluster_gives_one_machines_results_whatever_dies(dask, tmp_path, out,
     assert workers[0].wait(5) != 0
     assert published(out) == published(tmp_path / "here")
 
-    (photos / "00.png").rename(photos / "crash.png")
+    save_photo(photos / "crash.png", painted_leaf(6))
+    save_photo(photos / "new.png", painted_leaf(4))
     leafgauge.measure(photos, colour_model, out=out, scheduler=address)
     failed = {
         row["photo"]: row["message"] for row in read_rows(out / "photos.csv") if row["status"] == "error"

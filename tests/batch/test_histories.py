@@ -1,6 +1,7 @@
 """Random histories of a results folder, checked against a plain account of what it should hold.
 
-Each photo has a lesion of another size, by which its row is known under any name.
+Each photo has a lesion of another size, by which its row is known under any name. A broken file has a
+number from the same series, and only an error row.
 """
 
 import random
@@ -20,6 +21,7 @@ from leafgauge.results.stored import StoredRun
 NAMES = ["a.png", "b.png", "c.png", "d.png", "may/a.png", "may/e.png", "june/f.png"]
 STEPS = ["add", "remove", "rename", "swap", "replace", "exclude", "correct", "note", "type_excluded"]
 STEPS += ["interrupt", "lock", "change_model", "change_option", "measure", "measure"]
+STEPS += ["add_broken", "remove", "rename", "fail"]
 
 
 class History:
@@ -28,6 +30,7 @@ class History:
         self.sides = count(12, 4)
         self.present, self.held = {}, {}  # each name's lesion side, among the photos and in the results
         self.excluded, self.corrected, self.notes = set(), set(), {}  # by side
+        self.broken = set()
         self.severe_at = 10
         for _ in range(3):
             self.add()
@@ -37,6 +40,12 @@ class History:
         if name := name or self.free_name():
             self.present[name] = next(self.sides)
             save_photo(self.photos / name, painted_leaf(self.present[name]))
+
+    def add_broken(self):
+        if name := self.free_name():
+            self.add(name)
+            self.broken.add(self.present[name])
+            (self.photos / name).write_text(f"broken {self.present[name]}")
 
     def remove(self):
         if len(self.present) > 2:
@@ -57,7 +66,7 @@ class History:
 
     def exclude(self):
         name = self.rng.choice(list(self.held))
-        if "not used" not in (
+        if self.held[name] not in self.broken and "not used" not in (
             StoredRun(self.out).measurement(name).photo.message or ""
         ):  # as the page checks
             Corrections(self.out).exclude(name)
@@ -65,7 +74,7 @@ class History:
 
     def correct(self):
         name = self.rng.choice(list(self.held))
-        if self.present.get(name) == self.held[name] and self.held[name] not in self.excluded:
+        if self.present.get(name) == self.held[name] and self.held[name] not in self.excluded | self.broken:
             correct(self.out, name)
             self.corrected.add(self.held[name])
             apply_corrections(self.out)
@@ -76,8 +85,9 @@ class History:
         add_to_table(self.out, name, note=self.notes[self.held[name]])
 
     def type_excluded(self):
-        add_to_table(self.out, name := self.rng.choice(list(self.held)), review="excluded")
-        self.excluded.add(self.held[name])
+        if self.held[name := self.rng.choice(list(self.held))] not in self.broken:
+            add_to_table(self.out, name, review="excluded")
+            self.excluded.add(self.held[name])
 
     def interrupt(self):
         before = self.finished()
@@ -100,10 +110,20 @@ class History:
         self.severe_at = self.rng.choice([1, 5, 30])
         self.measure(self.models[0])
 
-    def measure(self, model=None, overwrite=False):
+    def fail(self):
+        """Rename a photo, and then have every photo fail under another option."""
+        self.measure(self.models[0])
+        self.rename()
+        self.measure(severe_at=77, max_megapixels=0.001)
+        self.measure(severe_at=self.severe_at, max_megapixels=False)
+
+    def measure(self, model=None, overwrite=False, **options):
         missing = {name: side for name, side in self.held.items() if side not in self.present.values()}
-        options = {"severe_at": self.severe_at} if model else {}
-        if overwrite and len(missing) == len(self.held):
+        options |= {"severe_at": self.severe_at} if model else {}
+        for name, side in list(missing.items()):  # A new file takes the place of a broken one, and its note.
+            if side in self.broken and self.present.get(name) not in (None, *self.held.values()):
+                self.notes[self.present[name]] = self.notes.get(missing.pop(name), "")
+        if overwrite and not (set(self.held.values()) & set(self.present.values())) - self.broken:
             missing = {}
         if not overwrite and missing.keys() & self.present.keys():
             before = self.finished()
@@ -122,10 +142,13 @@ class History:
             review = "excluded" if side in self.excluded else "corrected" if side in self.corrected else ""
             lesion_px = side**2 // (2 if side in self.corrected else 1)
             row = rows[name]
-            assert (row["review"], int(row["lesion_px"])) == (review, lesion_px)
             assert row.get("note", "") == self.notes.get(side, "")
+            if side in self.broken:
+                assert row["status"] == "error"
+                continue
+            assert (row["review"], int(row["lesion_px"])) == (review, lesion_px)
             assert (StoredRun(self.out).masks(name).class_map > 1).sum() == lesion_px
-        assert len(list((self.out / "masks").rglob("*.png"))) == len(self.held)
+        assert len(list((self.out / "masks").rglob("*.png"))) == len(set(self.held.values()) - self.broken)
 
     def check_against_a_fresh_run(self):
         fresh = self.out.with_name("fresh")

@@ -70,6 +70,58 @@ def test_a_photo_that_fails_now_keeps_its_earlier_result(measure, out):
     assert "2 photos that could not be measured again" in repr(results)
 
 
+def test_a_renamed_photo_that_fails_now_keeps_its_earlier_result(measure, photos, out):
+    add_to_table(out, "a.png", note="mine")
+    correct(out, "a.png")
+    measure()
+    (photos / "a.png").rename(photos / "c.png")
+    results = measure(severe_at=30, max_megapixels=0.01)
+    row = results["c.png"]
+    assert (row.severity_pct, row.review, "earlier" in row.message) == (12.5, "corrected", True)
+    assert [leaf.photo for leaf in results.leaves] == ["c.png", "plot/b.png"]
+    assert (results.mask("c.png") == 2).sum() == 3200
+    assert (sorted(mask_stamps(out)), read_rows(out / "photos.csv")[0]["note"]) == (
+        ["b.png", "c.png"],
+        "mine",
+    )
+    assert measure(max_megapixels=False)["c.png"].message is None
+
+
+def test_a_renamed_photo_is_not_measured_again(measure, photos, out, tmp_path, colour_model):
+    (photos / "a.png").rename(photos / "c.png")
+    seen = []
+    measure(progress=lambda *count: seen.append(count))
+    leafgauge.measure(photos, colour_model, out=tmp_path / "fresh", dpi=254)
+    assert (seen, published(out)) == ([(2, 2)], published(tmp_path / "fresh"))
+
+
+def test_a_new_name_that_is_too_long_for_the_mask_loses_nothing(measure, photos, out):
+    before = published(out)
+    (photos / "a.png").rename(photos / f"{'z' * 250}.png")
+    with pytest.raises(LeafgaugeError, match="Rename the photo"):
+        measure()
+    assert published(out) == before
+
+
+def test_an_error_row_stays_when_its_photo_goes_and_follows_it_when_it_is_renamed(measure, photos, out):
+    def rows(**options):
+        measure(**options)
+        return [(row["photo"], row["status"], row["note"]) for row in read_rows(out / "photos.csv")][2:]
+
+    (photos / "x.png").write_bytes(b"cut short")
+    measure()
+    add_to_table(out, "x.png", note="retake")
+    (photos / "x.png").rename(photos / "y.png")
+    assert rows() == [("y.png", "error", "retake")]
+    (photos / "y.png").unlink()
+    assert rows() == rows(severe_at=30) == [("y.png", "error", "retake")]
+    save_photo(photos / "y.png", painted_leaf(40))
+    (photos / "z.png").touch()
+    assert rows() == [("y.png", "ok", "retake"), ("z.png", "error", "")]
+    (photos / "z.png").unlink()
+    assert rows(prune=True) == [("y.png", "ok", "retake")]
+
+
 def test_finished_results_stay_whole_until_their_replacement_is(measure, out, canopy_model):
     before = published(out)
     with pytest.raises(KeyboardInterrupt):

@@ -2,6 +2,7 @@
 
 import errno
 import json
+import multiprocessing
 import os
 import shutil
 import signal
@@ -9,6 +10,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -18,7 +20,7 @@ from runs import mask_stamps, published, save_photos, wait_until, with_hook
 
 import leafgauge
 from leafgauge import LeafgaugeError
-from leafgauge.batch.crew import Crew
+from leafgauge.batch.measure import measure
 from leafgauge.results.journal import open_journal
 from leafgauge.results.stored import StoredRun
 
@@ -83,7 +85,7 @@ def test_ctrl_c_does_not_reach_a_worker_that_is_still_starting(tmp_path, photos,
     started = tmp_path / "started"
     slow = with_hook(tmp_path / "hook", "pass")
     with (tmp_path / "hook/sitecustomize.py").open("a") as hook:
-        hook.write(f"if '-P' in sys.orig_argv: open({str(started)!r}, 'w'); time.sleep(2)\n")
+        hook.write(f"if '--pipe' in sys.orig_argv: open({str(started)!r}, 'w'); time.sleep(2)\n")
     run = subprocess.Popen(
         command(photos, out, colour_model), env=slow, stderr=subprocess.PIPE, start_new_session=True
     )
@@ -149,13 +151,11 @@ def test_a_photo_that_crashes_its_worker_costs_one_row_in_a_script_without_a_gua
     assert leafgauge.measure(photos, colour_model, out=out)[2].status == "ok"
 
 
-def test_a_crash_or_a_broken_file_within_a_group_costs_only_its_own_row(tmp_path, out, colour_model):
+def test_a_crash_or_a_broken_file_within_a_batch_costs_only_its_own_row(tmp_path, out, colour_model):
     photos = save_photos(tmp_path / "photos", 60)
-    save_photo(photos / "05.png", painted_leaf().repeat(12, 0).repeat(12, 1))  # too large to wait its turn
+    save_photo(photos / "05.png", painted_leaf().repeat(12, 0).repeat(12, 1))
     (photos / "06.png").write_bytes(b"")
     crash = with_hook(tmp_path / "hook", "path.endswith('01.png') and os._exit(9)")
-    with (tmp_path / "hook/sitecustomize.py").open("a") as hook:  # groups from the first photo on
-        hook.write("from leafgauge.batch.groups import Pace\nPace.__init__ = lambda pace: pace.note(1, 0)\n")
     assert subprocess.run(command(photos, out, colour_model), env=crash, capture_output=True).returncode == 1
     rows = StoredRun(out).photos()
     assert "crashed" in rows[1].message
@@ -163,12 +163,39 @@ def test_a_crash_or_a_broken_file_within_a_group_costs_only_its_own_row(tmp_path
     assert [number for number, row in enumerate(rows) if row != singly[number]] == [1]
 
 
-def test_slow_photos_are_handed_over_one_by_one(tmp_path, colour_model, monkeypatch):
-    sizes, measure = [], Crew.measure
-    monkeypatch.setattr("leafgauge.batch.groups._MOST_S", 1e-9)
-    monkeypatch.setattr(Crew, "measure", lambda *given: sizes.append(len(given[2])) or measure(*given))
-    leafgauge.measure(save_photos(tmp_path / "photos", 30), colour_model, workers=1)
-    assert sizes == [1] * 30
+def test_a_worker_that_dies_in_the_middle_of_a_long_reply_hangs_nothing(tmp_path, out, colour_model):
+    photos = save_photos(tmp_path / "photos", 4)
+    env = with_hook(tmp_path / "hook", "pass")
+    with (tmp_path / "hook/sitecustomize.py").open("a") as hook:
+        hook.write(
+            "import pickle\n"
+            "def dump(outcomes, file):\n"
+            "    file.write(content := pickle.dumps(outcomes))\n"
+            "    b'02.png' in content and os._exit(file.truncate(99))\n"
+            "if '--pipe' in sys.orig_argv: pickle.dump = dump\n"
+        )
+    subprocess.run(command(photos, out, colour_model), env=env, capture_output=True, timeout=120)
+    assert [row.status for row in StoredRun(out).photos()] == ["ok", "ok", "error", "ok"]
+
+
+def test_workers_that_cannot_start_are_not_blamed_on_the_photos(tmp_path, photos, out, colour_model):
+    env = with_hook(tmp_path / "hook", "pass")
+    with (tmp_path / "hook/sitecustomize.py").open("a") as hook:
+        hook.write("'--pipe' in sys.orig_argv and os._exit(9)\n")
+    run = subprocess.run(command(photos, out, colour_model), env=env, capture_output=True, text=True)
+    assert (run.returncode, run.stderr.count("\n"), "ended as it started" in run.stderr) == (2, 1, True)
+
+
+@pytest.mark.parametrize("is_daemon", [False, True])
+def test_a_child_process_measures_and_ends_without_waiting(photos, out, colour_model, is_daemon):
+    child = multiprocessing.get_context("spawn").Process(
+        target=partial(measure, photos, colour_model, out=out), daemon=is_daemon
+    )
+    child.start()
+    wait_until((out / "photos.csv").exists)
+    child.join(12)  # Idle workers would hold it for 15 s.
+    assert child.exitcode == 0
+    assert [row.severity_pct for row in StoredRun(out).photos()] == [25, 4]
 
 
 def test_a_fault_of_ours_costs_one_row(colour_model, monkeypatch):

@@ -1,13 +1,12 @@
-"""Everything that a worker does for one photo. It writes no file, so a lost worker can spoil none."""
+"""Everything that a worker does for one photo. It changes no result, so a lost worker can spoil none."""
 
 import hashlib
 import json
 import logging
-from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,37 +15,114 @@ from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError, PhotoError
 from leafgauge.core.number_maps import LEAF_MASKS
 from leafgauge.core.version import __version__
+from leafgauge.inference.model import Model
 from leafgauge.measuring.counted import counted
 from leafgauge.measuring.masks import Masks
 from leafgauge.measuring.photo import measure_photo
 from leafgauge.measuring.rows import Measurement, PhotoRow
-from leafgauge.photos.decode import Photo, Reserve
+from leafgauge.photos.decode import Reserve
+from leafgauge.photos.fingerprints import Fingerprint, fingerprint
 from leafgauge.photos.names import as_text
 from leafgauge.photos.source import PhotoSource
-from leafgauge.results.fingerprints import Fingerprint, fingerprint
 from leafgauge.results.folder import HEAT_MAPS, MASKS, OVERLAYS
 from leafgauge.results.heat_map import heat_map_png
 from leafgauge.results.journal import Entry, Receipt
 from leafgauge.results.overlays import draw_overlay
 from leafgauge.results.pictures import leaf_mask_png, mask_png, overlay_jpeg
 
-if TYPE_CHECKING:
-    from leafgauge.inference.model import Model
 
-
-_CHANGE_NO_ROW = ("overlays", "max_megapixels")
-_SMALL_PX = 600_000  # a larger photo is finished at once, so that a group never holds two
+class Task(NamedTuple):
+    source: PhotoSource
+    prefers_own_scale: bool = False  # to the one in the options, which was only remembered
 
 
 class Outcome(NamedTuple):
-    name: str
-    rows: Entry | Measurement  # an entry if they are to be saved
+    entry: Entry
     pictures: dict[str, bytes]
+
+    @classmethod
+    def failure(
+        cls, name: str, message: str, stamp: str | None = None, digest: str | None = None
+    ) -> "Outcome":
+        return cls(
+            Entry.of(Measurement(PhotoRow(name, "error", as_text(message))), Receipt(stamp, digest)), {}
+        )
+
+
+@dataclass(frozen=True)
+class PhotoJob:
+    model: Model
+    options: Options
+    is_saved: bool
+
+    @cached_property
+    def settings(self) -> str:
+        """While this stays the same, a photo that was measured need not be measured again."""
+        options = self.options.as_json() | {"overlays": None, "max_megapixels": None}  # these change no row
+        return hashlib.sha256(json.dumps([__version__, self.model.hash, options]).encode()).hexdigest()[:16]
+
+
+class PhotoWork:
+    """One photo's four steps, in their order. After the last, or after one that fails, it has its outcome."""
+
+    outcome: Outcome | None = None
+
+    def __init__(self, job: PhotoJob, task: Task) -> None:
+        self.job, self.task = job, task
+        # This is taken first, so that a photo that changes meanwhile counts as changed.
+        self.content = fingerprint(task.source) if job.is_saved else Fingerprint()
+
+    def decode(self, reserve: Reserve) -> None:
+        options = self.job.options
+        self.photo = self.task.source.open(reserve, options.max_pixels)
+        # Even a resolution that is too doubtful to use speaks against another that is only remembered.
+        is_contradicted = options.dpi and self.photo.unproven_dpi not in (None, options.dpi)
+        self.has_own_scale = self.task.prefers_own_scale and bool(self.photo.stored_dpi or is_contradicted)
+        self.options = options.without_size() if self.has_own_scale else options
+
+    def predict(self) -> None:
+        found = self.job.model.predict(self.photo.pixels, zoom=self.options.zoom)
+        self.prediction = counted(self.photo, found, self.options)
+
+    def measure(self) -> None:
+        name, found = self.task.source.name, self.prediction
+        self.rows = measure_photo(name, self.photo, found, self.job.model.classes, self.options)
+        self.masks = Masks(found.class_map, found.leaf_map)
+        self.smallest_px = float(found.smallest_lesion_px) if self.rows.photo.status == "ok" else None
+        del self.prediction  # Its confidence map is as large as the class map.
+
+    def draw(self) -> None:
+        job, px, px_per_mm = self.job, self.smallest_px, self.rows.photo.px_per_mm
+        kinds = picture_kinds(job.model.classes, self.options) if job.is_saved else [MASKS]
+        pictures = draw_pictures(kinds, self.photo.pixels, self.masks, job.model.classes)
+        mm2 = px / px_per_mm**2 if px is not None and px_per_mm else None
+        settings = job.settings if job.is_saved else None
+        receipt = Receipt(*self.content, settings, sizes_of(pictures), px, mm2, self.has_own_scale)
+        self.outcome = Outcome(Entry.of(self.rows, receipt), pictures)
+
+    def attempt(self, step: Callable[..., None], *arguments: Reserve) -> None:
+        """Take one of the steps, unless an earlier one has failed. A failure becomes a row that says why."""
+        name = self.task.source.name
+        try:
+            if self.outcome is None:
+                step(self, *arguments)
+            return
+        except PhotoError as error:
+            message = str(error)
+        except MemoryError:
+            message = f"Not enough memory for {name}. Try --workers 1, or a lower resolution."
+        except LeafgaugeError:  # This is not the photo's fault.
+            raise
+        except Exception as error:  # Its text may hold paths, which don't belong in a table.
+            logging.getLogger("leafgauge").warning("%r raised %.300r", name, error)
+            message = f"Measuring {name} met a fault in leafgauge ({type(error).__name__})."
+        self.outcome = Outcome.failure(name, message, *self.content)
 
 
 def picture_kinds(classes: Classes, options: Options) -> list[str]:
     """What a results folder holds of each photo that could be read."""
-    return [MASKS, *[OVERLAYS] * options.overlays, *[HEAT_MAPS] * (not classes.has_leaf)]
+    wanted = {MASKS: True, OVERLAYS: options.overlays, HEAT_MAPS: not classes.has_leaf}
+    return [kind for kind in wanted if wanted[kind]]
 
 
 def draw_pictures(kinds: list[str], photo: np.ndarray, masks: Masks, classes: Classes) -> dict[str, bytes]:
@@ -61,94 +137,5 @@ def draw_pictures(kinds: list[str], photo: np.ndarray, masks: Masks, classes: Cl
     return pictures if leaf_map is None else pictures | {LEAF_MASKS: leaf_mask_png(leaf_map)}
 
 
-def sizes_of(pictures: Mapping[str, bytes]) -> dict[str, int]:
+def sizes_of(pictures: dict[str, bytes]) -> dict[str, int]:
     return {kind: len(content) for kind, content in pictures.items()}
-
-
-@dataclass(frozen=True)
-class PhotoJob:
-    model: "Model"
-    options: Options
-    is_saved: bool
-    is_size_remembered: bool = False  # then a scan's own resolution comes first
-
-    @cached_property
-    def settings(self) -> str:
-        """While this stays the same, a photo that was measured need not be measured again."""
-        options = {
-            name: value for name, value in self.options.as_json().items() if name not in _CHANGE_NO_ROW
-        }
-        return hashlib.sha256(json.dumps([__version__, self.model.hash, options]).encode()).hexdigest()[:16]
-
-    def __call__(self, sources: Sequence[PhotoSource], reserve: Reserve) -> list[Outcome]:
-        """Small photos take each step in turn, while its code is still in the processor's caches."""
-        turns = deque((source.name, self._measure(source, reserve)) for source in sources)
-        outcomes = {}
-        while turns:
-            name, steps = turns.popleft()
-            if outcome := self._next_step(name, steps):
-                outcomes[name] = outcome
-            else:
-                turns.append((name, steps))
-        return [outcomes[source.name] for source in sources]
-
-    def _next_step(self, name: str, steps: Iterator[Outcome | None]) -> Outcome | None:
-        try:
-            return next(steps)
-        except PhotoError as error:
-            return self.failed(name, str(error))
-        except MemoryError:
-            advice = "Try --workers 1, or a lower resolution."
-            return self.failed(name, f"Not enough memory for {name}. {advice}")
-        except LeafgaugeError:  # not this photo's fault
-            raise
-        except Exception as error:
-            fault = type(error).__name__  # its text may hold paths, which don't belong in a table
-            logging.getLogger("leafgauge").warning("%r raised %.300r", name, error)
-            return self.failed(name, f"Measuring {name} met a fault in leafgauge ({fault}).")
-
-    def failed(self, name: str, message: str) -> Outcome:
-        return self._outcome(Measurement(PhotoRow(name, "error", as_text(message))), {}, Receipt())
-
-    def _measure(self, source: PhotoSource, reserve: Reserve) -> Iterator[Outcome | None]:
-        """Decode, predict, measure, draw. A small photo pauses between these."""
-        classes = self.model.classes
-        # Taken first, so that a photo that changes meanwhile counts as changed.
-        stamp, digest = fingerprint(source) if self.is_saved else Fingerprint()
-        yield None
-        photo = source.open(reserve, self.options.max_pixels)
-        has_own_scale = self._has_own_scale(photo)
-        options = self.options.without_size() if has_own_scale else self.options
-        pause = [None] * (photo.pixels[..., 0].size <= _SMALL_PX)
-        yield from pause
-
-        prediction = counted(photo, self.model.predict(photo.pixels, zoom=options.zoom), options.measuring)
-        yield from pause
-
-        measured = measure_photo(source.name, photo, prediction, classes, options.measuring)
-        row, masks = measured.photo, Masks(prediction.class_map, prediction.leaf_map)
-        smallest_px = float(prediction.smallest_lesion_px) if row.status == "ok" else None
-        smallest_mm2 = smallest_px / row.px_per_mm**2 if smallest_px is not None and row.px_per_mm else None
-        del prediction  # its confidence map is as large as the class map
-        yield from pause
-
-        kinds = picture_kinds(classes, options) if self.is_saved else [MASKS]
-        pictures = draw_pictures(kinds, photo.pixels, masks, classes)
-        yield from pause
-
-        settings = self.settings if self.is_saved else None
-        receipt = Receipt(
-            stamp, digest, settings, sizes_of(pictures), smallest_px, smallest_mm2, has_own_scale
-        )
-        yield self._outcome(measured, pictures, receipt)
-
-    def _has_own_scale(self, photo: Photo) -> bool:
-        """Even a resolution that is too doubtful to use speaks against another that is only remembered."""
-        dpi = self.options.measuring.dpi
-        is_contradicted = dpi and photo.unproven_dpi not in (None, dpi)
-        return self.is_size_remembered and bool(photo.stored_dpi or is_contradicted)
-
-    def _outcome(self, measured: Measurement, pictures: dict[str, bytes], receipt: Receipt) -> Outcome:
-        return Outcome(
-            measured.photo.photo, Entry.of(measured, receipt) if self.is_saved else measured, pictures
-        )

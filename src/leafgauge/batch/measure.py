@@ -8,18 +8,21 @@ from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from leafgauge.batch.crew import measure_here
-from leafgauge.batch.job import Outcome, PhotoJob
-from leafgauge.batch.options import SIZE_OPTIONS, Options
+from leafgauge.batch.cluster import connected, measure_on_cluster
+from leafgauge.batch.job import Outcome, PhotoJob, Task
+from leafgauge.batch.options import Options
+from leafgauge.batch.pools import measure_here
+from leafgauge.batch.record import run_record
 from leafgauge.batch.remembering import as_typed, remembered_model, remembered_options, remembered_run
-from leafgauge.batch.saving import SavedRun, Work
-from leafgauge.batch.workers import split_cores
+from leafgauge.batch.run import SavedRun
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.inference.catalog import DEFAULT_MODEL
+from leafgauge.inference.cores import split_cores
 from leafgauge.inference.model import Model, load_model
-from leafgauge.measuring.rows import Measurement
+from leafgauge.measuring.options import SIZE_OPTIONS
 from leafgauge.photos.find import PhotoInput, as_list, find_photos
 from leafgauge.results.folder import ResultsFolder
+from leafgauge.results.journal import measurement_of
 from leafgauge.results.results import Results
 
 if TYPE_CHECKING:
@@ -73,7 +76,7 @@ def measure(
     else:
         model = load(DEFAULT_MODEL if model is None else model)
     model = replace(model, device=device) if scheduler and device else model
-    job = PhotoJob(model, chosen, bool(out), is_size_remembered=any(name in kept for name in SIZE_OPTIONS))
+    job = PhotoJob(model, chosen, is_saved=bool(out))
     model.check_zoom(chosen.zoom)
     results = Results(sources, model.classes, out)
     if kept:
@@ -82,32 +85,30 @@ def measure(
         )
 
     with ExitStack() as stack:
-        if scheduler:
-            from leafgauge.batch.cluster import connected, measure_on_cluster
+        client = stack.enter_context(connected(scheduler)) if scheduler else None
 
-            client = stack.enter_context(connected(scheduler))
-
-        def outcomes(work: Work) -> Iterator[Outcome]:
-            done = len(sources) - sum(len(undone) for _, undone in work)
+        def outcomes(tasks: list[Task]) -> Iterator[Outcome]:
+            done = len(sources) - len(tasks)
             if progress and done:
                 progress(done, len(sources))
-            for job, undone in (part for part in work if part[1]):
-                if scheduler:
-                    coming = measure_on_cluster(job, undone, client)
-                else:  # a lone photo has no others to put at risk, and starts sooner without a worker process
-                    coming = measure_here(job, undone, workers, isolated=len(sources) > 1)
-                for outcome in stack.enter_context(closing(coming)):
-                    yield outcome
-                    done += 1
-                    if progress:
-                        progress(done, len(sources))
+            if client:
+                coming = measure_on_cluster(job, tasks, client)
+            else:  # A lone photo has no others to put at risk, and starts sooner without a worker process.
+                coming = measure_here(job, tasks, workers, isolated=len(sources) > 1)
+            for count, outcome in enumerate(stack.enter_context(closing(coming)), done + 1):
+                yield outcome
+                if progress:
+                    progress(count, len(sources))
 
         if folder:
-            SavedRun(folder, job, inputs, sources, overwrite, prune).run(outcomes, results)
+            given = [item for item in inputs if isinstance(item, Path)]
+            record, is_size_kept = run_record(job, inputs), any(name in kept for name in SIZE_OPTIONS)
+            SavedRun(folder, job, record, given, sources, overwrite, prune, is_size_kept).run(
+                outcomes, results
+            )
             return results
-        by_name = {outcome.name: outcome for outcome in outcomes([(job, sources)])}
+        by_name = {outcome.entry.name: outcome for outcome in outcomes(list(map(Task, sources)))}
     for source in sources:
-        _, rows, pictures = by_name[source.name]
-        assert isinstance(rows, Measurement)
-        results.hold(rows, pictures)
+        entry, pictures = by_name.pop(source.name)
+        results.hold(measurement_of(entry.rows), pictures)
     return results

@@ -1,48 +1,39 @@
-"""The options that change what a run measures or writes. A field here is a keyword of `measure`."""
+"""All the options that change what a run measures or writes. The command builds its help from these."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields, replace
-from numbers import Real
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from leafgauge.core.errors import LeafgaugeError
-from leafgauge.measuring.options import MeasuringOptions, checked_measuring_options
-from leafgauge.photos.decode import MAX_PIXELS
-
-SIZE_OPTIONS = ("dpi", "px_per_mm", "marker", "reference")  # each says how large a pixel is
-
-_MEASURING = {field.name for field in fields(MeasuringOptions)}
+from leafgauge.measuring.options import SIZE_OPTIONS, MeasuringOptions, number, option, switch
 
 
 @dataclass(frozen=True)
-class Options:
-    measuring: MeasuringOptions
-    overlays: bool = True
-    zoom: float | None = None
-    max_megapixels: float | None = None
+class Options(MeasuringOptions):
+    overlays: bool = option(True, switch, "Draw overlays; without is quicker.  [default: on]")
+    zoom: float | None = option(
+        None,
+        number(0.01, 4, "0.01 to 4; 0.5 halves"),
+        "A canopy model's working scale; 0.5 halves.  [default: per photo]",
+    )
+    max_megapixels: float | None = option(
+        None, number(1e-6, 1e6, "a number above 0, such as 600"), "Refuse larger photos.  [default: 400]"
+    )
 
     @classmethod
     def from_json(cls, values: Mapping[str, Any]) -> "Options":
-        """What is left out, None or False is off, or has its default."""
-        given = {name: value for name, value in values.items() if value is not None}
-        overlays = bool(given.pop("overlays", True))
-        given = {name: value for name, value in given.items() if value is not False}
-        limit = given.get("max_megapixels")
-        if limit is not None and not (isinstance(limit, Real) and 0 < float(limit) <= 1e6):
-            raise LeafgaugeError(f"--max-megapixels is {limit!r}. Give a number above 0, such as 600.")
-        measuring = checked_measuring_options(**{name: given.pop(name) for name in _MEASURING & given.keys()})
-        # NumPy's numbers can't be written as JSON.
-        rest = {name: float(value) if isinstance(value, Real) else value for name, value in given.items()}
-        return cls(measuring, overlays, **rest)
+        """What is left out or None has its default. False is off, which only for overlays is no default."""
+        given = {name: value for name, value in values.items() if value is not None and value is not False}
+        given.setdefault("overlays", values.get("overlays") is not False)
+        return cls(**given).checked()
 
     def as_json(self) -> dict[str, Any]:
-        values = asdict(self)
-        return values.pop("measuring") | values
+        return asdict(self)
 
     @property
     def max_pixels(self) -> int:
+        from leafgauge.photos.decode import MAX_PIXELS
+
         return MAX_PIXELS if self.max_megapixels is None else round(self.max_megapixels * 1e6)
 
     def without_size(self) -> "Options":
-        defaults = {name: getattr(MeasuringOptions, name) for name in SIZE_OPTIONS}
-        return replace(self, measuring=replace(self.measuring, **defaults))
+        return replace(self, **{name: getattr(Options, name) for name in SIZE_OPTIONS})

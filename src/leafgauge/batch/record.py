@@ -6,20 +6,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from PIL import Image
-
 from leafgauge.batch.job import PhotoJob
 from leafgauge.core.version import __version__
 from leafgauge.photos.names import as_text
 from leafgauge.reports.methods import model_origin
 from leafgauge.results.folder import FORMAT
 
-Input = Path | np.ndarray | Image.Image
 
-
-def run_record(job: PhotoJob, inputs: Sequence[Input]) -> dict[str, Any]:
-    """As it stands when the run starts."""
+def run_record(job: PhotoJob, inputs: Sequence[Any]) -> dict[str, Any]:
+    """As it stands when the run starts. `inputs` are the paths, arrays and images that were given."""
     model = job.model
     return {
         "format": FORMAT,
@@ -42,7 +37,7 @@ def run_record(job: PhotoJob, inputs: Sequence[Input]) -> dict[str, Any]:
     }
 
 
-def _digest(item: Input) -> bytes:
+def _digest(item: Any) -> bytes:
     """A path stands for itself, whatever it holds today; pixels have only their values to go by."""
     if isinstance(item, Path):
         return hashlib.sha256(os.fsencode(os.path.realpath(item))).digest()

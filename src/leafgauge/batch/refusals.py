@@ -10,7 +10,7 @@ from leafgauge.core.folders import foreign_file_error
 from leafgauge.core.words import count_of
 from leafgauge.photos.names import on_disk
 from leafgauge.photos.source import PhotoSource
-from leafgauge.results.folder import PICTURES, RUN_FILE, ResultsFolder
+from leafgauge.results.folder import RUN_FILE, ResultsFolder
 from leafgauge.results.journal import Journal
 
 Record = Mapping[str, Any]
@@ -19,7 +19,9 @@ Record = Mapping[str, Any]
 def check_same_work(
     folder: ResultsFolder, journal: Journal, matches: Matches, earlier: Record | None, run: Record
 ) -> None:
-    """What --overwrite allows."""
+    """Refuse what --overwrite allows."""
+    shared = list(filter(None, map(matches.result_of, matches.earlier)))
+    has_results = any(place.name not in matches.failed for place in journal.places())
     if earlier is None:
         if not ((folder.path / RUN_FILE).exists() or journal.note("tables")):
             return
@@ -28,8 +30,9 @@ def check_same_work(
         name = earlier["model"]["name"]
         which = "version of the model" if name == run["model"]["name"] else "model"
         holds = f"the results of another {which} ({name})"
-    elif earlier.get("inputs") != run["inputs"] and _holds_only_others(journal, matches):
-        holds = f"the results of {'what may be ' * bool(matches.unchanged)}other photos"
+    elif earlier.get("inputs") != run["inputs"] and has_results and not any(map(journal.digest, shared)):
+        # A name alone, which may be all that a rebuilt journal has, does not show that a photo is the same.
+        holds = "the results of what may be other photos" if shared else "the results of other photos"
     else:
         return
     raise LeafgaugeError(
@@ -39,7 +42,7 @@ def check_same_work(
 
 
 def check_no_result_goes(folder: ResultsFolder, matches: Matches) -> None:
-    """What --prune allows."""
+    """Refuse what --prune allows."""
     if names := matches.replaced or matches.left_out:
         why = "has changed or been replaced" if matches.replaced else "is still there but was not given"
         raise LeafgaugeError(
@@ -49,31 +52,22 @@ def check_no_result_goes(folder: ResultsFolder, matches: Matches) -> None:
         )
 
 
-def _holds_only_others(journal: Journal, matches: Matches) -> bool:
-    """A name alone, which may be all that a rebuilt journal has, does not show that a photo is the same."""
-    has_results = matches.is_same_work or matches.missing or matches.replaced or matches.left_out
-    return bool(has_results) and not (matches.renamed or any(map(journal.digest, matches.unchanged)))
-
-
-def check_results_survive(
-    folder: ResultsFolder,
-    journal: Journal,
-    matches: Matches,
-    sources: Sequence[PhotoSource],
-    earlier: Record | None,
-    run: Record,
-) -> None:
-    """What even --overwrite does not allow."""
-    if matches.missing and not (earlier and earlier["classes"] == run["classes"]):
+def check_missing_fit(folder: ResultsFolder, matches: Matches, earlier: Record | None, run: Record) -> None:
+    names = [name for name in matches.missing if name not in matches.failed]
+    if names and not (earlier and earlier["classes"] == run["classes"]):
         raise LeafgaugeError(
-            f"{folder.path} holds the results of {count_of(len(matches.missing), 'missing photo')} (first: "
-            f"{matches.missing[0]}), which don't fit this model's classes. Bring the photos back, choose "
+            f"{folder.path} holds the results of {count_of(len(names), 'missing photo')} (first: "
+            f"{names[0]}), which don't fit this model's classes. Bring the photos back, choose "
             "another output folder, or drop those results with --prune."
         )
-    kinds = [kind for kind in PICTURES if (folder.path / kind).exists()]
+
+
+def check_names_free(
+    folder: ResultsFolder, journal: Journal, matches: Matches, sources: Sequence[PhotoSource]
+) -> None:
+    """Refuse a new photo whose pictures would replace a file of the user's."""
     freed = {on_disk(name) for name in (*matches.renamed, *matches.replaced)}
-    for name in (source.name for source in sources) if kinds and journal.note("tables") else ():
+    for name in (source.name for source in sources) if journal.note("tables") else ():
         if journal.place(name) is None and on_disk(name) not in freed:
-            for kind in kinds:
-                if folder.picture_size(kind, name) is not None:
-                    raise foreign_file_error(Path(folder.picture_path(kind, name)))
+            for kind in folder.picture_sizes(name):
+                raise foreign_file_error(Path(folder.picture_path(kind, name)))

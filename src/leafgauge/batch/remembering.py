@@ -5,10 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from leafgauge.batch.options import SIZE_OPTIONS, Options
+from leafgauge.batch.options import Options
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.inference.catalog import HUB_PREFIX, bundled_models
 from leafgauge.inference.model import Model
+from leafgauge.measuring.options import SIZE_OPTIONS, flag_of
 from leafgauge.results.change import writing
 from leafgauge.results.folder import ResultsFolder
 from leafgauge.results.stored import noted_model
@@ -16,7 +17,7 @@ from leafgauge.results.stored import noted_model
 
 def remembered_run(folder: ResultsFolder) -> dict[str, Any] | None:
     if folder.publishing.path.exists():
-        with writing(folder, wait_s=1):  # which moves a new `run.json` into place, if a kill prevented that
+        with writing(folder):  # which moves a new `run.json` into place, if a kill prevented that
             pass
     return folder.read_run()
 
@@ -28,7 +29,7 @@ def remembered_options(earlier: Mapping[str, Any], given: Mapping[str, Any]) -> 
         replaced.update(SIZE_OPTIONS)
     return {
         name: value
-        for name, default in Options.from_json({}).as_json().items()
+        for name, default in Options().as_json().items()
         if name not in replaced and (value := earlier["options"].get(name, default)) != default
     }
 
@@ -57,7 +58,7 @@ def as_typed(options: Mapping[str, Any]) -> str:
     """As on the command line."""
     words = []
     for name, value in options.items():
-        words.append(f"--{'no-' * (value is False)}{name.replace('_', '-')}")
+        words.append(flag_of(f"no_{name}" if value is False else name))
         if not isinstance(value, bool):
             words.append(f"{value:g}" if isinstance(value, float) else str(value))
     return " ".join(words)

@@ -1,6 +1,6 @@
 """Bringing a results folder into line with its corrections, without the model."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,13 +17,13 @@ from leafgauge.measuring.photo import measure_photo
 from leafgauge.measuring.rows import LeafRow, Measurement, PhotoRow
 from leafgauge.photos.decode import Photo
 from leafgauge.photos.source import PhotoSource
-from leafgauge.results.change import Change, save_journal, writing
+from leafgauge.results.change import Change, amending, writing
 from leafgauge.results.corrections import Corrections, State
 from leafgauge.results.corrections.record import RECORD_FILE, lost_record_error
-from leafgauge.results.folder import FORMAT, MODEL_LEAF_MASKS, MODEL_MASKS, ResultsFolder
-from leafgauge.results.journal import UNSETTLED, Entry, Journal, measurement_of, open_journal, photo_row
+from leafgauge.results.folder import MODEL_LEAF_MASKS, MODEL_MASKS, ResultsFolder
+from leafgauge.results.journal import UNSETTLED, Entry, Journal, measurement_of, photo_row
 from leafgauge.results.pictures import leaf_mask_png, mask_png
-from leafgauge.results.stored import StoredRun, changed_reviews, rebuilt_journal
+from leafgauge.results.stored import StoredRun, changed_reviews
 
 _WAIT_S = 10
 _UNUSED = "Its review is kept but not used, since the photo has changed. Review it again."
@@ -44,15 +44,8 @@ def apply_corrections(
             check_reviews_are_there(files, journal)
         if not (run.record.get("finished") and run.is_behind()):
             return []
-        if rebuilt := rebuilt_journal(files, run.record):
-            files.check_free()
-            save_journal(files, rebuilt)
-        with (
-            open_journal(files.journal_path) as journal,
-            Change(files, journal, run.record | {"format": FORMAT}).made() as change,
-        ):
-            applied, problems = follow_reviews(change, partial(run.source_in, journal), names=names)
-            change.publish()
+        with amending(files, run.record) as change:
+            applied, problems = follow_reviews(change, partial(run.source_in, change.journal), names=names)
     if problems:
         raise problems[0]
     return applied
@@ -75,10 +68,9 @@ def check_reviews_are_there(folder: ResultsFolder, journal: Journal) -> None:
 
 def follow_reviews(
     change: Change,
-    find: Callable[[str], PhotoSource],
+    find: Callable[[str], PhotoSource | None],
     *,
     names: Iterable[str] | None = None,
-    just_measured: Collection[str] = (),
     withholding: bool = False,
 ) -> tuple[list[str], list[LeafgaugeError]]:
     """Returns the photos that were updated, and why others were not.
@@ -92,8 +84,7 @@ def follow_reviews(
         assert entry
         revision, pictures = state.revision if state else None, dict[str, bytes]()
         try:
-            holder = folder.measuring if name in just_measured else folder
-            measured, pictures = _recounted(change, entry, state, find, holder)
+            measured, pictures = _recounted(change, entry, state, find)
             is_unchecked = Corrections(folder.path).is_disease_unchecked(name, change.classes)
             measured = with_disease_flag(measured, is_unchecked=is_unchecked and bool(measured.photo.review))
             folder.publishing.write_pictures(name, pictures)
@@ -115,29 +106,27 @@ def follow_reviews(
 
 
 def _recounted(
-    change: Change,
-    entry: Entry,
-    state: State | None,
-    find: Callable[[str], PhotoSource],
-    holder: ResultsFolder,
+    change: Change, entry: Entry, state: State | None, find: Callable[[str], PhotoSource | None]
 ) -> tuple[Measurement, dict[str, bytes]]:
     """The rows, and the pictures if they differ from the model's or did until now."""
     name, classes, corrections = entry.name, change.classes, Corrections(change.folder.path)
     by_model, review = measurement_of(entry.model_rows or entry.rows), state.review if state else ""
     if by_model.photo.status == "error":
-        return _labelled(by_model, review if review == "excluded" else ""), {}
+        return by_model.with_cells(review=review if review == "excluded" else ""), {}
     was_corrected = MODEL_MASKS in entry.receipt.pictures
     if not (was_corrected or (state and state.mask)):
-        return _labelled(by_model, review), {}
+        return by_model.with_cells(review=review), {}
 
-    if state and state.mask and _is_counted_already(corrections, entry, state, classes, holder):
-        return _labelled(measurement_of(entry.rows), review), {}
+    if state and state.mask and _is_counted_already(change, entry, state):
+        return measurement_of(entry.rows).with_cells(review=review), {}
 
     options = Options.from_json(change.record["options"])
     options = options.without_size() if entry.receipt.has_own_scale else options
     kinds = picture_kinds(classes, options)
-    photo = find(name).open(max_pixels=options.max_pixels)
-    masks = predicted = holder.read_masks(name, of_model=was_corrected)
+    if (source := find(name)) is None:
+        raise PhotoError(f"{name} is missing.")
+    photo = source.open(max_pixels=options.max_pixels)
+    masks = predicted = change.masks(name, of_model=was_corrected)
     if predicted.class_map.shape != photo.pixels.shape[:2]:
         raise PhotoError(f"{name} has changed since it was measured. Measure the photos again.")
     if state and state.mask:
@@ -145,11 +134,11 @@ def _recounted(
             masks = corrections.masks(name, classes, predicted) or predicted
             corrections.identify({name: entry.receipt.digest})  # the photo may have been saved again
         else:
-            by_model, review = with_remark(by_model, _UNUSED), ""
+            by_model, review = by_model.with_remark(_UNUSED), ""
     is_corrected = not masks.equals(predicted)
     if not is_corrected and (entry.model_rows or not was_corrected):
         pictures = draw_pictures(kinds, photo.pixels, predicted, classes) if was_corrected else {}
-        return _labelled(by_model, review), pictures
+        return by_model.with_cells(review=review), pictures
 
     measured, masks = measure_corrected(by_model.photo, photo, masks, classes, options)
     pictures = draw_pictures(kinds, photo.pixels, masks, classes)
@@ -157,7 +146,7 @@ def _recounted(
         pictures[MODEL_MASKS] = mask_png(predicted.class_map, classes)
         if predicted.leaf_map is not None:
             pictures[MODEL_LEAF_MASKS] = leaf_mask_png(predicted.leaf_map)
-    return _labelled(measured, review), pictures
+    return measured.with_cells(review=review), pictures
 
 
 def measure_corrected(
@@ -169,8 +158,8 @@ def measure_corrected(
     prediction = Prediction(
         masks.class_map, leaf_map=masks.leaf_map, flags=flags, doubt=row.doubt, zoom=row.zoom
     )
-    prediction = counted(photo, prediction, options.measuring)
-    measured = measure_photo(row.photo, photo, prediction, classes, options.measuring)
+    prediction = counted(photo, prediction, options)
+    measured = measure_photo(row.photo, photo, prediction, classes, options)
     if measured.photo.status == "no_leaf":
         measured = Measurement(replace(measured.photo, message="No leaf was left on review."))
     return measured, Masks(prediction.class_map, prediction.leaf_map)
@@ -187,23 +176,13 @@ def with_disease_flag(measured: Measurement, *, is_unchecked: bool) -> Measureme
     return Measurement(replace(measured.photo, flags=flags(measured.photo)), leaves, measured.lesions)
 
 
-def _is_counted_already(
-    corrections: Corrections, entry: Entry, state: State, classes: Classes, holder: ResultsFolder
-) -> bool:
+def _is_counted_already(change: Change, entry: Entry, state: State) -> bool:
     """Then the photo is not needed, so one that is missing can still be excluded or included."""
     row, likeness = photo_row(entry.row), state.likeness
     is_its_photo = likeness and (likeness.width, likeness.height) == (row.width, row.height)
     if not (is_its_photo and (row.review or state.digest == entry.receipt.digest)):
         return False
-    current = holder.read_masks(entry.name)
-    return current.equals(corrections.masks(entry.name, classes, current) or current)
-
-
-def with_remark(measured: Measurement, remark: str) -> Measurement:
-    message = f"{(measured.photo.message or '').replace(remark, '').strip()} {remark}".strip()
-    return replace(measured, photo=replace(measured.photo, message=message))
-
-
-def _labelled(measured: Measurement, review: str) -> Measurement:
-    leaves = tuple(replace(leaf, review=review) for leaf in measured.leaves)
-    return Measurement(replace(measured.photo, review=review), leaves, measured.lesions)
+    current = change.masks(entry.name)
+    return current.equals(
+        Corrections(change.folder.path).masks(entry.name, change.classes, current) or current
+    )

@@ -1,12 +1,15 @@
 """`leafgauge measure`."""
 
 import gc
+import inspect
 import os
+from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from leafgauge.batch.options import Options
 from leafgauge.cli.terminal import progress_bar, say
 
 if TYPE_CHECKING:
@@ -26,33 +29,6 @@ def measure(
             help="A name from 'leafgauge models', a model folder, or hf:OWNER/REPO.  [default: general]"
         ),
     ] = None,
-    dpi: Annotated[float | None, typer.Option(help="Resolution of the scans, for areas in mm2.")] = None,
-    px_per_mm: Annotated[float | None, typer.Option(help="Pixels in a millimetre, for areas in mm2.")] = None,
-    reference: Annotated[
-        str | None,
-        typer.Option(
-            metavar="SHAPE:MM", help="Take the scale from an object: square:20, disc:25 or dots:170."
-        ),
-    ] = None,
-    marker: Annotated[
-        bool | None, typer.Option(help="Take the scale from the sheet that 'leafgauge marker' prints.")
-    ] = None,
-    codes: Annotated[bool | None, typer.Option(help="Read QR codes and barcodes into a column.")] = None,
-    scale: Annotated[
-        str | None, typer.Option(help="Add the class on horsfall-barratt, cobb, or bounds such as 1,5,25,50.")
-    ] = None,
-    severe_at: Annotated[
-        float | None, typer.Option(help="Severity in percent from which a leaf is severe.  [default: 10]")
-    ] = None,
-    zoom: Annotated[
-        float | None, typer.Option(help="A canopy model's working scale; 0.5 halves.  [default: per photo]")
-    ] = None,
-    max_megapixels: Annotated[
-        float | None, typer.Option(help="Refuse larger photos.  [default: 400]")
-    ] = None,
-    overlays: Annotated[
-        bool | None, typer.Option(help="Draw overlays; without is quicker.  [default: on]")
-    ] = None,
     workers: Annotated[int | None, typer.Option(help="Cores to use.  [default: all]")] = None,
     device: Annotated[str | None, typer.Option(help="Where the model runs: cpu or cuda.")] = None,
     scheduler: Annotated[
@@ -65,16 +41,13 @@ def measure(
         bool,
         typer.Option("--prune", help="Drop the results of photos that are missing, replaced or not given."),
     ] = False,
+    **_options: Any,
 ) -> None:
     """Measure each leaf's severity, disease and grade, or a canopy's cover.
 
     A repeated run keeps its folder's model and options, unless others are given.
     """
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's threads would spin for a while, unused
-    from leafgauge.batch.processes import idle
-
-    if not scheduler and workers != 1 and (len(paths) > 1 or os.path.isdir(paths[0])):  # noqa: PTH112
-        idle.start_one()
     from leafgauge.batch.measure import measure as measure_photos
 
     gc.freeze()  # or the libraries' objects are searched for garbage, for the last time on leaving
@@ -85,6 +58,24 @@ def measure(
         say("Stopped. The same command carries on from here.", error=True)
         raise
     close_run(results, out)
+
+
+def _signature_with_options() -> inspect.Signature:
+    """Typer reads the signature. Each field of `Options` joins it after --model, None unless it is given."""
+    *own, _ = inspect.signature(measure).parameters.values()
+    options = [
+        inspect.Parameter(
+            each.name,
+            inspect.Parameter.POSITIONAL_OR_KEYWORD,
+            default=None,
+            annotation=Annotated[each.type | None, typer.Option(**each.metadata["typer"])],  # type: ignore[operator]
+        )
+        for each in fields(Options)
+    ]
+    return inspect.Signature([*own[:4], *options, *own[4:]])
+
+
+measure.__signature__ = _signature_with_options()  # type: ignore[attr-defined]
 
 
 def close_run(results: "Results", out: Path) -> None:

@@ -9,13 +9,13 @@ from typing import Any, TypeVar
 import cv2
 import numpy as np
 
-from leafgauge.batch.workers import map_photos
 from leafgauge.core.errors import PhotoError
 from leafgauge.core.prediction import Prediction
 from leafgauge.core.threads import in_threads
 from leafgauge.evaluation.coco_results import CocoResults
 from leafgauge.evaluation.mask_folder import MaskFolder
 from leafgauge.evaluation.trained_on import TrainedOn
+from leafgauge.inference.cores import map_photos
 from leafgauge.inference.model import Model
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.measuring.counted import counted

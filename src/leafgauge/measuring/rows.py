@@ -1,7 +1,7 @@
 """What is known of a photo, a leaf and a lesion. The fields are the tables' columns; None is missing."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 from leafgauge.measuring.summary import Grade
 
@@ -102,3 +102,18 @@ class Measurement:
     photo: PhotoRow
     leaves: tuple[LeafRow, ...] = ()
     lesions: tuple[LesionRow, ...] = ()
+
+    def with_cells(self, **cells: str) -> "Measurement":
+        """With these values in every row that has such a column."""
+
+        def changed(row: Any) -> Any:
+            own = {column: value for column, value in cells.items() if hasattr(row, column)}
+            return replace(row, **own) if own else row
+
+        leaves, lesions = tuple(map(changed, self.leaves)), tuple(map(changed, self.lesions))
+        return Measurement(changed(self.photo), leaves, lesions)
+
+    def with_remark(self, remark: str) -> "Measurement":
+        """With a sentence at the end of the photo's message, once."""
+        earlier = (self.photo.message or "").replace(remark, "").strip()
+        return self.with_cells(message=f"{earlier} {remark}".strip())

@@ -6,8 +6,7 @@ from typing import Literal
 import numpy as np
 
 from leafgauge.core.classes import Classes
-
-SEVERE_AT = 10.0
+from leafgauge.measuring.options import SEVERE_AT
 
 Grade = Literal["healthy", "mild", "severe"]
 

@@ -20,6 +20,7 @@ from leafgauge.core.files import file_digest, write_bytes, write_json
 from leafgauge.core.folders import sole_writer
 from leafgauge.core.spreadsheets import escape_cell
 from leafgauge.core.version import __version__
+from leafgauge.measuring.masks import Masks
 from leafgauge.measuring.rows import Measurement
 from leafgauge.reports.overview import Overview, brief_leaves
 from leafgauge.reports.run_report import write_report
@@ -28,6 +29,7 @@ from leafgauge.results.corrections.following import follow_photos
 from leafgauge.results.edited_tables import edited_tables, name_for_copy, take_up_edits
 from leafgauge.results.folder import (
     CHECKSUMS_FILE,
+    MASKS,
     REPORT_FILE,
     RUN_FILE,
     SUMMARIES,
@@ -36,13 +38,15 @@ from leafgauge.results.folder import (
     make_parent,
     picture_name,
 )
-from leafgauge.results.journal import FORMAT, Entry, Journal, Lines, open_journal, photo_row
+from leafgauge.results.folder import FORMAT as RUN_FORMAT
+from leafgauge.results.journal import FORMAT, Entry, Journal, Lines, Receipt, open_journal, photo_row
+from leafgauge.results.rebuilding import rebuilt_journal
 from leafgauge.results.tables import ROW_TYPES, Table, csv_lines, header_of
 
 
 @contextmanager
-def writing(folder: ResultsFolder, wait_s: float) -> Iterator[None]:
-    """Hold the folder, with any change that was cut short finished."""
+def writing(folder: ResultsFolder, wait_s: float = 1) -> Iterator[None]:
+    """Hold the folder, with any change that was cut short finished. The wait is for a review that writes."""
     try:
         with sole_writer(folder.path, wait_s):
             if folder.publishing.path.exists() and folder.journal_path.exists():
@@ -58,12 +62,29 @@ def writing(folder: ResultsFolder, wait_s: float) -> Iterator[None]:
         ) from None
 
 
-def save_journal(folder: ResultsFolder, journal: Journal) -> None:
-    """One that was made in memory."""
+@contextmanager
+def saved_journal(folder: ResultsFolder, rebuilt: Journal | None) -> Iterator[Journal]:
+    """Open the folder's journal for writing, after one that was rebuilt in memory has taken its place."""
     folder.claim()
-    for suffix in ("-wal", "-shm", "-journal"):
-        Path(f"{folder.journal_path}{suffix}").unlink(missing_ok=True)
-    write_bytes(folder.journal_path, journal.database.serialize())
+    if rebuilt:
+        for suffix in ("-wal", "-shm", "-journal"):
+            Path(f"{folder.journal_path}{suffix}").unlink(missing_ok=True)
+        write_bytes(folder.journal_path, rebuilt.database.serialize())
+    with open_journal(folder.journal_path) as journal:
+        yield journal
+
+
+@contextmanager
+def amending(folder: ResultsFolder, record: Mapping[str, Any]) -> Iterator["Change"]:
+    """Change finished results outside a run, within `writing`. A folder of 0.3.0 gets today's format."""
+    if rebuilt := rebuilt_journal(folder, record):
+        folder.check_free()
+    with (
+        saved_journal(folder, rebuilt) as journal,
+        Change(folder, journal, {**record, "format": RUN_FORMAT}).made() as change,
+    ):
+        yield change
+        change.publish()
 
 
 class Change:
@@ -73,7 +94,7 @@ class Change:
         self.folder, self.journal, self.record = folder, journal, record
         self.classes = classes_of(record)
         self.notes: list[str] = []
-        self._dealt_with: set[str] = set()  # photos whose receipts no longer describe the files in place
+        self.own_cells: dict[str, dict[str, str]] = {}  # each photo's, in columns that the user added
         self._tables = {name: Table(name, self.classes) for name in ROW_TYPES}
 
     @contextmanager
@@ -86,16 +107,21 @@ class Change:
 
     def put(self, entry: Entry, staged_in: ResultsFolder | None = None) -> None:
         """`staged_in` holds all of its pictures, if they are new."""
-        self._give_up_pictures(entry.name, entry.receipt.pictures, are_replaced=bool(staged_in))
+        self._give_up_pictures(entry.name, kept=() if staged_in else entry.receipt.pictures)
         if staged_in:
             for kind in entry.receipt.pictures:
                 self._plan(picture_name(kind, entry.name), staged_in)
         self.journal.put(entry)
 
     def drop(self, name: str) -> None:
-        """Its row goes once the journal's places leave it out."""
-        self._give_up_pictures(name, {}, are_replaced=True)
-        self.journal.set_own_cells(name, {})
+        self._give_up_pictures(name)
+        self.journal.forget(name, "finished", "lines")
+        self.own_cells.pop(name, None)
+
+    def masks(self, name: str, *, of_model: bool = False) -> Masks:
+        """As `ResultsFolder.read_masks`, also for a photo that this change has just taken from a run."""
+        is_staged = self.journal.has_move(picture_name(MASKS, name))
+        return (self.folder.measuring if is_staged else self.folder).read_masks(name, of_model=of_model)
 
     def publish(self) -> Overview:
         """Stage the tables, the report and `run.json`."""
@@ -116,16 +142,17 @@ class Change:
             _check_not_locked(self.folder.path / name)
             self._plan(name, staging)
         journal.set_notes(tables=digests, columns=self._tables["photos"].columns, is_behind=False)
-        journal.set_notes(own_columns=journal.note("own_columns") or [])
+        journal.set_notes(own_columns=journal.note("own_columns") or [], own_cells=self.own_cells)
         return overview
 
     def _take_in_users_work(self) -> None:
         """The reviews and edits are of the finished results, so this comes before any change to those."""
         corrections, journal = Corrections(self.folder.path), self.journal
         follow_photos(corrections, journal.digest, journal.revisions(), {})
-        table, is_unread = self.folder.table_path("photos"), journal.note("own_columns") is None
+        self.own_cells = journal.note("own_cells") or {}
+        table, is_unread = self.folder.table_path("photos"), journal.note("own_cells") is None
         if table.exists() and (is_unread or table in edited_tables(self.folder, journal)):
-            take_up_edits(self.folder, journal, self._tables["photos"].columns)
+            self.own_cells |= take_up_edits(self.folder, journal, self._tables["photos"].columns)
         states = corrections.states()
         corrections.identify({name: journal.digest(name) for name in states if not states[name].digest})
 
@@ -145,11 +172,11 @@ class Change:
             digests = csv.writer(checksums, lineterminator="\n")
             digests.writerow(["photo", "sha256"])
             for row, receipt, lines in self.journal.lines(layout, self._lines):
-                own = self.journal.own_cells(row.photo) if own_columns else {}
+                own = self.own_cells.get(row.photo, {})
                 photos.write(_extended(lines.photos, list(map(own.get, own_columns))))
                 leaves.write(lines.leaves)
                 lesions.write(lines.lesions)
-                if receipt.digest:
+                if receipt.digest and receipt.pictures:
                     digests.writerow([escape_cell(row.photo), receipt.digest])
                 overview.add(row, from_json(lines.brief))
                 for key, so_far in smallest.items():
@@ -161,17 +188,14 @@ class Change:
         parts = [measured.photo], measured.leaves, measured.lesions
         return Lines(to_json(brief_leaves(measured)), *map(Table.lines, self._tables.values(), parts))
 
-    def _give_up_pictures(self, name: str, kept: Collection[str], *, are_replaced: bool) -> None:
-        """Delete all but the kinds `kept`. One that was painted on, and would be lost, is copied first."""
-        before, is_in_place = self.journal.receipt(name), name not in self._dealt_with
-        for kind, size in before.pictures.items() if before else ():
-            is_lost = is_in_place and (are_replaced or kind not in kept)
-            if is_lost and self.folder.picture_size(kind, name) not in (None, 0, size):
+    def _give_up_pictures(self, name: str, kept: Collection[str] = ()) -> None:
+        """Plan to delete all but the kinds `kept`. One that was painted on is copied first."""
+        before = self.journal.receipt(name) or Receipt()
+        for kind in before.pictures.keys() - kept:
+            is_edited = self.folder.picture_size(kind, name) not in (None, 0, before.pictures[kind])
+            if is_edited and not self.journal.has_move(picture_name(kind, name)):
                 self._keep_copy(Path(self.folder.picture_path(kind, name)))
-            if kind not in kept:
-                self.journal.plan_move(picture_name(kind, name), None)
-        if are_replaced:
-            self._dealt_with.add(name)
+            self.journal.plan_move(picture_name(kind, name), None)
 
     def _keep_copy(self, path: Path, why: str = "was edited") -> None:
         copy = path.with_name(name_for_copy(path)).relative_to(self.folder.path).as_posix()
@@ -216,5 +240,5 @@ def _move_into_place(folder: ResultsFolder, journal: Journal) -> None:
                 if error.errno != errno.EXDEV:  # `masks` may be a link to another disk
                     raise
                 shutil.move(staged, path)
-    journal.forget_moves()
+    journal.clear("moves")
     shutil.rmtree(folder.publishing.path)

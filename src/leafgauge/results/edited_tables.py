@@ -26,16 +26,17 @@ def name_for_copy(path: Path) -> str:
     return next(name for name in names if not path.with_name(name).exists())
 
 
-def take_up_edits(folder: ResultsFolder, journal: Journal, our_columns: Collection[str]) -> None:
-    """From photos.csv: the columns that were added, and each `excluded` that was written under `review`."""
+def take_up_edits(
+    folder: ResultsFolder, journal: Journal, our_columns: Collection[str]
+) -> dict[str, dict[str, str]]:
+    """Follow each `excluded` written into photos.csv, and return each photo's cells in added columns."""
     corrections, ours = Corrections(folder.path), {*our_columns, *(journal.note("columns") or ())}
-    added = None
+    own_cells, added = {}, None
     for cells in _records(folder.table_path("photos")):
         if (entry := journal.entry(unescape_cell(cells.get("photo", "")))) is None:
             continue
-        added = [column for column in cells if column and unescape_cell(column) not in ours]
-        if added:
-            journal.set_own_cells(entry.name, {column: cells[column] for column in added})
+        if added := [column for column in cells if column and unescape_cell(column) not in ours]:
+            own_cells[entry.name] = {column: cells[column] for column in added}
         is_excluded = cells.get("review", "").strip().casefold() == "excluded"
         if is_excluded and photo_row(entry.row).review != "excluded":
             state = corrections.state(entry.name)
@@ -44,6 +45,7 @@ def take_up_edits(folder: ResultsFolder, journal: Journal, our_columns: Collecti
             corrections.exclude(entry.name)
     if added is not None:
         journal.set_notes(own_columns=added)
+    return own_cells
 
 
 def _records(path: Path) -> Iterator[dict[str, str]]:

@@ -4,7 +4,7 @@ import csv
 import errno
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePath
@@ -151,16 +151,23 @@ class ResultsFolder:
                 name = picture_name(kind, photo)
                 raise PhotoError(f"Can't save {name}: {error.strerror}. Rename the photo.") from None
 
+    def read_pictures(self, photo: str, kinds: Iterable[str]) -> dict[str, bytes]:
+        """Those of them that are there."""
+        paths = {kind: Path(self.picture_path(kind, photo)) for kind in kinds}
+        return {kind: path.read_bytes() for kind, path in paths.items() if path.is_file()}
+
+    def delete_pictures(self, photo: str) -> None:
+        for kind in self.picture_sizes(photo):
+            Path(self.picture_path(kind, photo)).unlink()
+
     def read_masks(self, photo: str, *, of_model: bool = False) -> Masks:
         """What was counted, or what the model marked before any correction."""
         is_set_aside = of_model and self.picture_size(MODEL_MASKS, checked_name(photo)) is not None
         kind, leaf_kind = (MODEL_MASKS, MODEL_LEAF_MASKS) if is_set_aside else (MASKS, LEAF_MASKS)
-        path, has_leaf_mask = (
-            self.picture_path(kind, checked_name(photo)),
-            self.picture_size(leaf_kind, photo) is not None,
-        )
+        path = self.picture_path(kind, checked_name(photo))
+        leaf_path = self.picture_path(leaf_kind, photo)
         try:
-            return read_masks(path, self.picture_path(leaf_kind, photo) if has_leaf_mask else None)
+            return read_masks(path, leaf_path if os.path.lexists(leaf_path) else None)
         except (OSError, SyntaxError, ValueError):
             raise PhotoError(f"{photo} has no readable mask in {self.path}. Measure it again.") from None
 

@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -28,19 +28,20 @@ CREATE TABLE places (position INTEGER PRIMARY KEY, name TEXT UNIQUE, place BLOB,
 CREATE TABLE finished ({_ENTRY});
 CREATE TABLE staged ({_ENTRY});  -- of a run that has not ended
 CREATE TABLE lines (name TEXT PRIMARY KEY, brief BLOB, photos TEXT, leaves TEXT, lesions TEXT);
-CREATE TABLE own_cells (name TEXT PRIMARY KEY, cells TEXT);  -- in columns that the user added to photos.csv
 CREATE TABLE moves (target TEXT PRIMARY KEY, source TEXT);  -- files still to be moved into place, or deleted
 CREATE INDEX reviewed ON finished (revision) WHERE revision IS NOT NULL;
 PRAGMA user_version = {FORMAT};
 """
 _IN_ORDER = "FROM places CROSS JOIN finished USING (name)"
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
 
 Shelf = Literal["finished", "staged"]
 _adapter = cache(TypeAdapter)
+_json = partial(to_json, fallback=lambda number: number.item())  # NumPy's numbers become Python's.
 
 
 class DamagedJournalError(LeafgaugeError):
-    pass
+    """The next run rebuilds such a journal from the tables."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,10 +69,13 @@ class Entry(NamedTuple):
 
     @classmethod
     def of(cls, measured: Measurement, receipt: Receipt) -> "Entry":
-        row, rows = (
-            to_json(part, fallback=lambda number: number.item()) for part in (measured.photo, measured)
-        )
-        return cls(measured.photo.photo, receipt, None, row, zlib.compress(rows, 1))
+        return cls(measured.photo.photo, receipt, None, _json(measured.photo), _packed(measured))
+
+    def changed(self, change: Callable[[Measurement], Measurement]) -> "Entry":
+        """With the same change to its rows and to the model's."""
+        by_model = self.model_rows and _packed(change(measurement_of(self.model_rows)))
+        entry = Entry.of(change(measurement_of(self.rows)), self.receipt)
+        return entry._replace(revision=self.revision, model_rows=by_model)
 
 
 class Lines(NamedTuple):
@@ -81,6 +85,10 @@ class Lines(NamedTuple):
     photos: str
     leaves: str
     lesions: str
+
+
+def _packed(measured: Measurement) -> bytes:
+    return zlib.compress(_json(measured), 1)
 
 
 def _receipt(receipt: bytes) -> Receipt:
@@ -96,29 +104,25 @@ def measurement_of(rows: bytes) -> Measurement:
 
 
 @contextmanager
-def open_journal(path: Path) -> Iterator["Journal"]:
+def open_journal(path: Path, *, check: bool = False) -> Iterator["Journal"]:
+    """`check` reads all of it, to find any damage."""
+    damaged = f"{path} is damaged. Repeat the `leafgauge measure` command, which rebuilds it."
+    uri = f"{path.absolute().as_uri()}?mode=rw"
+    uri = uri if uri.startswith("file:///") else uri.replace("file://", "file:////")  # a network share
     try:
-        uri = f"{path.absolute().as_uri()}?mode=rw"
-        uri = uri if uri.startswith("file:///") else uri.replace("file://", "file:////")  # a network share
         with closing(sqlite3.connect(uri, timeout=30, isolation_level=None, uri=True)) as database:
             journal = Journal(database)
             if journal.format > FORMAT:
                 raise LeafgaugeError(f"{path.parent} was written by a newer leafgauge. Upgrade leafgauge.")
-            if not journal.format:
-                raise DamagedJournalError(_damaged(path, "it is empty"))
+            if not journal.format or (check and journal.run("PRAGMA quick_check(1)").fetchone() != ("ok",)):
+                raise DamagedJournalError(damaged)
             yield journal
     except sqlite3.DatabaseError as error:
-        if getattr(error, "sqlite_errorname", "").startswith(
-            ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
-        ):
-            raise DamagedJournalError(_damaged(path, error)) from None
+        if getattr(error, "sqlite_errorname", "").startswith(_DAMAGE):
+            raise DamagedJournalError(damaged) from error
         raise LeafgaugeError(
             f"Can't use {path}: {error}. If the disk is full, make room; the same command then carries on."
         ) from None
-
-
-def _damaged(path: Path, reason: object) -> str:
-    return f"{path} is damaged ({reason}). Repeat the `leafgauge measure` command, which rebuilds it."
 
 
 class Journal:
@@ -176,17 +180,15 @@ class Journal:
         return found and Place(*found)
 
     def set_places(self, places: Iterable[Place]) -> None:
-        """The folder's photos, in the order of the tables. Any others are forgotten."""
+        """The folder's photos, in the order of the tables."""
         self.run("DELETE FROM places")
         self.database.executemany("INSERT INTO places VALUES (NULL, ?, ?, ?)", places)
-        for table in ("finished", "lines", "own_cells"):
-            self.run(f"DELETE FROM {table} WHERE name NOT IN (SELECT name FROM places)")
 
     def put(self, entry: Entry, shelf: Shelf = "finished") -> None:
         values = entry.name, to_json(entry.receipt), *entry[2:]
         self.run(f"INSERT OR REPLACE INTO {shelf} VALUES (?, ?, ?, ?, ?, ?)", values)
         if shelf == "finished":
-            self.run("DELETE FROM lines WHERE name = ?", (entry.name,))
+            self.forget(entry.name, "lines")
 
     def entry(self, name: str, shelf: Shelf = "finished") -> Entry | None:
         found = self.run(f"SELECT * FROM {shelf} WHERE name = ?", (name,)).fetchone()
@@ -200,9 +202,16 @@ class Journal:
         receipt = self.receipt(name)
         return receipt.digest if receipt else None
 
-    def forget_staged(self, name: str | None = None) -> None:
-        """One photo, or all."""
-        self.run("DELETE FROM staged" + " WHERE name = ?" * bool(name), [name] * bool(name))
+    def receipts(self) -> Iterator[tuple[Place, Receipt]]:
+        for *place, receipt in self.run(f"SELECT name, place, page, receipt {_IN_ORDER} ORDER BY position"):
+            yield Place(*place), _receipt(receipt)
+
+    def forget(self, name: str, *tables: Shelf | Literal["lines"]) -> None:
+        for table in tables:
+            self.run(f"DELETE FROM {table} WHERE name = ?", (name,))
+
+    def clear(self, table: Literal["staged", "lines", "moves"]) -> None:
+        self.run(f"DELETE FROM {table}")
 
     def rows(self) -> Iterator[bytes]:
         """Each photo's own row, in order."""
@@ -213,7 +222,7 @@ class Journal:
     ) -> Iterator[tuple[PhotoRow, Receipt, Lines]]:
         """Each photo in order. Its lines are kept while its rows and `layout` stay, so a review is quick."""
         if self.note("layout") != layout:
-            self.run("DELETE FROM lines")
+            self.clear("lines")
             self.set_notes(layout=layout)
         for (name,) in self.run("SELECT name FROM places EXCEPT SELECT name FROM lines").fetchall():
             if entry := self.entry(name):
@@ -225,13 +234,6 @@ class Journal:
     def revisions(self) -> dict[str, int]:
         return dict(self.run("SELECT name, revision FROM finished WHERE revision IS NOT NULL"))
 
-    def own_cells(self, name: str) -> dict[str, str]:
-        found = self.run("SELECT cells FROM own_cells WHERE name = ?", (name,)).fetchone()
-        return json.loads(found[0]) if found else {}
-
-    def set_own_cells(self, name: str, cells: dict[str, str]) -> None:
-        self.run("INSERT OR REPLACE INTO own_cells VALUES (?, ?)", (name, json.dumps(cells)))
-
     def plan_move(self, target: str, source: str | None) -> None:
         """Both are below the results folder. Without a source, the target is to be deleted."""
         self.run("INSERT OR REPLACE INTO moves VALUES (?, ?)", (target, source))
@@ -240,8 +242,5 @@ class Journal:
         """Deletions come first, since on some disks a new name differs from an old one only in case."""
         return self.run("SELECT target, source FROM moves ORDER BY source IS NOT NULL, rowid")
 
-    def has_moves(self) -> bool:
-        return self.run("SELECT 1 FROM moves LIMIT 1").fetchone() is not None
-
-    def forget_moves(self) -> None:
-        self.run("DELETE FROM moves")
+    def has_move(self, target: str) -> bool:
+        return self.run("SELECT 1 FROM moves WHERE target = ?", (target,)).fetchone() is not None

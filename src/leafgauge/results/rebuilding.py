@@ -10,17 +10,43 @@ from typing import Any
 
 from leafgauge.core.classes import Classes
 from leafgauge.measuring.rows import Measurement
+from leafgauge.photos.fingerprints import of_page
 from leafgauge.results.corrections import Corrections
-from leafgauge.results.fingerprints import of_page
 from leafgauge.results.folder import ResultsFolder, classes_of
-from leafgauge.results.journal import UNSETTLED, Entry, Journal, Receipt, photo_row
+from leafgauge.results.journal import (
+    FORMAT,
+    UNSETTLED,
+    DamagedJournalError,
+    Entry,
+    Journal,
+    Receipt,
+    open_journal,
+    photo_row,
+)
 from leafgauge.results.places import Place
 from leafgauge.results.tables import ROW_TYPES, Table, header_of
 
 _PHOTO = attrgetter("photo")
 
 
-def from_tables(folder: ResultsFolder, record: Mapping[str, Any]) -> Journal:
+def rebuilt_journal(
+    folder: ResultsFolder, record: Mapping[str, Any] | None, *, repair: bool = False
+) -> Journal | None:
+    """None if the folder has a journal of today's. With `repair`, a damaged one counts as none."""
+    if folder.journal_path.exists():
+        try:
+            with open_journal(folder.journal_path, check=repair) as journal:
+                if journal.format == FORMAT:
+                    return None
+                if record:
+                    return _from_format_1(journal, folder, classes_of(record))
+        except DamagedJournalError:
+            if not repair:
+                raise
+    return _from_tables(folder, record) if record and record.get("finished") else Journal.in_memory()
+
+
+def _from_tables(folder: ResultsFolder, record: Mapping[str, Any]) -> Journal:
     """It knows neither where the photos are, nor the model's rows for a corrected one."""
     journal, classes, states = Journal.in_memory(), classes_of(record), Corrections(folder.path).states()
     photos, *parts = (Table(name, classes).read(folder.table_path(name)) for name in ROW_TYPES)
@@ -43,7 +69,7 @@ def from_tables(folder: ResultsFolder, record: Mapping[str, Any]) -> Journal:
     return journal
 
 
-def from_format_1(old: Journal, folder: ResultsFolder, classes: Classes) -> Journal:
+def _from_format_1(old: Journal, folder: ResultsFolder, classes: Classes) -> Journal:
     """That journal kept each photo's lines of the CSV files."""
     journal, columns = Journal.in_memory(), old.note("columns")
     tables = {name: Table(name, classes) for name in ROW_TYPES}

@@ -11,13 +11,12 @@ from typing import Any
 from leafgauge.core.errors import LeafgaugeError, PhotoError
 from leafgauge.measuring.masks import Masks
 from leafgauge.measuring.rows import Measurement, PhotoRow
+from leafgauge.photos.fingerprints import fingerprint
 from leafgauge.photos.source import PhotoSource
 from leafgauge.results.corrections import Corrections, State
-from leafgauge.results.fingerprints import fingerprint
 from leafgauge.results.folder import RUN_FILE, ResultsFolder, checked_name, classes_of
 from leafgauge.results.journal import (
     FORMAT,
-    DamagedJournalError,
     Journal,
     Receipt,
     measurement_of,
@@ -25,7 +24,7 @@ from leafgauge.results.journal import (
     photo_row,
 )
 from leafgauge.results.places import Place, path_at
-from leafgauge.results.rebuilding import from_format_1, from_tables
+from leafgauge.results.rebuilding import rebuilt_journal
 
 _SAY_WHERE = "Say which folder holds the photos, with --photos."
 
@@ -69,7 +68,7 @@ class StoredRun:
         """Whether the tables lack a review, or a change of the files was cut short."""
         with self.journal() as journal:
             return bool(
-                journal.note("is_behind") or journal.has_moves() or changed_reviews(self.files, journal)
+                journal.note("is_behind") or any(journal.moves()) or changed_reviews(self.files, journal)
             )
 
     def masks(self, name: str) -> Masks:
@@ -145,23 +144,6 @@ class StoredRun:
         with self._rebuilding:
             self._rebuilt = self._rebuilt or rebuilt_journal(self.files, self.record) or Journal.in_memory()
             yield self._rebuilt
-
-
-def rebuilt_journal(
-    folder: ResultsFolder, record: dict[str, Any] | None, *, check: bool = False, is_damaged: bool = False
-) -> Journal | None:
-    """None if the folder has a journal of today's. `check` reads all of it, to find any damage."""
-    if folder.journal_path.exists() and not is_damaged:
-        with open_journal(folder.journal_path) as journal:
-            if check and journal.run("PRAGMA quick_check(1)").fetchone() != ("ok",):
-                raise DamagedJournalError
-            if journal.format == FORMAT:
-                return None
-            if record:
-                return from_format_1(journal, folder, classes_of(record))
-    if record and record.get("finished"):
-        return from_tables(folder, record)
-    return Journal.in_memory()
 
 
 def changed_reviews(folder: ResultsFolder, journal: Journal) -> dict[str, State | None]:

@@ -6,8 +6,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from leafgauge.batch.options import SIZE_OPTIONS, Options
+from leafgauge.batch.options import Options
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.measuring.options import SIZE_OPTIONS
 from leafgauge.measuring.summary import SEVERE_AT
 
 _NAMED_SCALES = ("horsfall-barratt", "cobb")

@@ -77,7 +77,7 @@ class Editor:
             kept = counted(
                 photo.decoded,
                 Prediction(painted.class_map, leaf_map=painted.leaf_map),
-                self.options.measuring,
+                self.options,
             )
             after = Masks(kept.class_map, kept.leaf_map)
             if after.equals(before):

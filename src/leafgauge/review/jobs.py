@@ -3,18 +3,16 @@
 import multiprocessing
 import os
 import signal
-import sys
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any, Literal
 
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.interrupts import ctrl_c_held_back
 from leafgauge.review.page_words import explained
 
 Progress = Callable[[float, str], None]  # the share done, and what is being done
@@ -50,7 +48,7 @@ class Jobs:
             context = multiprocessing.get_context("spawn")
             receiver, sender = context.Pipe(duplex=False)
             self._process = context.Process(target=_run, args=(work, sender))
-            with _ctrl_c_held_back():
+            with ctrl_c_held_back():
                 self._process.start()
             sender.close()
             self.status, self._is_cancelled = JobStatus(kind), False
@@ -85,20 +83,6 @@ class Jobs:
         process.join()
         is_cancelled = self._is_cancelled and status.state != "done"
         self.status = replace(status, state="cancelled", message="Cancelled.") if is_cancelled else status
-
-
-@contextmanager
-def _ctrl_c_held_back() -> Iterator[None]:
-    """A process started within inherits this, so Ctrl+C can't hit it while it still imports."""
-    if sys.platform == "win32":
-        yield
-        return
-    resource_tracker.ensure_running()  # its start would let the signal through again
-    earlier = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, earlier)
 
 
 def _run(work: Work, sender: Connection) -> None:

@@ -4,11 +4,10 @@ from collections.abc import Collection
 from pathlib import Path
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.results.change import Change, save_journal, writing
+from leafgauge.results.change import amending, writing
 from leafgauge.results.corrections import Corrections
-from leafgauge.results.folder import FORMAT, ResultsFolder
-from leafgauge.results.journal import open_journal
-from leafgauge.results.stored import rebuilt_journal
+from leafgauge.results.folder import ResultsFolder
+from leafgauge.results.stored import StoredRun
 from leafgauge.review.project_photos import ProjectPhotos
 
 _WAIT_S = 10
@@ -44,20 +43,16 @@ def _drop_results(folder: ResultsFolder, names: set[str], still_missing: int) ->
         record = folder.read_run()
         if not (record and record.get("finished")):
             return
-        if rebuilt := rebuilt_journal(folder, record):
-            folder.check_free()
-            save_journal(folder, rebuilt)
-        with open_journal(folder.journal_path) as journal:
+        with StoredRun(folder.path).journal() as journal:
             receipts = {name: receipt for name in names if (receipt := journal.receipt(name))}
-            if not receipts:
-                return
-            outdated = sum(bool(receipt.pictures) and not receipt.settings for receipt in receipts.values())
-            counts = {
-                "missing_photos": still_missing,
-                "outdated_photos": max(0, record.get("outdated_photos", 0) - outdated),
-            }
-            with Change(folder, journal, record | counts | {"format": FORMAT}).made() as change:
-                for name in receipts:
-                    change.drop(name)
-                journal.set_places([place for place in journal.places() if place.name not in names])
-                change.publish()
+        if not receipts:
+            return
+        outdated = sum(bool(receipt.pictures) and not receipt.settings for receipt in receipts.values())
+        counts = {
+            "missing_photos": still_missing,
+            "outdated_photos": max(0, record.get("outdated_photos", 0) - outdated),
+        }
+        with amending(folder, record | counts) as change:
+            for name in receipts:
+                change.drop(name)
+            change.journal.set_places([place for place in change.journal.places() if place.name not in names])

@@ -7,7 +7,7 @@ from functools import partial
 
 import torch
 
-from leafgauge.batch.workers import opencv_threads
+from leafgauge.inference.cores import opencv_threads
 from leafgauge.labels.sample import Sample
 from leafgauge.methods.base import BatchMaker, Method, Plan, Task
 from leafgauge.training.checkpoint import Record, RunState, cloned

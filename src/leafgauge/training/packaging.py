@@ -10,7 +10,6 @@ import numpy as np
 import torch
 from scipy import stats
 
-from leafgauge.batch.workers import map_photos
 from leafgauge.core.files import file_digest, write_json, write_text
 from leafgauge.core.threads import in_threads
 from leafgauge.evaluation.trained_on import TrainedOn, look_code, write_list
@@ -24,6 +23,7 @@ from leafgauge.inference.config import (
     WEIGHTS_FILE,
     ModelConfig,
 )
+from leafgauge.inference.cores import map_photos
 from leafgauge.inference.model import Model
 from leafgauge.labels.duplicates import look_of
 from leafgauge.labels.labelled_photo import LabelledPhoto
