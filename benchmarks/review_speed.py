@@ -1,6 +1,6 @@
 """How quickly the review page answers, in a real Chromium.
 
-python benchmarks/review_speed.py [--gallery 10000] [--large 6] [--uploads 200] [--model tomato]
+python benchmarks/review_speed.py [--gallery 10000] [--large 6] [--teach 7] [--uploads 200] [--model tomato]
 """
 
 import argparse
@@ -22,14 +22,14 @@ from review_browser import drag, launched_browser, serving, wait_for_photo
 
 LOOK_MS = 1500  # spent on a photo before the next is asked for
 
-# Times in the page itself, from the user's event to the change on the screen.
+# Times in the page itself, from the user's event to the change on the screen, or without `wanted` to any.
 STOPWATCH = """([event, selector, attribute, wanted]) => {
     const target = document.querySelector(selector);
     const read = () => (attribute ? target.getAttribute(attribute) : target.textContent);
     window.timed = new Promise((done) => addEventListener(event, ({ timeStamp }) => {
         const stop = () => done((performance.now() - timeStamp) / 1000);
-        const watch = new MutationObserver(() => read() === wanted && stop());
-        watch.observe(target, { attributes: true, childList: true });
+        const watch = new MutationObserver(() => (wanted ?? read()) === read() && stop());
+        watch.observe(target, attribute ? { attributeFilter: [attribute] } : { childList: true });
     }, { once: true, capture: true }));
 }"""
 PICTURES_IN_VIEW = """() => {
@@ -102,6 +102,28 @@ def viewer(page, work, count, model):
         report("Stroke saved, 24 MP", strokes, 0.3)
 
 
+def teaching(page, work, count, model):
+    """From lifting the brush until the photo's new mask is drawn, at two sizes."""
+    photos = large_photos(work / "to-teach", max(count, 2))
+    with Image.open(photos / "0.jpg") as large:
+        large.resize((1500, 1000)).save(photos / "small.jpg", quality=92)
+    results = leafgauge.measure(photos, model, out=work / "taught")
+    with serving(work / "taught") as (_, address):
+        for name, size in (("small.jpg", "1.5 MP"), ("0.jpg", "24 MP")):
+            page.goto(f"{address}#/photo/{name}/teach")
+            wait_for_photo(page, name)
+            page.fill("#size", "6")
+            class_map, rng, seconds = results.mask(name), np.random.default_rng(0), []
+            for class_id in (2, 1) * 5:
+                inside = cv2.erode(np.uint8(class_map == class_id), np.ones((len(class_map) // 100,) * 2))
+                page.click(f"#class-{class_id}")
+                page.evaluate(STOPWATCH, ["pointerup", "#stage", "data-drawn", None])
+                drag(page, rng.choice(np.argwhere(inside))[::-1].tolist())
+                seconds.append(page.evaluate("timed"))
+                page.wait_for_timeout(LOOK_MS)
+            report(f"Photo follows a stroke of teaching, {size}", seconds, 0.5)
+
+
 def upload(page, work, count, model):
     photos = sorted(small_photos(work / "dropped", count).iterdir())
     with serving(work / "new", "--model", model) as (_, address):
@@ -121,11 +143,18 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gallery", type=int, default=10_000, help="photos in the gallery; 0 skips it")
     parser.add_argument("--large", type=int, default=6, help="photos of 24 MP, at least 2; 0 skips them")
+    parser.add_argument("--teach", type=int, default=7, help="photos of 24 MP to teach on; 0 skips them")
     parser.add_argument("--uploads", type=int, default=200, help="photos to upload; 0 skips them")
     parser.add_argument("--model", default="tomato")
     options = parser.parse_args()
+    parts = {
+        gallery: options.gallery,
+        viewer: options.large,
+        teaching: options.teach,
+        upload: options.uploads,
+    }
     with tempfile.TemporaryDirectory() as work, launched_browser() as browser:
-        for part, count in ((gallery, options.gallery), (viewer, options.large), (upload, options.uploads)):
+        for part, count in parts.items():
             if count:
                 with browser.new_page(viewport={"width": 1366, "height": 768}) as page:
                     page.set_default_timeout(600_000)

@@ -25,7 +25,7 @@ def scene():
 
 
 def changed(masks, tool, *points, classes=LEAVES, **options):
-    return edited(masks, classes, Edit(tool=tool, points=list(points), **options)).tidied()
+    return edited(None, masks, classes, Edit(tool=tool, points=list(points), **options)).tidied()
 
 
 def apply(class_map, *arguments, **options):

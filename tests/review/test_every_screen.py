@@ -1,7 +1,7 @@
 """What holds on every screen, on a laptop, a tablet and a phone."""
 
 from playwright.sync_api import expect
-from review_browser import serving, wait_for_photo
+from review_browser import drag, serving, wait_for_photo
 from review_screens import check
 
 
@@ -41,6 +41,14 @@ def test_each_screen_of_a_measured_project(page, out):
         page.goto(f"{address}#/photo/a.png")
         wait_for_photo(page, "a.png")
         check(page)
+        page.keyboard.press("t")
+        expect(page.locator("#teach-step")).to_contain_text("Stroke a few lesions")
+        drag(page, (80, 100))
+        expect(page.locator("#strip img")).to_be_visible()
+        check(page)
+        page.click("#add-class")
+        check(page)
+        page.keyboard.press("Escape")
         for link in page.locator("#pages a").all():
             link.press("Enter")
             expect(link).to_have_attribute("aria-current", "page")

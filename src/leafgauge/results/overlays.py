@@ -1,6 +1,6 @@
 """A photo with what was counted outlined on it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import cv2
 import numpy as np
@@ -25,6 +25,7 @@ def draw_overlay(
     leaf_map: np.ndarray | None = None,
     long_side: int | None = None,
     numbered: bool = True,
+    colours: Sequence[Colour] = (),
 ) -> np.ndarray:
     """RGB, of a size for looking at unless `long_side` gives one. Leaves are numbered as in the tables."""
     height, width = class_map.shape
@@ -32,7 +33,7 @@ def draw_overlay(
     zoom = long_side / max(height, width)
     size_wh = (max(1, round(width * zoom)), max(1, round(height * zoom)))
     plain = resized(photo, size_wh)
-    overlay, colours = plain.copy(), class_colours(classes)
+    overlay, colours = plain.copy(), colours or class_colours(classes)
 
     def traced(outlines: Iterable[np.ndarray]) -> list[np.ndarray]:
         # Traced at full size and then scaled, so that a lesion below one overlay pixel still shows.

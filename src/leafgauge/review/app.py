@@ -10,7 +10,7 @@ from leafgauge.photos.names import as_text
 from leafgauge.review.editor import Conflict
 from leafgauge.review.open_run import UnknownPhoto
 from leafgauge.review.page_words import explained
-from leafgauge.review.routes import downloads, measuring, photos, trial, work
+from leafgauge.review.routes import downloads, measuring, photos, teaching, trial, work
 from leafgauge.review.session import Session
 
 _TEMPLATES = Environment(loader=PackageLoader("leafgauge.review"), autoescape=True)
@@ -20,7 +20,7 @@ _STATUSES = {Conflict: 409, UnknownPhoto: 404, measuring.TooLarge: 413, RequestV
 def create_app(session: Session) -> FastAPI:
     """It is served below the project's address, so its page names every route by a relative address."""
     app = new_app()
-    for routes in (photos, measuring, work, trial, downloads):
+    for routes in (photos, teaching, measuring, work, trial, downloads):
         app.include_router(routes.router(session))
     app.get("/")(lambda: HTMLResponse(render("page.html")))
     return app

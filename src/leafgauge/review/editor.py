@@ -18,7 +18,9 @@ from leafgauge.results.corrections import Corrections, State
 from leafgauge.results.stored import StoredRun
 from leafgauge.review.edits import Edit, edited
 from leafgauge.review.history import History, Snapshot
-from leafgauge.review.open_photos import OpenPhoto, OpenPhotos
+from leafgauge.review.open_photos import OpenPhoto, OpenPhotos, Slide
+from leafgauge.teaching.examples import SeenPhoto
+from leafgauge.teaching.one_photo import more_or_less
 
 Action = Literal["accept", "exclude", "include", "reset", "undo", "redo"]
 
@@ -72,24 +74,35 @@ class Editor:
         """A stroke comes whole, so that it is made whole or refused whole."""
         with self._unchanged_since(name, version):
             self._check_editable(name)
-            before, photo = self.masks(name), self.photos.get(name)
-            painted = edited(before, self.classes, edit)
-            kept = counted(
-                photo.decoded,
-                Prediction(painted.class_map, leaf_map=painted.leaf_map),
-                self.options,
-            )
-            after = Masks(kept.class_map, kept.leaf_map)
-            if after.equals(before):
-                return
-            left = self._snapshot(name)
-            state = self._save(name, after, self.classes, "corrected", shown=before.class_map)
-            photo.shown = state.revision, after
-            self.history(name).record(left)
+            photo, left = self.photos.get(name), self._snapshot(name)
+            if self._correct(name, edited(photo.pixels, self.masks(name), self.classes, edit)):
+                self.history(name).record(left)
+                photo.slide = None
+
+    def slide(self, name: str, version: str, amount: float, seen: SeenPhoto) -> None:
+        """More or less lesion, by `amount` from -1 to 1. At 0, the photo and its review are as they were."""
+        with self._unchanged_since(name, version):
+            self._check_editable(name)
+            photo = self.photos.get(name)
+            slide = photo.slide = photo.slide or Slide(self.masks(name), self._snapshot(name))
+            if not amount:
+                if slide.is_recorded:
+                    self._restore(name, slide.snapshot)
+            elif self._correct(name, more_or_less(seen, slide.masks, amount)) and not slide.is_recorded:
+                self.history(name).record(slide.snapshot)
+                slide.is_recorded = True
+            slide.amount = amount
+
+    def counted(self, name: str, masks: Masks) -> Masks:
+        """As the tables would count them."""
+        marked = Prediction(masks.class_map, leaf_map=masks.leaf_map)
+        kept = counted(self.photos.get(name).decoded, marked, self.options)
+        return Masks(kept.class_map, kept.leaf_map)
 
     def review(self, name: str, version: str, action: Action) -> None:
         with self._unchanged_since(name, version):
             left, history = self._snapshot(name), self.history(name)
+            self.photos.get(name).slide = None
             if action in ("undo", "redo"):
                 if (target := history.target(back=action == "undo")) is None:
                     raise LeafgaugeError(f"There is nothing to {action} since leafgauge was started.")
@@ -123,6 +136,15 @@ class Editor:
             raise LeafgaugeError(OTHER_PHOTO)
         if (state := self.state(name)) and state.review == "excluded":
             raise LeafgaugeError("This photo is excluded. Include it first.")
+
+    def _correct(self, name: str, painted: Masks) -> bool:
+        """Returns whether that changed anything."""
+        before, after = self.masks(name), self.counted(name, painted)
+        if after.equals(before):
+            return False
+        state = self._save(name, after, self.classes, "corrected", shown=before.class_map)
+        self.photos.get(name).shown = state.revision, after
+        return True
 
     def _accept(self, name: str) -> None:
         """A correction stays one. A disease that the model named is now the reviewer's."""

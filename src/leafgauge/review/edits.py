@@ -13,6 +13,7 @@ from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.number_maps import nearest_numbers
 from leafgauge.measuring.masks import Masks, fitted_numbers, numbered
 from leafgauge.measuring.regions import Region, find_regions
+from leafgauge.teaching.one_photo import with_spots_like
 
 _CUT_PX = 2  # wide enough that no two pixels on either side touch by a corner
 _CRUMB_SHARE = 0.01  # of the leaf that it was cut from
@@ -27,22 +28,24 @@ _Coordinate = Annotated[float, Field(ge=-_FAR, le=_FAR)]
 
 
 class Edit(BaseModel):
-    tool: Literal["brush", "eraser", "fill", "remove_lesion", "remove_leaf", "split", "merge"]
+    tool: Literal["brush", "eraser", "fill", "alike", "remove_lesion", "remove_leaf", "split", "merge"]
     # x, y in photo pixels, from the top left corner. A tool that is clicked takes the first.
     points: Annotated[list[tuple[_Coordinate, _Coordinate]], Field(min_length=1, max_length=20_000)]
-    class_id: Annotated[int, Field(ge=1, le=255)] = 1
+    class_id: Annotated[int, Field(ge=0, le=255)] = 1
     width: Annotated[float, Field(gt=0, le=8000)] = 1  # of a stroke, or within which a click finds its aim
     inside_leaves: bool = True  # lesions are painted only where there is a leaf
 
 
-def edited(masks: Masks, classes: Classes, edit: Edit) -> Masks:
+def edited(photo: np.ndarray, masks: Masks, classes: Classes, edit: Edit) -> Masks:
     """A changed copy, not yet tidied. LeafgaugeError says why a tool found nothing to work on."""
-    if edit.class_id >= len(classes.names):
+    if not 0 < edit.class_id < len(classes.names):
         raise LeafgaugeError(f"This model has no class {edit.class_id}. Reload the page.")
     if edit.tool in _LEAF_TOOLS:
         if not classes.has_leaf:
             raise LeafgaugeError("This model marks no leaves.")
         return _LEAF_TOOLS[edit.tool](masks, edit)
+    if edit.tool == "alike":
+        return with_spots_like(photo, masks, classes, *_clicked(masks.class_map, edit), edit.class_id)
     painted = Masks(masks.class_map.copy(), masks.leaf_map)
     _PAINTING_TOOLS[edit.tool](painted, classes, edit)
     added_px = np.count_nonzero(painted.class_map) - np.count_nonzero(masks.class_map)

@@ -82,7 +82,7 @@ def improve(
     discard_unfinished(out)
     try:
         states, judges = _stage(work, Corrections(out), old, seen, seed)
-        folder = _next_folder(out)
+        folder = next_folder(out, "improved")
         # A few photos don't lift what every report of the old model had to say.
         learned_from, about = len(states) - len(judges), work / "about.toml"
         further = f"The model was trained further, from '{old.name}', on {learned_from} reviewed photos."
@@ -126,11 +126,10 @@ def discard_unfinished(out: Path) -> None:
     shutil.rmtree(out / _WORK, ignore_errors=True)
 
 
-def _next_folder(out: Path) -> Path:
-    number = len(improved_models(out)) + 1
-    while (folder := out / MODELS / f"improved-{number}").exists():
-        number += 1
-    return folder
+def next_folder(out: Path, kind: str) -> Path:
+    """For a new model, as `models/improved-2`. Its number is above those of the others of its kind."""
+    numbers = (path.name.rpartition("-")[2] for path in (out / MODELS).glob(f"{kind}-*"))
+    return out / MODELS / f"{kind}-{1 + max(map(int, filter(str.isdecimal, numbers)), default=0)}"
 
 
 def _stage(

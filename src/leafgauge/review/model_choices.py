@@ -14,6 +14,7 @@ from leafgauge.results.stored import noted_model
 from leafgauge.review.improve import improved_models
 from leafgauge.review.outcome import is_judged_worse
 from leafgauge.review.page_words import in_page_words
+from leafgauge.review.taught_models import taught_models
 
 
 class ModelChoices:
@@ -31,7 +32,9 @@ class ModelChoices:
 
     def folders(self) -> dict[str, Path]:
         bundled = sorted(bundled_models().items(), key=lambda entry: entry[0] != DEFAULT_MODEL)
-        improved = {folder.name: folder for folder in reversed(improved_models(self._out))}
+        improved = {
+            folder.name: folder for folder in reversed(improved_models(self._out) + taught_models(self._out))
+        }
         known = self._given | dict(bundled) | improved
         own = self._remembered()
         is_new = own and not any(own.samefile(folder) for folder in known.values())

@@ -6,15 +6,27 @@ from collections import OrderedDict
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import dataclass
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.measuring.masks import Masks
 from leafgauge.photos.decode import Photo
 from leafgauge.results.corrections.files import PhotoCopy
+from leafgauge.review.history import Snapshot
 from leafgauge.review.tiles import photo_pyramid
 
 _MOST_PHOTOS = 4
 _MOST_PIXELS = 200_000_000  # a larger scan is held alone
+
+
+@dataclass
+class Slide:
+    """Moves of the slider in a row. Each starts from the masks before the first; all are undone as one."""
+
+    masks: Masks
+    snapshot: Snapshot
+    amount: float = 0
+    is_recorded: bool = False
 
 
 class OpenPhoto:
@@ -27,6 +39,7 @@ class OpenPhoto:
             self.checksum = zlib.crc32(predicted.leaf_map.data, self.checksum)
         self.fits = fits  # False while the mask on disk is that of another photo of this name
         self.shown: tuple[int, Masks] = (0, predicted)  # a revision and its masks
+        self.slide: Slide | None = None
         self._copy: PhotoCopy | None = None
         self._copying = threading.Lock()
 

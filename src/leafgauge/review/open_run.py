@@ -3,9 +3,13 @@
 import hashlib
 import json
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
+import numpy as np
+
 from leafgauge.batch.update import measure_corrected, with_disease_flag
+from leafgauge.core.classes import Classes
 from leafgauge.core.errors import PhotoError
 from leafgauge.measuring.colour import plant_px
 from leafgauge.measuring.flags import FACTS, FLAGS, doubts
@@ -13,7 +17,7 @@ from leafgauge.measuring.masks import Masks
 from leafgauge.measuring.placement import innermost_point, touches_another
 from leafgauge.measuring.regions import Region
 from leafgauge.measuring.rows import Measurement, PhotoRow
-from leafgauge.measuring.summary import summarise
+from leafgauge.measuring.summary import Summary, summarise
 from leafgauge.reports.colours import legend
 from leafgauge.reports.overview import Overview
 from leafgauge.results.corrections import Corrections
@@ -25,6 +29,7 @@ from leafgauge.results.stored import StoredRun
 from leafgauge.review.editor import OTHER_PHOTO, Editor
 from leafgauge.review.gallery import THUMBNAIL_PX, doubtful_first, listing, thumbnail_of
 from leafgauge.review.page_words import in_page_words
+from leafgauge.review.taught_models import earlier_model
 
 _MOST_LEAVES_LISTED = 300
 
@@ -63,8 +68,10 @@ class OpenRun:
 
     def described(self) -> dict[str, Any]:
         model, paints = self.stored.record["model"], enumerate(legend(self.classes), 1)
+        earlier = earlier_model(self.stored.folder, model["name"])
         return {
             "id": self.id,
+            "earlier_model": earlier and earlier.name,
             "model": model["name"],
             "caveat": in_page_words(model.get("caveat", "")),
             "has_leaf": self.classes.has_leaf,
@@ -88,18 +95,15 @@ class OpenRun:
 
     def photo(self, name: str, *, changed: bool = False) -> dict[str, Any]:
         editor = self.editor
-        pixels = editor.photos.get(name).pixels
         with editor.lock:
             class_map, version, state = editor.masks(name).class_map, editor.version(name), editor.state(name)
-            can_reset, history = (
-                editor.belongs_to_other_photo(name) or state is not None,
-                editor.history(name),
-            )
+            can_reset = editor.belongs_to_other_photo(name) or state is not None
+            history, slide = editor.history(name), editor.photos.get(name).slide
         whole = summarise(class_map, self.classes, self.stored.record["options"]["severe_at"])
-        plant = 0 if self.classes.has_leaf else plant_px(pixels, class_map, whole.lesion_px)
+        counted_px = self._counted_px(name, class_map, whole)
         figures = {
             "status": "no_leaf" if whole.leaf_px == 0 else "ok",
-            "percent": 100 * whole.lesion_px / plant if plant else whole.severity_pct,
+            "percent": 100 * whole.lesion_px / counted_px if counted_px else None,
             "disease": whole.disease,
             "grade": whole.grade,
             "review": state.review if state else "",
@@ -114,7 +118,29 @@ class OpenRun:
             "can_undo": bool(history.undo),
             "can_redo": bool(history.redo),
             "can_reset": can_reset,
+            "amount": slide.amount if slide else 0,
         }
+
+    def percents(self, name: str, masks: Masks, classes: Classes) -> tuple[float | None, dict[str, float]]:
+        """The share of all lesions in these masks of a photo, and that of each kind."""
+        whole = summarise(masks.class_map, classes)
+        if not (counted_px := self._counted_px(name, masks.class_map, whole)):
+            return None, {}
+        shares = {kind: 100 * area / counted_px for kind, area in whole.class_px.items()}
+        return 100 * whole.lesion_px / counted_px, shares
+
+    def _counted_px(self, name: str, class_map: np.ndarray, whole: Summary) -> float:
+        """What the lesions are a share of: the leaves, or a canopy's plants."""
+        if whole.leaf_px is not None:
+            return whole.leaf_px
+        return plant_px(self.editor.photos.get(name).pixels, class_map, whole.lesion_px)
+
+    def photo_to_teach_on(self, digest: str | None) -> str | None:
+        """The one with this content, or else the most doubtful of those with lesions."""
+        rows = sorted(self._rows.values(), key=lambda row: (row.status != "ok", not row.lesion_px))
+        with self.stored.journal() as journal:
+            stroked = (row for row in rows if digest and journal.digest(row.photo) == digest)
+            return next((row.photo for row in chain(stroked, rows)), None)
 
     def details(self, name: str) -> dict[str, Any]:
         """The notes, the areas in mm² and each leaf's figures. A stroke's answer can't wait for these."""

@@ -5,6 +5,7 @@ A tile at `level` has 2 ** level pixels to each of the photo's. Tiles at the edg
 
 import io
 import zlib
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -13,7 +14,7 @@ from PIL import Image
 from leafgauge.core.classes import LEAF, Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.measuring.masks import Masks
-from leafgauge.reports.colours import LEAF_CASING, class_colours
+from leafgauge.reports.colours import LEAF_CASING, Colour, class_colours
 from leafgauge.results.pictures import overlay_jpeg
 
 TILE_PX = 1024
@@ -40,7 +41,9 @@ def photo_tile(pyramid: list[np.ndarray], level: int, column: int, row: int) -> 
     return overlay_jpeg(_cut(enlarged, inner * zoom))
 
 
-def mask_tile(masks: Masks, classes: Classes, level: int, column: int, row: int) -> bytes:
+def mask_tile(
+    masks: Masks, classes: Classes, level: int, column: int, row: int, colours: Sequence[Colour] = ()
+) -> bytes:
     """A see-through PNG: each class tinted and outlined, and a line between leaves that touch."""
     window, inner = _scaled_window(masks.class_map, level, column, row)
     # Each class has two places in the palette: its tint, and its outline. Past 127, they share a colour.
@@ -48,12 +51,14 @@ def mask_tile(masks: Masks, classes: Classes, level: int, column: int, row: int)
     indices, around = window * 2, _widened(window, _OUTLINE_PX)
     if classes.has_leaf:
         indices[(_widened(window, _CASED_PX) > 0) & (window == 0)] = _CASING
-    # An outline lies around what it marks, so that it hides no pustule.
-    np.copyto(indices, around * 2 + 1, where=(around > window) & (window < classes.first_disease))
+    # An outline lies around what it marks, so that it hides no pustule. Between two lesions it is thin.
+    if len(classes.diseases) > 1:
+        np.copyto(around, _widened(window, 1), where=window >= classes.first_disease)
+    np.copyto(indices, around * 2 + 1, where=around > window)
     if masks.leaf_map is not None:
         numbers = _scaled_window(masks.leaf_map, level, column, row)[0]
         indices[(_widened(numbers, _OUTLINE_PX) > numbers) & (numbers > 0)] = 2 * LEAF + 1
-    palette = np.repeat([(*colour, 255) for colour in class_colours(classes)[:128]], 2, axis=0)
+    palette = np.repeat([(*colour, 255) for colour in (colours or class_colours(classes))[:128]], 2, axis=0)
     palette[::2, 3] = _LESION_OPACITY
     palette[: 2 * classes.first_disease : 2, 3] = _LEAF_OPACITY
     palette[0, 3], palette[_CASING] = 0, (*LEAF_CASING, 255)

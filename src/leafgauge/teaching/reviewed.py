@@ -28,7 +28,7 @@ class ReviewedExamples:
         with run.journal() as journal:
             self.digests = {row.photo: journal.digest(row.photo) or "" for row in run.photos()}
         self.model = self._untaught(start or remembered_model(run.files, run.record, load_model))
-        self.seen: Callable[[str], SeenPhoto] = lru_cache(_KEPT_PHOTOS)(self._seen)
+        self.seen: Callable[[str], SeenPhoto] = lru_cache(_KEPT_PHOTOS)(self.seen_anew)
         self._stroked = lru_cache(4 * MOST_PHOTOS)(self._from_strokes)
         self._corrected = lru_cache(4 * MOST_PHOTOS)(self._from_correction)
 
@@ -67,7 +67,7 @@ class ReviewedExamples:
     def _zoom(self) -> float | None:
         return self.run.record["options"].get("zoom") if self.model.config.kind == "canopy" else None
 
-    def _seen(self, name: str) -> SeenPhoto:
+    def seen_anew(self, name: str) -> SeenPhoto:
         return seen_by(self.model, self.run.source(name).read(), self._zoom)
 
     def _from_strokes(self, name: str, strokes: Sequence[Stroke]) -> Examples:

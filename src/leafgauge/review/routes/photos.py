@@ -12,7 +12,8 @@ from leafgauge.review.open_run import OpenRun
 from leafgauge.review.session import Session
 from leafgauge.review.tiles import LEVELS, mask_tile, photo_tile
 
-_Index = Annotated[int, Path(ge=0, le=1_000_000)]
+Index = Annotated[int, Path(ge=0, le=1_000_000)]
+Level = Annotated[int, Path(ge=LEVELS[0], le=LEVELS[1])]
 
 
 class View(BaseModel):
@@ -66,9 +67,9 @@ def router(session: Session) -> APIRouter:
     @routes.get("/tile/{kind}/{level}/{column}/{row}")
     def tile(
         kind: Literal["photo", "mask"],
-        level: Annotated[int, Path(ge=LEVELS[0], le=LEVELS[1])],
-        column: _Index,
-        row: _Index,
+        level: Level,
+        column: Index,
+        row: Index,
         name: str,
     ) -> Response:
         editor = run_with(name).editor

@@ -8,6 +8,7 @@ const STALE = "This photo was changed elsewhere, perhaps in another tab, so your
 
 export class Editor {
   photo = null;
+  routes = ""; // what comes before the name of each
   pending = 0;
   failed = false;
   /** Goes up whenever the mask turns out to have been changed elsewhere. */
@@ -46,7 +47,7 @@ export class Editor {
 
   async #reload() {
     const { photo } = this;
-    const latest = photo && (await get("photo", { name: photo.name }).catch(() => null));
+    const latest = photo && (await get(`${this.routes}photo`, { name: photo.name }).catch(() => null));
     if (!latest || this.photo !== photo || latest.version === photo.version) return;
     this.epoch += 1;
     this.photo = latest;
@@ -56,7 +57,7 @@ export class Editor {
   async #post(path, change) {
     const { name, version } = this.photo;
     try {
-      this.photo = await post(path, { name, version, ...change });
+      this.photo = await post(this.routes + path, { name, version, ...change });
     } catch (error) {
       if (error.status === NOTHING_TO_DO) {
         toast(error.message);

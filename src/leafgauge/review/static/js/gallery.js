@@ -5,6 +5,7 @@ import { $, badge, count, element, percent, showText, words } from "./dom.js";
 import { area, finding } from "./figures.js";
 import { applyFilters, loadListing, reviewOf } from "./listing.js";
 import { photoLink, store } from "./store.js";
+import { offerWayBack } from "./teach.js";
 
 const CARDS_AT_ONCE = 48;
 const nearEnd = new IntersectionObserver(([end]) => end.isIntersecting && addCards(), { root: $("gallery"), rootMargin: "600px" });
@@ -21,6 +22,7 @@ export async function showGallery() {
   $("reviewed-count").textContent = `${reviewed.toLocaleString("en")} of ${readable.length.toLocaleString("en")} reviewed`;
   $("reviewed-share").value = reviewed / (readable.length || 1);
   $("review-first").textContent = reviewed ? "Carry on reviewing" : "Start reviewing";
+  offerWayBack("undo-teaching");
   showText("caveat", run.results.caveat);
   const top = scrolled;
   list($("cards").children.length);

@@ -1,9 +1,10 @@
-// Fine-tuning, and the comparison of the model before and after.
+// The choice between teaching and fine-tuning, and the comparison of the model before and after.
 
 import { get, url } from "./api.js";
 import { $, count, element, note, showText } from "./dom.js";
 import { startJob } from "./status.js";
 import { store } from "./store.js";
+import { offerWayBack, teachLink } from "./teach.js";
 
 const VERDICTS = {
   better: "The new model is better",
@@ -14,7 +15,11 @@ const VERDICTS = {
 const PICTURES = { yours: "Your review", before: "Before", after: "After" };
 
 export async function showImprove() {
-  const { corrected, accepted, obstacle, latest } = await get("improve");
+  const [{ corrected, accepted, obstacle, latest }, teaching] = await Promise.all([get("improve"), get("teach")]);
+  $("which-way").textContent = teaching.advice;
+  $("start-teaching").textContent = teaching.has_strokes ? "Carry on teaching" : "Start teaching";
+  $("start-teaching").onclick = () => (location.hash = teachLink(teaching.first_photo));
+  offerWayBack("use-earlier");
   const figure = (number, label) => element("div", {}, element("b", {}, number), label);
   $("improve-counts").replaceChildren(figure(corrected, "corrected"), figure(accepted, "accepted as the model drew them"));
   showText("improve-obstacle", obstacle);

@@ -7,9 +7,10 @@ import { TOOLS } from "./toolbox.js";
 const press = (id) => () => $(id)?.click();
 const SHORTCUTS = [
   ...TOOLS.map(({ id, key, label }) => ({ keys: [key], label, act: press(`tool-${id}`) })),
-  { keys: [..."123456789"], shown: "1–9", label: "Class to paint", act: (key) => $(`class-${key}`)?.click() },
+  { keys: [..."123456789"], shown: "1–9", label: "Class to paint", act: (key) => $("classes").children[key - 1]?.click() },
   { keys: ["[", ","], label: "Smaller brush", act: () => resizeBrush(0.8), repeats: true },
   { keys: ["]", "."], label: "Larger brush", act: () => resizeBrush(1.25), repeats: true },
+  { keys: ["t"], label: "Teach, or leave teaching", act: () => $($("viewer").dataset.mode === "teach" ? "leave-teaching" : "teach").click() },
   { keys: ["k"], label: "Paint with the arrow keys and Enter", act: () => $("cursor").focus() },
   { keys: ["o"], label: "Overlay on or off", act: press("overlay") },
   { keys: ["+", "="], label: "Zoom in", act: press("zoom-in") },

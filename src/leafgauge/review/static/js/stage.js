@@ -33,8 +33,8 @@ const Tiles = L.GridLayer.extend({
   },
   async paint(canvas) {
     const { x, y, z } = canvas.coords;
-    const { kind, name, version } = this.options;
-    const image = (canvas.latest = element("img", { src: url(`tile/${kind}/${z + 1}/${x}/${y}`, { name, version }) }));
+    const { route, name, version } = this.options;
+    const image = (canvas.latest = element("img", { src: url(`${route}/${z + 1}/${x}/${y}`, { name, version }) }));
     const arrived = await image.decode().then(() => true, () => false);
     if (!arrived || canvas.latest !== image) return;
     canvas.getContext("2d").clearRect(0, 0, canvas.width, canvas.height);
@@ -46,28 +46,46 @@ const Tiles = L.GridLayer.extend({
   },
 });
 
-let bounds, corner, mask;
+let bounds, corner, mask, examples;
 let layers = [];
 let drawn = Promise.resolve();
 const numbers = L.layerGroup();
 
 /** Resolves once the photo and its mask are on the screen. */
-export function showPhoto({ name, version, width, height }) {
+export function showPhoto({ name, version, width, height }, routes) {
   for (const layer of [...layers, numbers.clearLayers()]) layer.remove();
   bounds = L.latLngBounds([0, 0], [height, width]);
   fit(false);
   const options = { name, version, bounds, tileSize: TILE_SIDE, minZoom: MIN_ZOOM, keepBuffer: 1, updateWhenZooming: false };
-  mask = new Tiles({ ...options, kind: "mask", className: "mask-layer", zIndex: 2 });
-  layers = [new Tiles({ ...options, kind: "photo", zIndex: 1 }), mask];
+  mask = new Tiles({ ...options, route: `${routes}tile/mask`, className: "mask-layer", zIndex: 2 });
+  layers = [new Tiles({ ...options, route: "tile/photo", zIndex: 1 }), mask];
   numbers.addTo(map);
   return Promise.all(layers.map((layer) => new Promise((done) => layer.once("load", done).addTo(map))));
 }
 
 export function showMask(version) {
-  if (version !== mask.options.version) drawn = mask.repaint(version);
+  if (version !== mask.options.version) drawn = mask.repaint(version).then(() => ($("stage").dataset.drawn = version));
 }
 
 export const maskDrawn = () => drawn;
+
+/** Strokes of teaching, in a drawing that has the photo's own coordinates and so zooms with it. */
+export function showStrokes(strokes = [], { width, height } = {}) {
+  examples?.remove();
+  if (!strokes.length) return;
+  const make = (tag, attributes) => {
+    const made = L.SVG.create(tag);
+    for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+    return made;
+  };
+  const drawing = make("svg", { viewBox: `0 0 ${width} ${height}` });
+  for (const stroke of strokes) {
+    const points = [stroke.points[0], ...stroke.points].join(" ");
+    drawing.append(make("polyline", { points, stroke: "black", "stroke-width": stroke.width }));
+    drawing.append(make("polyline", { points, stroke: stroke.colour, "stroke-width": 0.75 * stroke.width }));
+  }
+  examples = L.svgOverlay(drawing, [[0, 0], [height, width]], { className: "strokes" }).addTo(map);
+}
 
 export function showLeafNumbers(leaves) {
   numbers.clearLayers();

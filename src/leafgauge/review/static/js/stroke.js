@@ -11,7 +11,7 @@ export class Stroke {
     const { tool, paint } = chosen;
     const screenPx = tool.sized ? +$("size").value : CLICK_REACH_PX;
     const width = Math.min(8000, screenPx / 2 ** map.getZoom());
-    Object.assign(this, { editor, tool, epoch: editor.epoch, name: editor.photo.name });
+    Object.assign(this, { editor, tool, paint, epoch: editor.epoch, name: editor.photo.name });
     this.edit = { tool: tool.id, class_id: paint.id, width, inside_leaves: $("inside").checked, points: [[place.lng, place.lat]] };
     const color = tool.id === "brush" ? paint.colour : "white";
     // A line from a point to itself shows as a dot.
@@ -27,7 +27,7 @@ export class Stroke {
   }
 
   async finish() {
-    if (this.editor.photo?.name === this.name) await this.editor.send("edit", { edit: this.edit }, this.epoch);
+    if (this.editor.photo?.name === this.name) await this.editor.send("edit", { edit: this.edit, class_name: this.paint.name }, this.epoch);
     await maskDrawn();
     this.abandon();
   }

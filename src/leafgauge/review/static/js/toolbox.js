@@ -5,9 +5,10 @@ import { map } from "./stage.js";
 
 export const TOOLS = [
   { id: "pan", key: "v", label: "Move", hint: "Drag to move, and scroll or pinch to zoom." },
-  { id: "brush", key: "b", label: "Brush", drags: true, sized: true, hint: "Paint the chosen class. Hold Space to move." },
-  { id: "eraser", key: "e", label: "Eraser", drags: true, sized: true, hint: "Rub out lesions or, with “Healthy leaf” chosen, the leaf." },
-  { id: "fill", key: "f", label: "Fill", hint: "Click an area to give it the chosen class." },
+  { id: "brush", key: "b", label: "Brush", drags: true, sized: true, paints: true, hint: "Paint the chosen class. Hold Space to move." },
+  { id: "eraser", key: "e", label: "Eraser", drags: true, sized: true, paints: true, hint: "Rub out lesions or, with “Healthy leaf” chosen, the leaf." },
+  { id: "fill", key: "f", label: "Fill", paints: true, hint: "Click an area to give it the chosen class." },
+  { id: "alike", key: "l", label: "Spots like this", paints: true, hint: "Click a spot, to give the chosen class to all that look like it." },
   { id: "remove_lesion", key: "r", label: "Remove lesion", hint: "Click a lesion that isn't one." },
   { id: "remove_leaf", key: "d", label: "Remove leaf", needsLeaf: true, hint: "Click a leaf that shouldn't count." },
   { id: "split", key: "s", label: "Split leaves", drags: true, needsLeaf: true, hint: "Draw right across, where two leaves meet." },
@@ -15,23 +16,28 @@ export const TOOLS = [
 ];
 
 export const chosen = { tool: TOOLS[0], paint: null };
-let offered;
+let tools = [];
+let classes = [];
 
-export function offerTools(results) {
-  if (offered === results) return;
-  offered = results;
-  const tools = TOOLS.filter((tool) => results.has_leaf || !tool.needsLeaf);
+/** `first` is taken up if these tools are new, and otherwise the chosen one stays. */
+export function offerTools(offered, first = "pan") {
+  if (JSON.stringify(offered) === JSON.stringify(tools)) return;
+  tools = offered;
   $("tools").replaceChildren(...tools.map(toolButton));
-  $("classes").replaceChildren(...results.classes.map(classButton));
-  $("inside-label").hidden = !results.has_leaf;
-  chooseTool(tools.includes(chosen.tool) ? chosen.tool : tools[0]);
-  chooseClass(results.classes[results.has_leaf ? 1 : 0]);
+  chooseTool(tools.find(({ id }) => id === first));
 }
 
-/** Starts from the photo's own disease, unless leaves are being painted. */
-export function suggestClass(disease) {
-  const paint = offered.classes.find(({ name }) => name === disease);
-  if (paint && chosen.paint.name !== "leaf") chooseClass(paint);
+export function offerClasses(offered) {
+  if (JSON.stringify(offered) === JSON.stringify(classes)) return;
+  classes = offered;
+  $("classes").replaceChildren(...classes.map(classButton));
+  const isDisease = ({ id, name }) => id > 0 && name !== "leaf";
+  chooseClass(classes.find(({ name }) => name === chosen.paint?.name) ?? classes.find(isDisease));
+}
+
+export function chooseClassNamed(wanted) {
+  const paint = classes.find(({ name }) => name === wanted);
+  if (paint) chooseClass(paint);
 }
 
 function toolButton(tool) {
@@ -39,15 +45,15 @@ function toolButton(tool) {
   return element("button", { id: `tool-${tool.id}`, title, onclick: () => chooseTool(tool) }, icon(tool.id), element("span", {}, tool.label));
 }
 
-function classButton(paint) {
+function classButton(paint, index) {
   const swatch = element("i");
   swatch.style.background = paint.colour;
   const onclick = () => {
     chooseClass(paint);
-    if (!chosen.tool.sized && chosen.tool.id !== "fill") $("tool-brush").click();
+    if (!chosen.tool.paints) $("tool-brush").click();
   };
   const name = element("span", {}, paint.name === "leaf" ? "Healthy leaf" : capitalised(words(paint.name)));
-  return element("button", { id: `class-${paint.id}`, onclick }, swatch, name, paint.id < 10 ? element("kbd", {}, paint.id) : "");
+  return element("button", { id: `class-${paint.id}`, onclick }, swatch, name, index < 9 ? element("kbd", {}, index + 1) : "");
 }
 
 function chooseTool(tool) {

@@ -1,17 +1,21 @@
 // One photo: its review, and the way to the next.
 
 import { get, post } from "./api.js";
-import { $, badge, showText, toast } from "./dom.js";
+import { correcting } from "./correcting.js";
+import { $, showText, toast } from "./dom.js";
 import { Editor } from "./editor.js";
-import { clearFigures, showFigures } from "./figures.js";
+import { clearFigures } from "./figures.js";
 import { loadListing, restoreOrder } from "./listing.js";
 import { listenForPainting } from "./painting.js";
 import { listenForKeys } from "./shortcuts.js";
-import { showMask, showPhoto } from "./stage.js";
-import { photoLink, store } from "./store.js";
-import { offerTools, suggestClass } from "./toolbox.js";
+import { showMask, showPhoto, showStrokes } from "./stage.js";
+import { store } from "./store.js";
+import { teaching } from "./teach.js";
 
 export const editor = new Editor({ draw, onPending: showSaving, onChange: noteChange });
+// A mode has its own routes, tools and panel. The rest of the viewer is the same in both.
+const [CORRECTING, TEACHING] = [correcting(editor), teaching(editor)];
+let mode = CORRECTING;
 let wanted, listedFor, measured, previous, next, nextToReview;
 // What was done since the user last chose a photo. A verdict turns the page, so Undo may have to turn it back.
 let steps = [];
@@ -21,36 +25,36 @@ let isLossExplained = false;
 
 export async function showViewer(name) {
   const { results } = store.run;
-  if (listedFor === results.id && editor.photo?.name === name && wanted === name) return editor.reload();
-  wanted = name;
+  const asked = location.hash.split("/")[3] === "teach" ? TEACHING : CORRECTING;
+  if (listedFor === results.id && editor.photo?.name === name && wanted === name && mode === asked) return editor.reload();
+  [wanted, mode] = [name, asked];
   if (turning?.name !== name) steps = [];
   if (!editor.failed) showText("toast", ""); // it was about the last photo
-  editor.photo = null;
+  Object.assign(editor, { photo: null, routes: mode.routes });
   delete $("stage").dataset.shown;
+  $("viewer").dataset.mode = mode.id;
+  $("photo-name").textContent = $("photo-name").title = name;
+  clearFigures();
+  showStrokes();
+  mode.open(name);
   if (listedFor !== results.id) {
     await loadListing();
     restoreOrder(name);
   }
   listedFor = results.id;
-  offerTools(results);
   showPosition(name);
-  const photo = await get("photo", { name }).catch((error) => error);
-  if (wanted !== name) return;
+  const photo = await get(`${asked.routes}photo`, { name }).catch((error) => error);
+  if (wanted !== name || mode !== asked) return;
   const failed = photo instanceof Error;
-  $("photo-name").textContent = $("photo-name").title = name;
   showText("stage-message", failed ? photo.message : "");
   for (const part of $("viewer").querySelectorAll("[data-needs-photo]")) part.inert = failed;
-  $("photo-review").replaceChildren();
-  clearFigures();
   if (failed) return turned();
   Object.assign(editor, { photo, failed: false });
-  suggestClass(photo.disease);
   measured = null;
   const shown = draw();
-  showSaving();
   turned();
   await shown;
-  if (wanted !== name) return;
+  if (wanted !== name || mode !== asked) return;
   $("stage").dataset.shown = name;
   await post("prepare", { name, next });
 }
@@ -69,33 +73,29 @@ function draw() {
   const { photo } = editor;
   const before = measured;
   [measured] = photo.version.split("-");
-  const shown = measured === before ? showMask(photo.version) : showPhoto(photo);
-  $("photo-review").replaceChildren(badge(photo.review));
-  $("reset").disabled = !photo.can_reset;
-  $("accept").querySelector("span").textContent = photo.review === "corrected" ? "Done" : "Accept";
-  $("accept").disabled = photo.review === "excluded";
-  $("exclude").querySelector("span").textContent = photo.review === "excluded" ? "Include" : "Exclude";
-  showFigures(photo);
+  mode.draw(photo); // first, since its classes decide how much room the photo has
+  const shown = measured === before ? showMask(photo.version) : showPhoto(photo, mode.routes);
   showSaving();
   return shown;
 }
 
 function showSaving() {
   const { photo, pending, failed } = editor;
-  $("saved").textContent = pending ? "Saving…" : failed ? "Last change not saved" : photo?.review ? "All changes saved" : "";
+  $("saved").textContent = pending ? "Saving…" : failed ? "Last change not saved" : photo && mode.isSaved(photo) ? "All changes saved" : "";
   $("saved").className = failed ? "warning" : "muted";
   // Keys may be ahead of the server.
   $("undo").disabled = !(pending || failed || steps.length || photo?.can_undo);
   $("redo").disabled = !(pending || photo?.can_redo);
 }
 
-function noteChange({ action }) {
+function noteChange({ action, amount }) {
   isLossExplained = false;
-  if (action !== "undo") steps.push({ name: editor.photo.name, isChange: true });
+  const isSlide = amount !== undefined; // moves of the slider in a row are undone as one
+  if (action !== "undo" && !(isSlide && steps.at(-1)?.isSlide)) steps.push({ name: editor.photo.name, isChange: true, isSlide });
 }
 
 const review = (action) => editor.send("review", { action });
-const go = (name) => (location.hash = photoLink(name));
+const go = (name) => (location.hash = mode.link(name));
 
 /** Goes to a photo and keeps the steps. Resolves once it can be changed. */
 function turnTo(name) {
@@ -126,7 +126,7 @@ async function decide(action) {
 
 function decideOnScreen(action) {
   const { shown } = $("stage").dataset; // nobody has looked at a mask that is not there yet
-  inTurn(() => shown && editor.photo?.name === shown && decide(action));
+  inTurn(() => shown && mode === CORRECTING && editor.photo?.name === shown && decide(action));
 }
 
 async function undo() {

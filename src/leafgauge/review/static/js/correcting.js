@@ -1,0 +1,50 @@
+// Correcting: the viewer shows the photo's own mask, and every tool changes it.
+
+import { $, badge } from "./dom.js";
+import { showFigures } from "./figures.js";
+import { photoLink, store } from "./store.js";
+import { teachLink } from "./teach.js";
+import { chooseClassNamed, chosen, offerClasses, offerTools, TOOLS } from "./toolbox.js";
+
+/** The viewer's mode for correcting one photo. */
+export function correcting(editor) {
+  let isNew, isSliding;
+  // The mask follows while the slider moves. Positions that it passes during a request are skipped.
+  $("amount").oninput = async () => {
+    if (isSliding) return;
+    isSliding = true;
+    for (let sent; sent !== $("amount").value; ) {
+      sent = $("amount").value;
+      if (!(await editor.send("amount", { amount: +sent }))) break;
+    }
+    isSliding = false;
+    $("amount").value = editor.photo?.amount ?? 0;
+  };
+  return {
+    id: "correct",
+    routes: "",
+    link: photoLink,
+    open(name) {
+      const { has_leaf, classes } = store.run.results;
+      offerTools(TOOLS.filter((tool) => has_leaf || !tool.needsLeaf));
+      offerClasses(classes);
+      $("inside-label").hidden = !has_leaf;
+      $("teach").href = teachLink(name);
+      $("photo-review").replaceChildren();
+      isNew = true;
+    },
+    draw(photo) {
+      // A photo starts with its own disease, unless leaves are being painted.
+      if (isNew && chosen.paint.name !== "leaf") chooseClassNamed(photo.disease);
+      isNew = false;
+      if (!isSliding) $("amount").value = photo.amount;
+      $("photo-review").replaceChildren(badge(photo.review));
+      $("reset").disabled = !photo.can_reset;
+      $("accept").querySelector("span").textContent = photo.review === "corrected" ? "Done" : "Accept";
+      $("accept").disabled = photo.review === "excluded";
+      $("exclude").querySelector("span").textContent = photo.review === "excluded" ? "Include" : "Exclude";
+      showFigures(photo);
+    },
+    isSaved: (photo) => Boolean(photo.review),
+  };
+}
