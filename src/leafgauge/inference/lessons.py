@@ -10,11 +10,15 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from leafgauge.core.class_names import classes_problem
 from leafgauge.core.classes import Classes
 from leafgauge.core.words import count_of
-from leafgauge.inference.logit_bytes import as_bytes
+from leafgauge.inference.logit_bytes import STEPS_A_LOGIT, as_bytes
 
 MAX_KINDS, MAX_LESSONS = 12, 16
 _LAB_SCALE = np.array([60, 24, 24], np.float32)  # light varies more between photos than colour does
 _LEVELS = 64  # of red, green and blue, in the table that is looked up for every pixel
+# A spot is the mean of the smaller square, and its surroundings are that of the larger.
+SPOT_PX, AROUND_PX = 5, 15
+# From a difference in red, green and blue to one in lightness, green against red, and yellow against blue.
+OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3], [-2, 2, 0], [0.7, 0.7, -1.4]], np.float32) / 16
 _Number = Annotated[float, Field(ge=-1e4, le=1e4)]
 _Colour = tuple[_Number, _Number, _Number]
 
@@ -36,10 +40,11 @@ class _Stored(BaseModel):
 
 
 class ColourScore(_Stored):
-    """A logit for every colour: a weighted sum of its `colour_terms`."""
+    """A logit for every pixel: a weighted sum of its `colour_terms`, and perhaps of its local contrast."""
 
     centres: tuple[_Colour, ...] = Field(min_length=1, max_length=256)
     weights: tuple[_Number, ...]
+    contrast: _Colour | None = None  # the weights of a spot's difference from its surroundings, in OPPONENTS
 
     @model_validator(mode="after")
     def _has_a_weight_for_each_term(self) -> Self:
@@ -48,11 +53,19 @@ class ColourScore(_Stored):
         return self
 
     def logits(self, colours: np.ndarray) -> np.ndarray:
+        """Of (n, 3) RGB colours, where there is no contrast."""
         return colour_terms(colours, np.array(self.centres)) @ np.array(self.weights, np.float32)
 
     def bytes_over(self, pixels: np.ndarray) -> np.ndarray:
         """The logits of an RGB picture, as `logit_bytes` has them."""
-        return cv2.calcBackProject([pixels], [0, 1, 2], _table(self), [0, 256] * 3, 1)
+        steps = cv2.calcBackProject([pixels], [0, 1, 2], _table(self), [0, 256] * 3, 1)
+        if self.contrast is None:
+            return steps
+        plane = cv2.transform(
+            pixels.astype(np.float32), np.array([self.contrast]) @ OPPONENTS * STEPS_A_LOGIT
+        )
+        contrast = cv2.blur(plane, (SPOT_PX, SPOT_PX)) - cv2.blur(plane, (AROUND_PX, AROUND_PX))
+        return cv2.add(steps, contrast, dtype=cv2.CV_8U)
 
 
 @lru_cache(maxsize=64)

@@ -10,6 +10,7 @@ import numpy as np
 from leafgauge.core.classes import UNMARKED, Classes
 from leafgauge.core.prediction import Prediction
 from leafgauge.inference.config import ModelConfig
+from leafgauge.inference.lessons import AROUND_PX, OPPONENTS, SPOT_PX
 from leafgauge.inference.logit_bytes import LOGIT_OF_BYTE
 from leafgauge.inference.taught import model_logits
 from leafgauge.measuring.regions import find_regions
@@ -26,6 +27,7 @@ _MEANT_SHARE = 0.25  # with less of it beyond the model's outline, a stroke has 
 @dataclass(frozen=True)
 class Pixels:
     colours: np.ndarray  # (n, 3) uint8 RGB
+    contrasts: np.ndarray  # (n, 3), as `ColourScore.contrast` weighs them
     logits: np.ndarray  # the model's, of being lesion; 0 where it has no opinion
     is_tissue: np.ndarray  # according to the model
     weights: np.ndarray
@@ -33,7 +35,7 @@ class Pixels:
     @classmethod
     def of_colours(cls, colours: np.ndarray, *, is_tissue: bool) -> "Pixels":
         count = len(colours)
-        return cls(colours, np.zeros(count), np.full(count, is_tissue), np.ones(count))
+        return cls(colours, np.zeros((count, 3)), np.zeros(count), np.full(count, is_tissue), np.ones(count))
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -108,26 +110,30 @@ class SeenPhoto:
         marked = {name: joined(own).sample(_SAMPLE_PX) for name, own in strokes.items()}
         return replace(seen, form="strokes", marked=marked, strokes=sum(map(len, strokes.values())))
 
-    def at(self, ys: np.ndarray, xs: np.ndarray, weight: float = 1) -> Pixels:
+    def _at(self, ys: np.ndarray, xs: np.ndarray) -> Pixels:
         assert self.prediction.confidence is not None
         if not len(ys):
             return joined([])
         states = _states(self.prediction.class_map[ys, xs], self.config.class_table)
         confidence, threshold = self.prediction.confidence[ys, xs], self.config.thresholds.lesion
         logits = LOGIT_OF_BYTE[model_logits(confidence[None], states[None] == 2, threshold)[0]]
-        return Pixels(self.photo[ys, xs], logits * (states > 0), states > 0, np.full(len(ys), weight))
+        spots, around = (
+            _around(self.photo, ys, xs, 5, side // 5).mean((1, 2)) for side in (SPOT_PX, AROUND_PX)
+        )
+        contrasts = (spots - around) @ OPPONENTS.T
+        return Pixels(self.photo[ys, xs], contrasts, logits * (states > 0), states > 0, np.ones(len(ys)))
 
     def _by_area(self, on_grid: np.ndarray, step: int) -> Pixels:
         places = np.flatnonzero(on_grid)
         ys, xs = np.divmod(places[_drawn(len(places), _SAMPLE_PX)], on_grid.shape[1])
-        return self.at(ys * step + step // 2, xs * step + step // 2).weighing(len(places) * step**2)
+        return self._at(ys * step + step // 2, xs * step + step // 2).weighing(len(places) * step**2)
 
     def _strokes(self, is_marked: np.ndarray, name: str) -> Iterator[Pixels]:
         """A long stroke shows more than a dab does, but not in proportion to its area."""
         for stroke in find_regions(is_marked):
             points = cv2.findNonZero(stroke.mask()).reshape(-1, 2)
             xs, ys = (points[_drawn(len(points), _SAMPLE_PX)] + (stroke.x, stroke.y)).T
-            pixels = self.at(ys, xs).weighing(len(points) ** 0.25 / 3)
+            pixels = self._at(ys, xs).weighing(len(points) ** 0.25 / 3)
             if self.config.class_table.has_leaf and name != UNLABELLED_NAME:
                 agrees = pixels.is_tissue == (name != BACKGROUND_NAME)
                 overrules = ~agrees & self._is_clear_of_outline(ys, xs)
@@ -135,10 +141,15 @@ class SeenPhoto:
             yield pixels
 
     def _is_clear_of_outline(self, ys: np.ndarray, xs: np.ndarray) -> np.ndarray:
-        class_map, steps = self.prediction.class_map, np.array([-_STRAY_PX, 0, _STRAY_PX])
-        rows = np.clip(ys[:, None, None] + steps[:, None], 0, class_map.shape[0] - 1)
-        around = class_map[rows, np.clip(xs[:, None, None] + steps, 0, class_map.shape[1] - 1)] > 0
+        around = _around(self.prediction.class_map, ys, xs, 3, _STRAY_PX) > 0
         return around.all((1, 2)) == around.any((1, 2))
+
+
+def _around(image: np.ndarray, ys: np.ndarray, xs: np.ndarray, count: int, step: int) -> np.ndarray:
+    """For each pixel, a square of `count` by `count` of its neighbours, `step` pixels apart."""
+    offsets = step * (np.arange(count) - count // 2)
+    rows = np.clip(ys[:, None, None] + offsets[:, None], 0, image.shape[0] - 1)
+    return image[rows, np.clip(xs[:, None, None] + offsets, 0, image.shape[1] - 1)]
 
 
 def _states(class_map: np.ndarray, classes: Classes) -> np.ndarray:

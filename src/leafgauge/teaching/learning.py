@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 from typing import Literal
 
@@ -11,7 +12,7 @@ from leafgauge.core.errors import LeafgaugeError
 from leafgauge.inference.lessons import MAX_KINDS, ColourScore, Lesson
 from leafgauge.teaching import lesions
 from leafgauge.teaching.examples import BACKGROUND_NAME, LEAF_NAME, Examples, Pixels, is_lesion_name, joined
-from leafgauge.teaching.regression import confusion, fit_colour
+from leafgauge.teaching.regression import confusion, fit_look, logits_of
 from leafgauge.teaching.tissue import TissueScores, learn_tissue
 
 PHOTO_ID_LENGTH = 12
@@ -93,7 +94,7 @@ def _from_strokes(marked: dict[str, Pixels], examples: Sequence[Examples]) -> le
     unmarked = joined(one.unmarked[one.unmarked.is_tissue].weighing(1) for one in examples)
     are_swatches = any(one.form == "swatch" for one in examples)
     score = lesions.from_strokes(lesion, healthy, unmarked, are_swatches=are_swatches)
-    if score and lesion and healthy and score.confusion(lesion, healthy) > _MAX_CONFUSION:
+    if score and lesion and healthy and confusion(lesion, healthy, score.logits) > _MAX_CONFUSION:
         _check_distinct(" or ".join(_lesions_of(marked)), lesion, "healthy leaf", healthy)
     return score
 
@@ -104,8 +105,8 @@ def _check_background(marked: dict[str, Pixels]) -> None:
 
 
 def _check_distinct(name: str, pixels: Pixels, other_name: str, others: Pixels) -> None:
-    score = fit_colour(pixels.weighing(1), others.weighing(1))
-    if confusion(pixels, others, score.logits(pixels.colours), score.logits(others.colours)) > _MAX_CONFUSION:
+    score = fit_look(pixels.weighing(1), others.weighing(1))
+    if confusion(pixels, others, partial(logits_of, score=score)) > _MAX_CONFUSION:
         raise LeafgaugeError(
             f"The examples contradict each other: those of {name} look just like those of {other_name}. "
             "Take back the ones that have the wrong class, or mark clearer ones."
@@ -127,4 +128,4 @@ def _kinds(marked: dict[str, Pixels], earlier: Classes) -> tuple[Classes, tuple[
         _check_distinct(*one, *other)
     equal = {name: pixels.weighing(1) for name, pixels in marked.items()}
     others = {name: joined(pixels for other, pixels in equal.items() if other != name) for name in equal}
-    return classes, tuple(fit_colour(equal[name], others[name]) for name in equal)
+    return classes, tuple(fit_look(equal[name], others[name]) for name in equal)

@@ -5,17 +5,31 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leafgauge.inference.lessons import ColourScore, colour_terms
+from leafgauge.inference.lessons import ColourScore
 from leafgauge.teaching.examples import Pixels, joined
-from leafgauge.teaching.regression import as_score, centres_of, confusion, fit_colour, fitted_weights, sides
+from leafgauge.teaching.regression import (
+    CLEAR_GAIN,
+    as_score,
+    centres_of,
+    confusion,
+    fit_colour,
+    fit_look,
+    fitted_weights,
+    logits_of,
+    sides,
+    terms_of,
+)
 
 # Against lesions at 1. Most tissue is healthy, and people mark as much of the one as of the other.
 _HEALTHY_WEIGHT, _SURE_HEALTHY_WEIGHT, _SURE_LESION_WEIGHT = 2, 1, 0.3
 _SURE_HEALTHY_LOGIT, _SURE_LESION_LOGIT = -3, 1
 _SWATCH_MODEL_WEIGHT = 0.5
 _REFIT_RIDGE, _REFIT_MODEL_RIDGE, _REFIT_HEALTHY_FACTOR = 0.03, 3, 3
+_REFIT_SHARE, _REFIT_CONFUSION = (
+    0.7,
+    0.25,
+)  # the most that a refit may leave wrong: of the first fit's, and in all
 _MASK_RIDGE, _MASK_MODEL_RIDGE = 0.001, 0.02
-_CLEAR_GAIN = 0.03  # in IoU, or in the share of the strokes that is right
 _FOLDS = 5
 
 
@@ -24,12 +38,7 @@ class LesionScore(NamedTuple):
     model_weight: float
 
     def logits(self, pixels: Pixels) -> np.ndarray:
-        if not pixels:
-            return pixels.logits
-        return self.colour.logits(pixels.colours) + self.model_weight * pixels.logits
-
-    def confusion(self, lesion: Pixels, healthy: Pixels) -> float:
-        return confusion(lesion, healthy, self.logits(lesion), self.logits(healthy))
+        return logits_of(pixels, self.colour) + self.model_weight * pixels.logits
 
 
 def from_strokes(
@@ -45,14 +54,16 @@ def from_strokes(
     no = joined([healthy.weighing(_HEALTHY_WEIGHT), sure_healthy])
     if not (yes and no and (lesion or healthy)):
         return None
-    first = LesionScore(fit_colour(yes, no), _SWATCH_MODEL_WEIGHT if are_swatches else 1)
+    if are_swatches:  # which show neither the model's logits nor any contrast
+        return LesionScore(fit_colour(yes, no), _SWATCH_MODEL_WEIGHT)
+    first = LesionScore(fit_look(yes, no), 1)
     # Where the strokes overrule a model that is sure, both are fitted together, if that explains the strokes.
-    start = np.array([*first.colour.weights, first.model_weight])
+    start = np.array([*first.colour.weights, *(first.colour.contrast or ()), first.model_weight])
     ridge = np.array([*[_REFIT_RIDGE] * (len(start) - 1), _REFIT_MODEL_RIDGE])
     heavier = no.weighing(_REFIT_HEALTHY_FACTOR * no.weight)
     second = _jointly(yes, heavier, np.array(first.colour.centres), start, ridge)
-    before, after = first.confusion(lesion, healthy), second.confusion(lesion, healthy)
-    return second if after < min(before / 2, before - _CLEAR_GAIN) else first
+    before, after = (confusion(lesion, healthy, score.logits) for score in (first, second))
+    return second if after < min(_REFIT_SHARE * before, before - CLEAR_GAIN, _REFIT_CONFUSION) else first
 
 
 def from_whole_masks(photos: Sequence[tuple[Pixels, Pixels]]) -> LesionScore | None:
@@ -72,7 +83,7 @@ def from_whole_masks(photos: Sequence[tuple[Pixels, Pixels]]) -> LesionScore | N
         after[number] = _overlap(lesion, healthy, tried.logits(lesion), tried.logits(healthy))
     gain = np.divide(*after.sum(0)) - np.divide(*before.sum(0))
     worse_folds = np.sum(np.diff(after) > np.diff(before))
-    return _by_area(photos) if gain >= _CLEAR_GAIN and worse_folds <= len(folds) // _FOLDS else None
+    return _by_area(photos) if gain >= CLEAR_GAIN and worse_folds <= len(folds) // _FOLDS else None
 
 
 def _overlap(lesion: Pixels, healthy: Pixels, of_lesion: np.ndarray, of_healthy: np.ndarray) -> list[float]:
@@ -94,6 +105,7 @@ def _jointly(
     yes: Pixels, no: Pixels, centres: np.ndarray, start: np.ndarray, ridge: np.ndarray
 ) -> LesionScore:
     pixels, wanted = sides(yes, no)
-    terms = np.column_stack([colour_terms(pixels.colours, centres), pixels.logits])
+    with_contrast = len(start) > 5 + len(centres)
+    terms = np.column_stack([terms_of(pixels, centres, with_contrast=with_contrast), pixels.logits])
     weights = fitted_weights(terms, wanted, pixels.weights, start, ridge)
     return LesionScore(as_score(centres, weights[:-1]), round(float(np.clip(weights[-1], 0, 10)), 4))

@@ -1,6 +1,7 @@
 """Logistic regression on colour."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from leafgauge.inference.lessons import ColourScore, colour_terms, scaled_lab
 from leafgauge.inference.logit_bytes import sigmoid
 from leafgauge.teaching.examples import Pixels, joined
 
+CLEAR_GAIN = 0.03  # in IoU, or in the share of the examples that is right
 _CENTRES = 24
 _MOST_PX = 4000  # of each side
 _STEPS = 30
@@ -49,23 +51,42 @@ def sides(yes: Pixels, no: Pixels) -> tuple[Pixels, np.ndarray]:
     return joined([yes, no]), np.repeat([True, False], [len(yes), len(no)])
 
 
+def terms_of(pixels: Pixels, centres: np.ndarray, *, with_contrast: bool) -> np.ndarray:
+    terms = colour_terms(pixels.colours, centres)
+    return np.hstack([terms, pixels.contrasts]) if with_contrast else terms
+
+
 def as_score(centres: np.ndarray, weights: np.ndarray) -> ColourScore:
-    return ColourScore(centres=tuple(map(tuple, centres.tolist())), weights=tuple(weights.round(4).tolist()))
+    """`weights` are those of `terms_of`."""
+    of_colour, of_contrast = np.split(weights.round(4), [4 + len(centres)])
+    return ColourScore.model_validate(
+        {"centres": centres.tolist(), "weights": of_colour.tolist(), "contrast": of_contrast.tolist() or None}
+    )
 
 
-def fit_colour(yes: Pixels, no: Pixels) -> ColourScore:
+def logits_of(pixels: Pixels, score: ColourScore) -> np.ndarray:
+    if not pixels:
+        return pixels.logits
+    return score.logits(pixels.colours) + pixels.contrasts @ (score.contrast or (0, 0, 0))
+
+
+def fit_colour(yes: Pixels, no: Pixels, *, with_contrast: bool = False) -> ColourScore:
     """A score that is above 0 for the colours of `yes`. The weights of `yes` should add up to about 1."""
     centres, (pixels, wanted) = centres_of([yes, no]), sides(yes, no)
-    terms = colour_terms(pixels.colours, centres)
+    terms = terms_of(pixels, centres, with_contrast=with_contrast)
     ridge = np.array([_BIAS_RIDGE, *[_RIDGE] * (terms.shape[1] - 1)])
     return as_score(centres, fitted_weights(terms, wanted, pixels.weights, np.zeros(len(ridge)), ridge))
 
 
-def confusion(yes: Pixels, no: Pixels, of_yes: np.ndarray, of_no: np.ndarray) -> float:
-    """The mean of both sides' shares that these logits put on the wrong side: 0.5 is chance."""
-    shares = [
-        side.weights @ is_wrong / side.weight
-        for side, is_wrong in ((yes, of_yes <= 0), (no, of_no > 0))
-        if side
-    ]
-    return float(np.mean(shares))
+def fit_look(yes: Pixels, no: Pixels) -> ColourScore:
+    """`fit_colour`, with contrast where that clearly helps, as for pustules. It makes measuring slower."""
+    plain, contrasted = (fit_colour(yes, no, with_contrast=choice) for choice in (False, True))
+    gain = confusion(yes, no, partial(logits_of, score=plain))
+    gain -= confusion(yes, no, partial(logits_of, score=contrasted))
+    return contrasted if gain >= CLEAR_GAIN else plain
+
+
+def confusion(yes: Pixels, no: Pixels, logits: Callable[[Pixels], np.ndarray]) -> float:
+    """The mean of both sides' shares that `logits` puts on the wrong side: 0.5 is chance."""
+    wrong = ((yes, logits(yes) <= 0), (no, logits(no) > 0))
+    return float(np.mean([side.weights @ is_wrong / side.weight for side, is_wrong in wrong if side]))
