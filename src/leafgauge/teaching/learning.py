@@ -92,8 +92,9 @@ def _lesion_and_healthy(marked: dict[str, Pixels]) -> tuple[Pixels, Pixels]:
 def _from_strokes(marked: dict[str, Pixels], examples: Sequence[Examples]) -> lesions.LesionScore | None:
     lesion, healthy = _lesion_and_healthy({name: pixels.weighing(1) for name, pixels in marked.items()})
     unmarked = joined(one.unmarked[one.unmarked.is_tissue].weighing(1) for one in examples)
-    are_swatches = any(one.form == "swatch" for one in examples)
-    score = lesions.from_strokes(lesion, healthy, unmarked, are_swatches=are_swatches)
+    only_swatches = all(one.form == "swatch" for one in examples if one.marked)
+    learn = lesions.from_swatches if only_swatches and lesion and healthy else lesions.from_strokes
+    score = learn(lesion, healthy, unmarked)
     if score and lesion and healthy and confusion(lesion, healthy, score.logits) > _MAX_CONFUSION:
         _check_distinct(" or ".join(_lesions_of(marked)), lesion, "healthy leaf", healthy)
     return score

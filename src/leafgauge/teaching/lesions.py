@@ -1,14 +1,15 @@
 """Learning what is lesion. A pixel's logit is its colour's, plus the model's own at some weight."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from leafgauge.inference.lessons import ColourScore
 from leafgauge.teaching.examples import Pixels, joined
 from leafgauge.teaching.regression import (
-    CLEAR_GAIN,
     as_score,
     centres_of,
     confusion,
@@ -23,13 +24,14 @@ from leafgauge.teaching.regression import (
 # Against lesions at 1. Most tissue is healthy, and people mark as much of the one as of the other.
 _HEALTHY_WEIGHT, _SURE_HEALTHY_WEIGHT, _SURE_LESION_WEIGHT = 2, 1, 0.3
 _SURE_HEALTHY_LOGIT, _SURE_LESION_LOGIT = -3, 1
-_SWATCH_MODEL_WEIGHT = 0.5
-_REFIT_RIDGE, _REFIT_MODEL_RIDGE, _REFIT_HEALTHY_FACTOR = 0.03, 3, 3
-_REFIT_SHARE, _REFIT_CONFUSION = (
-    0.7,
-    0.25,
-)  # the most that a refit may leave wrong: of the first fit's, and in all
-_MASK_RIDGE, _MASK_MODEL_RIDGE = 0.001, 0.02
+_SWATCH_MODEL_WEIGHT = 0.6
+_REFIT_RIDGE, _REFIT_MODEL_RIDGE, _REFIT_HEALTHY_FACTOR = 0.015, 0.3, 2
+_REFIT_GAINS = (0.07, 0.14)  # the share of the strokes that it mends, from worthless to decisive
+_REFIT_CONFUSION = 0.25  # if a joint fit leaves more of them wrong, it has only learned noise
+_LIGHT_SPREAD = (30, 6, 12)  # in OpenCV's 8-bit Lab
+_VARIED_PX, _VARIANTS = 1300, 3
+_MASK_RIDGE, _MASK_MODEL_RIDGE = 0.01, 0.1
+_MASK_GAIN = 0.05  # in IoU
 _FOLDS = 5
 
 
@@ -41,9 +43,15 @@ class LesionScore(NamedTuple):
         return logits_of(pixels, self.colour) + self.model_weight * pixels.logits
 
 
-def from_strokes(
-    lesion: Pixels, healthy: Pixels, unmarked: Pixels, *, are_swatches: bool
-) -> LesionScore | None:
+def from_swatches(lesion: Pixels, healthy: Pixels, unmarked: Pixels) -> LesionScore:
+    """Swatches are the user's own definition. The model has a say as far as it agrees with them on the photos."""
+    colour = fit_colour(lesion.weighing(1), healthy.weighing(1))
+    by_colour, by_model = logits_of(unmarked, colour) > 0, unmarked.logits > 0
+    overlap = unmarked.weights @ (by_colour & by_model) / (unmarked.weights @ (by_colour | by_model) or 1)
+    return LesionScore(colour, round(float(_SWATCH_MODEL_WEIGHT * overlap**2), 4))
+
+
+def from_strokes(lesion: Pixels, healthy: Pixels, unmarked: Pixels) -> LesionScore | None:
     """Colour is fitted alone first: people mark where a model is wrong, so a joint fit would distrust it.
 
     What the model is sure of stands in for the tissue that nobody marked.
@@ -54,16 +62,24 @@ def from_strokes(
     no = joined([healthy.weighing(_HEALTHY_WEIGHT), sure_healthy])
     if not (yes and no and (lesion or healthy)):
         return None
-    if are_swatches:  # which show neither the model's logits nor any contrast
-        return LesionScore(fit_colour(yes, no), _SWATCH_MODEL_WEIGHT)
-    first = LesionScore(fit_look(yes, no), 1)
-    # Where the strokes overrule a model that is sure, both are fitted together, if that explains the strokes.
-    start = np.array([*first.colour.weights, *(first.colour.contrast or ()), first.model_weight])
-    ridge = np.array([*[_REFIT_RIDGE] * (len(start) - 1), _REFIT_MODEL_RIDGE])
-    heavier = no.weighing(_REFIT_HEALTHY_FACTOR * no.weight)
-    second = _jointly(yes, heavier, np.array(first.colour.centres), start, ridge)
-    before, after = (confusion(lesion, healthy, score.logits) for score in (first, second))
-    return second if after < min(_REFIT_SHARE * before, before - CLEAR_GAIN, _REFIT_CONFUSION) else first
+    colour = fit_look(_in_other_light(yes), _in_other_light(no))
+    centres, first = np.array(colour.centres), np.array([*colour.weights, *(colour.contrast or ()), 1])
+    # Strokes may overrule a model that is sure. A joint fit is then followed as far as they need it.
+    ridge = np.array([*[_REFIT_RIDGE] * (len(first) - 1), _REFIT_MODEL_RIDGE])
+    second = _jointly(yes, no.weighing(_REFIT_HEALTHY_FACTOR * no.weight), centres, first, ridge)
+    before, after = (
+        confusion(lesion, healthy, _as_lesion_score(centres, one).logits) for one in (first, second)
+    )
+    share = np.interp(before - after, _REFIT_GAINS, (0, 1)) * (after < _REFIT_CONFUSION)
+    return _as_lesion_score(centres, first + share * (second - first))
+
+
+def _in_other_light(pixels: Pixels) -> Pixels:
+    """The few photos that were marked don't show how much light varies in the rest."""
+    pixels = joined([pixels.sample(_VARIED_PX)] * _VARIANTS).weighing(pixels.weight)
+    lab = cv2.cvtColor(pixels.colours[None], cv2.COLOR_RGB2Lab)
+    varied = lab + np.random.default_rng(0).normal(0, _LIGHT_SPREAD, lab.shape)
+    return replace(pixels, colours=cv2.cvtColor(varied.clip(0, 255).astype(np.uint8), cv2.COLOR_Lab2RGB)[0])
 
 
 def from_whole_masks(photos: Sequence[tuple[Pixels, Pixels]]) -> LesionScore | None:
@@ -81,9 +97,10 @@ def from_whole_masks(photos: Sequence[tuple[Pixels, Pixels]]) -> LesionScore | N
         tried = _by_area(others or fold)
         before[number] = _overlap(lesion, healthy, lesion.logits, healthy.logits)
         after[number] = _overlap(lesion, healthy, tried.logits(lesion), tried.logits(healthy))
-    gain = np.divide(*after.sum(0)) - np.divide(*before.sum(0))
-    worse_folds = np.sum(np.diff(after) > np.diff(before))
-    return _by_area(photos) if gain >= CLEAR_GAIN and worse_folds <= len(folds) // _FOLDS else None
+    # No single photo may carry the gain, so it is also taken without each fold in turn.
+    kept = np.vstack([np.ones(len(folds)), *(1 - np.eye(len(folds)) if len(folds) > 1 else ())])
+    gains = np.divide(*(kept @ after + 1).T) - np.divide(*(kept @ before + 1).T)
+    return _by_area(photos) if gains.min() >= _MASK_GAIN else None
 
 
 def _overlap(lesion: Pixels, healthy: Pixels, of_lesion: np.ndarray, of_healthy: np.ndarray) -> list[float]:
@@ -98,14 +115,17 @@ def _by_area(photos: Sequence[tuple[Pixels, Pixels]]) -> LesionScore:
     centres = centres_of([lesion, healthy])
     start = np.array([*[0] * (4 + len(centres)), 1.0])
     ridge = np.array([*[_MASK_RIDGE] * (len(start) - 1), _MASK_MODEL_RIDGE])
-    return _jointly(lesion, healthy, centres, start, ridge)
+    return _as_lesion_score(centres, _jointly(lesion, healthy, centres, start, ridge))
 
 
 def _jointly(
     yes: Pixels, no: Pixels, centres: np.ndarray, start: np.ndarray, ridge: np.ndarray
-) -> LesionScore:
+) -> np.ndarray:
+    """The weights of `terms_of`, and last the model's."""
     pixels, wanted = sides(yes, no)
-    with_contrast = len(start) > 5 + len(centres)
-    terms = np.column_stack([terms_of(pixels, centres, with_contrast=with_contrast), pixels.logits])
-    weights = fitted_weights(terms, wanted, pixels.weights, start, ridge)
+    terms = terms_of(pixels, centres, with_contrast=len(start) > 5 + len(centres))
+    return fitted_weights(np.column_stack([terms, pixels.logits]), wanted, pixels.weights, start, ridge)
+
+
+def _as_lesion_score(centres: np.ndarray, weights: np.ndarray) -> LesionScore:
     return LesionScore(as_score(centres, weights[:-1]), round(float(np.clip(weights[-1], 0, 10)), 4))

@@ -9,7 +9,7 @@ from leafgauge.inference.lessons import ColourScore, colour_terms, scaled_lab
 from leafgauge.inference.logit_bytes import sigmoid
 from leafgauge.teaching.examples import Pixels, joined
 
-CLEAR_GAIN = 0.03  # in IoU, or in the share of the examples that is right
+_CONTRAST_GAIN = 0.03  # in the share of the examples that is right
 _CENTRES = 24
 _MOST_PX = 4000  # of each side
 _STEPS = 30
@@ -83,7 +83,7 @@ def fit_look(yes: Pixels, no: Pixels) -> ColourScore:
     plain, contrasted = (fit_colour(yes, no, with_contrast=choice) for choice in (False, True))
     gain = confusion(yes, no, partial(logits_of, score=plain))
     gain -= confusion(yes, no, partial(logits_of, score=contrasted))
-    return contrasted if gain >= CLEAR_GAIN else plain
+    return contrasted if gain >= _CONTRAST_GAIN else plain
 
 
 def confusion(yes: Pixels, no: Pixels, logits: Callable[[Pixels], np.ndarray]) -> float:
