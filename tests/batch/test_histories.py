@@ -183,7 +183,7 @@ class History:
         self.present[new_name] = self.present.pop(name)
 
 
-@pytest.mark.parametrize("seed", [0, 1, 2, 3, 11, 23])
+@pytest.mark.parametrize("seed", [0, 1, 2, 3, 11, 23, 102, 111])
 def test_no_history_loses_anything(seed, tmp_path, colour_model, altered_model):
     rng = random.Random(seed)
     history = History(rng, tmp_path, [colour_model, altered_model("other", thresholds={"lesion": 0.49})])

@@ -87,6 +87,14 @@ def test_a_renamed_photo_that_fails_now_keeps_its_earlier_result(measure, photos
     assert measure(max_megapixels=False)["c.png"].message is None
 
 
+def test_an_interrupted_runs_work_does_not_replace_a_missing_photos_result(measure, photos):
+    save_photo(photos / "a.png", painted_leaf(40))
+    with pytest.raises(KeyboardInterrupt):
+        measure(prune=True, progress=lambda done, total: done == total and interrupt())
+    (photos / "a.png").unlink()
+    assert measure()["a.png"].severity_pct == 25
+
+
 def test_a_renamed_photo_is_not_measured_again(measure, photos, out, tmp_path, colour_model):
     (photos / "a.png").rename(photos / "c.png")
     seen = []

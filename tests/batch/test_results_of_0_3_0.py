@@ -49,8 +49,8 @@ def test_it_opens_in_review(kept):
     with closing(Session(kept / "results")) as session:
         run = session.run()
         assert {name: run.photo(name)["review"] for name in REVIEWS} == REVIEWS
-        percents = [leaf["percent"] for leaf in run.leaves("plot/corrected.png")]
-    assert percents == pytest.approx([100 * 1024 / 16160, 0])
+        percents = [leaf["percent"] for leaf in run.details("plot/corrected.png")["leaves"]]
+    assert percents == pytest.approx([100 * 1024 / 16160, 0], abs=0.001)  # as rounded in the table
     assert read_rows(kept / "results/photos.csv") == read_rows(KEPT / "results/photos.csv")
 
 

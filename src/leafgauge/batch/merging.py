@@ -31,7 +31,8 @@ def merge(change: Change, job: PhotoJob, sources: Sequence[PhotoSource], matches
 
     outdated = set()
     for name in (place.name for place in journal.places()):
-        if staged := journal.entry(name, "staged"):
+        # What an interrupted run staged under a missing photo's name may be another photo.
+        if staged := journal.entry(name, "staged") if name in given else None:
             journal.forget(name, "staged")  # The file's room is then used again.
             change.put(staged, change.folder.measuring)
         entry = before = staged or journal.entry(name)

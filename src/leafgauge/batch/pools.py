@@ -6,9 +6,10 @@ import pickle
 import sys
 import tempfile
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -18,6 +19,7 @@ from leafgauge.batch import worker
 from leafgauge.batch.job import Outcome, PhotoJob, Task
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.interrupts import ctrl_c_held_back
+from leafgauge.core.threads import in_threads
 from leafgauge.inference.cores import opencv_threads, split_cores
 
 _GPU_WORKERS = 4  # Each holds its own copy of the model in the GPU's memory.
@@ -93,27 +95,21 @@ def measure_here(
 ) -> Generator[Outcome, None, None]:
     """Files go to processes if `isolated`, unless this one is a daemon, which may start none."""
     isolated = isolated and not multiprocessing.current_process().daemon
-    for start, takes_files in ((_processes if isolated else _threads, True), (_threads, False)):
-        if part := [task for task in tasks if isinstance(task.source.content, str) == takes_files]:
-            workers, threads = split_cores(len(part), cores)
-            if job.model.device == "cuda" and not cores:
-                workers = min(workers, _GPU_WORKERS)
-            with start(job, workers, threads) as pool:
+    for is_file in (True, False):
+        if not (part := [task for task in tasks if isinstance(task.source.content, str) == is_file]):
+            continue
+        workers, threads = split_cores(len(part), cores)
+        if job.model.device == "cuda" and not cores:
+            workers = min(workers, _GPU_WORKERS)
+        if is_file and isolated:
+            with _processes(job, workers, threads) as pool:
                 yield from measure_in(pool, part)
-
-
-@contextmanager
-def _threads(job: PhotoJob, workers: int, threads: int) -> Iterator[Pool]:
-    executor = ThreadPoolExecutor(workers, thread_name_prefix="leafgauge")
-    with opencv_threads(threads):
-        try:
-            yield Pool(
-                lambda batch: executor.submit(worker.measure_batch, job, batch),
-                lambda future: future.result(),
-                lambda: workers,
-            )
-        finally:
-            executor.shutdown(cancel_futures=True)
+        else:
+            with opencv_threads(threads):
+                for outcomes in in_threads(
+                    partial(worker.measure_batch, job), _batches(part, workers), workers
+                ):
+                    yield from outcomes
 
 
 @contextmanager

@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -23,7 +22,7 @@ from leafgauge.results.change import Change, saved_journal, writing
 from leafgauge.results.corrections import Corrections
 from leafgauge.results.folder import RUN_FILE, ResultsFolder
 from leafgauge.results.journal import Journal, Receipt, open_journal, photo_row
-from leafgauge.results.places import place_of
+from leafgauge.results.places import path_from
 from leafgauge.results.rebuilding import rebuilt_journal
 from leafgauge.results.results import Results
 from leafgauge.results.tables import EditedTableError
@@ -66,12 +65,8 @@ class SavedRun:
                 shutil.rmtree(folder.measuring.path, ignore_errors=True)
                 results.pack(journal.rows(), overview, change.notes)
 
-    @cached_property
-    def _home(self) -> str:
-        return os.path.realpath(self.folder.path)
-
     def _checked_matches(self, journal: Journal, earlier: dict[str, Any] | None) -> Matches:
-        matches = match(journal, self.sources, self._home)
+        matches = match(journal, self.sources, os.path.realpath(self.folder.path))
         if not self.overwrite:
             refusals.check_same_work(self.folder, journal, matches, earlier, self.record)
         if self.overwrite is not True:
@@ -141,5 +136,5 @@ class SavedRun:
             journal.put(entry.changed(lambda rows: rows.with_cells(photo=name)), "staged")
 
     def _note_paths(self, journal: Journal) -> None:
-        journal.set_notes(inputs=[os.fsdecode(place_of(os.path.realpath(p), self._home)) for p in self.paths])
+        journal.set_notes(inputs=[path_from(self.folder.path, path) for path in self.paths])
         journal.note_model(self.folder.path, None if self.job.model.revision else self.job.model.folder)

@@ -112,7 +112,8 @@ def _recounted(
     name, classes, corrections = entry.name, change.classes, Corrections(change.folder.path)
     by_model, review = measurement_of(entry.model_rows or entry.rows), state.review if state else ""
     if by_model.photo.status == "error":
-        return by_model.with_cells(review=review if review == "excluded" else ""), {}
+        is_other_photo = state and state.digest and entry.receipt.digest not in (None, state.digest)
+        return by_model.with_cells(review=review if review == "excluded" and not is_other_photo else ""), {}
     was_corrected = MODEL_MASKS in entry.receipt.pictures
     if not (was_corrected or (state and state.mask)):
         return by_model.with_cells(review=review), {}

@@ -1,7 +1,6 @@
 """The hidden SQLite file that holds each photo's rows, and from which the tables are written."""
 
 import json
-import os
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -16,7 +15,7 @@ from pydantic_core import to_json
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.measuring.rows import Measurement, PhotoRow
-from leafgauge.results.places import Place, place_of
+from leafgauge.results.places import Place, path_from
 
 FORMAT = 2
 UNSETTLED = -1  # the revision of rows that follow no review that exists
@@ -169,8 +168,7 @@ class Journal:
 
     def note_model(self, folder: Path, model: Path | None) -> None:
         """Where a user's own model is, seen from the results folder."""
-        place = model and place_of(os.path.realpath(model), os.path.realpath(folder))
-        self.set_notes(model=place and os.fsdecode(place))
+        self.set_notes(model=model and path_from(folder, model))
 
     def places(self) -> Iterator[Place]:
         return map(Place._make, self.run("SELECT name, place, page FROM places ORDER BY position"))

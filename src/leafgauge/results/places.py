@@ -26,7 +26,12 @@ def place_of(path: str | Path, folder: str) -> bytes:
     return os.fsencode(f"{_relative(parent, folder)}/{name}")
 
 
-def path_at(place: bytes, folder: str) -> Path:
+def path_from(folder: Path, path: Path) -> str:
+    """A place as text, for the journal's notes."""
+    return os.fsdecode(place_of(os.path.realpath(path), os.path.realpath(folder)))
+
+
+def path_at(place: bytes | str, folder: str) -> Path:
     return Path(os.path.normpath(Path(folder, os.fsdecode(place))))
 
 

@@ -115,7 +115,7 @@ class StoredRun:
         """What to give to `measure` to cover the same photos."""
         with self.journal() as journal:
             places = journal.note("inputs") or []
-        paths = [path_at(os.fsencode(place), self._real_folder) for place in places]
+        paths = [path_at(place, self._real_folder) for place in places]
         if self._photos:
             return [self._photos]
         if not paths:
@@ -157,5 +157,5 @@ def noted_model(folder: ResultsFolder) -> Path | None:
     """Where the run's model was. Only the journal knows, as `run.json` holds no path."""
     with suppress(LeafgaugeError), open_journal(folder.journal_path) as journal:
         if place := journal.note("model"):
-            return path_at(os.fsencode(place), os.path.realpath(folder.path))
+            return path_at(place, os.path.realpath(folder.path))
     return None

@@ -2,8 +2,6 @@
 
 import io
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +13,8 @@ from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.number_maps import LEAF_MASKS
 from leafgauge.results.corrections.record import EXCLUDED, STAGED, Likeness, State, write_durably
 
-_SUFFIXES = (".png", ".jpg")
+IMAGES, MASKS = "images", "masks"
+_STAGED_NAMES = {IMAGES: "photo", MASKS: "mask", LEAF_MASKS: "leaves"}
 _LOSSLESS_PX = 4_000_000
 _JPEG_SIDE_PX = 65_500
 _BLOCK_PX = 4
@@ -55,83 +54,46 @@ def _blocks(photo: np.ndarray) -> np.ndarray:
 
 
 class CorrectionFiles:
+    """One photo's files. Each kind has the name of its folder in the labelled set."""
+
     def __init__(self, folder: Path, name: str) -> None:
-        self._folder = folder
-        self._name = name
+        self._folder, self._name = folder, name
         self._stem = _SPECIAL_START.sub("_", name).lstrip("/")
 
-    def staged_mask(self, state: State) -> Path:
-        return self._folder / STAGED / f"{state.revision}-mask.png"
+    def stage(self, kind: str, state: State, content: bytes, suffix: str = ".png") -> None:
+        write_durably(self._folder / STAGED / f"{state.revision}-{_STAGED_NAMES[kind]}{suffix}", content)
 
-    def staged_leaf_mask(self, state: State) -> Path:
-        return self._folder / STAGED / f"{state.revision}-leaves.png"
-
-    def staged_photo(self, state: State, suffix: str) -> Path:
-        return self._folder / STAGED / f"{state.revision}-photo{suffix}"
-
-    def find_mask(self, state: State) -> Path:
-        return self._first([self.staged_mask(state), *self._places("masks", ".png")])
-
-    def find_leaf_mask(self, state: State) -> Path | None:
-        if not state.has_leaf_mask:
-            return None
-        return self._first([self.staged_leaf_mask(state), *self._places(LEAF_MASKS, ".png")])
-
-    def find_photo(self, state: State) -> Path:
-        staged = [self.staged_photo(state, suffix) for suffix in _SUFFIXES]
-        return self._first([*staged, *self._places("images", *_SUFFIXES)])
-
-    def settle(self, state: State | None) -> None:
-        """Move the files to where `state` has them, and delete the others. Harmless to repeat."""
-        kept = set()
-        if state and state.mask:
-            home = self._folder / EXCLUDED if state.review == "excluded" else self._folder
-            for kind, path in self._found(state).items():
-                place = home / kind / f"{self._stem}{path.suffix}"
-                place.parent.mkdir(parents=True, exist_ok=True)
-                kept.add(path.replace(place))
-        for path in {
-            *self._places("masks", ".png"),
-            *self._places(LEAF_MASKS, ".png"),
-            *self._places("images", *_SUFFIXES),
-        } - kept:
-            path.unlink(missing_ok=True)
-
-    @contextmanager
-    def taking_over(self, other: "CorrectionFiles", before: State, state: State) -> Iterator[None]:
-        """Stage copies of another name's files, which go once the block has settled them."""
-        if not before.mask:
-            yield
-            return
-        earlier = other._found(before)
-        staged = {
-            "images": self.staged_photo(state, earlier["images"].suffix),
-            "masks": self.staged_mask(state),
-            LEAF_MASKS: self.staged_leaf_mask(state),
-        }
-        for kind, path in earlier.items():
-            write_durably(staged[kind], path.read_bytes())
-        yield
-        for kind, path in self._found(state).items():
-            if not earlier[kind].samefile(path):  # as they are on some disks, if only the letter case differs
-                earlier[kind].unlink()
-
-    def _found(self, state: State) -> dict[str, Path]:
-        """The files of a state that has a mask, by the folder in which each belongs."""
-        found = {
-            "images": self.find_photo(state),
-            "masks": self.find_mask(state),
-            LEAF_MASKS: self.find_leaf_mask(state),
-        }
-        return {kind: path for kind, path in found.items() if path}
-
-    def _places(self, kind: str, *suffixes: str) -> list[Path]:
-        homes = (self._folder, self._folder / EXCLUDED)
-        return [home / kind / f"{self._stem}{suffix}" for home in homes for suffix in suffixes]
-
-    def _first(self, paths: list[Path]) -> Path:
-        if found := next((path for path in paths if path.exists()), None):
+    def find(self, kind: str, state: State) -> Path:
+        staged = _with_suffixes(self._folder / STAGED, f"{state.revision}-{_STAGED_NAMES[kind]}", kind)
+        if found := next(filter(Path.exists, [*staged, *self._places(kind)]), None):
             return found
         raise LeafgaugeError(
             f"The correction of {self._name} has lost a file in {self._folder}. Restore it from a backup."
         )
+
+    def find_all(self, state: State | None) -> dict[str, Path]:
+        if state is None or state.mask is None:
+            return {}
+        return {
+            kind: self.find(kind, state)
+            for kind in _STAGED_NAMES
+            if kind != LEAF_MASKS or state.has_leaf_mask
+        }
+
+    def settle(self, state: State | None) -> None:
+        """Move the files to where `state` has them, and delete the others. Harmless to repeat."""
+        home, kept = self._folder / EXCLUDED if state and state.review == "excluded" else self._folder, set()
+        for kind, path in self.find_all(state).items():
+            place = home / kind / f"{self._stem}{path.suffix}"
+            place.parent.mkdir(parents=True, exist_ok=True)
+            kept.add(path.replace(place))
+        for path in {place for kind in _STAGED_NAMES for place in self._places(kind)} - kept:
+            path.unlink(missing_ok=True)
+
+    def _places(self, kind: str) -> list[Path]:
+        homes = self._folder, self._folder / EXCLUDED
+        return [path for home in homes for path in _with_suffixes(home / kind, self._stem, kind)]
+
+
+def _with_suffixes(folder: Path, stem: str, kind: str) -> list[Path]:
+    return [folder / f"{stem}{suffix}" for suffix in ((".png", ".jpg") if kind == IMAGES else (".png",))]

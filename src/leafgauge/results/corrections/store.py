@@ -23,15 +23,8 @@ from leafgauge.labels.class_file import CLASS_FILE
 from leafgauge.measuring.masks import Masks
 from leafgauge.photos.decode import open_photo
 from leafgauge.results.corrections.classes import borrows_a_name, extended, masks_from_stored, to_stored
-from leafgauge.results.corrections.files import CorrectionFiles, PhotoCopy, are_alike
-from leafgauge.results.corrections.record import (
-    RECORD_FILE,
-    Record,
-    State,
-    read_record,
-    write_durably,
-    write_record,
-)
+from leafgauge.results.corrections.files import IMAGES, MASKS, CorrectionFiles, PhotoCopy, are_alike
+from leafgauge.results.corrections.record import RECORD_FILE, Record, State, read_record, write_record
 from leafgauge.results.pictures import leaf_mask_png, mask_png, masks_in, read_masks
 
 CORRECTIONS = "corrections"
@@ -86,7 +79,7 @@ class Corrections:
 
     def photo_path(self, name: str) -> Path:
         """The copy of an accepted or corrected photo."""
-        return CorrectionFiles(self.path, name).find_photo(read_record(self.path).photos[name])
+        return CorrectionFiles(self.path, name).find(IMAGES, read_record(self.path).photos[name])
 
     def fits(self, name: str, photo: np.ndarray) -> bool:
         """False if the mask was made for another photo of this name."""
@@ -100,12 +93,8 @@ class Corrections:
     def mask_files(self, name: str) -> MaskFiles:
         record = read_record(self.path)
         files, state = CorrectionFiles(self.path, name), record.photos[name]
-        leaf_mask = files.find_leaf_mask(state)
-        return MaskFiles(
-            files.find_mask(state).read_bytes(),
-            leaf_mask.read_bytes() if leaf_mask else None,
-            Classes(record.classes),
-        )
+        leaf_mask = files.find(LEAF_MASKS, state).read_bytes() if state.has_leaf_mask else None
+        return MaskFiles(files.find(MASKS, state).read_bytes(), leaf_mask, Classes(record.classes))
 
     def save(
         self,
@@ -140,11 +129,11 @@ class Corrections:
                 has_leaf_mask=leaf_map is not None,
             )
             files = CorrectionFiles(self.path, name)
-            write_durably(files.staged_mask(state), mask_png(stored, kept))
+            files.stage(MASKS, state, mask_png(stored, kept))
             if leaf_map is not None:
-                write_durably(files.staged_leaf_mask(state), leaf_mask_png(leaf_map))
+                files.stage(LEAF_MASKS, state, leaf_mask_png(leaf_map))
             if not has_copy:
-                write_durably(files.staged_photo(state, copy.suffix), copy.content)
+                files.stage(IMAGES, state, copy.content, copy.suffix)
             self._commit(Record(classes=kept.names, photos=record.photos), name, state)
             return state
 
@@ -173,9 +162,18 @@ class Corrections:
             if (before := others.pop(name, None)) is None:
                 return
             state = replace(before, revision=_next_revision(before))
-            files = CorrectionFiles(self.path, new_name)
-            with files.taking_over(CorrectionFiles(self.path, name), before, state):
-                self._commit(replace(record, photos=others), new_name, state)
+            files, earlier = (
+                CorrectionFiles(self.path, new_name),
+                CorrectionFiles(self.path, name).find_all(before),
+            )
+            for kind, path in earlier.items():
+                files.stage(kind, state, path.read_bytes(), path.suffix)
+            self._commit(replace(record, photos=others), new_name, state)
+            for kind, path in earlier.items():
+                if not path.samefile(
+                    files.find(kind, state)
+                ):  # On some disks, letter case makes no new file.
+                    path.unlink()
 
     def identify(self, digests: Mapping[str, str | None]) -> None:
         """Note the content of reviewed photos, by which their reviews can follow them."""
@@ -199,7 +197,7 @@ class Corrections:
 
     def _stored(self, name: str, state: State) -> Masks:
         files = CorrectionFiles(self.path, name)
-        path, leaf_path = files.find_mask(state), files.find_leaf_mask(state)
+        path, leaf_path = files.find(MASKS, state), state.has_leaf_mask and files.find(LEAF_MASKS, state)
         try:
             return read_masks(str(path), str(leaf_path) if leaf_path else None)
         except (OSError, SyntaxError) as error:
@@ -209,7 +207,7 @@ class Corrections:
     def held(self) -> Iterator[Record]:
         """Yield the record, with the last change in place. Meanwhile nobody else can make one."""
         if not (self.path / RECORD_FILE).exists():
-            claim_folder(self.path, "review", [RECORD_FILE, CLASS_FILE, "images", "masks", LEAF_MASKS])
+            claim_folder(self.path, "review", [RECORD_FILE, CLASS_FILE, IMAGES, MASKS, LEAF_MASKS])
         with FileLock(self.path / ".lock"):
             record = read_record(self.path)
             self._settle(record)
