@@ -1,11 +1,15 @@
 """The home page and the Measure page, in Chromium."""
 
 import csv
+import webbrowser
+from queue import Queue
 
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
-from review_browser import serving, tab_to
+from review_browser import FIREFOX, serving, tab_to
+
+from leafgauge.review.browser import opened_in_browser
 
 PATIENCE_MS = 240_000
 
@@ -109,3 +113,48 @@ def test_two_tabs_keep_their_projects_apart_and_a_photo_can_be_removed(page, hom
         expect(page.locator("#upload-count")).to_have_text("1 photo ready")
     projects = home / "leafgauge projects"
     assert list(projects.glob("*/photos/*.png")) == [projects / "first/photos/a.png"]
+
+
+def test_a_dropped_folder_keeps_its_names_and_a_cleared_scale_stays_cleared(
+    page, tmp_path, photos, colour_model
+):
+    if FIREFOX:
+        pytest.skip("only Chromium can be given a drop")
+    out = tmp_path / "new"
+    (photos / "may").mkdir()
+    (photos / "b.png").rename(photos / "may/b.png")
+
+    def drop(path):
+        dragged = {"x": 600, "y": 250, "data": {"items": [], "files": [str(path)], "dragOperationsMask": 1}}
+        browser = page.context.new_cdp_session(page)
+        for step in ("dragEnter", "dragOver", "drop"):
+            browser.send("Input.dispatchDragEvent", dragged | {"type": step})
+
+    def measure():
+        page.click("#measure")
+        expect(page.locator("#job")).to_be_visible()
+        expect(page.locator("#gallery")).to_be_visible(timeout=PATIENCE_MS)
+        page.click("#pages [data-page=start]")
+        return {name: row["scale_source"] for name, row in rows(out / "photos.csv").items()}
+
+    with serving(out, "--model", colour_model) as (_, address):
+        page.goto(address)
+        expect(page.locator("#upload-limits")).not_to_be_empty()
+        drop(photos / "a.png")
+        drop(photos)
+        expect(page.locator("#upload-count")).to_have_text("2 photos ready")
+        page.get_by_label("Scans at a resolution").check()
+        page.fill("[name=dpi]", "300")
+        assert measure() == {"a.png": "dpi", "photos/may/b.png": "dpi"}
+        page.get_by_label("None, or the scanner's own").check()
+        assert measure() == {"a.png": "", "photos/may/b.png": ""}
+        expect(page.get_by_label("None, or the scanner's own")).to_be_checked()
+
+
+def test_the_file_that_the_browser_is_given_leads_to_the_page(browser, monkeypatch):
+    given = Queue()
+    monkeypatch.setattr(webbrowser, "open", given.put)
+    with serving(None) as (_, address), opened_in_browser(address), browser.new_context() as context:
+        page = context.new_page()
+        page.goto(given.get(timeout=30), wait_until="commit")
+        expect(page.locator("#no-recent")).to_be_visible()
