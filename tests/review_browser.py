@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from playwright.sync_api import sync_playwright
 
 CHROMIUM = shutil.which("chromium")
-# The path of a stock Firefox to use instead. Playwright 1.60 can drive Firefox 153, which 1.66 can't.
+# The path of a stock Firefox to use instead. Playwright 1.63 can drive Firefox 153, which 1.66 can't.
 FIREFOX = os.environ.get("TEST_FIREFOX")
 SECRET = "a-secret-for-the-tests"
 
@@ -53,10 +53,14 @@ def serving(out, *options, port=0):
 def tab_to(page, selector):
     """Reach a control with the Tab key alone, or fail."""
     target = page.locator(selector).filter(visible=True).first
-    for key in ["Tab"] * 60 + ["Shift+Tab"] * 60:
+    # Past the page's end, Firefox's own toolbar would take the keys.
+    is_behind = target.evaluate(
+        "one => one.compareDocumentPosition(document.activeElement) & Node.DOCUMENT_POSITION_FOLLOWING"
+    )
+    for _ in range(100):
         if target.evaluate("element => element === document.activeElement"):
             return
-        page.keyboard.press(key)
+        page.keyboard.press("Shift+Tab" if is_behind else "Tab")
     raise AssertionError(f"The keyboard does not reach {selector}.")
 
 
