@@ -63,6 +63,7 @@ def test_from_a_folder_to_square_millimetres_by_keyboard_alone(page, home, photo
         press("#projects")
         expect(page.locator("#recent")).to_contain_text("Model colours")
         press("#recent .project")
+        expect(page.locator(".card")).to_have_count(2)
         press("#pages [data-page=start]")
         expect(page.locator("[name=px_per_mm]")).to_have_value("8")
     row = rows(home / "leafgauge projects/photos results/photos.csv")["a.png"]

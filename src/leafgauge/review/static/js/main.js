@@ -22,7 +22,10 @@ function route() {
 
 async function show() {
   const [page, name] = route();
+  const isLeft = (id) => id !== page && !$(id).hidden;
+  const losesFocus = Object.keys(PAGES).some(isLeft) && !document.activeElement.closest("header");
   for (const id in PAGES) $(id).hidden = id !== page;
+  if (losesFocus) Object.assign($(page), { tabIndex: -1 }).focus({ preventScroll: true });
   for (const link of $("pages").children) link.ariaCurrent = link.dataset.page.includes(page) ? "page" : null;
   await editor.settled();
   await PAGES[page](name);
