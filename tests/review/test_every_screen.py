@@ -27,7 +27,7 @@ def test_the_measure_page_with_all_of_it_open(page, tmp_path, photos):
         expect(page.locator("#upload-limits")).not_to_be_empty()
         page.set_input_files("#files", sorted(photos.iterdir()))
         page.get_by_text("List or remove photos").click()
-        page.get_by_text("More choices").click()
+        page.locator("#choices").get_by_text("More choices").click()
         page.select_option("[name=scale]", "own")
         page.get_by_label("A ruler in one photo").check()
         check(page)

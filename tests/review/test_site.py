@@ -166,3 +166,9 @@ def test_a_second_start_finds_the_first_and_quit_stops_it():
         finally:
             first.kill()
     assert not (settings_folder() / "home-address").exists()
+
+
+def test_a_folder_of_photos_is_not_taken_for_results(projects, photos):
+    answer = client(projects).post(f"/{SECRET}/api/projects/open", json={"folder": str(photos)})
+    assert "no results" in answer.json()["message"]
+    assert sorted(path.name for path in photos.iterdir()) == ["a.png", "b.png"]

@@ -43,10 +43,7 @@ def router(projects: Projects, stop: Callable[[], None]) -> APIRouter:
 
     @routes.post("/projects/open")
     def open_project(asked: Folder) -> str:
-        folder = folders.from_page(asked.folder)
-        if not ((folder / RUN_FILE).exists() or folder.resolve() in projects.recent()):
-            raise LeafgaugeError(f"{folder} holds no results. To measure photos in it, start a new project.")
-        return projects.open(folder)
+        return projects.open(folders.from_page(asked.folder))
 
     @routes.post("/projects/{key}/forget")
     def forget(key: str) -> None:
