@@ -56,3 +56,17 @@ def test_each_screen_of_a_measured_project(page, out):
             check(page)
         page.locator("#downloads summary").press("Enter")
         check(page)
+
+
+def test_teaching_and_the_list_of_shortcuts(page, out):
+    with serving(out) as (_, address):
+        page.goto(f"{address}#/photo/a.png")
+        wait_for_photo(page, "a.png")
+        page.keyboard.press("?")
+        expect(page.locator("#keys")).to_be_visible()
+        check(page)
+        page.keyboard.press("Escape")
+        page.click("#pages [data-page~=improve]")
+        page.click("#start-teaching")
+        expect(page.locator("#taught")).to_be_visible()
+        check(page)

@@ -159,3 +159,23 @@ def test_the_file_that_the_browser_is_given_leads_to_the_page(browser, monkeypat
         page = context.new_page()
         page.goto(given.get(timeout=30), wait_until="commit")
         expect(page.locator("#no-recent")).to_be_visible()
+
+
+def test_a_finger_draws_the_rulers_line(browser, out):
+    if FIREFOX:
+        pytest.skip("only Chromium can be given a touch")
+    tablet = {"viewport": {"width": 768, "height": 1024}, "has_touch": True}
+    with serving(out) as (_, address), browser.new_context(**tablet) as context:
+        page = context.new_page()
+        page.goto(f"{address}#/measure")
+        expect(page.locator("#upload-count")).to_contain_text("2 measured")
+        page.get_by_label("A ruler in one photo").tap()
+        page.tap("#draw-ruler")
+        page.fill("#ruler-length", "16")
+        expect(page.locator("#ruler-sheet")).to_be_visible()
+        box, finger = page.locator("#ruler-sheet").bounding_box(), context.new_cdp_session(page)
+        for step, share in (("touchStart", 0.25), ("touchMove", 0.5), ("touchMove", 0.75)):
+            point = {"x": box["x"] + box["width"] / 2, "y": box["y"] + share * box["height"]}
+            finger.send("Input.dispatchTouchEvent", {"type": step, "touchPoints": [point]})
+        finger.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+        expect(page.locator("#ruler-result")).to_have_text("128 pixels: 8.000 in a millimetre")
