@@ -1,5 +1,8 @@
 """Teaching, the slider and "Spots like this", through the routes and in a real Chromium."""
 
+import json
+import shutil
+
 import numpy as np
 import pytest
 from colour_graph import BROWN, GREEN
@@ -139,6 +142,22 @@ def test_examples_that_cannot_teach_are_explained_and_change_nothing(out):
             assert "Choose another name" in change(page, "class", class_name=name).json()["message"]
         assert change(page, "class", class_name="Healthy").json()["added_class"] == "leaf"
     assert not (out / "models").exists()
+
+
+def test_a_canopy_model_is_taught_as_a_share_of_the_plants(tmp_path, photos, colour_model):
+    model = shutil.copytree(colour_model, tmp_path / "canopy")
+    config = json.loads((model / "config.json").read_text())
+    classes = {0: "unlabelled", 1: "rust", 2: "blight"}
+    config |= {"kind": "canopy", "classes": classes, "scale": {"photo_px": 256**2}}
+    (model / "config.json").write_text(json.dumps(config))
+    leafgauge.measure(photos, model, out=tmp_path / "out", workers=1)
+    with opened(tmp_path / "out") as page:
+        dab(page, "leaf", ON_GREEN)
+        dab(page, "background", (20, 20))
+        taught = dab(page, "rust", ON_PALE).json()
+        assert (taught["percent_before"], taught["percent"]) == (pytest.approx(10), about(14))
+        assert page.get("/api/teach/strip").json() == ["b.png", "c.png"]
+        assert page.get("/api/teach/thumbnail?name=b.png").headers["content-type"] == "image/jpeg"
 
 
 def test_a_click_marks_all_spots_like_it_and_the_slider_gives_more_or_less(

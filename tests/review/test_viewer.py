@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
-from review_browser import drag, on_screen, serving, wait_for_photo
+from review_browser import FIREFOX, drag, on_screen, serving, wait_for_photo
 
 import leafgauge
 from leafgauge.results.corrections import Corrections
@@ -95,6 +95,7 @@ def test_undo_after_a_restart_tells_the_truth_about_the_lost_stroke(page, out):
             expect(page.locator("#saved")).to_have_text("Last change not saved")
 
 
+@pytest.mark.skipif(bool(FIREFOX), reason="only Chromium can be sent two fingers")
 def test_on_a_tablet_a_late_pinch_zooms_and_a_slow_stroke_stays_straight(browser, out):
     with (
         serving(out) as (_, address),

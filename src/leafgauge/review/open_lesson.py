@@ -31,9 +31,12 @@ from leafgauge.teaching.strokes import Stroke, marks_of, read_strokes, write_str
 
 Strokes = tuple[Stroke, ...]
 
-_REVIEWED = (
-    "You have reviewed this photo, so its own mask stays as it is. Strokes here still teach the others."
-)
+_KEPT = "You have reviewed this photo, so its own mask stays as it is. Strokes here still teach the others."
+_REVIEW_NOTES = {
+    "accepted": _KEPT,
+    "corrected": _KEPT,
+    "excluded": "This photo is excluded, so its strokes teach nothing.",
+}
 
 
 class OpenLesson:
@@ -62,7 +65,8 @@ class OpenLesson:
         with self._lock:
             version, (masks, classes) = self._version(name), self.masks(name)
             own, digest, is_ready = self._own(name), self._digests[name], self._is_ready()
-            notes = [self._problem, self._naming(), self._run.editor.state(name) and _REVIEWED]
+            state = self._run.editor.state(name)
+            notes = [self._problem, self._naming(), state and _REVIEW_NOTES[state.review]]
             paints = [
                 {"id": index, "name": self._names[index], "colour": css_colour(colour)}
                 for index, colour in enumerate(class_colours(Classes(self._names)))

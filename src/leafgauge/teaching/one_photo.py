@@ -20,6 +20,9 @@ _COMPARED_PX = 4000
 _LEAST_CONTRAST = 0.4  # in `scaled_lab`, between a spot and the usual tissue
 _TISSUE_WEIGHT = 3  # against the clicked pixels
 _SIZE_FACTOR = 10  # within which another spot's area is alike
+_COLOUR_REACH = (
+    0.7  # of the clicked spot's contrast with the tissue, within which another spot's colour is alike
+)
 _LEAST_SPOT_PX = 4
 _MAX_SPOT_SHARE = 0.5  # of the tissue
 _NO_SPOT = "There is no spot there that differs from the leaf around it. Click in the middle of one."
@@ -60,7 +63,8 @@ def with_spots_like(
     clicked = Window(x, y, x + 1, y + 1).grown(1, Window.whole(photo)).of(photo).reshape(-1, 3)
     step = max(1, int(np.sqrt(np.count_nonzero(is_tissue) / _COMPARED_PX)))
     usual = photo[y % step :: step, x % step :: step][is_tissue[y % step :: step, x % step :: step]]
-    if np.linalg.norm(scaled_lab(clicked).mean(0) - np.median(scaled_lab(usual), 0)) < _LEAST_CONTRAST:
+    usual_colour = np.median(scaled_lab(usual), 0)
+    if np.linalg.norm(scaled_lab(clicked).mean(0) - usual_colour) < _LEAST_CONTRAST:
         raise LeafgaugeError(_NO_SPOT)
     spot, tissue = (Pixels.of_colours(colours, is_tissue=True) for colours in (clicked, usual))
     score = fit_colour(spot.weighing(1), tissue.weighing(_TISSUE_WEIGHT))
@@ -69,18 +73,23 @@ def with_spots_like(
     is_alike = cv2.GaussianBlur(score.bytes_over(photo), (3, 3), 0) > int(ZERO + STEPS_A_LOGIT * middle)
     spots = find_regions(is_alike & is_tissue)
     own = next((one for one in spots if _is_near(one, x, y) and one.covers(x, y, one.mask())), None)
-    if own is None or (own_px := cv2.countNonZero(own.mask())) > _MAX_SPOT_SHARE * np.count_nonzero(
-        is_tissue
-    ):
+    own_px = cv2.countNonZero(own.mask()) if own else 0
+    if own is None or own_px > _MAX_SPOT_SHARE * np.count_nonzero(is_tissue):
         raise LeafgaugeError(_NO_SPOT)
+    # The score only tells a spot from the tissue, so it is also high for spots of quite another colour.
+    own_colour = _mean_lab(photo, own)
+    reach = _COLOUR_REACH * np.linalg.norm(own_colour - usual_colour)
     class_map, least_px = masks.class_map.copy(), min(own_px, max(_LEAST_SPOT_PX, own_px / _SIZE_FACTOR))
-    for one in spots:
-        if (
-            one.width * one.height >= least_px
-            and least_px <= cv2.countNonZero(mask := one.mask()) <= own_px * _SIZE_FACTOR
-        ):
+    for one in (one for one in spots if one.width * one.height >= least_px):
+        mask = one.mask()
+        is_sized_alike = least_px <= cv2.countNonZero(mask) <= own_px * _SIZE_FACTOR
+        if is_sized_alike and np.linalg.norm(_mean_lab(photo, one) - own_colour) <= reach:
             one.crop(class_map)[mask.view(bool)] = class_id
     return Masks(class_map, masks.leaf_map)
+
+
+def _mean_lab(photo: np.ndarray, spot: Region) -> np.ndarray:
+    return scaled_lab(np.array([cv2.mean(spot.crop(photo), spot.mask())[:3]], np.uint8))[0]
 
 
 def _is_near(region: Region, x: int, y: int) -> bool:

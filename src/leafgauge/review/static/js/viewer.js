@@ -112,7 +112,7 @@ function turned() {
 
 // A key may come while the one before it is still turning the page.
 let commands = Promise.resolve();
-const inTurn = (command) => (commands = commands.then(() => editor.settled()).then(command));
+const inTurn = (command) => (commands = commands.then(() => editor.settled()).then(command).catch(reportError));
 
 async function decide(action) {
   const [{ name }, stepsBefore] = [editor.photo, steps.length];
@@ -146,8 +146,7 @@ $("accept").onclick = () => decideOnScreen("accept");
 $("exclude").onclick = () => decideOnScreen(editor.photo?.review === "excluded" ? "include" : "exclude");
 $("previous").onclick = () => go(previous);
 $("next").onclick = () => go(next);
-document.addEventListener("visibilitychange", () => document.hidden || editor.reload());
-addEventListener("focus", () => editor.reload());
+for (const type of ["visibilitychange", "focus"]) addEventListener(type, () => document.hidden || $("viewer").hidden || editor.reload());
 addEventListener("hashchange", () => {
   if (location.hash.startsWith("#/photo/")) return;
   if (!leftByVerdict) steps = [];
