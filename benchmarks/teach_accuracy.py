@@ -79,6 +79,7 @@ def diseased_photos(name, count, rng):
             found.append(sample)
         if len(found) == count:
             return found
+    return None
 
 
 def dab_lessons(base, name, dabs, sides=(0, 1), stray_px=0):

@@ -6,21 +6,8 @@ import pytest
 from painted import painted_leaf, read_rows, save_photo
 
 from leafgauge.batch import demo
-from leafgauge.cli import main
 from leafgauge.cli.terminal import say
 from leafgauge.inference.model import load_model
-
-
-@pytest.fixture
-def run(monkeypatch, capsys, tmp_path):
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["leafgauge", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, *capsys.readouterr()
-
-    monkeypatch.chdir(tmp_path)
-    return run
 
 
 def test_exit_status_and_closing_summary(run, tmp_path, colour_model):

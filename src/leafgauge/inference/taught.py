@@ -84,7 +84,7 @@ def with_lesson(
 
 def _scores(pixels: np.ndarray, models: np.ndarray, lesson: Lesson) -> np.ndarray:
     assert lesson.lesion
-    colours = cv2.GaussianBlur(lesson.lesion.bytes_over(pixels), (3, 3), 0)
+    colours = cv2.medianBlur(lesson.lesion.bytes_over(pixels), 3)
     return cv2.addWeighted(colours, 1, models, lesson.model_weight, -ZERO * lesson.model_weight)
 
 

@@ -1,9 +1,12 @@
 """From a photo and its prediction to the rows of the three tables."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import cv2
+import numpy as np
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.prediction import Prediction
@@ -18,9 +21,12 @@ from leafgauge.measuring.regions import Region, find_lesions, lesion_score
 from leafgauge.measuring.rows import LeafRow, LesionRow, Measurement, PhotoRow
 from leafgauge.measuring.scales import parse_scale
 from leafgauge.measuring.shape import centroid, convex_areas_px, first_moments, shape_of
+from leafgauge.measuring.spots import spots_in
 from leafgauge.measuring.summary import Summary, summarise
 from leafgauge.measuring.units import Ruler, TiltedRuler, find_ruler
 from leafgauge.photos.decode import Photo
+
+_Row = TypeVar("_Row", PhotoRow, LeafRow)
 
 
 def measure_photo(
@@ -112,11 +118,11 @@ class _Scene:
             lesion_mm2=self._total_mm2(leaf.lesion_mm2 for leaf in leaves),
             scale_class=self._scale_class(self.row.severity_pct),
         )
-        return Measurement(row, tuple(leaves), tuple(lesions))
+        return Measurement(self._with_counts(row, lesions), tuple(leaves), tuple(lesions))
 
     def canopy(self) -> Measurement:
         class_map, lesion_px = self.prediction.class_map, self.row.lesion_px or 0
-        lesions = self._lesions(list(find_lesions(class_map, self.classes)), None)
+        lesions = self._lesions(self._found(class_map), None)
         plant = plant_px(self.photo.pixels, class_map, lesion_px)
         plant_cover_pct = 100 * lesion_px / plant if plant else None
         row = replace(
@@ -128,14 +134,14 @@ class _Scene:
             lesion_mm2=self._total_mm2(lesion.area_mm2 for lesion in lesions),
             scale_class=self._scale_class(plant_cover_pct),
         )
-        return Measurement(row, (), tuple(lesions))
+        return Measurement(self._with_counts(row, lesions), (), tuple(lesions))
 
     def _leaf(self, number: int, region: Region) -> tuple[LeafRow, list[LesionRow]]:
         class_map, mask = self.prediction.class_map, region.mask()
         own_map = region.crop(class_map) * mask  # a neighbour may reach into the box
         summary = summarise(own_map, self.classes, self.options.severe_at)
         assert summary.leaf_px and summary.severity_pct is not None and summary.grade
-        found = list(find_lesions(own_map, self.classes, (region.x, region.y)))
+        found = self._found(own_map, (region.x, region.y))
         lesions = self._lesions(found, number)
         moments = cv2.moments(mask) if isinstance(self.ruler, TiltedRuler) else first_moments(mask)
         x, y = centroid(region, moments)
@@ -169,7 +175,21 @@ class _Scene:
             scale_class=self._scale_class(summary.severity_pct),
             code=code,
         )
-        return row, lesions
+        return self._with_counts(row, lesions), lesions
+
+    def _found(self, class_map: np.ndarray, origin_xy: tuple[int, int] = (0, 0)) -> list[tuple[int, Region]]:
+        found = list(find_lesions(class_map, self.classes, origin_xy))
+        if not self.classes.are_counted:
+            return found
+        return [(class_id, spot) for class_id, lesion in found for spot in spots_in(lesion)]
+
+    def _with_counts(self, row: _Row, lesions: list[LesionRow]) -> _Row:
+        if not self.classes.are_counted:
+            return row
+        found = Counter(lesion.disease for lesion in lesions)
+        counts = {disease: found[disease] for disease in self.classes.diseases}
+        per_cm2 = {disease: 100 * count / row.leaf_mm2 for disease, count in counts.items() if row.leaf_mm2}
+        return replace(row, class_count=counts, class_per_cm2=per_cm2)
 
     def _chlorosis_px(
         self, summary: Summary, lesions: list[tuple[int, Region]], flags: tuple[str, ...]

@@ -40,6 +40,8 @@ class PhotoRow:
     zoom: float | None = None  # a canopy model's working scale: network pixels to one photo pixel
     doubt: float | None = None  # the model's, from 0 to 1; ranks photos for review
     review: str = ""  # "accepted", "corrected" or "excluded", once somebody has looked
+    class_count: dict[str, int] = field(default_factory=dict)  # these two only from a taught model
+    class_per_cm2: dict[str, float] = field(default_factory=dict)  # of leaf, where there is a scale
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +66,8 @@ class LeafRow:
     scale_class: int | None = None  # of `severity_pct` on the --scale
     code: str | None = None  # the photo's only code, or of several the one that is clearly nearest
     review: str = ""
+    class_count: dict[str, int] = field(default_factory=dict)
+    class_per_cm2: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,6 +23,7 @@ ROW_TYPES: dict[str, type] = {"photos": PhotoRow, "leaves": LeafRow, "lesions": 
 
 _PLANT_COLUMNS = ("plant_pct", "plant_cover_pct")
 _CHLOROSIS_COLUMN = "chlorosis_pct"
+_COUNT_FIELDS = ("class_count", "class_per_cm2")
 _FLAG_SEPARATOR = ";"
 
 
@@ -31,22 +32,25 @@ class EditedTableError(LeafgaugeError):
 
 
 class Table:
-    """One table's columns under one model: its row type's fields, with a percentage for each disease."""
+    """One table's columns under one model: its row type's fields, with a column for each disease in some."""
 
     def __init__(self, name: str, classes: Classes) -> None:
         self._row_type = ROW_TYPES[name]
         types = {field.name: field.type for field in fields(self._row_type)}
         self._classes_at = list(types).index("class_pct") if "class_pct" in types else len(types)
         diseases = classes.diseases if types.pop("class_pct", None) else ()
-        left_out = set(_PLANT_COLUMNS if classes.has_leaf else ())
+        left_out = {*(_PLANT_COLUMNS if classes.has_leaf else ()), *_COUNT_FIELDS}
         if classes.chlorosis:  # that class's column takes its place
             left_out.add(_CHLOROSIS_COLUMN)
         self._types = {column: kind for column, kind in types.items() if column not in left_out}
         self._field_values = attrgetter(*self._types)
         self._flags_at = list(self._types).index("flags") if "flags" in types else None
-        self._class_columns = {disease: _class_column(disease, classes) for disease in diseases}
+        # Each column's field, and its key in that field.
+        self._class_columns = {_class_column(name, classes): ("class_pct", name) for name in diseases}
+        for field in _COUNT_FIELDS[: 1 + classes.has_leaf] if classes.are_counted else ():
+            self._class_columns |= {name + field.removeprefix("class"): (field, name) for name in diseases}
         self.columns = list(self._types)
-        self.columns[self._classes_at : self._classes_at] = self._class_columns.values()
+        self.columns[self._classes_at : self._classes_at] = self._class_columns
         # The tables of 0.3.0 have these too.
         self._lasting_columns = set(self.columns[: self._classes_at] if diseases else self._required)
         # Areas in mm2 can be tiny, and must not round to nothing.
@@ -56,7 +60,9 @@ class Table:
         values = list(self._field_values(row))
         if self._flags_at is not None:
             values[self._flags_at] = _FLAG_SEPARATOR.join(row.flags) or None
-        values[self._classes_at : self._classes_at] = [row.class_pct.get(d) for d in self._class_columns]
+        values[self._classes_at : self._classes_at] = [
+            getattr(row, field).get(name) for field, name in self._class_columns.values()
+        ]
         return values
 
     def lines(self, rows: Iterable[Any]) -> str:
@@ -95,7 +101,9 @@ class Table:
     def _renamed(self, columns: Sequence[str]) -> list[str]:
         """A class such as "eaten" had its plain name in 0.3.0, which had no column of that name."""
         today = {
-            f"{name}_pct": column for name, column in self._class_columns.items() if column not in columns
+            f"{name}_pct": column
+            for column, (_, name) in self._class_columns.items()
+            if column not in columns and column.endswith("_pct")
         }
         return [today.get(column, column) for column in columns]
 
@@ -103,7 +111,10 @@ class Table:
         text = {column: unescape_cell(cell) for column, cell in zip(columns, cells, strict=True) if cell}
         values: dict[str, Any] = self._required | text
         values["flags"] = text["flags"].split(_FLAG_SEPARATOR) if "flags" in text else ()
-        values["class_pct"] = {d: text[c] for d, c in self._class_columns.items() if c in text}
+        values |= {field: {} for field in ("class_pct", *_COUNT_FIELDS)}
+        for column, (field, name) in self._class_columns.items():
+            if column in text:
+                values[field][name] = text[column]
         return self._adapter.validate_python(values)
 
     @cached_property
@@ -119,7 +130,7 @@ class Table:
 
         frame = pd.DataFrame([self._values(row) for row in rows], columns=self.columns)
         return frame.astype(
-            dict.fromkeys(self._class_columns.values(), "float64")
+            {column: "Int64" if column.endswith("_count") else "float64" for column in self._class_columns}
             | {
                 column: dtype
                 for column, kind in self._types.items()

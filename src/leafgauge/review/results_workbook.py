@@ -71,8 +71,9 @@ def _read(stored: StoredRun, name: str) -> pd.DataFrame:
 def _terms(name: str, stored: StoredRun) -> dict[str, Term]:
     table, terms = Table(name, stored.classes), glossary("results", *["lesions"] * (name == "lesions"))
     for disease in stored.classes.diseases:
-        for column in (f"class_{disease}_pct", f"{disease}_pct"):
-            terms.setdefault(column, glossary("disease", disease=in_words(disease))["pct"])
+        for ending, term in glossary("disease", disease=in_words(disease)).items():
+            for column in (f"class_{disease}_{ending}", f"{disease}_{ending}"):
+                terms.setdefault(column, term)
     return {column: terms[column] for column in table.columns if column in terms}
 
 

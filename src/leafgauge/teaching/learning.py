@@ -1,23 +1,26 @@
 """From examples to a lesson."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import combinations
 from typing import Literal
 
+import numpy as np
+
 from leafgauge.core.class_names import class_key, classes_problem
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.inference.lessons import MAX_KINDS, ColourScore, Lesson
+from leafgauge.inference.logit_bytes import sigmoid
 from leafgauge.teaching import lesions
 from leafgauge.teaching.examples import BACKGROUND_NAME, LEAF_NAME, Examples, Pixels, is_lesion_name, joined
-from leafgauge.teaching.regression import confusion, fit_look, logits_of
+from leafgauge.teaching.regression import fit_look, logits_of
 from leafgauge.teaching.tissue import TissueScores, learn_tissue
 
 PHOTO_ID_LENGTH = 12
 _ANY_LESION = "lesion"
-_MAX_CONFUSION = 0.4  # where 0.5 is chance
+_DOUBTFUL_LIKENESS, _MAX_LIKENESS = 0.7, 0.93
 _MASK_WEIGHT = 3  # of each class of a whole mask or swatch, in strokes
 
 
@@ -95,7 +98,7 @@ def _from_strokes(marked: dict[str, Pixels], examples: Sequence[Examples]) -> le
     only_swatches = all(one.form == "swatch" for one in examples if one.marked)
     learn = lesions.from_swatches if only_swatches and lesion and healthy else lesions.from_strokes
     score = learn(lesion, healthy, unmarked)
-    if score and lesion and healthy and confusion(lesion, healthy, score.logits) > _MAX_CONFUSION:
+    if score and lesion and healthy and _likeness(lesion, healthy, score.logits) > _DOUBTFUL_LIKENESS:
         _check_distinct(" or ".join(_lesions_of(marked)), lesion, "healthy leaf", healthy)
     return score
 
@@ -107,11 +110,17 @@ def _check_background(marked: dict[str, Pixels]) -> None:
 
 def _check_distinct(name: str, pixels: Pixels, other_name: str, others: Pixels) -> None:
     score = fit_look(pixels.weighing(1), others.weighing(1))
-    if confusion(pixels, others, partial(logits_of, score=score)) > _MAX_CONFUSION:
+    if _likeness(pixels, others, partial(logits_of, score=score)) > _MAX_LIKENESS:
         raise LeafgaugeError(
             f"The examples contradict each other: those of {name} look just like those of {other_name}. "
             "Take back the ones that have the wrong class, or mark clearer ones."
         )
+
+
+def _likeness(yes: Pixels, no: Pixels, logits: Callable[[Pixels], np.ndarray]) -> float:
+    """1 if both get the same mean probability, and 0 if each surely gets its own class."""
+    of_yes, of_no = (np.average(sigmoid(logits(side)), weights=side.weights) for side in (yes, no))
+    return float(1 - of_yes + of_no)
 
 
 def _kinds(marked: dict[str, Pixels], earlier: Classes) -> tuple[Classes, tuple[ColourScore, ...]]:

@@ -44,7 +44,7 @@ class LesionScore(NamedTuple):
 
 
 def from_swatches(lesion: Pixels, healthy: Pixels, unmarked: Pixels) -> LesionScore:
-    """Swatches are the user's own definition. The model has a say as far as it agrees with them on the photos."""
+    """Swatches are the user's own definition. The model has a say as far as it agrees with them."""
     colour = fit_colour(lesion.weighing(1), healthy.weighing(1))
     by_colour, by_model = logits_of(unmarked, colour) > 0, unmarked.logits > 0
     overlap = unmarked.weights @ (by_colour & by_model) / (unmarked.weights @ (by_colour | by_model) or 1)

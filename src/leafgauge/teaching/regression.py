@@ -13,7 +13,7 @@ _CONTRAST_GAIN = 0.03  # in the share of the examples that is right
 _CENTRES = 24
 _MOST_PX = 4000  # of each side
 _STEPS = 30
-_RIDGE, _BIAS_RIDGE = 0.004, 0.001
+_RIDGE, _BIAS_RIDGE, _CONTRAST_RIDGE = 0.004, 0.001, 0.03
 
 
 def fitted_weights(
@@ -74,7 +74,7 @@ def fit_colour(yes: Pixels, no: Pixels, *, with_contrast: bool = False) -> Colou
     """A score that is above 0 for the colours of `yes`. The weights of `yes` should add up to about 1."""
     centres, (pixels, wanted) = centres_of([yes, no]), sides(yes, no)
     terms = terms_of(pixels, centres, with_contrast=with_contrast)
-    ridge = np.array([_BIAS_RIDGE, *[_RIDGE] * (terms.shape[1] - 1)])
+    ridge = np.array([_BIAS_RIDGE, *[_RIDGE] * (3 + len(centres)), *[_CONTRAST_RIDGE] * 3 * with_contrast])
     return as_score(centres, fitted_weights(terms, wanted, pixels.weights, np.zeros(len(ridge)), ridge))
 
 
