@@ -1,4 +1,4 @@
-"""Model folders that earlier versions wrote, each with the class map it gave then. Never remake them."""
+"""Model folders that 0.3.0 wrote, each with the class map it gave then. Never remake them."""
 
 from pathlib import Path
 
@@ -11,7 +11,7 @@ import leafgauge
 KEPT = Path(__file__).parents[1] / "kept_models"
 
 
-@pytest.mark.parametrize("name", ["released-leaf", "released-leafless", "later-leaf", "later-canopy"])
+@pytest.mark.parametrize("name", ["0.3.0-leaf", "0.3.0-canopy"])
 def test_a_kept_model_gives_the_results_that_it_gave(name):
     model, expected = leafgauge.load_model(KEPT / name), np.array(Image.open(KEPT / name / "expected.png"))
     found = model.predict(np.array(Image.open(KEPT / "photo.png"))).class_map

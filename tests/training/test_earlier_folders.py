@@ -12,7 +12,7 @@ from safetensors.torch import load_file, save_file
 import leafgauge
 from leafgauge import LeafgaugeError
 
-RELEASED = Path(__file__).parents[1] / "kept_models" / "released-leaf"
+RELEASED = Path(__file__).parents[1] / "kept_models" / "0.3.0-leaf"
 QUICK = {"steps": 1, "settings": {"crop": 64, "batch_size": 2}, "say": len}
 
 
@@ -27,7 +27,7 @@ def trained(data, tmp_path_factory):
 
 
 def test_a_released_model_can_be_fine_tuned(trained):
-    assert trained.config.started_from.startswith("'released-leaf'")
+    assert trained.config.started_from.startswith("'0.3.0-leaf'")
 
 
 @pytest.mark.parametrize("role", ["start_from", "teacher"])
