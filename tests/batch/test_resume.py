@@ -64,6 +64,8 @@ def check_carries_on(photos, out, model):
 def test_a_stopped_run_carries_on_and_leaves_no_worker(tmp_path, out, colour_model, stop):
     photos = save_photos(tmp_path / "photos", 12)
     slow = with_hook(tmp_path / "hook", "path.endswith('11.png') and time.sleep(2)")
+    (temporary := tmp_path / "temporary").mkdir()
+    slow["TMPDIR"] = str(temporary)
     run = psutil.Popen(
         command(photos, out, colour_model), env=slow, stderr=subprocess.PIPE, start_new_session=True
     )
@@ -77,6 +79,7 @@ def test_a_stopped_run_carries_on_and_leaves_no_worker(tmp_path, out, colour_mod
     assert complaints.strip() == (
         b"" if stop == "kill" else b"Stopped. The same command carries on from here."
     )
+    assert not list(temporary.glob("leafgauge-*"))
     assert 4 <= check_carries_on(photos, out, colour_model) < 12
 
 

@@ -15,6 +15,9 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
+from loky import ProcessPoolExecutor
+from loky.backend import get_context, resource_tracker
+
 from leafgauge.batch import worker
 from leafgauge.batch.job import Outcome, PhotoJob, Task
 from leafgauge.core.errors import LeafgaugeError
@@ -142,6 +145,7 @@ def _processes(job: PhotoJob, workers: int, threads: int) -> Iterator[Pool]:
         return None
 
     with tempfile.TemporaryDirectory(prefix="leafgauge-", ignore_cleanup_errors=True) as replies:
+        resource_tracker.register(replies, "folder")  # It is then deleted after a kill too.
         try:
             yield Pool(submit, result, lambda: workers)
             if not multiprocessing.parent_process():  # A child's exit would wait for idle workers.
@@ -149,12 +153,10 @@ def _processes(job: PhotoJob, workers: int, threads: int) -> Iterator[Pool]:
         finally:
             if _idle.get(key) is not executor:
                 executor.shutdown(kill_workers=True)
+            resource_tracker.unregister(replies, "folder")
 
 
 def _new_executor(workers: int) -> Any:
-    from loky import ProcessPoolExecutor
-    from loky.backend import get_context
-
     # After a kill, loky's helper process frees the locks. It takes this option, and then does so silently.
     if (silence := "ignore:resource_tracker") not in sys.warnoptions:
         sys.warnoptions.append(silence)
