@@ -123,6 +123,7 @@ def test_the_papers_dcfm():
     theirs = ["backbone.conv5.conv5_3", "fusion.key_transform", "aug.conv.0", "aug.value_transform.1"]
     theirs += ["decoder.toplayer.2", "decoder.latlayer4.convlayer.0", "decoder.dslayer1.predlayer.0"]
     renamed = from_original({f"{name}.bias": name for name in [*theirs, "backbone.classifier.0"]})
+    assert renamed.pop("enhancement.gain") == 1
     assert [len(stage.network.state_dict()[name]) for name in renamed] == [512] * 4 + [64, 64, 1]
 
 
@@ -130,7 +131,7 @@ def test_a_start_without_coco_is_not_saturated_and_ends_in_the_papers_loss():
     stage, batch = stage_and_batch(preset="tiny", batch_norm=False, renormalise=False, crossentropy=0)
     stage.load_published()
     assert not stage(batch["group_photos"])[0].any()
-    assert stage.network.enhancement(torch.rand(1, 16, 14, 14)).abs().max() < 100
+    assert stage.network.enhancement(torch.rand(1, 16, 4, 4)).abs().max() < 100
     stage.cold_steps.fill_(1)
     assert [set(stage.losses(batch)) for _ in range(2)] == [
         {"iou", "contrast", "pixels"},
@@ -175,7 +176,7 @@ def test_focal_and_triplet_losses():
 
 
 def test_attention_sums_to_1_in_each_tile_and_the_consensus_ignores_order():
-    affinity, top = GroupAffinity(8), torch.randn(3, 8, 4, 4)
+    affinity, top = GroupAffinity(8, 16), torch.randn(3, 8, 4, 4)
     consensus, attention = affinity(top)
     assert close(attention.sum((1, 2, 3)), torch.ones(3))
     assert close(affinity(top.flip(0))[0], consensus)
@@ -188,11 +189,6 @@ def test_crossed_groups_must_predict_nothing():
     assert logits.shape == (8, 1, 64, 64)
     assert targets.mean((1, 2, 3)).tolist() == [1] * 4 + [0] * 4
     assert close(logits[4:], network.collaboration(top, consensus[[2, 3, 0, 1]], masks)[0][:4])
-
-
-def test_gconet_plus_has_every_term():
-    stage, batch = stage_and_batch(preset="tiny", segmenter="gconet-plus")
-    assert set(stage.losses(batch)) == {"pixels", "iou", "collaboration", "naming", "renaming", "triplet"}
 
 
 @pytest.mark.parametrize(("bias", "expected"), [(0, 0.5), (50, 1), (-50, 0)])

@@ -82,8 +82,8 @@ def test_balancing_makes_the_classes_equal(clear):
     assert np.bincount(tiles.for_classifier(rng, balance=False)["label"]).tolist() == [clear, 3]
 
 
-def test_groups_keep_to_a_photo_with_its_variants_and_always_to_a_disease():
-    tiles = TileSet([spotted(seed, 1 + seed % 2) for seed in range(4)], RUSTS, 64, augment=True).lesion
+def test_groups_keep_to_a_photo_and_always_to_a_disease():
+    tiles = TileSet([spotted(seed, 1 + seed % 2) for seed in range(4)], RUSTS, 64, augment=False).lesion
     by_photo, across = groups_of(tiles, 12), groups_of(tiles, 12, np.random.default_rng(0))
     assert sorted(tuple(set(group["photo"])) for group in by_photo) == [(0,), (1,), (2,), (3,)]
     assert {tuple(sorted(set(group["photo"]))) for group in across} == {(0, 2), (1, 3)}
@@ -122,7 +122,7 @@ def test_a_paired_batch_has_a_clear_group_of_equal_size_for_each_group():
     tiles = TileSet([spotted(0)], RUSTS, 64, augment=True)
     settings = RdmSettings(groups_per_step=2, drawn_tiles=5)
     batch = GroupBatches(tiles, settings, 0, paired=True)(np.random.default_rng(0))
-    assert batch["group_sizes"] == [5] * 4
+    assert batch["group_sizes"] == [2] * 10
     assert batch["group_labels"].tolist() == [1] * 10 + [0] * 10
     assert batch["group_masks"][:10].any() and not batch["group_masks"][10:].any()
 

@@ -9,7 +9,7 @@ from leafgauge.methods.augment import relit
 from leafgauge.methods.base import Batch, BatchMaker
 from leafgauge.methods.rdm.augmentations import shaken
 from leafgauge.methods.rdm.settings import RdmSettings
-from leafgauge.methods.rdm.tiles import TileSet, groups_of
+from leafgauge.methods.rdm.tiles import TileSet, by_original, groups_of, originals
 
 
 def _lit(photo: np.ndarray, rng: np.random.Generator, settings: RdmSettings) -> np.ndarray:
@@ -29,16 +29,32 @@ class ClassifierBatches:
 
 
 class GroupBatches:
+    """Groups of distinct tiles, as the network meets them in use, each tile in one of its variants."""
+
     def __init__(self, tiles: TileSet, settings: RdmSettings, seed: int, *, paired: bool) -> None:
         self._tiles, self._settings, self._paired = tiles, settings, paired and len(tiles.clear) > 0
         shuffle = np.random.default_rng(seed) if settings.across_photos else None
-        self.groups = groups_of(tiles.lesion, settings.group_size, shuffle)
-        self.steps = settings.segmenter_epochs * len(self.groups) / settings.groups_per_step
+        self.groups = groups_of(originals(tiles.lesion), settings.group_size, shuffle)
+        self._variants = {variants[0].item(): variants for variants in by_original(tiles.lesion)}
+        # Only part of a large group is drawn, so it is drawn more often, and every tile is seen as often.
+        weights = np.array([max(1, len(group) / settings.drawn_tiles) for group in self.groups])
+        self._chances = weights / weights.sum()
+        self._tiles_a_step = settings.groups_per_step * min(settings.drawn_tiles, settings.group_size)
+        groups_an_epoch = len(tiles.lesion) / settings.group_size
+        self.steps = settings.segmenter_epochs * groups_an_epoch / settings.groups_per_step
+
+    def draw(self, rng: np.random.Generator) -> list[np.ndarray]:
+        """One step's diseased groups. Photos with few diseased tiles give small ones, so more are drawn."""
+        settings, groups, count = self._settings, [], 0
+        while count < self._tiles_a_step:
+            room = min(settings.drawn_tiles, settings.groups_per_step * settings.drawn_tiles - count)
+            drawn = rng.permutation(self.groups[rng.choice(len(self.groups), p=self._chances)])[:room]
+            groups.append(np.array([rng.choice(self._variants[tile.item()]) for tile in drawn]))
+            count += len(drawn)
+        return groups
 
     def __call__(self, rng: np.random.Generator) -> Batch:
-        settings = self._settings
-        numbers = rng.integers(len(self.groups), size=settings.groups_per_step)
-        groups = [rng.permutation(self.groups[number])[: settings.drawn_tiles] for number in numbers]
+        settings, groups = self._settings, self.draw(rng)
         if self._paired:
             groups += [rng.choice(self._tiles.clear, len(group)) for group in groups]
         drawn = np.concatenate(groups)

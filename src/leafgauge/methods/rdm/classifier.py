@@ -52,6 +52,10 @@ class NetworkClassifier(nn.Module):
         """Networks without batch normalisation, as ViT and VGG are, only bear a low one."""
         return 5e-4 if any(isinstance(module, nn.BatchNorm2d) for module in self.modules()) else 3e-5
 
+    def features(self, tiles: Tensor) -> Tensor:
+        """(n, S, S, 3) uint8 to the (n, C) vectors that the head sees."""
+        return self.backbone((tiles.permute(0, 3, 1, 2).float() - self.mean) / self.std)
+
     def forward(self, tiles: Tensor) -> Tensor:
         """(n, S, S, 3) uint8 to (n, classes) logits."""
-        return self.head(self.backbone((tiles.permute(0, 3, 1, 2).float() - self.mean) / self.std))
+        return self.head(self.features(tiles))

@@ -19,6 +19,7 @@ class Dcfm(Segmenter):
     def __init__(self, settings: RdmSettings, classes: int) -> None:
         super().__init__(settings, classes)
         top, skips = self.encoder.top_channels, self.encoder.skip_channels
+        self._positions = settings.positions
         self.generation = PrototypeGeneration(top)
         self.enhancement = FeatureEnhancement(top, renormalise=settings.renormalise)
         self.decoder = Decoder(top, skips, settings.width, batch_norm=settings.batch_norm, aligned=False)
@@ -26,7 +27,7 @@ class Dcfm(Segmenter):
         kaiming(self.enhancement)
 
     def calm(self) -> None:
-        self.enhancement.calm()
+        self.enhancement.calm(self._positions)
         self.decoder.calm()
 
     def outputs(
@@ -96,7 +97,7 @@ _ORIGINAL_NAMES = {
 
 def from_original(tensors: Tensors) -> Tensors:
     """A checkpoint of DCFM's authors under our names, without VGG's unused dense layers."""
-    renamed = {}
+    renamed = {"enhancement.gain": torch.tensor(1.0)}
     for name, value in tensors.items():
         for pattern, replacement in _ORIGINAL_NAMES.items():
             name = re.sub(pattern, replacement, name)

@@ -8,6 +8,8 @@ from torch import Tensor, nn
 from leafgauge.methods.rdm.encoder import resized
 
 CONFIDENCE_GAIN = 300
+_BRANCH_GAIN = 0.1
+_FIRST_LOGIT = -3.0  # lesions are a few per cent of the pixels
 
 
 def kaiming(module: nn.Module, *, fan_out: bool = False) -> None:
@@ -85,7 +87,14 @@ class PlusDecoder(nn.Module):
 
 
 class ConfidenceEnhancement(nn.Module):
-    """A probability map, measured against a learned map of thresholds."""
+    """A probability map, measured against a learned map of thresholds.
+
+    The logits are 75 times the difference between the two branches. From ordinary weights they would start at
+    about ±50, and one step of Adam would move them by several units. So the branches start almost level, and
+    a constant gain slows their last layers.
+    """
+
+    gain: Tensor
 
     def __init__(self, channels: int) -> None:
         super().__init__()
@@ -93,10 +102,17 @@ class ConfidenceEnhancement(nn.Module):
             nn.Sequential(*_two(channels, channels, channels, True), nn.ReLU(), nn.Conv2d(channels, 1, 1))
             for _ in range(2)
         )
+        self.register_buffer("gain", torch.tensor(_BRANCH_GAIN))
+        slope = CONFIDENCE_GAIN * _BRANCH_GAIN / 4  # a sigmoid's is a quarter
+        with torch.no_grad():
+            for branch, logit in ((self.probability, _FIRST_LOGIT), (self.threshold, 0)):
+                weight, bias = branch[-1].parameters()
+                weight.div_(slope)
+                bias.fill_(logit / slope)
 
     def forward(self, features: Tensor) -> Tensor:
         """Logits, whose sigmoid can't overflow as the original's exponential does."""
         probability, threshold = (
-            branch(features).float().sigmoid() for branch in (self.probability, self.threshold)
+            (self.gain * branch(features).float()).sigmoid() for branch in (self.probability, self.threshold)
         )
         return CONFIDENCE_GAIN * (probability - threshold)

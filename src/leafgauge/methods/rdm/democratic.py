@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-_CALMING_BIAS = 100.0
+_FIRST_QUERY_SCALE = 0.3  # with VGG-16, scores then start at about 0.2, where the softmax is soft
 
 
 def group_affinity(queries: Tensor, keys: Tensor) -> Tensor:
@@ -66,6 +66,8 @@ class FeatureEnhancement(nn.Module):
     their proportions and makes them sum to 1.
     """
 
+    gain: Tensor
+
     def __init__(self, channels: int, *, renormalise: bool) -> None:
         super().__init__()
         self._renormalise = renormalise
@@ -74,20 +76,28 @@ class FeatureEnhancement(nn.Module):
             nn.Sequential(nn.Conv2d(channels, channels, 1), nn.Conv2d(channels, channels, 1))
             for _ in range(3)
         )
+        # A constant factor on the values. It is kept out of their weights, where Adam's steps would swamp it.
+        self.register_buffer("gain", torch.tensor(1.0))
 
     @torch.no_grad()
-    def calm(self) -> None:
-        """Start as plain attention: one channel lowers all scores alike, so that no link is boosted yet."""
-        for part, offset in ((self.query, _CALMING_BIAS), (self.key, -_CALMING_BIAS)):
-            last: Any = part[1]
-            last.weight.mul_(0.01)[0] = 0
-            last.bias[0] = offset
+    def calm(self, positions: int) -> None:
+        """Start with the boost at work, and with rows of `positions` links that sum to about 1."""
+        last: Any = self.query[1]
+        last.weight.mul_(_FIRST_QUERY_SCALE)
+        # Only positive scores are boosted. With keys equal to queries, similar positions have them.
+        self.key.load_state_dict(self.query.state_dict())
+        if not self._renormalise:
+            self.gain.fill_(1 / rank_multipliers(torch.ones(positions)).mean())
+
+    def attention(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """The plain weights and the boosted ones, each (n, hw, hw)."""
+        query, key = (part(features).flatten(2) for part in (self.query, self.key))
+        scores = query.transpose(1, 2) @ key / self.entry.out_channels**0.5
+        plain = scores.softmax(-1)
+        boosted = plain * rank_multipliers(scores.detach())
+        return plain, boosted / boosted.sum(-1, keepdim=True) if self._renormalise else boosted
 
     def forward(self, fused: Tensor) -> Tensor:
         features = self.entry(fused).relu()
-        query, key, value = (part(features).flatten(2) for part in (self.query, self.key, self.value))
-        scores = query.transpose(1, 2) @ key / self.entry.out_channels**0.5  # (n, hw, hw)
-        weights = scores.softmax(-1) * rank_multipliers(scores.detach())
-        if self._renormalise:
-            weights = weights / weights.sum(-1, keepdim=True)
-        return features + (value @ weights.transpose(1, 2)).reshape(features.shape)
+        attended = self.value(features).flatten(2) @ self.attention(features)[1].transpose(1, 2)
+        return features + self.gain * attended.reshape(features.shape)

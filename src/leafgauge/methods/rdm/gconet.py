@@ -18,15 +18,20 @@ from leafgauge.methods.rdm.settings import RdmSettings
 
 
 class GroupAffinity(nn.Module):
-    def __init__(self, channels: int) -> None:
+    gain: Tensor
+
+    def __init__(self, channels: int, positions: int) -> None:
         super().__init__()
         self.query, self.key, self.output = (nn.Conv2d(channels, channels, 1) for _ in range(3))
         kaiming(self, fan_out=True)
+        # The attention sums to 1 and is then averaged over the positions. Without this constant factor, the
+        # output's bias outgrows the rest within a few steps, and every group has the same consensus.
+        self.register_buffer("gain", torch.tensor(float(positions)))
 
     def forward(self, top: Tensor) -> tuple[Tensor, Tensor]:
         """One group's consensus (1, C, 1, 1), and its attention (n, 1, h, w)."""
         attention = group_affinity(self.query(top), self.key(top)).float().softmax(1).view_as(top[:, :1])
-        return self.output(top * attention).mean((0, 2, 3), keepdim=True), attention
+        return self.output(self.gain * top * attention).mean((0, 2, 3), keepdim=True), attention
 
 
 class _Collaborating(Segmenter):
@@ -34,8 +39,8 @@ class _Collaborating(Segmenter):
 
     def __init__(self, settings: RdmSettings, classes: int) -> None:
         super().__init__(settings, classes)
-        top = self.encoder.top_channels
-        self.affinity = GroupAffinity(top)
+        top, self._auxiliary = self.encoder.top_channels, settings.auxiliary
+        self.affinity = GroupAffinity(top, settings.positions)
         self.collaborator = nn.Sequential(
             nn.Conv2d(top, top // 4, 3, padding=1), nn.ReLU(), nn.Conv2d(top // 4, 1, 1)
         )
@@ -61,8 +66,8 @@ class _Collaborating(Segmenter):
         logits, targets = self.collaboration(top, consensus, groups.masks)
         crossentropy = functional.binary_cross_entropy_with_logits(logits, targets, reduction="none")
         return {
-            "collaboration": 250 * focal_loss(crossentropy),
-            "naming": 3 * self._naming_loss(top, groups.labels),
+            "collaboration": self._auxiliary * 250 * focal_loss(crossentropy),
+            "naming": self._auxiliary * 3 * self._naming_loss(top, groups.labels),
         }
 
 
@@ -118,11 +123,18 @@ class GcoNetPlus(_Collaborating):
         gated = normalised(groups.tiles) * resized(self.gate(decoded).float().sigmoid(), size, True)
         vectors = top.float().mean((2, 3)).split(groups.sizes)
         pairs = zip(vectors[: len(vectors) // 2], vectors[len(vectors) // 2 :], strict=True)
+        triplets = torch.stack([symmetric_triplet_loss(*pair) for pair in pairs])
         return (
             terms
             | self._pair_terms(top, consensus, groups)
             | {
-                "renaming": 10 * self._naming_loss(self.encoder.features(gated)[0], groups.labels),
-                "triplet": 12 * torch.stack([symmetric_triplet_loss(*pair) for pair in pairs]).mean(),
+                "renaming": self._auxiliary * 10 * self._naming_loss(self._top_of(gated), groups.labels),
+                "triplet": self._auxiliary * 12 * triplets.mean(),
             }
         )
+
+    def _top_of(self, gated: Tensor) -> Tensor:
+        """Gated tiles are fainter than real ones, so they must not enter the running statistics."""
+        top = self.encoder.eval().features(gated)[0]
+        self.encoder.train(self.training)
+        return top

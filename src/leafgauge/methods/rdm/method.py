@@ -15,7 +15,7 @@ from leafgauge.methods.checkpoints import load_exactly, with_rows_by_name
 from leafgauge.methods.rdm.batches import JointBatches
 from leafgauge.methods.rdm.settings import RdmSettings
 from leafgauge.methods.rdm.stages import ClassifierStage, SegmenterStage, plan_for
-from leafgauge.methods.rdm.tiles import TileSet, is_mixed
+from leafgauge.methods.rdm.tiles import TileSet, is_mixed, originals
 
 
 class Rdm(Method):
@@ -53,6 +53,8 @@ class Rdm(Method):
             tensors = with_rows_by_name(tensors, self, layer, old, new)
         if self.classifier.is_boosted:  # its trees are grown anew
             tensors = tensors | self.classifier.state_dict(prefix="classifier.")
+        # Models of 0.3.0 have no gains, which is the same as gains of 1.
+        tensors = {name: torch.tensor(1.0) for name in self.state_dict() if name.endswith(".gain")} | tensors
         self.segmenter.has_trained_encoder = True
         return load_exactly(self, tensors, "the trained model")
 
@@ -65,7 +67,7 @@ class Rdm(Method):
 
     def data_notes(self, samples: Sequence[Sample]) -> list[str]:
         tiles = self._tiles(samples)
-        lesion, clear = ((part["variant"] == 0).sum() for part in (tiles.lesion, tiles.clear))
+        lesion, clear = (len(originals(part)) for part in (tiles.lesion, tiles.clear))
         notes = [
             f"Tiles: {lesion:,} diseased and {clear:,} clear; {len(tiles.lesion):,} diseased in training."
         ]

@@ -21,6 +21,7 @@ _PAPER = {
     "batch_norm": False,
     "renormalise": False,
     "crossentropy": 0,
+    "auxiliary": 1,
     "groups_per_step": 1,
     "drawn_tiles": 16,
     "segmenter_rate": 1e-4,
@@ -76,6 +77,9 @@ class RdmSettings(Settings):
     batch_norm: bool = True
     renormalise: bool = True
     crossentropy: float = Field(default=4.0, ge=0)
+    # A factor on the losses of GCoNet and GCoNet+ that tell groups apart. At 1, their gradients drown those
+    # of the masks in a network that hasn't been trained on COCO.
+    auxiliary: float = Field(default=0.02, ge=0)
     group_size: int = Field(default=12, ge=1, le=32)
     across_photos: bool = False
     groups_per_step: int = Field(default=4, ge=1)
@@ -84,6 +88,11 @@ class RdmSettings(Settings):
     encoder_rate: float = Field(default=5e-4, ge=0)
     frozen: bool = False  # all of a pre-trained encoder but its last convolution
     segmenter_epochs: float = Field(default=12, gt=0)
+
+    @property
+    def positions(self) -> int:
+        """Of a tile's top features."""
+        return (self.tile // 16) ** 2
 
     @classmethod
     def resolve(cls, given: dict[str, Any]) -> Self:

@@ -1,6 +1,8 @@
 """A labelled set as tiles. Only their places are kept; pixels are cut when a batch needs them."""
 
+import copy
 from collections.abc import Iterable, Sequence
+from typing import Self
 
 import cv2
 import numpy as np
@@ -89,12 +91,32 @@ class TileSet:
         ).shape
         return slice(height), slice(width)
 
+    def sample(self, count: int, rng: np.random.Generator) -> Self:
+        """Up to `count` of the tiles, half of them diseased, each with its variants."""
+
+        def some(tiles: np.ndarray) -> np.ndarray:
+            owners = np.cumsum(tiles["variant"] == 0) - 1
+            return tiles[np.isin(owners, rng.permutation(len(originals(tiles)))[: count // 2])]
+
+        fewer = copy.copy(self)
+        fewer.lesion, fewer.clear = some(self.lesion), some(self.clear)
+        return fewer
+
     def for_classifier(self, rng: np.random.Generator, *, balance: bool) -> np.ndarray:
         """Balancing drops clear tiles at random, or repeats them where they are the fewer."""
         clear = self.clear
         if balance and len(clear):
             clear = np.resize(rng.permutation(clear), len(self.lesion))
         return np.concatenate([self.lesion, clear])
+
+
+def originals(tiles: np.ndarray) -> np.ndarray:
+    return tiles[tiles["variant"] == 0]
+
+
+def by_original(tiles: np.ndarray) -> list[np.ndarray]:
+    """A `TileSet`'s diseased or clear tiles, split into each original followed by its variants."""
+    return np.split(tiles, np.flatnonzero(tiles["variant"] == 0))[1:]
 
 
 def groups_of(tiles: np.ndarray, size: int, shuffle: np.random.Generator | None = None) -> list[np.ndarray]:
