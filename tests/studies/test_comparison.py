@@ -11,7 +11,7 @@ from leafgauge.labels.dataset import read_dataset
 from leafgauge.methods.rdm.stages import ClassifierStage
 from leafgauge.studies import comparison
 from leafgauge.studies.comparison import Comparison, chosen_rows
-from leafgauge.studies.stage_runs import _trained
+from leafgauge.studies.stage_runs import prepared
 from leafgauge.training.run import started
 from leafgauge.training.sources import method_settings
 
@@ -78,7 +78,7 @@ def test_a_stage_names_diseases_only_if_rdm_would(tmp_path, named, labels):
     dataset = read_dataset(write_spotted_set(tmp_path / "data", train=2))
     settings = method_settings("rdm", {"preset": "tiny", "name_diseases": named})
     with started(tmp_path, (None, 1), 0, "cpu", print) as run:
-        assert _trained(ClassifierStage, dataset, settings, run)[2].lesion["label"].tolist() == labels
+        assert prepared(ClassifierStage, dataset, settings, run)[3].lesion["label"].tolist() == labels
 
 
 def test_a_study_reads_renamed_classes_and_keeps_to_them(tmp_path):

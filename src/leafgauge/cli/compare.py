@@ -25,6 +25,10 @@ def compare(
     collect: Annotated[
         bool, typer.Option("--collect", help="Train nothing; tabulate the rows that are done.")
     ] = False,
+    frozen_tiles: Annotated[
+        int | None,
+        typer.Option(min=2, help="Freeze the classifiers, and train only their heads, on this many tiles."),
+    ] = None,
     jobs: Annotated[int, typer.Option(min=1, max=32, help="Rows to train at once, on a large GPU.")] = 1,
     classes: ClassOption = None,
     seed: options.Seed = 0,
@@ -35,7 +39,7 @@ def compare(
     from leafgauge.studies.comparison import Comparison, chosen_rows
 
     settings = options.settings(assignments, preset=preset)
-    study = Comparison(data, out, minutes, steps, seed, settings, new_class_names(classes))
+    study = Comparison(data, out, minutes, steps, seed, settings, new_class_names(classes), frozen_tiles)
     for line in study.run([] if collect else chosen_rows(rows or []), jobs, say).splitlines():
         say(line)
     say(f"The tables and the segmenters' models are in {out}.")

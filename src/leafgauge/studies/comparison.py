@@ -11,14 +11,14 @@ from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import write_json
 from leafgauge.core.folders import sole_writer
 from leafgauge.inference.config import CONFIG_FILE
-from leafgauge.labels.dataset import read_dataset
+from leafgauge.labels.dataset import Dataset, read_dataset
 from leafgauge.methods.published import can_download
 from leafgauge.methods.rdm.settings import RdmSettings
 from leafgauge.methods.swift.settings import SwiftSettings
 from leafgauge.studies.comparison_report import FIGURES_FILE, REPORT_FILES, figures_of, write_report
 from leafgauge.studies.comparison_rows import ROWS, Row
 from leafgauge.studies.running import SCORES, WAIT_S, claim_study, run_each
-from leafgauge.studies.stage_runs import classifier_figures, grouping_figures
+from leafgauge.studies.stage_runs import classifier_figures, frozen_classifier_figures, grouping_figures
 from leafgauge.training.budget import Budget
 from leafgauge.training.hardware import Hardware
 from leafgauge.training.run import Run
@@ -26,6 +26,7 @@ from leafgauge.training.sources import method_settings, resolve_settings
 from leafgauge.training.workspace import check_apart, dataset_digest
 
 _REQUEST_FILE = "comparison.json"
+_FEATURES = "features"
 
 
 def chosen_rows(names: Sequence[str]) -> list[Row]:
@@ -45,6 +46,7 @@ class Comparison:
     seed: int
     settings: dict[str, Any]
     classes: dict[str, str] | None = None
+    frozen_tiles: int | None = None  # the classifiers are frozen, and their heads learn from this many tiles
 
     def run(self, rows: Sequence[Row], jobs: int, say: Callable[[str], None]) -> str:
         """Train the `rows` that are not done, and tabulate all that are. `say` must pickle."""
@@ -65,7 +67,10 @@ class Comparison:
         check_apart(self.out, dataset)
         request = asdict(self) | {"data": dataset_digest(dataset), "out": None}
         del request["classes"]  # the digest has them
-        claim_study(self.out / _REQUEST_FILE, "compare", request, REPORT_FILES, [row.name for row in ROWS])
+        if self.frozen_tiles is None:  # as in a study that 0.3.0 began
+            del request["frozen_tiles"]
+        folders = [_FEATURES, *(row.name for row in ROWS)]
+        claim_study(self.out / _REQUEST_FILE, "compare", request, REPORT_FILES, folders)
 
     def _row(self, row: Row, say: Callable[[str], None]) -> None:
         folder, settings = self.out / row.name, row.settings(self.settings)
@@ -77,17 +82,18 @@ class Comparison:
             write_json(folder / FIGURES_FILE, self._whole_model(row, settings, tell))
             return
         run = Run(Budget(self.minutes, self.steps), self.seed, folder, Hardware.best(), tell)
-        study = classifier_figures if row.table == "classifiers" else grouping_figures
         with sole_writer(folder):
-            write_json(
-                folder / FIGURES_FILE,
-                study(
-                    read_dataset(self.data, classes=self.classes),
-                    resolve_settings(RdmSettings, settings),
-                    run,
-                ),
-            )
+            dataset = read_dataset(self.data, classes=self.classes)
+            figures = self._one_stage(row, dataset, resolve_settings(RdmSettings, settings), run)
+            write_json(folder / FIGURES_FILE, figures)
             run.checkpoint.unlink(missing_ok=True)
+
+    def _one_stage(self, row: Row, dataset: Dataset, settings: RdmSettings, run: Run) -> dict[str, Any]:
+        if row.table == "groups":
+            return grouping_figures(dataset, settings, run)
+        if self.frozen_tiles is None:
+            return classifier_figures(dataset, settings, run)
+        return frozen_classifier_figures(dataset, settings, run, self.frozen_tiles, self.out / _FEATURES)
 
     def _whole_model(self, row: Row, settings: dict[str, Any], say: Callable[[str], None]) -> dict[str, Any]:
         folder = self.out / row.name

@@ -31,6 +31,7 @@ _COLUMNS: dict[Table, dict[str, list[str]]] = {
             f"F1 / IoU in groups of {n}": [f"f1_in_groups_of_{n}", f"iou_in_groups_of_{n}"]
             for n in GROUP_SIZES
         },
+        "attention moved / size": ["attention_moved", "attention_size"],
         **_TRAINING,
     },
 }

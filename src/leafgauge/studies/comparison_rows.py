@@ -35,6 +35,7 @@ class Row:
 _CLASSIFIERS = (
     ("CatBoost", "catboost", CATBOOST),
     ("EfficientNet-B6", "efficientnet-b6", "tf_efficientnet_b6.aa_in1k"),
+    ("EfficientNet-B0", "efficientnet-b0", "efficientnet_b0.ra_in1k"),
     ("Xception", "xception", "legacy_xception.tf_in1k"),
     ("ResNet-50", "resnet50", "resnet50.a1_in1k"),
     ("VGG16", "vgg16", "vgg16.tv_in1k"),

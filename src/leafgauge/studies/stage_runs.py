@@ -1,61 +1,125 @@
 """One stage of RDM, trained and scored by itself. Nothing is exported, and the last weights are scored."""
 
 from collections.abc import Sequence
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
+import torch
 
 from leafgauge.inference.grouped import verdicts
+from leafgauge.inference.tile_grid import in_groups
 from leafgauge.labels.dataset import Dataset
 from leafgauge.labels.labelled_photo import LabelledPhoto
+from leafgauge.methods.rdm.boosted import BoostedClassifier
 from leafgauge.methods.rdm.method import Rdm
 from leafgauge.methods.rdm.settings import RdmSettings
-from leafgauge.methods.rdm.stages import ClassifierStage, SegmenterStage, Stage
+from leafgauge.methods.rdm.stages import ClassifierStage, SegmenterStage
 from leafgauge.methods.rdm.tiles import TileSet, groups_of
 from leafgauge.scoring.overlap import pooled_and_mean
 from leafgauge.scoring.tiles import classifier_scores, tile_confusion
 from leafgauge.studies.comparison_rows import GROUP_SIZES
+from leafgauge.studies.frozen_features import FeatureCache, fit_head
 from leafgauge.training.data import model_classes, split_for_training, stored_samples
 from leafgauge.training.framing import choose_canopy_framing
 from leafgauge.training.loop import fit
 from leafgauge.training.run import Run
 from leafgauge.training.validation import LiveRunner
 
+S = TypeVar("S", ClassifierStage, SegmenterStage)
+
 _SCORED_AT_ONCE = 16
 _PROGRESS_LINES = 4
 
 
 def classifier_figures(dataset: Dataset, settings: RdmSettings, run: Run) -> dict[str, Any]:
-    stage, facts, tiles = _trained(ClassifierStage, dataset, settings, run)
-    every, classify = np.concatenate([tiles.lesion, tiles.clear]), LiveRunner(stage, "tile_classes")
-    called = [
-        verdicts(classify(np.stack([tiles.pixels(tile) for tile in some]), 0.0)["classes"])
-        for some in np.split(every, range(_SCORED_AT_ONCE, len(every), _SCORED_AT_ONCE))
-    ]
-    return facts | classifier_scores([tile_confusion(every["label"] > 0, np.concatenate(called) > 0)])
+    stage, start, training, scored = prepared(ClassifierStage, dataset, settings, run)
+    steps = stage.grow_trees(training) if stage.is_boosted else _fit(stage, training, run)
+    return _facts(steps, start, run) | verdict_scores(stage, scored)
+
+
+def frozen_classifier_figures(
+    dataset: Dataset, settings: RdmSettings, run: Run, count: int, cache: Path
+) -> dict[str, Any]:
+    """Only the head is trained, on `count` tiles that are the same for every classifier."""
+    stage, start, training, scored = prepared(ClassifierStage, dataset, settings, run)
+    training = training.sample(count, np.random.default_rng(run.seed))
+    if isinstance(stage.network, BoostedClassifier):
+        steps, probabilities = stage.grow_trees(training), _probabilities(stage, scored)
+    else:
+        features, pool = FeatureCache(stage.network, start, cache, run.hardware), stage.batches(training).pool
+        head, steps = fit_head(features.of(training, pool), pool["label"], stage.network.head.out_features)
+        probabilities = head(features.of(scored, _every(scored)))
+    return _facts(steps, start, run) | _tile_scores(scored, probabilities)
+
+
+def verdict_scores(stage: ClassifierStage, tiles: TileSet) -> dict[str, Any]:
+    """The classifier's confusion matrix on all of `tiles`, and the scores that follow from it."""
+    return _tile_scores(tiles, _probabilities(stage, tiles))
+
+
+def _every(tiles: TileSet) -> np.ndarray:
+    return np.concatenate([tiles.lesion, tiles.clear])
+
+
+def _probabilities(stage: ClassifierStage, tiles: TileSet) -> np.ndarray:
+    classify = LiveRunner(stage, "tile_classes")
+    batches = in_groups(_every(tiles), _SCORED_AT_ONCE)
+    return np.concatenate(
+        [classify(np.stack([tiles.pixels(tile) for tile in some]), 0.0)["classes"] for some in batches]
+    )
+
+
+def _tile_scores(tiles: TileSet, probabilities: np.ndarray) -> dict[str, Any]:
+    return classifier_scores([tile_confusion(_every(tiles)["label"] > 0, verdicts(probabilities) > 0)])
 
 
 def grouping_figures(dataset: Dataset, settings: RdmSettings, run: Run) -> dict[str, Any]:
     """On the tiles that are labelled diseased, grouped across photos, so that no classifier has a part."""
-    stage, figures, tiles = _trained(SegmenterStage, dataset, settings, run)
-    segment = LiveRunner(stage, "tile_masks")
+    stage, start, training, scored = prepared(SegmenterStage, dataset, settings, run)
+    figures = _facts(_fit(stage, training, run), start, run)
     for size in GROUP_SIZES:
-        counts = []
-        for group in groups_of(tiles.lesion, size, np.random.default_rng(run.seed)):
-            views = [tiles.load(tile) for tile in group]
-            masks = segment(np.stack([view.photo for view in views]), 0.0)["masks"]
-            for tile, view, logits in zip(group, views, masks, strict=True):
-                truth, found = view.class_map[tiles.covered(tile)] > 0, logits[tiles.covered(tile)] > 0
-                counts.append((int((truth & found).sum()), int(truth.sum()), int(found.sum())))
-        pooled = pooled_and_mean(counts)["pooled"]
+        pooled = outline_scores(
+            stage, scored, groups_of(scored.lesion, size, np.random.default_rng(run.seed))
+        )
         figures |= {f"{key}_in_groups_of_{size}": pooled[key] for key in ("f1", "iou")}
-    return figures
+    return figures | boost_activity(stage, scored)
 
 
-def _trained(
-    stage_type: type[ClassifierStage | SegmenterStage], dataset: Dataset, settings: RdmSettings, run: Run
-) -> tuple[Stage, dict[str, Any], TileSet]:
-    """The stage, the facts of its training, and the tiles to score it on."""
+def boost_activity(stage: SegmenterStage, tiles: TileSet) -> dict[str, float]:
+    """Whether DCFM's rank boost is at work, on one group of diseased tiles from any photos.
+
+    `attention_moved` is the share of a row's weight that the boost moves to other links, and `attention_size`
+    is the norm of the attention's term over that of the features to which it is added.
+    """
+    network: Any = stage.network
+    group = groups_of(tiles.lesion, max(GROUP_SIZES), np.random.default_rng(0))[0]
+    photos = torch.from_numpy(np.stack([tiles.pixels(tile) for tile in group])).to(stage.cold_steps.device)
+    with torch.no_grad():
+        fused = network.generation(network.encoder(photos)[0]).fused
+        features = network.enhancement.entry(fused).relu()
+        plain, boosted = network.enhancement.attention(features)
+        moved = (boosted / boosted.sum(-1, keepdim=True) - plain).abs().sum(-1) / 2
+        size = (network.enhancement(fused) - features).norm() / features.norm().clamp(min=1e-12)
+    return {"attention_moved": moved.mean().item(), "attention_size": size.item()}
+
+
+def outline_scores(stage: SegmenterStage, tiles: TileSet, groups: Sequence[np.ndarray]) -> dict[str, Any]:
+    """The segmenter's overlap with the labels, pooled over the `groups` of diseased tiles."""
+    segment, counts = LiveRunner(stage, "tile_masks"), []
+    for group in groups:
+        views = [tiles.load(tile) for tile in group]
+        masks = segment(np.stack([view.photo for view in views]), 0.0)["masks"]
+        for tile, view, logits in zip(group, views, masks, strict=True):
+            truth, found = view.class_map[tiles.covered(tile)] > 0, logits[tiles.covered(tile)] > 0
+            counts.append((int((truth & found).sum()), int(truth.sum()), int(found.sum())))
+    return pooled_and_mean(counts)["pooled"]
+
+
+def prepared(
+    stage_type: type[S], dataset: Dataset, settings: RdmSettings, run: Run
+) -> tuple[S, str, TileSet, TileSet]:
+    """The stage before its first step, what it starts from, and the tiles to train and to score it on."""
     training_photos = split_for_training(dataset, run.seed)[0]
     classes = model_classes(training_photos, Rdm, settings, "canopy")
     stage = stage_type.seeded(classes, settings, run.seed)
@@ -66,15 +130,18 @@ def _trained(
         )
         return TileSet(samples, classes, settings.tile, augment=augment)
 
-    tiles = tiles_of(training_photos, settings.augment)
-    tiles.check_learnable()
+    training = tiles_of(training_photos, settings.augment)
+    training.check_learnable()
     start = stage.load_published()
     run.say(f"Starting from {start}, on {run.hardware}.")
     run.hardware.adopt(stage)
-    if isinstance(stage, ClassifierStage) and stage.is_boosted:
-        steps = stage.grow_trees(tiles)
-    else:
-        batches = stage.batches(tiles)
-        steps = fit(stage, batches, batches.steps, run, checks=_PROGRESS_LINES).step
-    facts = {"training_steps": steps, "training_minutes": run.budget.seconds / 60, "started_from": start}
-    return stage, facts, tiles_of(dataset.scored, False)
+    return stage, start, training, tiles_of(dataset.scored, False)
+
+
+def _fit(stage: ClassifierStage | SegmenterStage, tiles: TileSet, run: Run) -> int:
+    batches = stage.batches(tiles)
+    return fit(stage, batches, batches.steps, run, checks=_PROGRESS_LINES).step
+
+
+def _facts(steps: int, start: str, run: Run) -> dict[str, Any]:
+    return {"training_steps": steps, "training_minutes": run.budget.seconds / 60, "started_from": start}

@@ -14,7 +14,7 @@ def markdown_table(
             lines.append([label, "not run", *[""] * (len(columns) - 1)])
         else:
             lines.append(
-                [label, *(" / ".join(_text(figures[key]) for key in keys) for keys in columns.values())]
+                [label, *(" / ".join(_text(figures.get(key)) for key in keys) for keys in columns.values())]
             )
     return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
 
