@@ -37,10 +37,6 @@ class Region:
         right, bottom = min(shape_hw[1], self.x + self.width + 1), min(shape_hw[0], self.y + self.height + 1)
         return replace(self, x=x, y=y, width=right - x, height=bottom - y)
 
-    def moved(self, x: int, y: int) -> "Region":
-        outlines = [outline + np.array([x, y], np.int32) for outline in self.outlines]
-        return replace(self, x=self.x + x, y=self.y + y, outlines=outlines)
-
     def crop(self, image: np.ndarray) -> np.ndarray:
         return image[self.y : self.y + self.height, self.x : self.x + self.width]
 
@@ -74,7 +70,7 @@ def find_regions(marked: np.ndarray, origin_xy: tuple[int, int] = (0, 0)) -> lis
 
 def find_leaves(class_map: np.ndarray, leaf_map: np.ndarray | None = None) -> list[Region]:
     """Each leaf with its lesions, in reading order: row by row, and from left to right."""
-    leaves = find_regions(class_map) if leaf_map is None else list(numbered_regions(leaf_map))
+    leaves = find_regions(class_map) if leaf_map is None else list(_numbered_regions(leaf_map))
     # Two leaves with one box are ordered by where they start, whatever their numbers were.
     leaves.sort(key=lambda leaf: leaf.outlines[0][0, 0].tolist())
     boxes = [
@@ -83,7 +79,7 @@ def find_leaves(class_map: np.ndarray, leaf_map: np.ndarray | None = None) -> li
     return [leaves[index] for index in reading_order(boxes)]
 
 
-def numbered_regions(leaf_map: np.ndarray) -> Iterator[Region]:
+def _numbered_regions(leaf_map: np.ndarray) -> Iterator[Region]:
     for number, (left, top, right, bottom) in boxes_by_number(leaf_map).items():
         pieces = find_regions(leaf_map[top:bottom, left:right] == number, (left, top))
         outer = [piece.outlines[0] for piece in pieces]

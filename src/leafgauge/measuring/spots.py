@@ -4,43 +4,47 @@ import cv2
 import numpy as np
 
 from leafgauge.core.number_maps import nearest_numbers
-from leafgauge.measuring.regions import Region, numbered_regions
+from leafgauge.measuring.regions import Region, find_regions
 
-_LEAST_SIDE_PX, _MOST_BOX_PX = 8, 1_000_000
-_SINGLE_SOLIDITY, _SPOT_SOLIDITY = 0.95, 0.88  # area over that of the convex hull
-_LEVELS = (0.35, 0.5, 0.65, 0.8)  # of the greatest depth, at which a waist is looked for
+_BOX_PX = range(40, 1_000_000)  # a smaller box can't hold two spots, and a larger one holds a blotch
+_SINGLE_SOLIDITY, _SPOT_SOLIDITY = 0.94, 0.88  # area over that of the convex hull
+_LEVELS = np.array([0.45, 0.62, 0.8], np.float32)[:, None, None]  # of the greatest depth
 _WAIST = 0.85  # of a spot's own radius, at most
 _LEAST_RADIUS_PX = 2
 
 
 def spots_in(lesion: Region) -> list[Region]:
     """A clump of round spots is cut at its waists. A single spot or a ragged blotch stays whole."""
-    is_sized = (
-        max(lesion.width, lesion.height) >= _LEAST_SIDE_PX and lesion.width * lesion.height <= _MOST_BOX_PX
-    )
-    if not is_sized or _solidity([lesion]) >= _SINGLE_SOLIDITY:
+    if lesion.width * lesion.height not in _BOX_PX or _solidity([lesion]) >= _SINGLE_SOLIDITY:
         return [lesion]
-    mask = lesion.mask()
-    depth = cv2.distanceTransform(np.pad(mask, 1), cv2.DIST_L2, 5)[1:-1, 1:-1]
-    count, cores = max((_cores(depth, share * depth.max()) for share in _LEVELS), key=lambda found: found[0])
-    if count < 2:
+    mask = cv2.copyMakeBorder(lesion.mask(), 1, 1, 1, 1, cv2.BORDER_CONSTANT)
+    if (cores := _cores(cv2.distanceTransform(mask, cv2.DIST_L2, 5))) is None:
         return [lesion]
-    spots = list(numbered_regions(nearest_numbers(cores) * mask))
-    if _solidity(spots) < _SPOT_SOLIDITY:
-        return [lesion]
-    return [spot.moved(lesion.x, lesion.y) for spot in spots]
+    numbers = nearest_numbers(cores) * mask
+    origin_xy = lesion.x - 1, lesion.y - 1
+    parts = [find_regions(numbers == number, origin_xy) for number in np.unique(cores)[1:]]
+    spots = [part[0] for part in parts]
+    is_clump = all(len(part) == 1 for part in parts) and _solidity(spots) >= _SPOT_SOLIDITY
+    return spots if is_clump else [lesion]
 
 
-def _cores(depth: np.ndarray, level: float) -> tuple[int, np.ndarray]:
-    """The parts that are deeper than `level`, and clearly so somewhere: how many, and their numbers."""
-    count, parts = cv2.connectedComponents((depth > level).view(np.uint8))
-    is_core = np.zeros(count, bool)
-    is_core[parts[depth >= max(level / _WAIST, _LEAST_RADIUS_PX)]] = True
-    return int(is_core.sum()), parts * is_core[parts]
+def _cores(depth: np.ndarray) -> np.ndarray | None:
+    """The numbered middles of the spots, at the level of depth that shows the most. None if that is one."""
+    levels = _LEVELS * depth.max()
+    # All levels are labelled at once, stacked. The empty border keeps them apart.
+    count, parts = cv2.connectedComponents((depth > levels).reshape(-1, depth.shape[1]).view(np.uint8))
+    if count <= 1 + len(levels):
+        return None
+    parts, is_core = parts.reshape(-1, *depth.shape), np.zeros(count, bool)
+    is_core[parts[depth >= np.maximum(levels / _WAIST, _LEAST_RADIUS_PX)]] = True
+    level_of = np.zeros(count, int)
+    level_of[parts] = np.arange(len(levels))[:, None, None]
+    found = np.bincount(level_of[is_core], minlength=1)
+    best = parts[found.argmax()]
+    return best * is_core[best] if found.max() > 1 else None
 
 
 def _solidity(regions: list[Region]) -> float:
     outlines = [region.outlines[0] for region in regions]
-    return sum(map(cv2.contourArea, outlines)) / (
-        sum(cv2.contourArea(cv2.convexHull(one)) for one in outlines) or 1
-    )
+    hulls = map(cv2.convexHull, outlines)
+    return sum(map(cv2.contourArea, outlines)) / (sum(map(cv2.contourArea, hulls)) or 1)
