@@ -58,12 +58,18 @@ def test_undo_goes_back_to_the_verdict_that_turned_the_page(page, out):
         expect(page.locator("#saved")).to_have_text("All changes saved")
         page.keyboard.press("ArrowLeft")
         wait_for_photo(page, "a.png")
+        page.evaluate("""() => {
+            window.reviews = [];
+            const isReview = ({ name }) => name.includes("api/review");
+            const note = (list) => reviews.push(...list.getEntries().filter(isReview));
+            new PerformanceObserver(note).observe({ type: "resource" });
+        }""")
         for waits in (True, False):
             page.keyboard.press("x")
             if waits:
                 wait_for_photo(page, "b.png")
-            with page.expect_response(lambda response: '"undo"' in (response.request.post_data or "")):
-                page.keyboard.press("Control+z")
+            page.keyboard.press("Control+z")
+            page.wait_for_function("count => window.reviews.length === count", arg=2 if waits else 4)
             wait_for_photo(page, "a.png")
             expect(page.locator("#photo-review")).to_have_text("To review")
             assert reviews(out) == {"b.png": "corrected"}

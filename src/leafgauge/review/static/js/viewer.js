@@ -56,7 +56,7 @@ export async function showViewer(name) {
   await shown;
   if (wanted !== name || mode !== asked) return;
   $("stage").dataset.shown = name;
-  await post("prepare", { name, next });
+  post("prepare", { name, next }).catch(() => {}); // it only saves time
 }
 
 function showPosition(name) {
