@@ -43,7 +43,7 @@ def seconds_to_show(page, action):
     started = time.perf_counter()
     with page.expect_response(ANSWER):
         action()
-    page.wait_for_function("!document.getElementById('trial-working').textContent")
+    page.wait_for_function("() => !document.getElementById('trial-working').textContent")
     page.evaluate(PAINTED)
     seconds = time.perf_counter() - started
     expect(page.locator("#trial .report figure")).to_have_count(3)

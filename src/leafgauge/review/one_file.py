@@ -3,6 +3,7 @@
 import io
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from PIL import Image
@@ -17,6 +18,7 @@ from leafgauge.reports.run_report import run_report
 from leafgauge.results.folder import HEAT_MAPS, OVERLAYS
 from leafgauge.results.tables import Table
 from leafgauge.review.open_run import OpenRun
+from leafgauge.review.page_words import in_page_words
 from leafgauge.review.session import Session
 
 MAX_PICTURE_BYTES = 10_000_000  # as they lie in the file
@@ -40,6 +42,7 @@ def results_report(session: Session) -> bytes:
     for row in rows:
         overview.add(row, leaves.get(row.photo, ()))
     names = [row.photo for row in sorted(rows, key=_flagged_then_worst) if row.status != "error"]
+    rows = [replace(row, message=in_page_words(row.message)) if row.message else row for row in rows]
     report = run_report(stored.record, stored.classes, rows, overview)
     return one_file(report, names, session, with_heat_maps=not stored.classes.has_leaf)
 
