@@ -148,6 +148,12 @@ def test_ambiguous_scores_are_settled_by_choosing(empty, scores, labels, first):
     assert ranking(answer)[0] == first
 
 
+def test_each_of_two_columns_with_one_name_can_be_chosen(empty):
+    answer = drop(empty, "plot,Dose,Dose,severity\n1,a,x,30\n2,a,y,5\n3,b,x,20\n4,b,y,7\n")
+    assert [name for name, _ in answer["offers"]["columns"]][1:3] == ["Dose (1)", "Dose (2)"]
+    assert ranking(choose(empty, by=["Dose (2)"])) == [("y", 6), ("x", 25)]
+
+
 def test_a_note_offers_its_choice_and_names_no_option(empty):
     answer = drop(empty, "plot,variety,severity\n1,Aa,30\n2,Aa,20\n3,aa,25\n4,B,5\n5,B,6\n6,B,7\n")
     assert ranking(answer) == [("B", 6), ("Aa", 25)] and "--" not in answer["report"]

@@ -46,7 +46,7 @@ class Agreement(Part):
             keys = chosen["on"] or [*PHOTO_COLUMNS, *PLOT_COLUMNS]
             with suppress(LeafgaugeError):  # The comparison then says why.
                 table = read_table(self.table, keys, encoding=chosen["encoding"], sheet=chosen["sheet"])
-                headers = table.without(*keys).headers
+                headers = table.without(*keys).distinct_headers
         self.offers = {"columns": as_offers(headers)}
 
     @property

@@ -98,12 +98,14 @@ class Ranking(Part):
         for others in ((), self.chosen["by"] or TREATMENT_COLUMNS) if self.table else ():
             with suppress(LeafgaugeError):
                 assert self.table
-                return read_plots(self.table, reading, *others).headers
+                return read_plots(self.table, reading, *others).distinct_headers
         return []
 
     def _measures(self) -> list[tuple[str, str]]:
         assert self.stored
         classes = self.stored.classes
-        unoffered = {SEVERITY, PLANT_COVER, *_NOT_OF_DISEASE, *(() if classes.has_leaf else ("eaten_pct",))}
+        unoffered = {SEVERITY, PLANT_COVER, *_NOT_OF_DISEASE}
+        if not classes.has_leaf:  # A stand has no holes, and no chlorosis unless that is a class.
+            unoffered |= {"eaten_pct"} if classes.chlorosis else {"eaten_pct", "chlorosis_pct"}
         columns = [name for name in Table("photos", classes).columns if name.endswith("_pct")]
         return [(name, measure_name(name)) for name in columns if name not in unoffered]

@@ -29,6 +29,15 @@ class Table:
     def __len__(self) -> int:
         return len(self.rows)
 
+    @property
+    def distinct_headers(self) -> list[str]:
+        """A name for each column: two named Dose are `Dose (1)` and `Dose (2)`."""
+        keys = list(map(header_key, self.headers))
+        return [
+            f"{header} ({keys[: at + 1].count(key)})" if keys.count(key) > 1 else header
+            for at, (header, key) in enumerate(zip(self.headers, keys, strict=True))
+        ]
+
     def find(self, *names: str) -> str | None:
         """The first of `names` that the table has."""
         return next((name for name in names if self._places(name)), None)
