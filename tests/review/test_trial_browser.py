@@ -75,7 +75,7 @@ def test_by_keyboard_from_a_field_book_to_a_plots_photos_and_back(page, out, tmp
             press(page, f"dialog[open] a[href$='0{day}%2F1_b.png']")
             wait_for_photo(page, f"2026-06-0{day}/1_b.png")
             page.keyboard.press("x")
-            page.go_back()
+            page.evaluate("history.back()")
         expect(page.locator("dialog[open]")).to_contain_text("2026-06-08, not counted")
         page.keyboard.press("Escape")
         expect(column(page, "Ranking", 2)).to_have_text(["Müller", "<img src=x>"])
@@ -149,4 +149,5 @@ def test_a_trials_report_links_to_photos_sorts_and_prints_whole(saved, out, tmp_
             sheet.get_textpage().get_text_bounded() for sheet in pypdfium2.PdfDocument(saved.pdf())
         )
         assert (printed.count("p60v11"), printed.count("p4v11")) == (2, 4)
+        assert printed.count("trait11") > 3  # The three tables' heads are repeated on further pages.
         assert "The area under the disease progress stairs" in printed

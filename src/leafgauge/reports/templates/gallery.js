@@ -71,7 +71,7 @@ function card(photo) {
     "figure",
     { className: `card ${photo.review}` },
     wasRead && picture(photo.name, source(photo.name)),
-    heatMap?.src && picture(`Heat map of ${photo.name}`, heatMap, "heat"),
+    heatMap?.src && picture(`Heat map of ${photo.name}`, heatMap, { className: "heat" }),
     caption,
   );
 }

@@ -13,11 +13,11 @@ function element(tag, properties, ...children) {
   return made;
 }
 
-/** A picture that links to `href`, or the reason that there is none. */
-function picture(name, { src, href }, className = "") {
+/** A picture that links to `href`, or the reason that there is none. A lazy one would be missing in print. */
+function picture(name, { src, href }, properties = {}) {
   const absent = (reason) => element("p", { className: "absent" }, reason);
   if (!src) return absent("No picture: to stay small, this file holds only so many.");
-  const image = element("img", { className, loading: "lazy", alt: name, src });
+  const image = element("img", { ...properties, alt: name, src });
   const shown = href ? element("a", { href }, image) : image;
   image.onerror = () => shown.replaceWith(absent("Its picture is in the results folder, which was not found."));
   return shown;
@@ -58,7 +58,7 @@ export function showPhotos(report, group) {
     .sort(([a], [b]) => compareText(a, b))
     .map(([name, caption]) => {
       const words = element("figcaption", {}, name, element("div", { className: "muted" }, caption));
-      return element("figure", { className: "card" }, picture(name, pictureOf(name, pictures)), words);
+      return element("figure", { className: "card" }, picture(name, pictureOf(name, pictures), { loading: "lazy" }), words);
     });
   if (cards.length) showCards(report, group, cards);
 }
@@ -87,7 +87,6 @@ addEventListener("click", ({ target }) => {
 });
 addEventListener("beforeprint", () => {
   for (const details of document.querySelectorAll(".report details")) details.open = true;
-  for (const image of document.querySelectorAll(".report img")) image.loading = "eager";
   document.querySelectorAll(".report table").forEach(fitToPaper);
 });
 addEventListener("afterprint", () => {
