@@ -82,13 +82,13 @@ def diseased_photos(name, count, rng):
     return None
 
 
-def dab_lessons(base, name, dabs, sides=(0, 1), stray_px=0):
-    """From three training photos each, with half of the dabs on healthy tissue and half on lesions."""
+def dab_lessons(base, name, dabs, photos=3, sides=(0, 1), stray_px=0):
+    """From training photos, with half of the dabs on healthy tissue and half on lesions."""
     classes = dataset(name).classes
     names = (*names_of(name)[: classes.first_disease], "lesion")
     for draw in range(DRAWS):
         rng, examples = np.random.default_rng(draw), []
-        for sample in diseased_photos(name, 3, rng):
+        for sample in diseased_photos(name, photos, rng):
             truth = np.minimum(sample.class_map, classes.first_disease)
             marks = dabbed(truth, [classes.has_leaf + side for side in sides], dabs // 2, rng, stray_px)
             examples.append(seen_by(model(base), sample.photo).examples(marks, names))
@@ -100,16 +100,16 @@ def mean_and_range(values):
 
 
 def dabs():
-    yield "model, photos", "dabs on each of 3 photos", "lesion IoU, taught", "colour alone"
+    yield "model, photos", "photos x dabs", "lesion IoU, taught", "colour alone"
     for base, name in (("tomato", "coffee"), ("rice", "soy-rust")):
         yield f"{base}, {name}", 0, f"{lesion_iou(base, name):.3f}", ""
-        for count in (4, 10, 30, 100):
-            lessons = list(dab_lessons(base, name, count))
+        for photos, count in ((1, 10), (3, 4), (3, 10), (3, 30), (3, 100), (10, 10)):
+            lessons = list(dab_lessons(base, name, count, photos))
             alone = [lesson.model_copy(update={"model_weight": 0}) for lesson in lessons]
             ious = (
                 mean_and_range([lesion_iou(base, name, one) for one in some]) for some in (lessons, alone)
             )
-            yield "", count, *ious
+            yield "", f"{photos} x {count}", *ious
 
 
 def hands():

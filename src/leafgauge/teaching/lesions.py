@@ -31,7 +31,7 @@ _REFIT_CONFUSION = 0.25  # if a joint fit leaves more of them wrong, it has only
 _LIGHT_SPREAD = (30, 6, 12)  # in OpenCV's 8-bit Lab
 _VARIED_PX, _VARIANTS = 1300, 3
 _MASK_RIDGE, _MASK_MODEL_RIDGE = 0.01, 0.1
-_MASK_GAIN = 0.05  # in IoU
+_MASK_GAIN = 0.25  # in IoU, which one mask must show; as with any mean, n masks divide it by the root of n
 _FOLDS = 5
 
 
@@ -100,7 +100,8 @@ def from_whole_masks(photos: Sequence[tuple[Pixels, Pixels]]) -> LesionScore | N
     # No single photo may carry the gain, so it is also taken without each fold in turn.
     kept = np.vstack([np.ones(len(folds)), *(1 - np.eye(len(folds)) if len(folds) > 1 else ())])
     gains = np.divide(*(kept @ after + 1).T) - np.divide(*(kept @ before + 1).T)
-    return _by_area(photos) if gains.min() >= _MASK_GAIN else None
+    diseased = sum(bool(lesion) for lesion, _ in photos)
+    return _by_area(photos) if gains.min() >= _MASK_GAIN / diseased**0.5 else None
 
 
 def _overlap(lesion: Pixels, healthy: Pixels, of_lesion: np.ndarray, of_healthy: np.ndarray) -> list[float]:

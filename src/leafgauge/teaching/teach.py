@@ -88,7 +88,10 @@ def teach(
         f"It marks: {', '.join(model.classes.diseases)}."
     )
     if not lesson.lesion:
-        say("The examples showed no clearly better way to tell lesion from healthy, so that stays as it was.")
+        say(
+            "The examples showed no clearly better way to tell lesion from healthy, so that stays as it was. "
+            "To change it, stroke the places where the model is wrong."
+        )
     return load_model(out)
 
 
