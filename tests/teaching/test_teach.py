@@ -189,7 +189,7 @@ def test_a_canopy_model_can_be_taught(teach, tmp_path):
     (row,) = leafgauge.measure(photo, model).photos
     assert found(model, photo)["orange"] == "pustule"
     assert found(model, photo)["green"] != "pustule"
-    assert row.class_count["pustule"] >= 6
+    assert row.class_count["pustule"] == 6
 
 
 def test_flags_still_work(teach, tmp_path):

@@ -7,7 +7,7 @@ from leafgauge.core.number_maps import nearest_numbers
 from leafgauge.measuring.regions import Region, find_regions
 
 _BOX_PX = range(40, 1_000_000)  # a smaller box can't hold two spots, and a larger one holds a blotch
-_SINGLE_SOLIDITY, _SPOT_SOLIDITY = 0.94, 0.88  # area over that of the convex hull
+_SINGLE_SOLIDITY, _SPOT_SOLIDITY = 0.96, 0.88  # area over that of the convex hull
 _LEVELS = np.array([0.45, 0.62, 0.8], np.float32)[:, None, None]  # of the greatest depth
 _WAIST = 0.85  # of a spot's own radius, at most
 _LEAST_RADIUS_PX = 2
