@@ -43,6 +43,6 @@ export async function checkStatus() {
 function announce() {
   if (job.state === "cancelled") toast("Cancelled.");
   if (job.state !== "done") return;
-  if (job.kind === "measure") history.replaceState(null, "", "#/");
+  if (job.kind === "measure" && !$("start").hidden) history.replaceState(null, "", "#/");
   toast(job.kind === "measure" ? "Measured. The tables are under Download." : "Training has finished.");
 }
