@@ -19,7 +19,7 @@ from timing import run
 CONVERT = [sys.executable, "-m", "leafgauge", "convert"]
 CHECK = """
 import sys
-from leafgauge.labels.check import check_dataset
+from leafgauge.labels.checks.data_check import check_dataset
 from leafgauge.labels.dataset import read_dataset
 dataset = read_dataset(sys.argv[1])
 check_dataset(dataset, *dataset.split()).contact_sheet()

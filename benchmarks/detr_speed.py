@@ -18,7 +18,7 @@ from transformers import DetrConfig, DetrForSegmentation
 import leafgauge
 from leafgauge.methods.base import normalised
 from leafgauge.photos.find import find_photos
-from leafgauge.training.framing import photo_at_area
+from leafgauge.training.data.working_scale import photo_at_area
 
 PEER_PHOTOS = 12
 

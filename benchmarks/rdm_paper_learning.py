@@ -17,7 +17,7 @@ from leafgauge.methods.rdm.settings import RdmSettings
 from leafgauge.methods.rdm.stages import ClassifierStage, SegmenterStage
 from leafgauge.methods.rdm.tiles import groups_of
 from leafgauge.studies.stage_runs import boost_activity, outline_scores, prepared, verdict_scores
-from leafgauge.training.loop import fit
+from leafgauge.training.loop.fit import fit
 from leafgauge.training.run import started
 
 SCORED_TILES = 80  # half of them diseased

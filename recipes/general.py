@@ -14,11 +14,11 @@ from leafgauge.labels.labelled_photo import LabelledPhoto, photo_header
 from leafgauge.labels.sample import Sample
 from leafgauge.methods.swift.method import Swift
 from leafgauge.photos.resizing import resized
-from leafgauge.training.card import read_about
-from leafgauge.training.loop import fit
-from leafgauge.training.packaging import write_model
+from leafgauge.training.export.card import read_about
+from leafgauge.training.export.model_folder import write_model
+from leafgauge.training.loop.fit import fit
 from leafgauge.training.run import started
-from leafgauge.training.sources import first_weights, method_settings, read_source
+from leafgauge.training.starting_point import first_weights, method_settings, read_starting_model
 
 SCALE = Scale(photo_px=FRAME_PX, leaf_width_px=(48, 116, 260), fine_leaf_width_px=240, posed=True)
 THRESHOLDS = Thresholds(min_lesion_px=4, one_disease_per_leaf=True, knows_dead_margins=True)
@@ -45,7 +45,7 @@ def train_general(data, work, out, start, stage, minutes, about):
     """`stage["without"]` names the pools to leave out."""
     found = real_photos(data, work, work / stage["labeller"])
     pools = {name: pool for name, pool in found.items() if name not in stage.get("without", ())}
-    source, about = read_source(start), read_about(about)
+    source, about = read_starting_model(start), read_about(about)
     network = General(source.classes, method_settings("swift", stage["settings"], source))
     network.pools = {name: [one for _, one in pool] for name, pool in pools.items()}
     with started(out, (minutes, stage["steps"]), 0, None, print) as run, run.holding_folder():
@@ -54,7 +54,7 @@ def train_general(data, work, out, start, stage, minutes, about):
         run.hardware.adopt(network)
         # The last weights are kept: the loose outlines of the validation sets would choose loose ones.
         record = fit(network, network.batch_maker(()), 0, run, lambda: {"score": 0, "metrics": {}})
-        if not run.team.is_first:
+        if not run.world.is_main:
             return
         network.finish(list(familiar(network.pools)))
         config = ModelConfig(

@@ -10,8 +10,8 @@ from symptoms import painted
 from leafgauge.labels.sample import Sample
 from leafgauge.methods.augment import log_uniform, random_linear, recast, relit, warped
 from leafgauge.methods.swift.backdrops import random_backdrop
+from leafgauge.methods.swift.collating import Example, stacked
 from leafgauge.methods.swift.pasting import damaged, lay, lay_beside
-from leafgauge.methods.swift.stacking import Example, stacked
 
 # How often each pool is shown as it was photographed, and how often it gives a leaf to lay out.
 AS_TAKEN = {

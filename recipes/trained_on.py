@@ -16,7 +16,7 @@ from sets import UNLABELLED
 
 from leafgauge.evaluation.trained_on import look_code, write_list
 from leafgauge.inference.config import LOOKS_FILE
-from leafgauge.labels.duplicates import coarse_detail
+from leafgauge.labels.checks.duplicates import coarse_detail
 from leafgauge.photos.decode import read_photo
 
 MODELS = Path(__file__).parents[1] / "src/leafgauge/models"

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from leafgauge.evaluation.evaluate import evaluate
     from leafgauge.inference.model import load_model
     from leafgauge.labels.convert import convert
-    from leafgauge.measuring.sheet_pdf import write_marker_sheet
+    from leafgauge.measuring.calibration.sheet_pdf import write_marker_sheet
     from leafgauge.teaching.teach import teach
     from leafgauge.training.pretrain import pretrain
     from leafgauge.training.train import train
@@ -51,7 +51,7 @@ _HOMES = {
     "teach": "teaching.teach",
     "train": "training.train",
     "trial": "trials.analysis.trial",
-    "write_marker_sheet": "measuring.sheet_pdf",
+    "write_marker_sheet": "measuring.calibration.sheet_pdf",
 }
 
 

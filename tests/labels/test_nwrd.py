@@ -7,7 +7,7 @@ from labelled_sets import save
 
 import leafgauge
 from leafgauge.core.files import file_digest
-from leafgauge.labels.check import check_dataset
+from leafgauge.labels.checks.data_check import check_dataset
 from leafgauge.labels.dataset import read_dataset
 
 TRAIN, TEST = (1, 2, 3, 4, 5, 6, 79, 86, 101), (25, 80, 89)

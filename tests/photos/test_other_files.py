@@ -9,7 +9,7 @@ from PIL import Image
 
 from leafgauge.core.errors import LeafgaugeError, PhotoError
 from leafgauge.labels.dataset import read_dataset
-from leafgauge.measuring.sheet_pdf import write_marker_sheet
+from leafgauge.measuring.calibration.sheet_pdf import write_marker_sheet
 from leafgauge.photos.decode import open_photo
 from leafgauge.photos.find import MAX_DEPTH, find_photos
 

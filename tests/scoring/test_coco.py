@@ -12,9 +12,9 @@ from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.prediction import Instance
 from leafgauge.labels.instances import instance_ids
 from leafgauge.labels.sample import Sample
-from leafgauge.scoring import crowded
-from leafgauge.scoring.annotations import annotation, labelled_instances, traced_instances
+from leafgauge.scoring import coco_crowded
 from leafgauge.scoring.coco import InstanceScorecard
+from leafgauge.scoring.coco_annotations import annotation, labelled_instances, traced_instances
 
 CLASSES = Classes(("background", "leaf", "early", "late"))
 
@@ -129,11 +129,11 @@ def test_a_mask_of_too_many_specks_is_refused():
 
 def test_a_crowded_photo_is_never_compared_all_with_all(monkeypatch):
     spots = [{"bbox": [4.0 * (n % 60), 4.0 * (n // 60), 3.0, 3.0]} for n in range(3000)]
-    sizes, iou = [], crowded.coco_mask.iou
+    sizes, iou = [], coco_crowded.coco_mask.iou
     monkeypatch.setattr(
-        crowded.coco_mask, "iou", lambda *sides: sizes.append((found := iou(*sides)).size) or found
+        coco_crowded.coco_mask, "iou", lambda *sides: sizes.append((found := iou(*sides)).size) or found
     )
-    parts = crowded.independent_parts(spots, spots[::-1], "bbox")
+    parts = coco_crowded.independent_parts(spots, spots[::-1], "bbox")
     assert all(labels == detections[::-1] and len(labels) <= 16 for labels, detections in parts)
     assert sum(len(labels) for labels, _ in parts) == 3000
     assert sum(sizes) < 300 * 3000

@@ -13,7 +13,7 @@ from leafgauge.studies import comparison
 from leafgauge.studies.comparison import Comparison, chosen_rows
 from leafgauge.studies.stage_runs import prepared
 from leafgauge.training.run import started
-from leafgauge.training.sources import method_settings
+from leafgauge.training.starting_point import method_settings
 
 
 def test_the_two_grouping_rows_see_as_many_tiles_a_step():

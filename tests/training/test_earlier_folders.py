@@ -55,7 +55,7 @@ def test_a_stranger_s_settings_name_no_place_and_no_absurd_size(
 
 
 def test_a_network_far_larger_than_its_weights_is_not_built(data, tmp_path, monkeypatch):
-    monkeypatch.setattr("leafgauge.training.inherited._SPARE_PARAMETERS", 1e6)
+    monkeypatch.setattr("leafgauge.training.untrusted_models._SPARE_PARAMETERS", 1e6)
     path = shutil.copytree(RELEASED, tmp_path / "model") / "config.json"
     path.write_text(path.read_text().replace('"width": 8', '"width": 8000'))
     with pytest.raises(LeafgaugeError, match="far larger network"):

@@ -17,7 +17,7 @@ from leafgauge import LeafgaugeError
 from leafgauge.labels.dataset import read_dataset
 from leafgauge.methods.swift.method import Swift
 from leafgauge.methods.swift.settings import SwiftSettings
-from leafgauge.training.export import export_graphs
+from leafgauge.training.export.onnx_graphs import export_graphs
 from leafgauge.training.hardware import Hardware
 
 SMALL = {"crop": 96, "batch_size": 4}
@@ -188,7 +188,7 @@ def test_a_model_outlives_a_failed_attempt_to_replace_it(swift, drawn, tmp_path,
     folder = shutil.copytree(swift.folder, tmp_path / "model")
     again = {"start_from": folder, "steps": 1, "settings": SMALL, "overwrite": True, "say": quiet}
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr("leafgauge.training.packaging.card_text", lambda *_: 1 / 0)
+        patch.setattr("leafgauge.training.export.model_folder.card_text", lambda *_: 1 / 0)
         leafgauge.train(drawn, folder, **again)
     assert leafgauge.load_model(folder).hash == swift.hash
     assert leafgauge.train(drawn, folder, **again).hash != swift.hash

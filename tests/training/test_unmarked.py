@@ -7,18 +7,18 @@ from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.evaluation.trained_on import TrainedOn
 from leafgauge.labels.sample import Sample
-from leafgauge.methods.swift.batches import SwiftBatches
 from leafgauge.methods.swift.canopy_batches import CanopyBatches
+from leafgauge.methods.swift.leaf_batches import SwiftBatches
 from leafgauge.methods.swift.settings import SwiftSettings
-from leafgauge.training.framing import Framing
-from leafgauge.training.store import SampleStore
+from leafgauge.training.data.disk_samples import DiskSamples
+from leafgauge.training.data.working_scale import Framing
 
 
 @pytest.mark.parametrize("kind", ["leaf", "canopy"])
 def test_swift_gives_unmarked_pixels_no_weight(tmp_path, kind):
     class_map = leaf_map(10)
     class_map[50:100, 30:110] = 3  # only the nearest class, which must never be learned
-    store = SampleStore(tmp_path)
+    store = DiskSamples(tmp_path)
     store.append(Framing(96 * 128).applied(Sample(COLOURS[class_map], class_map, unmarked=class_map == 3)))
     settings, rng = SwiftSettings(crop=96, batch_size=8), np.random.default_rng(0)
     classes = Classes(("background", "leaf", "rust", "scab"))

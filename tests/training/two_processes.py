@@ -1,4 +1,4 @@
-"""What test_team.py has torchrun start. It leaves each process's last step of each run in a file."""
+"""What test_distributed.py has torchrun start. It leaves each process's last step of each run in a file."""
 
 import os
 import sys
@@ -9,12 +9,12 @@ import torch
 import leafgauge
 from leafgauge.methods.base import Plan, Task
 from leafgauge.methods.swift.method import Swift
-from leafgauge.training.loop import fit
+from leafgauge.training.loop.fit import fit
+from leafgauge.training.loop.step import TrainStep
 from leafgauge.training.run import started
-from leafgauge.training.stepping import Stepper
 
 folder, rank = Path(sys.argv[1]), int(os.environ["RANK"])
-step, maker_after, false_alarms = Stepper.__call__, Swift.batch_maker_after, []
+step, maker_after, false_alarms = TrainStep.__call__, Swift.batch_maker_after, []
 name = "by-hand"
 
 
@@ -49,7 +49,7 @@ class ByHand(Task):
         return Plan(torch.optim.SGD(self.parameters(), 1.0), lambda spent: 1)
 
 
-Stepper.__call__, Swift.batch_maker_after = watched_step, watched_maker
+TrainStep.__call__, Swift.batch_maker_after = watched_step, watched_maker
 with started(folder / name, (None, 1), 0, "cpu", print) as run:
     fit(ByHand(), lambda rng: {"number": rng.random()}, 1, run)
 

@@ -14,7 +14,7 @@ def marker(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
 ) -> None:
     """Make a sheet to photograph leaves on, for sizes in millimetres."""
-    from leafgauge.measuring.sheet_pdf import write_marker_sheet
+    from leafgauge.measuring.calibration.sheet_pdf import write_marker_sheet
 
     say(f"Wrote {write_marker_sheet(out, paper=paper, overwrite=overwrite)}")
     say("Print it at actual size, check its line with a ruler, and measure the photos with --marker.")

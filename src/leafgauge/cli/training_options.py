@@ -23,9 +23,9 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what an ea
 
 def conclude(*lines: str) -> None:
     """Under torchrun, only the first process talks."""
-    from leafgauge.training.team import Team
+    from leafgauge.training.distributed import World
 
-    for line in lines if Team.launched().is_first else ():
+    for line in lines if World.launched().is_main else ():
         say(line)
 
 

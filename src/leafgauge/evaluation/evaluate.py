@@ -11,14 +11,14 @@ from leafgauge.core.files import write_json, write_text
 from leafgauge.core.folders import claim_folder
 from leafgauge.core.prediction import Prediction
 from leafgauge.core.version import __version__
-from leafgauge.evaluation.coco_ids import GROUND_TRUTH_FILE, with_ids
-from leafgauge.evaluation.coco_results import CocoResults
 from leafgauge.evaluation.leaks import repeated_in_training
-from leafgauge.evaluation.mask_folder import MaskFolder
+from leafgauge.evaluation.predictions.coco_ids import GROUND_TRUTH_FILE, with_ids
+from leafgauge.evaluation.predictions.coco_results import CocoResults
+from leafgauge.evaluation.predictions.mask_folder import MaskFolder
+from leafgauge.evaluation.predictions.sources import ModelSource, SavedSource, Source
 from leafgauge.evaluation.remarks import Remarks, remarked_metrics
 from leafgauge.evaluation.report import write_report
 from leafgauge.evaluation.result import Evaluation
-from leafgauge.evaluation.sources import ModelSource, SavedSource, Source
 from leafgauge.inference.catalog import DEFAULT_MODEL
 from leafgauge.inference.model import Model, load_model
 from leafgauge.labels.dataset import Dataset, read_dataset
@@ -28,8 +28,8 @@ from leafgauge.measuring.regions import region_instances
 from leafgauge.measuring.summary import SEVERE_AT
 from leafgauge.photos.names import as_text
 from leafgauge.results.folder import REPORT_FILE
-from leafgauge.scoring.annotations import labelled_instances, traced_instances
 from leafgauge.scoring.coco import InstanceScorecard, PhotoInstances
+from leafgauge.scoring.coco_annotations import labelled_instances, traced_instances
 from leafgauge.scoring.scorecard import PhotoScore, Scorecard
 from leafgauge.scoring.tiles import labelled_tiles, tile_confusion
 

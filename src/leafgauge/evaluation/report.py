@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING
 from leafgauge.core.classes import Classes
 from leafgauge.core.version import __version__
 from leafgauge.core.words import count_of
-from leafgauge.evaluation.responses import response_pictures
+from leafgauge.evaluation.predictions.sources import ModelSource, Source
 from leafgauge.evaluation.result import Evaluation
-from leafgauge.evaluation.sources import ModelSource, Source
-from leafgauge.evaluation.worst import pictures, worst_amounts, worst_diagnoses
+from leafgauge.evaluation.saliency_pictures import response_pictures
+from leafgauge.evaluation.worst_photos import pictures, worst_amounts, worst_diagnoses
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.reports.colours import legend
 from leafgauge.reports.figures import data_url, plot_png
 from leafgauge.reports.glossary import glossary
 from leafgauge.reports.methods import model_in_words, model_origin
 from leafgauge.reports.pages import Report
-from leafgauge.scoring.matching import ClassMatch
+from leafgauge.scoring.class_matching import ClassMatch
 from leafgauge.scoring.scorecard import PhotoScore
 
 if TYPE_CHECKING:

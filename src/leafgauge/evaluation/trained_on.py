@@ -13,7 +13,7 @@ import numpy as np
 
 from leafgauge.core.files import file_digest, write_text
 from leafgauge.inference.config import LOOKS_FILE, TRAINED_ON_FILE
-from leafgauge.labels.duplicates import look_of, turned_views
+from leafgauge.labels.checks.duplicates import look_of, turned_views
 from leafgauge.labels.labelled_photo import LabelledPhoto
 
 _BITS = 256

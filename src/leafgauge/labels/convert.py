@@ -12,8 +12,8 @@ from leafgauge.core.spreadsheets import escape_cell
 from leafgauge.core.threads import in_threads
 from leafgauge.core.words import count_of
 from leafgauge.labels.dataset import Dataset, read_dataset
-from leafgauge.labels.pairing import without_suffix
-from leafgauge.labels.splitting import GROUPS_FILE
+from leafgauge.labels.reading.photo_index import without_suffix
+from leafgauge.labels.validation_split import GROUPS_FILE
 from leafgauge.labels.writing.output import conversion_folder
 from leafgauge.labels.writing.photo_copy import copy_suffix, photo_copy
 from leafgauge.labels.writing.writers import WRITERS, Target, Writer

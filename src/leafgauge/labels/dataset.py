@@ -10,18 +10,18 @@ import numpy as np
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.threads import in_threads
-from leafgauge.labels.assembling import notes_on
-from leafgauge.labels.class_file import Legend
-from leafgauge.labels.class_lists import nearest
-from leafgauge.labels.class_names import Renames
-from leafgauge.labels.duplicates import look_of, near_duplicates
+from leafgauge.labels.checks.duplicates import look_of, near_duplicates
+from leafgauge.labels.classes.class_file import Legend
+from leafgauge.labels.classes.renames import Renames
+from leafgauge.labels.classes.tool_lists import nearest
 from leafgauge.labels.formats.coco import CocoIds
 from leafgauge.labels.formats.masks import MASK_SUFFIXES
 from leafgauge.labels.labelled_photo import LabelledPhoto
-from leafgauge.labels.layout import SPLITS
-from leafgauge.labels.pairing import PhotoIndex, files_below, first_of, without_suffix
-from leafgauge.labels.reading import SCORED_FIRST, labelled_splits, photos_by_split, review_notes
-from leafgauge.labels.splitting import GROUPS_FILE, listed_groups, related_photos, validation_names
+from leafgauge.labels.reading.assembling import notes_on
+from leafgauge.labels.reading.layout import SPLITS
+from leafgauge.labels.reading.photo_index import PhotoIndex, files_below, first_of, without_suffix
+from leafgauge.labels.reading.splits import SCORED_FIRST, labelled_splits, photos_by_split, review_notes
+from leafgauge.labels.validation_split import GROUPS_FILE, listed_groups, related_photos, validation_names
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from leafgauge.core.class_names import MAX_CLASSES
 from leafgauge.core.classes import UNMARKED
 from leafgauge.core.errors import LeafgaugeError, PhotoError
 from leafgauge.core.number_maps import nearest_numbers
-from leafgauge.labels.class_file import Legend
-from leafgauge.labels.class_names import IGNORE
+from leafgauge.labels.classes.class_file import Legend
+from leafgauge.labels.classes.renames import IGNORE
 from leafgauge.labels.formats.labelme import embedded_photo
 from leafgauge.labels.formats.masks import read_mask
 from leafgauge.labels.instances import instance_ids

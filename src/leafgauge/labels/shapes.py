@@ -13,7 +13,7 @@ from PIL import Image
 from leafgauge.core.class_names import class_key
 from leafgauge.core.classes import BACKGROUND, UNMARKED, Classes
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.labels.class_names import BACKGROUNDS, IGNORE
+from leafgauge.labels.classes.renames import BACKGROUNDS, IGNORE
 
 # What reading a file of the wrong structure ends in.
 MALFORMED = (

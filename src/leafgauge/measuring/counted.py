@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 
 from leafgauge.core.prediction import Prediction
+from leafgauge.measuring.calibration.reference_finding import FoundReference
+from leafgauge.measuring.calibration.sheet import CHECK_BOX, MARKERS, TITLE_BOX, Sheet, corners, marker_box
+from leafgauge.measuring.calibration.units import reference_in, sheet_in
 from leafgauge.measuring.masks import Masks
 from leafgauge.measuring.options import MeasuringOptions
-from leafgauge.measuring.reference_finding import FoundReference
 from leafgauge.measuring.regions import find_regions
-from leafgauge.measuring.sheet import CHECK_BOX, MARKERS, TITLE_BOX, Sheet, corners, marker_box
-from leafgauge.measuring.units import reference_in, sheet_in
 from leafgauge.photos.decode import Photo
 
 _MARKER_MARGIN_MM, _PRINT_MARGIN_MM = 0.5, 4

@@ -39,13 +39,13 @@ def number(least: float, most: float, advice: str) -> Check:
 
 
 def _reference(_flag: str, value: Any) -> str:
-    from leafgauge.measuring.reference import parse_reference
+    from leafgauge.measuring.calibration.reference import parse_reference
 
     return parse_reference(value).name
 
 
 def _rating_scale(flag: str, value: Any) -> str:
-    from leafgauge.measuring.scales import parse_scale
+    from leafgauge.measuring.rating_scales import parse_scale
 
     if not isinstance(value, str):
         raise LeafgaugeError(f"{flag} is {value!r:.60}. Give it as text, such as 'cobb' or '1,5,25,50'.")

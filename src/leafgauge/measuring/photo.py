@@ -10,20 +10,20 @@ import numpy as np
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.prediction import Prediction
-from leafgauge.measuring.codes import Code, leaf_code, photo_code, read_codes
+from leafgauge.measuring.barcodes import Code, leaf_code, photo_code, read_codes
+from leafgauge.measuring.calibration.units import Ruler, TiltedRuler, find_ruler
 from leafgauge.measuring.colour import mean_colour, plant_px, yellowed_px
 from leafgauge.measuring.flags import GREYSCALE, NO_CODE, NO_MARKER
 from leafgauge.measuring.masks import Masks
 from leafgauge.measuring.options import MeasuringOptions
 from leafgauge.measuring.placement import hole_px, placement_flags
 from leafgauge.measuring.quality import canopy_quality, has_no_colour, leaf_quality
+from leafgauge.measuring.rating_scales import parse_scale
 from leafgauge.measuring.regions import Region, find_lesions, lesion_score
 from leafgauge.measuring.rows import LeafRow, LesionRow, Measurement, PhotoRow
-from leafgauge.measuring.scales import parse_scale
 from leafgauge.measuring.shape import centroid, convex_areas_px, first_moments, shape_of
 from leafgauge.measuring.spots import spots_in
 from leafgauge.measuring.summary import Summary, summarise
-from leafgauge.measuring.units import Ruler, TiltedRuler, find_ruler
 from leafgauge.photos.decode import Photo
 
 _Row = TypeVar("_Row", PhotoRow, LeafRow)

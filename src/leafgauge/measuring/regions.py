@@ -13,7 +13,7 @@ import numpy as np
 from leafgauge.core.classes import LEAF, Classes
 from leafgauge.core.number_maps import boxes_by_number
 from leafgauge.core.prediction import Instance, Prediction
-from leafgauge.measuring.order import Box, reading_order
+from leafgauge.measuring.reading_order import Box, reading_order
 
 NEIGHBOURS = np.ones((3, 3), np.uint8)
 

@@ -8,13 +8,13 @@ import numpy as np
 from PIL import Image, ImageFile
 
 from leafgauge.core.errors import PhotoError
-from leafgauge.photos.depth import eight_bits, has_deep_colour, load_deep_colour
-from leafgauge.photos.kinds import RAW, is_raw
+from leafgauge.photos.decoding.bit_depth import eight_bits, has_deep_colour, load_deep_colour
+from leafgauge.photos.decoding.opening import CHANNEL_FRAMES, MAX_PIXELS, check_size, decoding, open_image
+from leafgauge.photos.decoding.pdf import PDF_START, read_page
+from leafgauge.photos.decoding.pixels import upright_rgb
+from leafgauge.photos.file_types import RAW, is_raw
 from leafgauge.photos.metadata import day_taken, read_tags, resolution
-from leafgauge.photos.opening import CHANNEL_FRAMES, MAX_PIXELS, check_size, decoding, open_image
 from leafgauge.photos.orientation import orientation
-from leafgauge.photos.pdf import PDF_START, read_page
-from leafgauge.photos.pixels import upright_rgb
 
 __all__ = ["MAX_PIXELS", "Photo", "from_array", "from_image", "open_photo", "read_photo"]
 

@@ -13,9 +13,9 @@ from PIL import Image
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.folders import MARKER_PREFIX, claimed_paths
-from leafgauge.photos.kinds import PHOTO_SUFFIXES, is_picture
+from leafgauge.photos.decoding.opening import page_count
+from leafgauge.photos.file_types import PHOTO_SUFFIXES, is_picture
 from leafgauge.photos.names import as_text, made_distinct, may_clash, natural_order, on_disk
-from leafgauge.photos.opening import page_count
 from leafgauge.photos.source import PhotoSource
 
 __all__ = ["PHOTO_SUFFIXES", "SYSTEM_FOLDERS", "PhotoInput", "as_list", "check_depth", "find_photos"]

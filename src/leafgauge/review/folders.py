@@ -8,8 +8,8 @@ from typing import Any
 from urllib.parse import quote_from_bytes, unquote_to_bytes
 
 from leafgauge.core.errors import LeafgaugeError
+from leafgauge.photos.file_types import is_picture
 from leafgauge.photos.find import SYSTEM_FOLDERS
-from leafgauge.photos.kinds import is_picture
 from leafgauge.photos.names import as_text, natural_order
 from leafgauge.results.folder import RUN_FILE
 

@@ -12,7 +12,7 @@ from leafgauge.core.folders import claim_folder
 from leafgauge.core.number_maps import LEAF_MASKS
 from leafgauge.core.prediction import Prediction
 from leafgauge.inference.model import Model, load_model
-from leafgauge.labels.class_file import CLASS_FILE
+from leafgauge.labels.classes.class_file import CLASS_FILE
 from leafgauge.labels.dataset import read_dataset
 from leafgauge.measuring.masks import Masks
 from leafgauge.photos.decode import read_photo

@@ -14,7 +14,7 @@ from leafgauge.core.classes import UNMARKED, Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.inference.lessons import MAX_KINDS
 from leafgauge.inference.model import Model
-from leafgauge.labels.class_names import IGNORE, standard_name
+from leafgauge.labels.classes.renames import IGNORE, standard_name
 from leafgauge.measuring.masks import Masks
 from leafgauge.reports.colours import Colour, class_colours, css_colour
 from leafgauge.results.overlays import draw_overlay

@@ -17,8 +17,8 @@ from PIL import ExifTags, Image, TiffImagePlugin
 
 from leafgauge.core.errors import PhotoError
 from leafgauge.photos.decode import Photo, open_photo
+from leafgauge.photos.decoding.opening import MAX_PIXELS, decoding, open_image, page_count
 from leafgauge.photos.metadata import read_tags
-from leafgauge.photos.opening import MAX_PIXELS, decoding, open_image, page_count
 from leafgauge.photos.orientation import orientation
 from leafgauge.photos.stripping import JPEG_SIGNATURE, PNG_SIGNATURE, jpeg_parts, png_parts
 

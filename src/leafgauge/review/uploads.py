@@ -11,9 +11,9 @@ from pathlib import Path, PurePosixPath
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import file_digest, write_bytes
-from leafgauge.labels.pairing import files_below
+from leafgauge.labels.reading.photo_index import files_below
+from leafgauge.photos.file_types import PDF_SUFFIX, RAW, is_raw
 from leafgauge.photos.find import PHOTO_SUFFIXES
-from leafgauge.photos.kinds import PDF_SUFFIX, RAW, is_raw
 from leafgauge.photos.names import as_text
 from leafgauge.review.private_copy import private_copy
 

@@ -14,9 +14,9 @@ from pycocotools.cocoeval import COCOeval
 from leafgauge.core.classes import Classes
 from leafgauge.core.prediction import Instance
 from leafgauge.labels.sample import Sample
-from leafgauge.scoring.annotations import Annotation, annotation, labelled_instances, marked_parts
-from leafgauge.scoring.crowded import independent_parts
-from leafgauge.scoring.matching import ClassMatch, unknown
+from leafgauge.scoring.class_matching import ClassMatch, unknown
+from leafgauge.scoring.coco_annotations import Annotation, annotation, labelled_instances, marked_parts
+from leafgauge.scoring.coco_crowded import independent_parts
 
 _KINDS = {"box": "bbox", "mask": "segm"}
 _FIGURES = ("ap", "ap50", "ap75", "recall")

@@ -8,8 +8,8 @@ import numpy as np
 from leafgauge.core.classes import LEAF, Classes
 from leafgauge.measuring.summary import SEVERE_AT
 from leafgauge.scoring.agreement import agreement
+from leafgauge.scoring.class_matching import ClassMatch, unknown
 from leafgauge.scoring.diagnosis import HEALTHY, NO_LEAF, Reading, accuracy, confusion, grades_of
-from leafgauge.scoring.matching import ClassMatch, unknown
 from leafgauge.scoring.overlap import mean_of, overlap_counts, pixel_confusion, pooled_and_mean, unscored
 
 HEADLINE = (

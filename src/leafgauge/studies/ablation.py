@@ -15,8 +15,8 @@ from leafgauge.photos.find import find_photos
 from leafgauge.studies.ablation_report import REPORT_FILES, write_report
 from leafgauge.studies.ablation_rows import PRETRAINING, ROWS, SWITCHES, Row
 from leafgauge.studies.running import SCORES, claim_study, run_each
-from leafgauge.training.budget import Budget
-from leafgauge.training.sources import choose_kind, method_settings
+from leafgauge.training.loop.budget import Budget
+from leafgauge.training.starting_point import choose_kind, method_settings
 from leafgauge.training.workspace import check_apart, dataset_digest, files_digest
 
 _REQUEST_FILE = "ablation.json"

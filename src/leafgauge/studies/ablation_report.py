@@ -14,7 +14,7 @@ from leafgauge.reports.figures import plot_png
 from leafgauge.studies.ablation_rows import PRETRAINING, ROWS, WITHOUT_AND_WITH_PRETRAINING, Row
 from leafgauge.studies.running import SCORES
 from leafgauge.studies.tables import markdown_table
-from leafgauge.training.curves import HISTORY_FILE
+from leafgauge.training.export.curves import HISTORY_FILE
 
 REPORT_FILES = _MARKDOWN, _CSV, _PLOT = "ablation.md", "ablation.csv", "ablation.png"
 

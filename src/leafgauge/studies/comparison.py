@@ -19,10 +19,10 @@ from leafgauge.studies.comparison_report import FIGURES_FILE, REPORT_FILES, figu
 from leafgauge.studies.comparison_rows import ROWS, Row
 from leafgauge.studies.running import SCORES, WAIT_S, claim_study, run_each
 from leafgauge.studies.stage_runs import classifier_figures, frozen_classifier_figures, grouping_figures
-from leafgauge.training.budget import Budget
 from leafgauge.training.hardware import Hardware
+from leafgauge.training.loop.budget import Budget
 from leafgauge.training.run import Run
-from leafgauge.training.sources import method_settings, resolve_settings
+from leafgauge.training.starting_point import method_settings, resolve_settings
 from leafgauge.training.workspace import check_apart, dataset_digest
 
 _REQUEST_FILE = "comparison.json"

@@ -20,11 +20,11 @@ from leafgauge.scoring.overlap import pooled_and_mean
 from leafgauge.scoring.tiles import classifier_scores, tile_confusion
 from leafgauge.studies.comparison_rows import GROUP_SIZES
 from leafgauge.studies.frozen_features import FeatureCache, fit_head
-from leafgauge.training.data import model_classes, split_for_training, stored_samples
-from leafgauge.training.framing import choose_canopy_framing
-from leafgauge.training.loop import fit
+from leafgauge.training.data.preparation import model_classes, split_for_training, stored_samples
+from leafgauge.training.data.working_scale import choose_canopy_framing
+from leafgauge.training.loop.fit import fit
+from leafgauge.training.loop.validation import LiveRunner
 from leafgauge.training.run import Run
-from leafgauge.training.validation import LiveRunner
 
 S = TypeVar("S", ClassifierStage, SegmenterStage)
 

@@ -11,7 +11,7 @@ from leafgauge.core.errors import LeafgaugeError, PhotoError
 from leafgauge.core.files import file_digest
 from leafgauge.core.threads import in_threads
 from leafgauge.inference.model import Model
-from leafgauge.labels.class_names import IGNORE, standard_name
+from leafgauge.labels.classes.renames import IGNORE, standard_name
 from leafgauge.labels.dataset import Dataset
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.photos.decode import open_photo

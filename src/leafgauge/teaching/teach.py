@@ -9,8 +9,8 @@ from leafgauge.core.errors import LeafgaugeError
 from leafgauge.inference.catalog import DEFAULT_MODEL
 from leafgauge.inference.model import Model, load_model
 from leafgauge.labels.dataset import read_dataset
-from leafgauge.labels.layout import is_results_folder
-from leafgauge.labels.reading import NoLabelsError
+from leafgauge.labels.reading.layout import is_results_folder
+from leafgauge.labels.reading.splits import NoLabelsError
 from leafgauge.results.stored import StoredRun
 from leafgauge.teaching.examples import Examples
 from leafgauge.teaching.learning import learn_lesson

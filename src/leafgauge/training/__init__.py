@@ -1,4 +1,4 @@
-"""The training loop that every method shares."""
+"""Training and pre-training, for every method."""
 
 import os
 

@@ -9,10 +9,10 @@ from leafgauge.inference.config import Kind, ModelConfig
 from leafgauge.labels.dataset import Dataset
 from leafgauge.methods.base import Method, Settings
 from leafgauge.methods.registry import method_type
-from leafgauge.training.card import About
-from leafgauge.training.data import TrainingData
+from leafgauge.training.data.preparation import TrainingData
+from leafgauge.training.export.card import About
 from leafgauge.training.run import Run
-from leafgauge.training.sources import Source, built, first_weights
+from leafgauge.training.starting_point import StartingModel, built, first_weights
 from leafgauge.training.teacher import load_teacher
 
 
@@ -23,7 +23,7 @@ class Job:
     kind: Kind
     why_kind: str
     settings: Settings
-    source: Source | None
+    source: StartingModel | None
     init: str | Path | None
     teacher: str | Path | None
     about: About

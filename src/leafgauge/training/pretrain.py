@@ -18,13 +18,13 @@ from leafgauge.methods.ds_detr.pretext import UpDetr
 from leafgauge.photos.find import find_photos
 from leafgauge.photos.resizing import resized
 from leafgauge.photos.source import PhotoSource
-from leafgauge.training.arrays import ArrayFiles, Place, Scratch
-from leafgauge.training.curves import CURVES_FILE, HISTORY_FILE, write_curves
-from leafgauge.training.loop import fit
-from leafgauge.training.packaging import MODEL_OUTPUTS
+from leafgauge.training.data.mapped_arrays import ArrayFiles, ArrayLocation, Scratch
+from leafgauge.training.export.curves import CURVES_FILE, HISTORY_FILE, write_curves
+from leafgauge.training.export.model_folder import MODEL_OUTPUTS
+from leafgauge.training.loop.fit import fit
 from leafgauge.training.run import Run, started
-from leafgauge.training.sources import published_weights, resolve_settings
-from leafgauge.training.tensors import halved, save_tensors
+from leafgauge.training.starting_point import published_weights, resolve_settings
+from leafgauge.training.weight_files import halved, save_tensors
 from leafgauge.training.workspace import begin, check_workspace, end, files_digest, written_earlier
 
 _LONG_SIDE = 256  # unless `size` says otherwise
@@ -60,19 +60,19 @@ def pretrain(
             "weights": str(init or ""),
         }
         with run.holding_folder():
-            resumes = run.team.from_first(lambda: check_workspace(run.folder, request, overwrite=overwrite))
+            resumes = run.world.from_main(lambda: check_workspace(run.folder, request, overwrite=overwrite))
             run.say(f"Reading {len(sources)} photos.")
-            files, places = run.team.from_first(lambda: _stored(sources, chosen.size or _LONG_SIDE, run))
+            files, places = run.world.from_main(lambda: _stored(sources, chosen.size or _LONG_SIDE, run))
             torch.manual_seed(seed)
             task = UpDetr(chosen)
             run.say(f"Starting from {published_weights(task.load_published, init)}.")
             run.say(f"Pre-training on {run.hardware}.")
             run.hardware.adopt(task)
             make_batch = task.batch_maker([files.read(place) for place in places])
-            run.team.from_first(lambda: begin(run.folder, request, _OUTPUTS, resumes=resumes))
+            run.world.from_main(lambda: begin(run.folder, request, _OUTPUTS, resumes=resumes))
             record = fit(task, make_batch, len(places) / chosen.batch_size, run)
             del make_batch, files  # Windows deletes no file that is still mapped
-            run.team.from_first(lambda: _write(run.folder, task, record.history))
+            run.world.from_main(lambda: _write(run.folder, task, record.history))
     return run.folder
 
 
@@ -91,7 +91,9 @@ def _write(folder: Path, task: UpDetr, history: list[dict[str, Any]]) -> None:
     end(folder)
 
 
-def _stored(sources: Sequence[PhotoSource], long_side: int, run: Run) -> tuple[ArrayFiles, list[Place]]:
+def _stored(
+    sources: Sequence[PhotoSource], long_side: int, run: Run
+) -> tuple[ArrayFiles, list[ArrayLocation]]:
     say, files = run.say, ArrayFiles(run.folder)
 
     def reduced(source: PhotoSource) -> np.ndarray | None:

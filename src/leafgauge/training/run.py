@@ -8,10 +8,10 @@ from pathlib import Path
 import torch
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.training.budget import Budget
-from leafgauge.training.checkpoint import CHECKPOINT_FILE
+from leafgauge.training.distributed import World
 from leafgauge.training.hardware import Hardware
-from leafgauge.training.team import Team
+from leafgauge.training.loop.budget import Budget
+from leafgauge.training.loop.checkpoint import CHECKPOINT_FILE
 from leafgauge.training.workspace import holding
 
 
@@ -23,7 +23,7 @@ class Run:
     hardware: Hardware
     say: Callable[[str], None]
     progress: Callable[[float], None] | None = None
-    team: Team = field(default_factory=Team)
+    world: World = field(default_factory=World)
 
     def __post_init__(self) -> None:
         if not 0 <= self.seed < 2**32:
@@ -34,7 +34,7 @@ class Run:
         return self.folder / CHECKPOINT_FILE
 
     def holding_folder(self) -> AbstractContextManager[None]:
-        return holding(self.folder) if self.team.is_first else nullcontext()
+        return holding(self.folder) if self.world.is_main else nullcontext()
 
 
 @contextmanager
@@ -47,13 +47,13 @@ def started(
     progress: Callable[[float], None] | None = None,
 ) -> Iterator[Run]:
     """This process's part in a run of so many minutes and steps, which ends for all at once."""
-    team = Team.launched()
-    with team.together():
-        if not team.is_first:
+    world = World.launched()
+    with world.together():
+        if not world.is_main:
             say, progress = (lambda line: None), None
-        hardware = Hardware.best(device, team.size)
+        hardware = Hardware.best(device, world.size)
         try:
-            yield Run(Budget(*limits), seed, Path(out).expanduser(), hardware, say, progress, team)
+            yield Run(Budget(*limits), seed, Path(out).expanduser(), hardware, say, progress, world)
         except torch.OutOfMemoryError:
             raise LeafgaugeError("The GPU ran out of memory. Lower --set batch_size=N.") from None
-        team.shared(None)  # the folder is whole
+        world.broadcast(None)  # the folder is whole

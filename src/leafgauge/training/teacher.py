@@ -6,11 +6,11 @@ from leafgauge.core.errors import LeafgaugeError
 from leafgauge.methods.base import Method
 from leafgauge.methods.registry import method_type
 from leafgauge.training.hardware import Hardware
-from leafgauge.training.sources import built, continue_from, method_settings, read_source
+from leafgauge.training.starting_point import built, continue_from, method_settings, read_starting_model
 
 
 def load_teacher(model: str | Path, hardware: Hardware) -> Method:
-    source = read_source(model)
+    source = read_starting_model(model)
     if source.classes is None:
         raise LeafgaugeError(f"{source.folder} is only pre-trained. --teacher takes a trained model.")
     settings = method_settings(source.method, {}, source)

@@ -13,18 +13,18 @@ from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import replacing
 from leafgauge.inference.config import Thresholds
 from leafgauge.inference.model import Model, load_model
-from leafgauge.labels.check import check_dataset
+from leafgauge.labels.checks.data_check import check_dataset
 from leafgauge.labels.dataset import read_dataset
 from leafgauge.methods.registry import method_type
-from leafgauge.training.budget import Budget
-from leafgauge.training.card import read_about
-from leafgauge.training.data import TrainingData, load_training_data, split_for_training
+from leafgauge.training.data.preparation import TrainingData, load_training_data, split_for_training
+from leafgauge.training.export.card import read_about
+from leafgauge.training.export.model_folder import CONTACT_SHEET_FILE, MODEL_OUTPUTS, write_model
 from leafgauge.training.job import Job
-from leafgauge.training.loop import fit
-from leafgauge.training.packaging import CONTACT_SHEET_FILE, MODEL_OUTPUTS, write_model
+from leafgauge.training.loop.budget import Budget
+from leafgauge.training.loop.fit import fit
+from leafgauge.training.loop.validation import Validation, live_runners
 from leafgauge.training.run import Run, started
-from leafgauge.training.sources import choose_kind, method_settings, read_source
-from leafgauge.training.validation import Validation, live_runners
+from leafgauge.training.starting_point import choose_kind, method_settings, read_starting_model
 from leafgauge.training.workspace import begin, check_apart, check_workspace, dataset_digest, end
 
 _MIN_CHECKED_PHOTOS = 24
@@ -59,7 +59,7 @@ def train(
     Repeating an interrupted call resumes it. docs/train.md describes the options.
     """
     with started(out, (minutes, steps), seed, device, say, progress) as run:
-        source = read_source(start_from) if start_from else None
+        source = read_starting_model(start_from) if start_from else None
         method = method or (source.method if source else "swift")
         chosen = method_settings(method, settings or {}, source)
         described = read_about(Path(about) if about else None)
@@ -80,7 +80,7 @@ def train(
         with_ap = track_ap and method_type(method).output == "instances"
         job = Job(dataset, method, kind, reason, chosen, source, init, teacher, described, with_ap)
         with run.holding_folder():
-            if run.team.is_first:
+            if run.world.is_main:
                 _lead(job, run, request, resumes=check_workspace(run.folder, request, overwrite=overwrite))
             else:
                 _follow(job, run)
@@ -96,7 +96,7 @@ def _lead(job: Job, run: Run, request: dict[str, Any], *, resumes: bool) -> None
     data = load_training_data(
         split, method_type(job.method), job.settings, job.kind, out, val_instances=job.with_ap
     )
-    network, start = job.network(run.team.shared(data), run)
+    network, start = job.network(run.world.broadcast(data), run)
     notes, config, samples = job.notes(network, data), job.config(network, data, start), data.samples
     for line in (*notes, f"Starting from {start}.", f"Training {job.method} on {run.hardware}."):
         say(line)
@@ -124,7 +124,7 @@ def _lead(job: Job, run: Run, request: dict[str, Any], *, resumes: bool) -> None
 
 def _follow(job: Job, run: Run) -> None:
     """The part of every process but the first: gradients from its own batches, of the first's samples."""
-    data: TrainingData = run.team.shared(None)
+    data: TrainingData = run.world.broadcast(None)
     network, _ = job.network(data, run)
     make_batch = network.batch_maker(data.samples)
     network.prepare(data.samples)

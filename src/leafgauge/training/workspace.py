@@ -13,8 +13,8 @@ from leafgauge.core.files import write_json
 from leafgauge.core.folders import MARKER_PREFIX, claim_folder, claimed_paths, sole_writer
 from leafgauge.inference.config import CONFIG_FILE
 from leafgauge.labels.dataset import Dataset
-from leafgauge.training.arrays import SCRATCH
-from leafgauge.training.checkpoint import CHECKPOINT_FILE
+from leafgauge.training.data.mapped_arrays import SCRATCH
+from leafgauge.training.loop.checkpoint import CHECKPOINT_FILE
 
 _REQUEST_FILE = "checkpoint.json"
 _FORMAT = 1  # of a checkpoint

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.measuring.scales import parse_scale
+from leafgauge.measuring.rating_scales import parse_scale
 from leafgauge.trials.tables.dates import DATE_ORDERS
 
 _CHOICES = {

@@ -1,1 +1,1 @@
-"""A reader for each label format. `labels.format_detection` chooses among them."""
+"""A reader for each label format. `labels.reading.format_detection` chooses among them."""

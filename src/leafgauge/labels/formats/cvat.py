@@ -10,8 +10,8 @@ from defusedxml import ElementTree
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.labels.formats.coco_segmentations import checked_runs, coco_shape, unrolled
-from leafgauge.labels.layout import split_in
 from leafgauge.labels.polygons import UNIT_CIRCLE, UNIT_SQUARE, rotated
+from leafgauge.labels.reading.layout import split_in
 from leafgauge.labels.shapes import Outlines, Shape, checked_points, cropped_shape
 
 _AREAS = ("polygon", "box", "ellipse", "mask")

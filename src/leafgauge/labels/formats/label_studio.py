@@ -14,7 +14,7 @@ import numpy as np
 from leafgauge.labels.formats.coco_segmentations import coco_shape
 from leafgauge.labels.polygons import UNIT_CIRCLE, UNIT_SQUARE, PolygonOutlines, fault_of, rotated
 from leafgauge.labels.shapes import MALFORMED, Shape, cropped_shape
-from leafgauge.photos.kinds import PHOTO_SUFFIXES
+from leafgauge.photos.file_types import PHOTO_SUFFIXES
 
 _UPLOAD_PREFIX = re.compile("^[0-9a-f]{8}-")
 

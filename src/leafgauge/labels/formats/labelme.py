@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from leafgauge.core.errors import LeafgaugeError, PhotoError
-from leafgauge.labels.class_file import read_json
+from leafgauge.labels.classes.class_file import read_json
 from leafgauge.labels.shapes import MALFORMED, Outlines, Shape, check_canvas, checked_points, cropped_shape
 
 _LINE_PX = 10

@@ -11,9 +11,9 @@ from PIL import Image
 from leafgauge.core.class_names import MAX_CLASSES
 from leafgauge.core.classes import UNMARKED, Classes
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.labels.class_file import COLOUR, Legend, colour_value, value_text
+from leafgauge.labels.classes.class_file import COLOUR, Legend, colour_value, value_text
 from leafgauge.labels.formats.two_tone_masks import WHITE, blurred, is_black_and_white, is_jpeg, sharpened
-from leafgauge.labels.pairing import first_of
+from leafgauge.labels.reading.photo_index import first_of
 from leafgauge.labels.shapes import MALFORMED
 
 MASK_SUFFIXES = frozenset({".png", ".tif", ".tiff", ".bmp", ".gif", ".jpg", ".jpeg"})

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from leafgauge.labels.pairing import files_below
+from leafgauge.labels.reading.photo_index import files_below
 
 _FILES_SEEN, _BYTES_SEEN = 200, 1 << 16
 # What the file is, a pattern for its name, one for its start, and the way out.

@@ -10,8 +10,8 @@ import numpy as np
 import yaml
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.labels.class_file import read_text
-from leafgauge.labels.pairing import child
+from leafgauge.labels.classes.class_file import read_text
+from leafgauge.labels.reading.photo_index import child
 from leafgauge.labels.shapes import Outlines, Shape, cropped_shape
 
 DATA_FILE = "data.yaml"

@@ -10,8 +10,8 @@ from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import write_text
 from leafgauge.core.folders import MARKER_PREFIX, check_free, claim_folder, claimed_paths, sole_writer
 from leafgauge.labels.dataset import Dataset
-from leafgauge.labels.layout import is_layout_name
-from leafgauge.labels.reading import UNFINISHED_FILE
+from leafgauge.labels.reading.layout import is_layout_name
+from leafgauge.labels.reading.splits import UNFINISHED_FILE
 
 _MARKER = "convert"
 _FINISHED_FILE = ".finished-conversion"  # either file holds a digest of the source's path

@@ -13,8 +13,8 @@ from PIL import Image
 from pycocotools import mask as coco_mask
 
 from leafgauge.core.classes import Classes
-from leafgauge.labels.class_file import CLASS_FILE
-from leafgauge.labels.class_lists import LABELME_LIST
+from leafgauge.labels.classes.class_file import CLASS_FILE
+from leafgauge.labels.classes.tool_lists import LABELME_LIST
 from leafgauge.labels.formats.coco_segmentations import coco_rle
 from leafgauge.labels.formats.labelme import drawn
 from leafgauge.labels.formats.yolo import DATA_FILE

@@ -18,8 +18,8 @@ from leafgauge.methods.base import Batch, BatchMaker, Plan, Settings, normalised
 from leafgauge.methods.baselines.pixel_method import PixelMethod
 from leafgauge.methods.dice import dice
 from leafgauge.methods.published import Pretrained, start_from
-from leafgauge.methods.swift.batches import SwiftBatches
 from leafgauge.methods.swift.canopy_batches import CanopyBatches
+from leafgauge.methods.swift.leaf_batches import SwiftBatches
 from leafgauge.methods.swift.settings import SwiftSettings
 
 

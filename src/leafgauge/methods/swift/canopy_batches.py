@@ -11,8 +11,8 @@ from leafgauge.inference.canopy import ZOOM_SPREAD
 from leafgauge.labels.sample import Sample
 from leafgauge.methods.augment import random_linear, relit
 from leafgauge.methods.base import Batch
+from leafgauge.methods.swift.collating import Example, stacked, without_unmarked
 from leafgauge.methods.swift.settings import SwiftSettings
-from leafgauge.methods.swift.stacking import Example, stacked, without_unmarked
 from leafgauge.photos.resizing import resized
 
 _LESION_SHARE, _FALSE_ALARM_SHARE = 0.5, 0.15

@@ -18,9 +18,9 @@ from leafgauge.labels.sample import Sample
 from leafgauge.methods.base import Batch, BatchMaker, Method, Plan
 from leafgauge.methods.checkpoints import load_exactly, with_rows_by_name
 from leafgauge.methods.schedule import warm_up_and_decay
-from leafgauge.methods.swift.batches import SwiftBatches
 from leafgauge.methods.swift.canopy_batches import CanopyBatches, find_false_alarms
 from leafgauge.methods.swift.familiarity import Familiarity, leaf_summary, middle
+from leafgauge.methods.swift.leaf_batches import SwiftBatches
 from leafgauge.methods.swift.losses import swift_losses
 from leafgauge.methods.swift.network import SwiftNetwork, make_encoder
 from leafgauge.methods.swift.settings import SwiftSettings

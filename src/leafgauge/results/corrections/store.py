@@ -19,7 +19,7 @@ from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import write_json
 from leafgauge.core.folders import claim_folder
 from leafgauge.core.number_maps import LEAF_MASKS
-from leafgauge.labels.class_file import CLASS_FILE
+from leafgauge.labels.classes.class_file import CLASS_FILE
 from leafgauge.measuring.masks import Masks
 from leafgauge.photos.decode import open_photo
 from leafgauge.results.corrections.classes import borrows_a_name, extended, masks_from_stored, to_stored

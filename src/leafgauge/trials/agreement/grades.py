@@ -7,7 +7,7 @@ from typing import get_args
 import numpy as np
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.measuring.scales import Scale
+from leafgauge.measuring.rating_scales import Scale
 from leafgauge.measuring.summary import Grade
 from leafgauge.trials.advice import Advice
 from leafgauge.trials.tables.cells import folded, is_missing, mapped

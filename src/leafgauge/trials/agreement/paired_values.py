@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.measuring.scales import Scale, parse_scale
+from leafgauge.measuring.rating_scales import Scale, parse_scale
 from leafgauge.reports.methods import scale_in_words
 from leafgauge.trials.advice import Advice, advice_in, column_choices, flag_of
 from leafgauge.trials.agreement.grades import grade_places, scale_places

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.measuring.scales import HORSFALL_BARRATT, Scale, parse_scale
+from leafgauge.measuring.rating_scales import HORSFALL_BARRATT, Scale, parse_scale
 from leafgauge.trials.advice import Advice
 from leafgauge.trials.analysis.means import Anova
 from leafgauge.trials.analysis.plot_summaries import plot_summaries

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from leafgauge.measuring.scales import Scale
+from leafgauge.measuring.rating_scales import Scale
 
 
 def plot_summaries(

@@ -1,0 +1,1 @@
+"""Finding a set's splits, photos and label files, and pairing them."""

@@ -1,0 +1,130 @@
+"""Where a labelled set keeps its splits."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from leafgauge.core.errors import LeafgaugeError
+from leafgauge.core.folders import MARKER_PREFIX
+from leafgauge.core.number_maps import LEAF_MASKS
+from leafgauge.labels.reading.photo_index import child, subfolder
+
+SPLITS = ("train", "val", "test")
+MASK_FOLDERS = ("masks", "mask", "segmentationclass", "ground_truth", "groundtruth", "gt")
+LABEL_FOLDERS = ("labelme", "labels", "label", "annotations", "json", "jsons")
+_PHOTO_FOLDERS = ("images", "jpegimages", "image", "imgs", "img", "photos")
+_SPLIT = re.compile(r"(?:(train)(?:ing)?|(val)(?:id|idation)?|(test)(?:ing)?)(?:_?[0-9]{4})?")
+
+
+@dataclass(frozen=True)
+class SplitFolders:
+    """Where one split's photos are, and where its labels may be."""
+
+    split: str | None
+    photos: Path
+    base: Path  # the folder that has `photos` as its images/, or else `photos` itself
+    root: Path  # the whole set's
+
+    @property
+    def homes(self) -> list[Path]:
+        """Where the classes may be named, nearest first."""
+        return list(dict.fromkeys([self.base, self.root]))
+
+    def twin(self, name: str) -> Path | None:
+        """This split's part of a folder such as masks/: `train/masks` or `masks/train`."""
+        if (self.base != self.root or not self.split) and (own := subfolder(self.base, name)):
+            return own
+        shared = subfolder(self.root, name) if self.split else None
+        return _split_folders(shared).get(self.split or "") if shared else None
+
+
+def split_named(name: str) -> str | None:
+    """`val` for `valid`, `Validation` and `val2017`."""
+    match = _SPLIT.fullmatch(name.casefold())
+    return match[match.lastindex or 0] if match else None
+
+
+def split_in(text: str) -> str | None:
+    """The one split that a name such as `instances_val2017.json` mentions."""
+    splits = {split_named(word) for word in re.findall("[a-z]+", text.casefold())} - {None}
+    return splits.pop() if len(splits) == 1 else None
+
+
+def is_layout_name(name: str) -> bool:
+    return bool(split_named(name)) or name.casefold() in (*MASK_FOLDERS, *LABEL_FOLDERS, *_PHOTO_FOLDERS)
+
+
+def photo_folder_in(name: str) -> str | None:
+    """`rust/images/` of `rust/images/plot1/a.jpg`."""
+    folders = name.split("/")[:-1]
+    depths = (depth for depth, folder in enumerate(folders) if depth and folder.casefold() in _PHOTO_FOLDERS)
+    return "/".join([*folders[: depth + 1], ""]) if (depth := next(depths, 0)) else None
+
+
+def is_results_folder(folder: Path) -> bool:
+    has_tables = (folder / "run.json").exists() and (folder / "photos.csv").exists()
+    return has_tables or (folder / f"{MARKER_PREFIX}measure").exists()
+
+
+def holds_photos(folder: Path) -> bool:
+    """False for the subfolders of a set that hold labels, and for what leafgauge wrote there."""
+    is_output = is_results_folder(folder) or any(folder.glob(f"{MARKER_PREFIX}*"))
+    return not is_output and folder.name.casefold() not in (
+        *MASK_FOLDERS,
+        *LABEL_FOLDERS,
+        LEAF_MASKS,
+        "overlays",
+    )
+
+
+def find_splits(path: Path) -> dict[str | None, SplitFolders]:
+    """By split. A set without split folders, or one split given alone, is under None."""
+    if not path.is_dir():
+        raise LeafgaugeError(f"{path} is not a folder. Give the folder that holds the photos and labels.")
+    outer, images = _split_folders(path), subfolder(path, *_PHOTO_FOLDERS)
+    if images and (clash := outer.get("train") or outer.get("val")):
+        raise LeafgaugeError(f"{path} has both {images.name}/ and {clash}. Move the photos into one layout.")
+    if outer and not images:
+        return {split: _place(split, folder, path) for split, folder in outer.items()}
+    if images and "train" in (inner := _split_folders(images)) and _is_all_splits(images, inner):
+        return {split: SplitFolders(split, folder, path, path) for split, folder in inner.items()}
+    whole = Path(os.path.normpath(path.absolute()))
+    if not (split := split_named(whole.name)):
+        return {None: _place(None, path, path)}
+    if not images and whole.parent.name.casefold() in _PHOTO_FOLDERS:
+        return {None: SplitFolders(split, path, whole.parent.parent, whole.parent.parent)}
+    return {None: _place(split, path, whole.parent)}
+
+
+def is_photo_folder_of_a_set(path: Path) -> bool:
+    """As images/ beside masks/."""
+    whole = path.absolute()
+    return (
+        whole.name.casefold() in _PHOTO_FOLDERS
+        and subfolder(whole.parent, *MASK_FOLDERS, *LABEL_FOLDERS) is not None
+    )
+
+
+def _is_all_splits(images: Path, inner: dict[str, Path]) -> bool:
+    """Otherwise images/train is one subfolder among others."""
+    others = [entry for entry in images.glob("[!.]*") if entry not in inner.values()]
+    return "val" in inner or not others or (len(inner) > 1 and not any(map(Path.is_dir, others)))
+
+
+def _place(split: str | None, folder: Path, root: Path) -> SplitFolders:
+    return SplitFolders(split, subfolder(folder, *_PHOTO_FOLDERS) or folder, folder, root)
+
+
+def _split_folders(folder: Path) -> dict[str, Path]:
+    found: dict[str, Path] = {}
+    for name in sorted(entry.name for entry in os.scandir(folder)):
+        path = folder / name
+        if (split := split_named(name)) and path.is_dir() and found.setdefault(split, path) != path:
+            raise LeafgaugeError(f"{found[split]} and {path} are both the {split} split. Keep one there.")
+    return {split: found[split] for split in SPLITS if split in found}
+
+
+def corrections_of(path: Path) -> Path | None:
+    """A results folder's labelled set. The masks of its own are a model's."""
+    return child(path, "corrections") if path.is_dir() and is_results_folder(path) else None

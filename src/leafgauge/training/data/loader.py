@@ -1,0 +1,94 @@
+"""A run's batches, made in this process or, to keep a GPU busy, in workers."""
+
+import itertools
+import pickle
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import ModuleType
+
+import cv2
+import numpy as np
+import torch
+from torch.utils.data import DataLoader, Dataset
+
+from leafgauge.methods.base import Batch, BatchMaker
+from leafgauge.training.data.mapped_arrays import LocationPickler, Scratch
+from leafgauge.training.run import Run
+
+Seed = tuple[int, int, int]  # the run's, the step, and the process's rank
+
+
+class BatchLoader:
+    """A batch depends on its seed alone, so any number of workers gives the same run."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._orders = _Orders()
+        self._loader: DataLoader[Batch] | None = None
+        self._scratch = run.world.from_main(lambda: Scratch(run.folder))
+
+    def batches(self, make_batch: BatchMaker, first_step: int) -> Iterator[Batch]:
+        """Endless. A later call takes over the workers."""
+        run = self._run
+        seeds = ((run.seed, step, run.world.rank) for step in itertools.count(first_step))
+        if not run.hardware.loader_workers:
+            return (make_batch(np.random.default_rng(seed)) for seed in seeds)
+        path = self._scratch.folder / f"{run.world.rank}-{first_step}.pickle"
+        with path.open("wb") as file:
+            LocationPickler(file).dump(make_batch)
+        self._orders.coming = zip(itertools.repeat(path), seeds)
+        self._loader = self._loader if self._loader is not None else self._new_loader()
+        with _script_hidden():
+            return iter(self._loader)
+
+    def close(self) -> None:
+        self._loader = None  # its workers end with it
+        del self._scratch
+
+    def _new_loader(self) -> DataLoader[Batch]:
+        return DataLoader(
+            _Batches(),
+            batch_size=None,
+            sampler=self._orders,
+            num_workers=self._run.hardware.loader_workers,
+            multiprocessing_context="spawn",
+            persistent_workers=True,
+            worker_init_fn=_single_threaded,
+            pin_memory=self._run.hardware.device.type == "cuda",
+            generator=torch.Generator(),  # or the loader would draw from the generator that dropout uses
+        )
+
+
+class _Orders:
+    coming: Iterator[tuple[Path, Seed]]
+
+    def __iter__(self) -> Iterator[tuple[Path, Seed]]:
+        return self.coming
+
+
+class _Batches(Dataset[Batch]):
+    """It starts empty, so that the workers start side by side, and loads the maker that an order names."""
+
+    _path: Path | None = None
+
+    def __getitem__(self, order: tuple[Path, Seed]) -> Batch:
+        path, seed = order
+        if path != self._path:
+            self._path, self._make_batch = path, pickle.loads(path.read_bytes())
+        return self._make_batch(np.random.default_rng(seed))
+
+
+def _single_threaded(worker: int) -> None:
+    cv2.setNumThreads(0)
+
+
+@contextmanager
+def _script_hidden() -> Iterator[None]:
+    """A spawned process would first run the caller's script, which may have no `__main__` guard."""
+    script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = script

@@ -1,0 +1,93 @@
+"""Putting part of a graph into 8-bit integers, where that leaves its answers as they were."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import onnx
+from onnx import numpy_helper
+from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
+from onnxruntime.quantization.quant_utils import add_pre_process_metadata
+
+from leafgauge.inference.runtime import Runner
+from leafgauge.training.export.equalising import balance_channels, channel_values, is_depthwise
+
+# Either side of 0. Processors without VNNI add pairs of products in 16 bits, which more steps could overflow.
+_WEIGHT_STEPS = 64
+
+
+class _Examples(CalibrationDataReader):
+    def __init__(self, photos: Sequence[np.ndarray]) -> None:
+        self._inputs = ({"photo": photo[None]} for photo in photos)
+
+    def get_next(self) -> dict[str, np.ndarray] | None:
+        return next(self._inputs, None)
+
+
+def quantised(model: onnx.ModelProto, scope: str, photos: Sequence[np.ndarray]) -> onnx.ModelProto:
+    """The nodes whose names start with `scope`, with the ranges that `photos` give their values."""
+    model = deepcopy(model)
+    _copy_shared_weights(model)
+    stored = {weight.name for weight in model.graph.initializer}
+    nodes = [node for node in model.graph.node if node.name.startswith(scope) and _can_be_int8(node, stored)]
+    balance_channels(model, photos)
+    _round_weights(model, [node for node in nodes if node.op_type == "Conv"], photos)
+    add_pre_process_metadata(model)  # the export has already folded the norms, which it would ask for
+    with TemporaryDirectory() as folder:
+        quantize_static(
+            model,
+            path := Path(folder) / "graph.onnx",
+            _Examples(photos),
+            nodes_to_quantize=[node.name for node in nodes],
+            activation_type=QuantType.QUInt8,
+            per_channel=True,
+            reduce_range=True,
+        )
+        return onnx.load(path)
+
+
+def _copy_shared_weights(model: onnx.ModelProto) -> None:
+    """torch stores equal weights once, but each layer's are about to change in their own way."""
+    stored = {weight.name: weight for weight in model.graph.initializer}
+    for node in [node for node in model.graph.node if node.op_type == "Identity" and node.input[0] in stored]:
+        values = numpy_helper.to_array(stored[node.input[0]])
+        model.graph.initializer.append(numpy_helper.from_array(values, node.output[0]))
+        model.graph.node.remove(node)
+
+
+def _can_be_int8(node: onnx.NodeProto, stored: set[str]) -> bool:
+    """A convolution needs a stored kernel and bias, which the blur of an anti-aliased encoder lacks."""
+    if node.op_type == "Conv":
+        return len(node.input) == 3 and stored.issuperset(node.input[1:])
+    return node.op_type in ("Add", "Relu")
+
+
+def _round_weights(
+    model: onnx.ModelProto, convolutions: list[onnx.NodeProto], photos: Sequence[np.ndarray]
+) -> None:
+    """As the library will, but each bias takes up what the rounding adds on average."""
+    stored, values = (
+        {weight.name: weight for weight in model.graph.initializer},
+        channel_values(model, photos),
+    )
+    for node in convolutions:
+        kernel, bias = (numpy_helper.to_array(stored[name]) for name in node.input[1:])
+        step = np.abs(kernel).max((1, 2, 3), keepdims=True).clip(1e-12) / _WEIGHT_STEPS
+        rounded = np.round(kernel / step) * step
+        lost, mean = (kernel - rounded).sum((2, 3)), values[node.input[0]].mean
+        bias = bias + (lost[:, 0] * mean if is_depthwise(kernel) else lost @ mean)
+        for name, weight in zip(node.input[1:], (rounded, bias), strict=True):
+            stored[name].CopyFrom(numpy_helper.from_array(weight, name))
+
+
+def agreement(one: Runner, other: Runner, photos: Sequence[np.ndarray], *, has_leaf: bool) -> float:
+    """The IoU of two graphs' leaves or of their lesions, whichever is less."""
+    shared, either = np.zeros((2, 2))
+    for photo in photos:
+        first, second = (run(photo, 0.0)["tissue"] > 0 for run in (one, other))
+        shared += (first & second).sum((1, 2))
+        either += (first | second).sum((1, 2))
+    leaves, lesions = shared / either.clip(1)
+    return float(min(leaves, lesions) if has_leaf else lesions)

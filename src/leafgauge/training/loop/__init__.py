@@ -1,0 +1,1 @@
+"""The training loop that every method shares: its steps, budget, validation and checkpoints."""
