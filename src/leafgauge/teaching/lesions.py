@@ -31,7 +31,8 @@ _REFIT_CONFUSION = 0.25  # if a joint fit leaves more of them wrong, it has only
 _LIGHT_SPREAD = (30, 6, 12)  # in OpenCV's 8-bit Lab
 _VARIED_PX, _VARIANTS = 1300, 3
 _MASK_RIDGE, _MASK_MODEL_RIDGE = 0.01, 0.1
-_MASK_GAIN = 0.25  # in IoU, which one mask must show; as with any mean, n masks divide it by the root of n
+# The gain in IoU that one mask must show, from worthless to decisive. The root of n divides it for n masks.
+_MASK_GAINS = (0.12, 0.5)
 _FOLDS = 5
 
 
@@ -101,7 +102,8 @@ def from_whole_masks(photos: Sequence[tuple[Pixels, Pixels]]) -> LesionScore | N
     kept = np.vstack([np.ones(len(folds)), *(1 - np.eye(len(folds)) if len(folds) > 1 else ())])
     gains = np.divide(*(kept @ after + 1).T) - np.divide(*(kept @ before + 1).T)
     diseased = sum(bool(lesion) for lesion, _ in photos)
-    return _by_area(photos) if gains.min() >= _MASK_GAIN / diseased**0.5 else None
+    share = float(np.interp(gains.min() * diseased**0.5, _MASK_GAINS, (0, 1)))
+    return _by_area(photos, share) if share else None
 
 
 def _overlap(lesion: Pixels, healthy: Pixels, of_lesion: np.ndarray, of_healthy: np.ndarray) -> list[float]:
@@ -109,14 +111,17 @@ def _overlap(lesion: Pixels, healthy: Pixels, of_lesion: np.ndarray, of_healthy:
     return [lesion.weights @ (of_lesion > 0), lesion.weight + healthy.weights @ (of_healthy > 0)]
 
 
-def _by_area(photos: Sequence[tuple[Pixels, Pixels]]) -> LesionScore:
+def _by_area(photos: Sequence[tuple[Pixels, Pixels]], share: float = 1) -> LesionScore:
+    """`share` is how much of the way from the model to the fit is taken."""
     lesion, healthy = map(joined, zip(*photos, strict=True))
     unit = lesion.weight or healthy.weight
     lesion, healthy = lesion.weighing(1), healthy.weighing(healthy.weight / unit)
     centres = centres_of([lesion, healthy])
     start = np.array([*[0] * (4 + len(centres)), 1.0])
     ridge = np.array([*[_MASK_RIDGE] * (len(start) - 1), _MASK_MODEL_RIDGE])
-    return _as_lesion_score(centres, _jointly(lesion, healthy, centres, start, ridge))
+    return _as_lesion_score(
+        centres, start + share * (_jointly(lesion, healthy, centres, start, ridge) - start)
+    )
 
 
 def _jointly(
