@@ -68,14 +68,15 @@ def test_by_keyboard_from_a_field_book_to_a_plots_photos_and_back(page, out, tmp
         press(page, ".choices button")
         expect(column(page, "Ranking", 2)).to_have_text(["<img src=x>", "Müller"])
         expect(column(page, "Ranking", 4)).to_have_text(["63.00", "91.00"])
+        press(page, "button[data-photos='Plot 1']")
         for day in (1, 8):
-            if day == 1:
-                press(page, "button[data-photos='Plot 1']")
             expect_pictures(page, "dialog[open] img", 4)
             press(page, f"dialog[open] a[href$='0{day}%2F1_b.png']")
             wait_for_photo(page, f"2026-06-0{day}/1_b.png")
+            excluded = page.url
             page.keyboard.press("x")
-            page.evaluate("history.back()")
+            expect(page).not_to_have_url(excluded)  # The viewer goes on to the next photo.
+            press(page, "#pages [data-page=trial]")
         expect(page.locator("dialog[open]")).to_contain_text("2026-06-08, not counted")
         page.keyboard.press("Escape")
         expect(column(page, "Ranking", 2)).to_have_text(["Müller", "<img src=x>"])

@@ -16,6 +16,7 @@ export async function showTrial(name) {
   shown = sections.find((section) => section.dataset.part === name) ?? sections[0];
   for (const section of sections) section.hidden = section !== shown;
   for (const link of $("trial-parts").children) link.ariaCurrent = link.dataset.part === shown.dataset.part ? "page" : null;
+  $("pages").querySelector("[data-page=trial]").hash = location.hash; // The way back from a photo is to this part.
   const place = left?.section === shown && left;
   left = null;
   await update(shown);
