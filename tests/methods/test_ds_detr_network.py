@@ -61,13 +61,16 @@ def test_box_prior_is_zero_inside_the_box_and_falls_outside():
 
 
 @pytest.mark.parametrize("switch", SWITCHES)
-def test_a_switch_starts_neutral_and_then_learns(switch):
+def test_only_smca_changes_the_outputs_at_once_and_every_switch_learns(switch):
     plain, switched = shaken(tiny(DsDetr, **PLAIN)), tiny(DsDetr, **PLAIN | switch).eval()
     switched.load_trained(plain.state_dict(), plain.classes)
     photo, everything = noise_photos(1, 256, 160), torch.tensor(0.0)
     with torch.no_grad():
         wanted, got = plain.graph()(photo, everything), switched.graph()(photo, everything)
-    torch.testing.assert_close(got, wanted, atol=1e-3, rtol=1e-4)
+    if "smca" in switch:
+        assert (got[2] - wanted[2]).abs().max() > 1e-3
+    else:
+        torch.testing.assert_close(got, wanted, atol=1e-3, rtol=1e-4)
 
     train_for(switched, [drawn_leaf(0, 96, 96)], 4)
     known = plain.state_dict()

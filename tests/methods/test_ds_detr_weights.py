@@ -7,6 +7,7 @@ from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.methods.base import normalised
 from leafgauge.methods.checkpoints import COCO_DETR, fetch, load_exactly
+from leafgauge.methods.ds_detr.activity import activity
 from leafgauge.methods.ds_detr.detector import Detector
 from leafgauge.methods.ds_detr.method import DsDetr
 from leafgauge.methods.ds_detr.presets import DsDetrSettings
@@ -37,13 +38,26 @@ def test_plain_detr_gives_the_boxes_of_transformers(coco):
 
 
 @torch.no_grad()
-def test_switches_leave_cocos_boxes_as_they_are(coco):
+def test_irpe_and_multi_scale_leave_cocos_boxes_as_they_are(coco):
     photos, boxes = torch.from_numpy(drawn_leaf(0, 256, 256).photo)[None], []
-    for switches in (PLAIN, dict.fromkeys(PLAIN, True)):
+    for switches in (PLAIN, PLAIN | {"irpe": True, "multi_scale": True}):
         method = DsDetr(CLASSES, DsDetrSettings(**switches)).eval()
         assert method.load_published(None).startswith("422 of ")
         boxes.append(method.network.detector(photos).boxes)
     torch.testing.assert_close(*boxes, atol=2e-4, rtol=0)
+
+
+@torch.no_grad()
+def test_smca_starts_narrow_and_at_the_places_of_cocos_queries(coco):
+    leaf = drawn_leaf(0, 160, 160)
+    method = DsDetr(CLASSES, DsDetrSettings(smca=True, augmentation="flips")).eval()
+    method.load_published(None)
+    detector, photos = method.network.detector, torch.from_numpy(leaf.photo)[None]
+    at_centre = activity(detector, lambda: detector(photos))
+    method.prepare([leaf])
+    anchored = activity(detector, lambda: detector(photos))
+    assert anchored["smca_width_cells"] == 2
+    assert anchored["smca_distance_cells"] < 0.5 * at_centre["smca_distance_cells"]
 
 
 @torch.no_grad()

@@ -39,7 +39,8 @@ class InstanceSettings(Settings):
     epochs: float = Field(30, gt=0)
 
     def views(self, samples: Sequence[Sample]) -> Views:
-        return Views(samples, self.batch_size, self.augmentation, self.copy_paste)
+        """With copy-paste, the paper has one made-up photo for each real one."""
+        return Views(samples, self.batch_size, self.augmentation, 0.5 if self.copy_paste else 0.0)
 
 
 def ramp(spent: float) -> float:

@@ -23,23 +23,30 @@ class Views:
     samples: Sequence[Sample]
     batch_size: int
     augmentation: Augmentation
-    copy_paste: bool = False
+    paste_chance: float = 0.0
 
     def __call__(self, rng: np.random.Generator) -> list[Sample]:
+        return self.draw(rng)[0]
+
+    def draw(self, rng: np.random.Generator) -> tuple[list[Sample], list[bool]]:
         return self.of([self._any(rng) for _ in range(self.batch_size)], rng)
 
-    def of(self, chosen: Sequence[Sample], rng: np.random.Generator) -> list[Sample]:
-        """All of one size, with sides that are multiples of 32, except under the paper's augmentation."""
+    def of(self, chosen: Sequence[Sample], rng: np.random.Generator) -> tuple[list[Sample], list[bool]]:
+        """A view of each, and whether another photo was pasted onto it.
+
+        All are of one size, with sides that are multiples of 32, except under the paper's augmentation.
+        """
         canvas_wh = _canvas(chosen[0])
-        views = []
+        views, pasted = [], []
         for sample in chosen:
             view = self._view(sample, canvas_wh, rng)
-            if self.copy_paste and rng.random() < 0.5:  # the paper adds one made-up photo per real one
+            pasted.append(self.paste_chance > 0 and rng.random() < self.paste_chance)
+            if pasted[-1]:
                 view = paste_some(view, self._view(self._any(rng), canvas_wh, rng), rng)
             if self.augmentation == "turns":
                 view = replace(view, photo=relit(view.photo, rng, strength=0.5))
             views.append(view)
-        return views
+        return views, pasted
 
     def _any(self, rng: np.random.Generator) -> Sample:
         return self.samples[int(rng.integers(len(self.samples)))]

@@ -10,7 +10,7 @@ import leafgauge
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.evaluation.evaluate import METRICS_FILE
 from leafgauge.inference.config import CONFIG_FILE
-from leafgauge.labels.dataset import read_dataset
+from leafgauge.labels.dataset import Dataset, read_dataset
 from leafgauge.photos.find import find_photos
 from leafgauge.studies.ablation_report import REPORT_FILES, write_report
 from leafgauge.studies.ablation_rows import PRETRAINING, ROWS, SWITCHES, Row
@@ -45,21 +45,10 @@ class Ablation:
         """All that can be refused is refused now, and not hours in."""
         for minutes in (self.minutes, self.pretrain_minutes):
             Budget(minutes, self.steps)
-        if fixed := [name for name in SWITCHES if name in self.settings]:
-            raise LeafgaugeError(f"The ablation sets {fixed[0]} itself. Leave it out.")
         for row in ROWS:
             method_settings(row.method, row.settings(self.settings))
-        dataset = read_dataset(self.data, classes=self.classes)
-        choose_kind("ds-detr", dataset, None, None)
-        if not dataset.train or not dataset.val:
-            raise LeafgaugeError(f"The ablation needs train/ and val/ below {self.data}.")
-        check_apart(self.out, dataset)
-        unlabelled = (source.path for source in find_photos(self.unlabelled, skip=self.out))
-        request = asdict(self) | {
-            "data": dataset_digest(dataset),
-            "unlabelled": files_digest(path for path in unlabelled if path),
-            "out": None,
-        }
+        _, digests = checked_inputs(self.data, self.unlabelled, self.out, self.settings, self.classes)
+        request = asdict(self) | digests | {"out": None}
         del request["classes"]  # the digest has them
         runs = [PRETRAINING, *(row.folder for row in ROWS)]
         claim_study(self.out / _REQUEST_FILE, "ablate", request, REPORT_FILES, runs)
@@ -94,3 +83,25 @@ class Ablation:
             )
         if not (folder / SCORES / METRICS_FILE).exists():
             leafgauge.evaluate(self.data, model=folder, out=folder / SCORES, classes=self.classes)
+
+
+def checked_inputs(
+    data: Path,
+    unlabelled: tuple[Path, ...],
+    out: Path,
+    settings: dict[str, Any],
+    classes: dict[str, str] | None,
+) -> tuple[Dataset, dict[str, str]]:
+    """The labelled set, and digests of it and of the unlabelled photos. Refuses what no ablation can use."""
+    if fixed := [name for name in SWITCHES if name in settings]:
+        raise LeafgaugeError(f"The ablation sets {fixed[0]} itself. Leave it out.")
+    dataset = read_dataset(data, classes=classes)
+    choose_kind("ds-detr", dataset, None, None)
+    if not dataset.train or not dataset.val:
+        raise LeafgaugeError(f"The ablation needs train/ and val/ below {data}.")
+    check_apart(out, dataset)
+    paths = (source.path for source in find_photos(unlabelled, skip=out))
+    return dataset, {
+        "data": dataset_digest(dataset),
+        "unlabelled": files_digest(path for path in paths if path),
+    }

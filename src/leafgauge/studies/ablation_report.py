@@ -16,7 +16,7 @@ from leafgauge.studies.running import SCORES
 from leafgauge.studies.tables import markdown_table
 from leafgauge.training.export.curves import HISTORY_FILE
 
-REPORT_FILES = _MARKDOWN, _CSV, _PLOT = "ablation.md", "ablation.csv", "ablation.png"
+REPORT_FILES = MARKDOWN_FILE, CSV_FILE, PLOT_FILE = "ablation.md", "ablation.csv", "ablation.png"
 
 _COCO = ("ap", "ap50", "ap75", "recall")
 # Heading -> the figures in its cells.
@@ -36,33 +36,33 @@ def write_report(study: Path) -> str:
     table = pandas.DataFrame.from_dict(rows, orient="index")
     # A label that starts with + would be a formula to a spreadsheet.
     table.index = pandas.Index([row.folder for row in ROWS], name="row")
-    write_text(study / _CSV, table.to_csv(lineterminator="\n"))
+    write_text(study / CSV_FILE, table.to_csv(lineterminator="\n"))
     markdown = markdown_table("model", _COLUMNS, rows)
-    write_text(study / _MARKDOWN, markdown)
-    write_bytes(study / _PLOT, plot_png(partial(_draw, study), (10.5, 3.2)))
+    write_text(study / MARKDOWN_FILE, markdown)
+    write_bytes(study / PLOT_FILE, plot_png(partial(_draw, study), (10.5, 3.2)))
     return markdown
 
 
 def _figures(study: Path, row: Row) -> dict[str, Any]:
     metrics = json.loads((study / row.folder / SCORES / METRICS_FILE).read_bytes())
-    history = _history(study, row.folder)
+    history = history_of(study, row.folder)
     metrics["steps"] = int(history["step"].max())
     metrics["kept_step"] = int(history.dropna(subset="kept")["step"].max())
     return {key: metrics[key] for keys in _COLUMNS.values() for key in keys}
 
 
-def _history(study: Path, folder: str) -> pandas.DataFrame:
+def history_of(study: Path, folder: str) -> pandas.DataFrame:
     return pandas.read_csv(study / folder / HISTORY_FILE)
 
 
 def _draw(study: Path, figure: Figure) -> None:
     loss, *precision = figure.subplots(1, 3)
-    history = _history(study, PRETRAINING)
+    history = history_of(study, PRETRAINING)
     loss.plot(history["step"], history["loss"], color="0.3")
     loss.set(title="Pre-training loss")
     for axes, kind in zip(precision, ("box", "mask"), strict=True):
         for row, label in zip(WITHOUT_AND_WITH_PRETRAINING, ("without", "with"), strict=True):
-            points = _history(study, row.folder).dropna(subset=f"{kind}_ap")
+            points = history_of(study, row.folder).dropna(subset=f"{kind}_ap")
             axes.plot(points["step"], points[f"{kind}_ap"], marker="o", label=f"{label} pre-training")
         axes.set(title=f"Validation {kind} AP")
         axes.legend(loc="lower right")

@@ -7,6 +7,8 @@ from leafgauge.methods.registry import method_type
 
 SWITCHES = ("copy_paste", "smca", "irpe", "multi_scale")
 PRETRAINING = "pretraining"  # its folder
+# They find masks and diseases without the transformer, and so would hide what a row adds to it.
+_NO_PRIORS = dict.fromkeys(("box_prior", "pixel_prior", "disease_prior"), False)
 _SHARED_WITH_SWIFT = ("batch_size", "pretrained", "size")
 
 
@@ -17,10 +19,14 @@ class Row:
     method: str = "ds-detr"
     switches_on: int = 0  # the first so many of SWITCHES
     pretrained: bool = False
+    seed_offset: int = 0
+
+    def switches(self) -> dict[str, bool]:
+        return {name: index < self.switches_on for index, name in enumerate(SWITCHES)}
 
     def settings(self, given: dict[str, Any]) -> dict[str, Any]:
         if self.method == "ds-detr":
-            return given | {name: index < self.switches_on for index, name in enumerate(SWITCHES)}
+            return _NO_PRIORS | given | self.switches()
         # A baseline takes only the settings that mean the same to it.
         own = method_type(self.method).settings_type.model_fields
         shared = _SHARED_WITH_SWIFT if self.method == "swift" else own.keys() - {"width"}
@@ -40,3 +46,6 @@ ROWS = (
     Row("swift", "swift", "swift"),
 )
 WITHOUT_AND_WITH_PRETRAINING = ROWS[1:3]
+
+FROZEN_ROWS = (ROWS[0], Row("DETR, second seed", "detr-second-seed", seed_offset=1), *ROWS[1:5])
+FROZEN_PRETRAININGS = {PRETRAINING: "own patch", "pretraining-any-patch": "any patch, as in the paper"}

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +15,16 @@ from leafgauge.core.files import write_json
 from leafgauge.core.threads import in_threads
 from leafgauge.inference.config import CONFIG_FILE, PRETRAINED, WEIGHTS_FILE, FolderHeader
 from leafgauge.inference.windows import network_size
+from leafgauge.methods.ds_detr.patches import PatchBatches
 from leafgauge.methods.ds_detr.pretext import UpDetr
+from leafgauge.methods.ds_detr.pretext_scores import PatchValidation
 from leafgauge.photos.find import find_photos
 from leafgauge.photos.resizing import resized
 from leafgauge.photos.source import PhotoSource
 from leafgauge.training.data.mapped_arrays import ArrayFiles, ArrayLocation, Scratch
 from leafgauge.training.export.curves import CURVES_FILE, HISTORY_FILE, write_curves
 from leafgauge.training.export.model_folder import MODEL_OUTPUTS
+from leafgauge.training.loop.checkpoint import Record
 from leafgauge.training.loop.fit import fit
 from leafgauge.training.run import Run, started
 from leafgauge.training.starting_point import published_weights, resolve_settings
@@ -28,9 +32,25 @@ from leafgauge.training.weight_files import halved, save_tensors
 from leafgauge.training.workspace import begin, check_workspace, end, files_digest, written_earlier
 
 _LONG_SIDE = 256  # unless `size` says otherwise
-_MAX_HELD_BYTES = 2 * 2**30
-_FINISHING_SECONDS = 5.0
+_FINISHING_SECONDS = 15.0
+_MOST_HELD_OUT, _HELD_OUT_SHARE = 48, 0.1
+_CHECKS = 4
+_PREPARING_BATCHES = 8
 _OUTPUTS = (WEIGHTS_FILE, HISTORY_FILE, CURVES_FILE, CONFIG_FILE)
+
+
+@dataclass(frozen=True)
+class StoredPhotos(Sequence[np.ndarray]):
+    """Reduced photos, as JPEG on disk. Each is decoded when it is drawn, so a set may be of any size."""
+
+    files: ArrayFiles
+    places: list[ArrayLocation]
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def __getitem__(self, index: Any) -> Any:
+        return cv2.imdecode(self.files.read(self.places[index]), cv2.IMREAD_COLOR)
 
 
 def pretrain(
@@ -62,18 +82,32 @@ def pretrain(
         with run.holding_folder():
             resumes = run.world.from_main(lambda: check_workspace(run.folder, request, overwrite=overwrite))
             run.say(f"Reading {len(sources)} photos.")
-            files, places = run.world.from_main(lambda: _stored(sources, chosen.size or _LONG_SIDE, run))
+            stored = run.world.from_main(lambda: _stored(sources, chosen.size or _LONG_SIDE, run))
             torch.manual_seed(seed)
             task = UpDetr(chosen)
             run.say(f"Starting from {published_weights(task.load_published, init)}.")
             run.say(f"Pre-training on {run.hardware}.")
             run.hardware.adopt(task)
-            make_batch = task.batch_maker([files.read(place) for place in places])
             run.world.from_main(lambda: begin(run.folder, request, _OUTPUTS, resumes=resumes))
-            record = fit(task, make_batch, len(places) / chosen.batch_size, run)
-            del make_batch, files  # Windows deletes no file that is still mapped
+            record = _fit(task, stored, run)
+            del stored  # Windows deletes no file that is still mapped
             run.world.from_main(lambda: _write(run.folder, task, record.history))
     return run.folder
+
+
+def _fit(task: UpDetr, photos: StoredPhotos, run: Run) -> Record:
+    """Some photos are held out to score it on, unless there are too few to spare a batch."""
+    rng, size = np.random.default_rng(run.seed), task.settings.batch_size
+    shuffled = [photos.places[index] for index in rng.permutation(len(photos))]
+    count = int(min(max(_MOST_HELD_OUT, size), _HELD_OUT_SHARE * len(photos))) // size * size
+    make_batch = task.batch_maker(replace(photos, places=shuffled[count:]))
+    task.prepare(run.hardware.moved(make_batch(rng)) for _ in range(_PREPARING_BATCHES))
+    validation = None
+    if count and run.world.is_main:
+        held_out = PatchBatches(replace(photos, places=shuffled[:count]), task.settings)
+        batches = [held_out.of(range(first, first + size), rng) for first in range(0, count, size)]
+        validation = PatchValidation(task, run.hardware.moved(batches))
+    return fit(task, make_batch, (len(photos) - count) / size, run, validation, _CHECKS)
 
 
 def _write(folder: Path, task: UpDetr, history: list[dict[str, Any]]) -> None:
@@ -91,27 +125,22 @@ def _write(folder: Path, task: UpDetr, history: list[dict[str, Any]]) -> None:
     end(folder)
 
 
-def _stored(
-    sources: Sequence[PhotoSource], long_side: int, run: Run
-) -> tuple[ArrayFiles, list[ArrayLocation]]:
-    say, files = run.say, ArrayFiles(run.folder)
+def _stored(sources: Sequence[PhotoSource], long_side: int, run: Run) -> StoredPhotos:
+    files = ArrayFiles(run.folder)
 
     def reduced(source: PhotoSource) -> np.ndarray | None:
         try:
             photo = source.read()
         except PhotoError as error:
-            say(f"Left out: {error}")
+            run.say(f"Left out: {error}")
             return None
         height, width = photo.shape[:2]
-        return resized(photo, network_size((width, height), min(1.0, long_side / max(height, width))))
+        photo = resized(photo, network_size((width, height), min(1.0, long_side / max(height, width))))
+        return cv2.imencode(".jpg", photo)[1]  # decoding gives the channels back in this order
 
-    if len(sources) > (most := _MAX_HELD_BYTES // (3 * long_side**2)):
-        say(f"Using a random {most} of them, to stay within memory. A smaller --set size=N holds more.")
-        drawn = np.random.default_rng(run.seed).choice(len(sources), most, replace=False)
-        sources = [sources[index] for index in drawn]
     places = [
-        files.add(photo) for photo in in_threads(reduced, sources, cv2.getNumberOfCPUs()) if photo is not None
+        files.add(jpeg) for jpeg in in_threads(reduced, sources, cv2.getNumberOfCPUs()) if jpeg is not None
     ]
     if not places:
         raise LeafgaugeError("None of the photos could be read.")
-    return files, places
+    return StoredPhotos(files, places)

@@ -26,8 +26,8 @@ class Batches:
     settings: DsDetrSettings
 
     def __call__(self, rng: np.random.Generator) -> Batch:
-        views = self.views(rng)
-        batch: Batch = photo_batch(views)
+        views, pasted = self.views.draw(rng)
+        batch: Batch = photo_batch(views) | {"pasted": torch.tensor(pasted)}
         targets = [instance_targets(view, self.settings.queries) for view in views]
         batch["labels"] = [torch.from_numpy(each.classes - LEAF) for each in targets]
         batch["boxes"] = [

@@ -10,7 +10,7 @@ from leafgauge.methods.ds_detr.layers import Attention, FeedForward, plus
 from leafgauge.methods.ds_detr.multi_scale import LevelMixer
 from leafgauge.methods.ds_detr.position import Grid
 from leafgauge.methods.ds_detr.presets import DsDetrSettings
-from leafgauge.methods.ds_detr.smca import GaussianPrior, reference_head
+from leafgauge.methods.ds_detr.smca import GaussianPrior, ReferenceHead
 
 Memory = Sequence[tuple[Tensor, Grid]]  # M, (B, L, d), for each level from fine to coarse
 
@@ -56,13 +56,16 @@ class Decoder(nn.Module):
         super().__init__()
         self.layers: Any = nn.ModuleList(DecoderLayer(settings) for _ in range(settings.decoder_layers))
         self.norm = nn.LayerNorm(settings.width)
-        self.smca = reference_head(settings.width, neutral=settings.neutral_start) if settings.smca else None
+        self.smca = ReferenceHead(settings) if settings.smca else None
 
     def forward(self, queries: Tensor, memory: Memory, blocks: Tensor | None) -> tuple[Tensor, Tensor | None]:
         """From E (B, N, d): every layer's output (layers, B, N, d), and SMCA's rho (B, N, 2)."""
         state, states = torch.zeros_like(queries), []
-        reference = self.smca(self.layers[0].summary(queries)).float() if self.smca else None
+        shifts = reference = None
+        if self.smca:
+            shifts = self.smca(self.layers[0].summary(queries)).float()
+            reference = self.smca.anchors + shifts
         for layer in self.layers:
             state = layer(state, queries, memory, reference, blocks)
             states.append(state)
-        return self.norm(torch.stack(states)), reference
+        return self.norm(torch.stack(states)), shifts

@@ -30,12 +30,17 @@ class Detections:
 
 
 class Detector(nn.Module):
-    def __init__(self, class_count: int, settings: DsDetrSettings) -> None:
+    def __init__(
+        self, class_count: int, settings: DsDetrSettings, cached_channels: int | None = None
+    ) -> None:
+        """With `cached_channels` it has no backbone, and `detect` is given feature maps of that depth."""
         super().__init__()
         self.settings, width = settings, settings.width
-        self.backbone = ResNet(settings.backbone, settings.frozen_stages, settings.backbone_width)
-        self.projection = nn.Conv2d(self.backbone.channels[-1], width, 1)
-        self.multi_scale = Levels(settings, self.backbone.channels) if settings.multi_scale else None
+        if cached_channels is None:
+            self.backbone = ResNet(settings.backbone, settings.frozen_stages, settings.backbone_width)
+        self.channels = self.backbone.channels if cached_channels is None else [cached_channels]
+        self.projection = nn.Conv2d(self.channels[-1], width, 1)
+        self.multi_scale = Levels(settings, self.channels) if settings.multi_scale else None
         self.encoder = nn.ModuleList(
             EncoderLayer(settings, irpe=settings.irpe) for _ in range(settings.encoder_layers)
         )
@@ -47,26 +52,28 @@ class Detector(nn.Module):
             start_at(self.class_head, 0)
             self.class_head.bias.data[-1] = _NO_OBJECT_START
 
-    def forward(
+    def forward(self, photos: Tensor, sizes_wh: Tensor | None = None) -> Detections:
+        return self.detect(self.backbone(normalised(photos)), sizes_wh)
+
+    def detect(
         self,
-        photos: Tensor,
+        stages: list[Tensor],
         sizes_wh: Tensor | None = None,
         queries: Tensor | None = None,
         blocks: Tensor | None = None,
     ) -> Detections:
         """`sizes_wh` (B, 2) comes with padded photos. Pre-training brings its own `queries` and `blocks`."""
-        stages = self.backbone(normalised(photos))
         projected = self.projection(stages[-1])
         memory = self._encode(stages, projected, sizes_wh)
         if queries is None:
-            queries = self.queries.expand(photos.shape[0], -1, -1)
-        states, reference = self.decoder(queries, memory, blocks)
+            queries = self.queries.expand(projected.shape[0], -1, -1)
+        states, shifts = self.decoder(queries, memory, blocks)
         # bfloat16 would round a box's edge by a pixel or two, which is much of a small spot.
-        with torch.autocast(photos.device.type, enabled=False):
+        with torch.autocast(projected.device.type, enabled=False):
             states = states.float()
             logits, boxes = self.class_head(states), self.box_head(states)
-        if reference is not None:
-            boxes = boxes + torch.cat([reference, torch.zeros_like(reference)], -1)
+        if shifts is not None:
+            boxes = boxes + torch.cat([shifts, torch.zeros_like(shifts)], -1)
         tokens, grid = memory[self.settings.strides.index(32)]
         return Detections(logits, boxes.sigmoid(), states, stages, projected, tokens, grid)
 

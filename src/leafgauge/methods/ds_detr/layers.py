@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -81,3 +82,23 @@ class FeedForward(nn.Module):
 
     def forward(self, state: Tensor) -> Tensor:
         return self.norm(state + self.dropout(self.narrow(self.dropout(self.widen(state).relu()))))
+
+
+class Standardiser(nn.Module):
+    """Gives the channels, along the last axis, the mean 0 and about the spread 1 on what it was fitted to."""
+
+    mean: Tensor
+    spread: Tensor
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(channels))
+        self.register_buffer("spread", torch.ones(channels))
+
+    def fit(self, rows: Tensor) -> None:
+        spread = rows.std(0, correction=0)
+        self.mean.copy_(rows.mean(0))
+        self.spread.copy_(spread + 0.1 * spread.mean() + 1e-6)  # a channel that was silent may yet fire
+
+    def forward(self, values: Tensor) -> Tensor:
+        return (values - self.mean) / self.spread

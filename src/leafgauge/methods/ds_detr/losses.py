@@ -20,6 +20,12 @@ def detection_losses(
 ) -> tuple[dict[str, Tensor], Pairs]:
     """The terms summed over layers, and the matching behind them. Arguments are those of `match`."""
     pairs = match(logits, boxes, labels, true_boxes)
+    return matched_losses(logits, boxes, labels, true_boxes, pairs), pairs
+
+
+def matched_losses(
+    logits: Tensor, boxes: Tensor, labels: Sequence[Tensor], true_boxes: Sequence[Tensor], pairs: Pairs
+) -> dict[str, Tensor]:
     all_labels, no_object = torch.cat(list(labels)), logits.shape[-1] - 1
     wanted = torch.full(logits.shape[:3], no_object, device=logits.device)  # (layers, B, N)
     wanted[pairs.layer, pairs.photo, pairs.query] = all_labels[pairs.target]
@@ -27,12 +33,11 @@ def detection_losses(
     entropy = F.cross_entropy(logits.flatten(0, 2), wanted.flatten(), reduction="none").view_as(wanted)
     l1, overlap = box_errors(pairs.of(boxes), torch.cat(list(true_boxes))[pairs.target])
     count = max(1, len(all_labels))
-    terms = {
+    return {
         "class": (entropy * weights).sum() / weights[0].sum(),  # every layer has the same total weight
         "box_l1": l1.sum() / count,
         "box_giou": overlap.sum() / count,
     }
-    return terms, pairs
 
 
 def mask_losses(logits: Tensor, masks: Tensor) -> dict[str, Tensor]:

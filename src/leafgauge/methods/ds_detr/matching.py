@@ -44,3 +44,22 @@ def match(logits: Tensor, boxes: Tensor, labels: Sequence[Tensor], true_boxes: S
             found.append(np.stack(np.broadcast_arrays(layer, photo, queries, start + targets)))
     indices = torch.from_numpy(np.concatenate(found, axis=1)).to(logits.device, torch.int64)
     return Pairs(*indices.view(4, len(costs), indices.shape[1] // len(costs)))
+
+
+@torch.no_grad()
+def match_in_blocks(logits: Tensor, boxes: Tensor, true_boxes: Tensor, target_of_query: Tensor) -> Pairs:
+    """The same cost, for one class, where each query may only take the target that it was given.
+
+    `true_boxes` is (B, m, 4), and `target_of_query` (N,) names each of the m at least once.
+    """
+    layers, (photos, targets) = len(logits), true_boxes.shape[:2]
+    l1, overlap = box_errors(boxes, true_boxes[:, target_of_query])
+    query = least_in_blocks(l1 + overlap - logits.softmax(-1)[..., 0], target_of_query, targets).flatten(1)
+    layer, target = (torch.arange(count, device=logits.device) for count in (layers, photos * targets))
+    return Pairs(*torch.broadcast_tensors(layer[:, None], target // targets, query, target))
+
+
+def least_in_blocks(costs: Tensor, block_of_query: Tensor, blocks: int) -> Tensor:
+    """From (..., N) costs, the (..., blocks) cheapest query of each block."""
+    is_member = block_of_query == torch.arange(blocks, device=costs.device)[:, None]
+    return torch.where(is_member, costs[..., None, :], torch.inf).argmin(-1)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -12,6 +13,7 @@ from leafgauge.labels.sample import Sample
 from leafgauge.methods.base import Batch, BatchMaker, Method, Plan
 from leafgauge.methods.checkpoints import load_exactly, with_rows_by_name
 from leafgauge.methods.ds_detr.batches import Batches
+from leafgauge.methods.ds_detr.detector import Detector
 from leafgauge.methods.ds_detr.disease_prior import disease_loss
 from leafgauge.methods.ds_detr.losses import detection_losses, mask_losses
 from leafgauge.methods.ds_detr.mask_priors import pixel_loss
@@ -20,6 +22,10 @@ from leafgauge.methods.ds_detr.presets import DsDetrSettings
 from leafgauge.methods.ds_detr.weights import SWITCHED_PARTS, fitted_queries, load_start
 from leafgauge.methods.instance_targets import crowding_notes
 from leafgauge.methods.instance_training import adamw_plan
+from leafgauge.methods.instance_views import Views, photo_batch
+
+_REFERENCE_HEAD = "network.detector.decoder.smca"
+_ANCHORING_PHOTOS = 32
 
 
 class DsDetr(Method):
@@ -31,6 +37,7 @@ class DsDetr(Method):
         if settings.queries < (needed := len(classes.names) - LEAF):
             raise LeafgaugeError(f"{settings.queries} queries can't hold {needed} classes. Set more queries.")
         self.network = Network(classes, settings)
+        self._needs_anchors = settings.smca and settings.neutral_start
 
     @property
     def max_instances(self) -> int:
@@ -52,19 +59,40 @@ class DsDetr(Method):
         return self._load(tensors, "the trained model")
 
     def _load(self, tensors: dict[str, Tensor], source: str, *absent: str) -> str:
+        count = self.settings.queries
         if (queries := "network.detector.queries") in tensors:
-            tensors = tensors | {queries: fitted_queries(tensors[queries], self.settings.queries)}
+            tensors = tensors | {queries: fitted_queries(tensors[queries], count)}
+        if (anchors := f"{_REFERENCE_HEAD}.anchors") in tensors:
+            tensors = tensors | {anchors: tensors[anchors][torch.arange(count) % len(tensors[anchors])]}
+        if f"{_REFERENCE_HEAD}.last.weight" in tensors:
+            self._needs_anchors = False
         return load_exactly(self, tensors, source, (*SWITCHED_PARTS, "pixel_prior", "disease_prior", *absent))
 
     def batch_maker(self, samples: Sequence[Sample]) -> BatchMaker:
         return Batches(self.settings.views(samples), self.settings)
+
+    @torch.no_grad()
+    def prepare(self, samples: Sequence[Sample]) -> None:
+        """Anchor each new SMCA reference point where its query's boxes lie on these photos without SMCA."""
+        if not self._needs_anchors:
+            return
+        detector, rng = self.network.detector, np.random.default_rng(0)
+        plain = Detector(len(self.classes.names) - LEAF, self.settings.model_copy(update={"smca": False}))
+        plain.load_state_dict(detector.state_dict(), strict=False)
+        plain.to(device := detector.queries.device).eval()
+        views = Views(samples, 1, self.settings.augmentation)
+        batches = (photo_batch(views(rng)) for _ in range(_ANCHORING_PHOTOS))
+        found = (plain(**{name: value.to(device) for name, value in batch.items()}) for batch in batches)
+        centres = torch.cat([each.boxes[-1, ..., :2] for each in found])
+        assert detector.decoder.smca is not None
+        detector.decoder.smca.anchors.copy_(centres.mean(0).logit(eps=0.01))
 
     def data_notes(self, samples: Sequence[Sample]) -> list[str]:
         return crowding_notes(samples, self.settings.queries, "queries", pasting=self.settings.copy_paste)
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         found = self.network.detector(batch["photos"], batch.get("sizes_wh"))
-        class_logits, verdict = self.network.class_logits(found)
+        class_logits, verdict = self.network.class_logits(found, batch["pasted"])
         terms, pairs = detection_losses(class_logits, found.boxes, batch["labels"], batch["boxes"])
         terms["class"] = self.settings.class_weight * terms["class"]
         if verdict is not None:

@@ -26,11 +26,17 @@ class Network(nn.Module):
         if settings.pixel_prior:
             self.pixel_prior = PixelPrior(len(classes.names), max(16, settings.width * 3 // 16), channels)
 
-    def class_logits(self, found: Detections) -> tuple[Tensor, Tensor | None]:
-        """The detector's, with the disease prior if there is one, and that prior's verdict."""
+    def class_logits(self, found: Detections, pasted: Tensor | None = None) -> tuple[Tensor, Tensor | None]:
+        """The detector's, with the disease prior if there is one, and that prior's verdict.
+
+        A `pasted` photo mixes two photos' diseases, so a verdict on the whole would count against true spots.
+        Its verdict is all zeros, which neither changes the logits nor teaches the prior.
+        """
         if self.disease_prior is None:
             return found.logits, None
         verdict = self.disease_prior(found.stages[-1])
+        if pasted is not None:
+            verdict = verdict * ~pasted[:, None]
         return with_disease_prior(found.logits, verdict), verdict
 
     def pixels(self, found: Detections) -> Tensor | None:

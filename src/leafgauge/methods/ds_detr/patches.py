@@ -14,18 +14,22 @@ from leafgauge.methods.ds_detr.batches import relative_boxes
 from leafgauge.methods.ds_detr.presets import DsDetrSettings
 from leafgauge.methods.instance_views import Views, photo_batch, resized, size_wh
 
-MARGIN_PX = 8
+_MARGIN_PX = 8
 _QUERY_DROP = 0.1
+
+
+def patch_boxes(photo_wh: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """(count, 4) boxes in pixels, with sides from 8 to the photo's less 8."""
+    sizes = rng.integers(_MARGIN_PX, photo_wh - _MARGIN_PX, (count, 2), endpoint=True)
+    corners = rng.integers(0, photo_wh - sizes, endpoint=True)
+    return np.hstack([corners, corners + sizes])
 
 
 def cut_patches(
     photo: np.ndarray, count: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, list[np.ndarray]]:
-    """(count, 4) boxes in pixels, with sides from 8 to the photo's less 8, and what each holds."""
-    photo_wh = np.array(photo.shape[1::-1])
-    sizes = rng.integers(MARGIN_PX, photo_wh - MARGIN_PX, (count, 2), endpoint=True)
-    corners = rng.integers(0, photo_wh - sizes, endpoint=True)
-    boxes_xyxy = np.hstack([corners, corners + sizes])
+    """Random boxes, and what each holds."""
+    boxes_xyxy = patch_boxes(np.array(photo.shape[1::-1]), count, rng)
     return boxes_xyxy, [photo[y0:y1, x0:x1] for x0, y0, x1, y1 in boxes_xyxy]
 
 
@@ -46,32 +50,39 @@ def disguised(patch: np.ndarray, side_px: int, rng: np.random.Generator) -> np.n
     return patch
 
 
+def query_draws(photos: int, settings: DsDetrSettings, rng: np.random.Generator) -> Batch:
+    """Whether each query is to `keep` its patch, and the `query_rows` of E that the queries take."""
+    rows = rng.permutation(settings.queries) if settings.query_shuffle else np.arange(settings.queries)
+    keep = rng.random((photos, settings.queries)) >= _QUERY_DROP
+    return {"keep": torch.from_numpy(keep), "query_rows": torch.from_numpy(rows)}
+
+
 @dataclass(frozen=True)
 class PatchBatches:
-    """Beside the photos: `patches` (B, m, side, side, 3), their `boxes`, and each query's `keep` and row."""
+    """Beside the photos: `patches` (B, m, side, side, 3), their `boxes` (B, m, 4), and `query_draws`."""
 
     photos: Sequence[np.ndarray]
     settings: DsDetrSettings
 
     def __call__(self, rng: np.random.Generator) -> Batch:
+        return self.of(rng.integers(len(self.photos), size=self.settings.batch_size).tolist(), rng)
+
+    def of(self, indices: Sequence[int], rng: np.random.Generator) -> Batch:
         settings = self.settings
-        views = self._views(rng)
+        views = self._views([self.photos[index] for index in indices], rng)
         cuts = [cut_patches(view.photo, settings.patches, rng) for view in views]
         patches = [[disguised(patch, settings.patch_px, rng) for patch in each] for _, each in cuts]
-        rows = rng.permutation(settings.queries) if settings.query_shuffle else np.arange(settings.queries)
+        boxes = [relative_boxes(cut[0], size_wh(view)) for cut, view in zip(cuts, views, strict=True)]
         return {
             **photo_batch(views),
             "patches": torch.from_numpy(np.array(patches)),
-            "boxes": [relative_boxes(cut[0], size_wh(view)) for cut, view in zip(cuts, views, strict=True)],
-            "keep": torch.from_numpy(rng.random((len(views), settings.queries)) >= _QUERY_DROP),
-            "query_rows": torch.from_numpy(rows),
+            "boxes": torch.stack(boxes),
+            **query_draws(len(views), settings, rng),
         }
 
-    def _views(self, rng: np.random.Generator) -> list[Sample]:
-        count = self.settings.batch_size
-        photos = [self.photos[index] for index in rng.integers(len(self.photos), size=count)]
+    def _views(self, photos: Sequence[np.ndarray], rng: np.random.Generator) -> list[Sample]:
         samples = [Sample(photo, np.zeros(photo.shape[:2], np.uint8)) for photo in photos]
         if self.settings.augmentation != "paper":
-            return Views(samples, count, self.settings.augmentation).of(samples, rng)
+            return Views(samples, len(samples), self.settings.augmentation).of(samples, rng)[0]
         turned = [Views([sample], 1, "turns")(rng)[0] for sample in samples]
         return [resized(view, rng.choice(np.arange(320, 481, 16)), 600) for view in turned]

@@ -32,6 +32,7 @@ class DsDetrSettings(InstanceSettings):
             "dropout": 0.1,
             "switch_rate": 1e-4,
             "patch_px": 128,
+            "match_own_patch": False,
             "pretrain_epochs": 300,
         },
         "tiny": TINY
@@ -53,13 +54,13 @@ class DsDetrSettings(InstanceSettings):
     }
 
     # The paper's improvements (with `copy_paste`, and pre-training by `train --from`), and its future work.
-    # In short runs from COCO weights none measured better than plain DETR; docs/ablation.md has the figures.
+    # They are meant for a transformer that starts from nothing, which the default's does not.
     smca: bool = False
     irpe: bool = False
     multi_scale: bool = False
 
     # Our aids to short runs. The paper preset has none of them.
-    neutral_start: bool = True  # a switch changes nothing until it is trained
+    neutral_start: bool = True  # a switch starts from what the network already does
     box_prior: bool = True
     pixel_prior: bool = True
     disease_prior: bool = True
@@ -80,6 +81,7 @@ class DsDetrSettings(InstanceSettings):
 
     patches: int = Field(10, ge=1)  # per photo, in pre-training
     patch_px: int = Field(64, ge=32)
+    match_own_patch: bool = True  # a query may find only the patch that it was given
     query_shuffle: bool = False
     pretrain_epochs: float = Field(5, gt=0)
 

@@ -1,7 +1,7 @@
 """UP-DETR pre-training: given patches of an unlabelled photo, say where each was cut from."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,9 +12,10 @@ from torch import Tensor, nn
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.methods.base import Batch, BatchMaker, Plan, Task, normalised
 from leafgauge.methods.ds_detr.detector import Detections, Detector
-from leafgauge.methods.ds_detr.layers import Mlp, start_at
-from leafgauge.methods.ds_detr.losses import detection_losses, reconstruction
-from leafgauge.methods.ds_detr.patches import MARGIN_PX, PatchBatches
+from leafgauge.methods.ds_detr.layers import Mlp, Standardiser, start_at
+from leafgauge.methods.ds_detr.losses import matched_losses, reconstruction
+from leafgauge.methods.ds_detr.matching import Pairs, match, match_in_blocks
+from leafgauge.methods.ds_detr.patches import PatchBatches
 from leafgauge.methods.ds_detr.presets import DsDetrSettings
 from leafgauge.methods.ds_detr.weights import load_start
 from leafgauge.methods.instance_training import adamw_plan, step_at
@@ -39,14 +40,15 @@ class UpDetr(Task):
     blocks: Tensor
     patch_of_query: Tensor
 
-    def __init__(self, settings: DsDetrSettings) -> None:
+    def __init__(self, settings: DsDetrSettings, cached_channels: int | None = None) -> None:
         super().__init__()
         queries, patches = settings.queries, settings.patches
         if patches > queries:
             raise LeafgaugeError(f"{queries} queries can't find {patches} patches. Set fewer patches.")
         self.settings = settings
-        self.detector = Detector(1, settings.model_copy(update=_PLAIN_AND_FROZEN))
-        channels = self.detector.backbone.channels[-1]
+        self.detector = Detector(1, settings.model_copy(update=_PLAIN_AND_FROZEN), cached_channels)
+        channels = self.detector.channels[-1]
+        self.standardiser = Standardiser(channels)
         self.patch_projection = nn.Linear(channels, settings.width)
         if settings.neutral_start:
             start_at(self.patch_projection, 0)
@@ -58,27 +60,54 @@ class UpDetr(Task):
         return load_start(self.detector, init)
 
     def batch_maker(self, photos: Sequence[np.ndarray]) -> BatchMaker:
-        usable = [photo for photo in photos if min(photo.shape[:2]) > 2 * MARGIN_PX]
-        if not usable:
-            raise LeafgaugeError(f"No photo is over {2 * MARGIN_PX} pixels a side. Give larger photos.")
-        return PatchBatches(usable, self.settings)
+        return PatchBatches(photos, self.settings)
 
-    def forward(self, batch: Batch) -> tuple[Detections, Tensor]:
-        """Query i is E_i + keep_i * Linear(f) of its block's patch. Also gives f, as (B * m, channels)."""
+    @torch.no_grad()
+    def prepare(self, batches: Iterable[Batch]) -> None:
+        """Learn what all patches' features share, which would otherwise drown what tells them apart."""
+        self.standardiser.fit(torch.cat([self.patch_features(batch).flatten(0, 1) for batch in batches]))
+
+    def stages(self, batch: Batch) -> list[Tensor]:
+        return self.detector.backbone(normalised(batch["photos"]))
+
+    def patch_features(self, batch: Batch) -> Tensor:
+        """f, as (B, m, channels)."""
         patches = batch["patches"]
-        features = self.detector.backbone(normalised(patches.flatten(0, 1)))[-1].float().mean((2, 3))
-        hints = self.patch_projection(features).unflatten(0, patches.shape[:2])[:, self.patch_of_query]
-        if self.training:
+        maps = self.detector.backbone(normalised(patches.flatten(0, 1)))[-1]
+        return maps.float().mean((2, 3)).unflatten(0, patches.shape[:2])
+
+    def forward(self, batch: Batch, stages: list[Tensor], features: Tensor) -> Detections:
+        """Query i is E_i + keep_i * Linear(f) of its block's patch."""
+        hints = self.patch_projection(self.standardiser(features))[:, self.patch_of_query]
+        # A query without its patch could only guess, if that patch is all that it may find.
+        if self.training and not self.settings.match_own_patch:
             hints = hints * batch["keep"][..., None]
         queries = self.detector.queries[batch["query_rows"]] + hints
-        return self.detector(batch["photos"], batch.get("sizes_wh"), queries, self.blocks), features
+        return self.detector.detect(stages, batch.get("sizes_wh"), queries, self.blocks)
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
-        found, features = self(batch)
-        labels = [boxes.new_zeros(len(boxes), dtype=torch.int64) for boxes in batch["boxes"]]
-        terms, pairs = detection_losses(found.logits, found.boxes, labels, batch["boxes"])
-        errors = reconstruction(self.rebuilder(pairs.of(found.states)), features[pairs.target])
-        return terms | {"reconstruction": errors.sum() / len(features)}
+        features = self.patch_features(batch)
+        return self.losses_of(self(batch, self.stages(batch), features), features, batch["boxes"])
+
+    def losses_of(self, found: Detections, features: Tensor, true_boxes: Tensor) -> dict[str, Tensor]:
+        terms, pairs = self.box_losses(found.logits, found.boxes, true_boxes)
+        errors = reconstruction(self.rebuilder(pairs.of(found.states)), features.flatten(0, 1)[pairs.target])
+        return terms | {"reconstruction": errors.mean(1).sum()}
+
+    def box_losses(
+        self, logits: Tensor, boxes: Tensor, true_boxes: Tensor
+    ) -> tuple[dict[str, Tensor], Pairs]:
+        """`true_boxes` is (B, m, 4).
+
+        UP-DETR lets any query take any patch. Queries that spread over the photo and ignore their patches
+        then have a low loss, and a short run gets no further. `match_own_patch` rules that out.
+        """
+        labels = list(true_boxes.new_zeros(true_boxes.shape[:2], dtype=torch.int64))
+        if self.settings.match_own_patch:
+            pairs = match_in_blocks(logits, boxes, true_boxes, self.patch_of_query)
+        else:
+            pairs = match(logits, boxes, labels, list(true_boxes))
+        return matched_losses(logits, boxes, labels, list(true_boxes), pairs), pairs
 
     def plan(self) -> Plan:
         plan = adamw_plan(self, self.settings, self.settings.rate_of)

@@ -16,6 +16,9 @@ _SCORES = {
     "grade_accuracy": "grade accuracy",
     "box_ap": "box AP",
     "mask_ap": "mask AP",
+    "patch_iou": "patch IoU",
+    "wrong_photo_iou": "in the wrong photo",
+    "blind_iou": "blind",
 }
 
 

@@ -95,5 +95,6 @@ class Monitor:
 
 def _progress_line(progress: float, row: dict[str, Any]) -> str:
     shown = {"loss": "loss", "lesion_iou": "lesion IoU", "severity_ccc": "CCC", "grade_accuracy": "grade"}
+    shown |= {"box_ap": "box AP", "patch_iou": "patch IoU", "blind_iou": "blind"}
     figures = [f"{label} {row[key]:.3f}" for key, label in shown.items() if row.get(key) is not None]
     return "  ".join([f"{progress:4.0%}", f"{row['seconds'] / 60:.1f} min", f"step {row['step']}", *figures])

@@ -82,7 +82,9 @@ class Validation:
         scores = [_score(headline) for headline in headlines]
         best = int(np.argmax([scores[0] + max(_CLEAR_GAIN, _CHANCE_GAIN / len(self.samples)), *scores[1:]]))
         metrics = headlines[best] | (instance_card.headline() if instance_card else {})
-        return {"score": scores[best], "metrics": metrics, "thresholds": choices[best].model_dump()}
+        # Areas can be right while the instances are wrong, so whoever tracks AP also chooses by it.
+        score = (metrics["box_ap"] or 0.0) if instance_card else scores[best]
+        return {"score": score, "metrics": metrics, "thresholds": choices[best].model_dump()}
 
     @property
     def _zoom(self) -> float | None:
