@@ -1,1 +1,1 @@
-"""The nouns that every other package shares."""
+"""The types, errors and file helpers that every other package shares."""

@@ -8,7 +8,7 @@ import numpy as np
 
 Box = tuple[slice, slice]
 
-_NUDGE = 1e-6  # so that of two pixels at exactly the brush's reach, on opposite sides, one is covered
+_NUDGE = 1e-6  # Of two pixels at exactly the brush's reach, on opposite sides, this makes just one count.
 
 
 def box_around(points_xy: np.ndarray, margin: int) -> Box:
@@ -20,7 +20,7 @@ def box_around(points_xy: np.ndarray, margin: int) -> Box:
 def under_stroke(
     image: np.ndarray, points: Sequence[tuple[float, float]], width: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A view of the image around a stroke, and which of its pixels the stroke covers.
+    """Return a view of the image around a stroke, and a mask of the pixels in it that the stroke covers.
 
     Those are the pixels whose centres lie within half its width of its line. OpenCV's thick lines would be
     up to two pixels wider than asked, which on a small photo nearly doubles a dab.
@@ -38,17 +38,17 @@ def under_stroke(
         steps[y, np.ceil(left).clip(0, window.shape[1]).astype(int)] += 1
         steps[y, (np.floor(right) + 1).clip(0, window.shape[1]).astype(int)] -= 1
     stroke = np.cumsum(steps[:, :-1], axis=1, dtype=np.int16) > 0
-    if width < 2:  # it might slip between the centres, and leave gaps
+    if width < 2:  # So thin a stroke might slip between the pixels' centres, and leave gaps.
         cv2.polylines(stroke.view(np.uint8), [pixels - origin], False, (1,))
     return window, stroke
 
 
 def _spans(start: np.ndarray, end: np.ndarray, radius: float, height: int) -> tuple[np.ndarray, ...]:
-    """The rows within `radius` of a segment, and in each the lowest and highest x that is."""
+    """Return the rows within `radius` of a segment, and for each the lowest and highest x that is as near."""
     top, bottom = sorted((start[1], end[1]))
     y = np.arange(max(0, np.ceil(top - radius)), min(height, np.floor(bottom + radius) + 1))
     dx, dy = end - start
-    with np.errstate(invalid="ignore", divide="ignore"):  # a part that misses a row gives nan
+    with np.errstate(invalid="ignore", divide="ignore"):  # A part of the outline that misses a row gives NaN.
         # The outline is made of a circle around each end, and a straight edge on each side.
         crossings = []
         for sign in (-1, 1):

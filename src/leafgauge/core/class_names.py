@@ -12,19 +12,19 @@ _MAX_LENGTH = 200
 
 
 def class_key(name: str) -> str:
-    """Names with one key are one class: `Early blight` is `early_blight`."""
+    """Normalise a class name for comparison, so that `Early blight` and `early_blight` are one class."""
     return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).casefold()).strip("_.")
 
 
 def name_problem(name: str) -> str | None:
-    """Why this text can't name any class, or None if it can."""
+    """Say why this text can't name any class, or return None if it can."""
     if not class_key(name) or not name.isprintable():
         return "is empty, or holds a control character or an invisible one"
     return None
 
 
 def classes_problem(names: Sequence[str]) -> str | None:
-    """Why a model can't have these classes, given in the order of their indices, or None if it can."""
+    """Say why a model can't have these classes, in this order, or return None if it can."""
     if not Classes(tuple(names)).diseases or len(names) > MAX_CLASSES:
         return f"there must be a background, a disease, and at most {MAX_CLASSES} classes"
     for index, name in enumerate(names):
@@ -36,7 +36,10 @@ def classes_problem(names: Sequence[str]) -> str | None:
 
 
 def _unsafe_name_problem(name: str) -> str | None:
-    """A model may come from a stranger. Names such as `rust/blight` and `+ve` are harmless, and pass."""
+    """Catch names in an untrusted model that would act as a formula or a path.
+
+    `rust/blight` and `+ve` pass.
+    """
     if len(name) > _MAX_LENGTH:
         return "is too long"
     start, path = name.lstrip()[0], PureWindowsPath(name)  # This kind of path takes both slashes.

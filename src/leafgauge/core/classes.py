@@ -6,7 +6,7 @@ import numpy as np
 
 BACKGROUND = 0
 LEAF = 1
-UNMARKED = 255  # in labels only: a pixel that is neither trained on nor scored
+UNMARKED = 255  # In labels, this marks a pixel that is neither trained on nor scored.
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class Classes:
     """Class names by index: the background, then `leaf` (healthy tissue) if marked, then the diseases."""
 
     names: tuple[str, ...]
-    # Those of a taught model: touching spots are told apart, and the tables count the spots of each class.
+    # A taught model sets this. Touching spots are then told apart, and the tables count each class's spots.
     are_counted: bool = field(default=False, compare=False)
 
     @property
@@ -37,11 +37,14 @@ class Classes:
 
     @property
     def without_leaf(self) -> "Classes":
-        """As a canopy model has them: leaf and background are one."""
+        """These classes as a canopy model has them, with leaf and background as one."""
         return Classes(("unlabelled", *self.diseases)) if self.has_leaf else self
 
     def indices_in(self, coarser: "Classes") -> np.ndarray:
-        """A table from these indices to those of classes that may lack the leaf, or call all `lesion`."""
+        """Return a lookup table from these indices to those of `coarser`.
+
+        Those classes may lack the leaf, or call every disease `lesion`.
+        """
         table = np.zeros(256, np.uint8)
         table[LEAF] = coarser.has_leaf
         for index, name in enumerate(self.diseases, self.first_disease):

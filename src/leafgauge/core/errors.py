@@ -5,7 +5,10 @@ from importlib.util import find_spec
 
 
 class LeafgaugeError(Exception):
-    """Nothing can be done with what was given. The command prints it as one line and exits with 2."""
+    """The input can't be used, and the message says why and what to do about it.
+
+    The `leafgauge` command prints it as one line and exits with status 2.
+    """
 
 
 class PhotoError(LeafgaugeError):
@@ -13,12 +16,12 @@ class PhotoError(LeafgaugeError):
 
 
 def first_line(error: BaseException) -> str:
-    """Of a library's message, which may run to pages."""
+    """Return the first line of a library's error message, which may run to pages."""
     return str(error).strip().partition("\n")[0]
 
 
 def missing_extra(extra: str, needer: str = "This") -> str:
-    """The installer knows the extras of the leafgauge that this Python has, wherever that came from."""
+    """Return a message with the command that installs an extra into the running Python."""
     python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
     if find_spec("pip"):
         install = f"{python} -m pip install"

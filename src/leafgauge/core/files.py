@@ -16,7 +16,7 @@ def replacing(path: Path, partial: Path | None = None) -> Iterator[Path]:
         yield partial
         partial.replace(path)
     except OSError as error:
-        if error.errno and not error.filename:  # a full disk's error names no file
+        if error.errno and not error.filename:  # The error of a full disk names no file.
             error.filename = str(path)
         raise
     finally:
@@ -24,7 +24,7 @@ def replacing(path: Path, partial: Path | None = None) -> Iterator[Path]:
 
 
 def write_bytes(path: Path, content: bytes | bytearray) -> None:
-    """Makes its folder if need be."""
+    """Write a file whole or not at all, making its folder if need be."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as partial:
         partial.write_bytes(content)

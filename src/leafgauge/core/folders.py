@@ -34,7 +34,8 @@ def claim_folder(folder: Path, marker: str, owned: Collection[str], *, clear: bo
 def check_free(folder: Path, marker: str, owned: Collection[str]) -> set[str]:
     """Raise if `claim_folder` would, and change nothing. Returns what earlier runs listed."""
     present = [name for name in owned if os.path.lexists(f"{folder}/{name}")]
-    earlier = claimed_paths(folder / f"{MARKER_PREFIX}{marker}")  # second, as a run writes it first
+    # The marker is read after the files are listed, since a concurrent run writes it before them.
+    earlier = claimed_paths(folder / f"{MARKER_PREFIX}{marker}")
     for name in present:
         if name not in earlier:
             raise foreign_file_error(folder / name)
@@ -59,7 +60,7 @@ def sole_writer(folder: Path, wait_s: float = 0) -> Iterator[None]:
     except Timeout:
         raise LeafgaugeError(f"Another run is writing to {folder}. Wait, or choose another folder.") from None
     except (OSError, NotImplementedError):
-        pass  # some network drives have no locks
+        pass  # Some network drives have no locks.
     try:
         yield
     finally:
@@ -67,7 +68,7 @@ def sole_writer(folder: Path, wait_s: float = 0) -> Iterator[None]:
 
 
 def claimed_paths(record: Path) -> set[str]:
-    """What a marker file lists. A missing or damaged one lists nothing."""
+    """Return the paths that a marker file lists. A missing or damaged one lists nothing."""
     try:
         names = json.loads(record.read_bytes())
         return {name for name in names if not PurePath(name).anchor and ".." not in PurePath(name).parts}
@@ -83,12 +84,12 @@ def _make_folder(folder: Path) -> None:
 
 def _delete(folder: Path, names: set[str]) -> None:
     inside = folder.resolve()
-    for name in sorted(names, reverse=True):  # a folder's content comes before the folder
+    for name in sorted(names, reverse=True):  # A folder's content then comes before the folder.
         path = folder / name
         if not os.path.lexists(path) or not path.parent.resolve().is_relative_to(inside):
             continue
         if path.is_dir():
-            with suppress(OSError):  # it still holds a file of the user's
+            with suppress(OSError):  # It still holds a file of the user's.
                 path.rmdir()
         else:
             path.unlink()

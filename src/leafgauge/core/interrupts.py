@@ -9,7 +9,10 @@ from multiprocessing import resource_tracker
 
 @contextmanager
 def ctrl_c_held_back() -> Iterator[None]:
-    """A process started within inherits this, so Ctrl-C can't hit it while it still imports."""
+    """Block Ctrl-C for a while.
+
+    A process started meanwhile inherits the block, which protects its imports.
+    """
     if sys.platform == "win32":
         yield
         return

@@ -3,11 +3,14 @@
 import cv2
 import numpy as np
 
-LEAF_MASKS = "leaf_masks"  # the folder beside masks/, in results and in labelled sets
+LEAF_MASKS = "leaf_masks"  # This folder lies beside masks/, in results and in labelled sets.
 
 
 def boxes_by_number(numbers: np.ndarray) -> dict[int, list[int]]:
-    """Left, top, right and bottom of each number, from the pixels that begin or end a run of it in a row."""
+    """Return the left, top, right and bottom of each number.
+
+    Only the ends of its runs in each row are read.
+    """
     is_end = np.ones(numbers.shape, bool)
     changes = numbers[:, 1:] != numbers[:, :-1]
     np.logical_or(changes[:, 1:], changes[:, :-1], out=is_end[:, 1:-1])
@@ -22,7 +25,7 @@ def boxes_by_number(numbers: np.ndarray) -> dict[int, list[int]]:
 
 
 def nearest_numbers(seeds: np.ndarray) -> np.ndarray:
-    """At each pixel, the value of the closest one that isn't 0."""
+    """Fill every pixel with the value of the nearest one that isn't 0."""
     _, closest = cv2.distanceTransformWithLabels(
         (seeds == 0).astype(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
     )

@@ -11,7 +11,10 @@ def split_line(line: str, delimiter: str) -> list[str]:
 
 
 def sniff_delimiter(lines: Sequence[str], is_header: Callable[[list[str]], bool]) -> str | None:
-    """The one that gives the widest header. `csv.Sniffer` is misled by titles and decimal commas."""
+    """Return the delimiter that gives the widest header.
+
+    `csv.Sniffer` is misled by titles and decimal commas.
+    """
     splits = ((delimiter, split_line(line, delimiter)) for delimiter in DELIMITERS for line in lines)
     headers = [(delimiter, len(cells)) for delimiter, cells in splits if is_header(cells)]
     return max(headers, key=lambda header: header[1])[0] if headers else None

@@ -7,13 +7,13 @@ from leafgauge.labels.dataset import Dataset, read_dataset
 
 
 def repeated_in_training(dataset: Dataset) -> set[Path]:
-    """Also if saved again, resized, turned or mirrored."""
+    """Return the photos that repeat a training photo, even if saved again, resized, turned or mirrored."""
     if dataset.scored_split == "all":
         return set()
     try:
         classes = dataset.legend.renames.new_names
         whole = dataset if dataset.train else read_dataset(dataset.path, classes=classes)
-    except LeafgaugeError:  # a fault in train/ is no reason not to score
+    except LeafgaugeError:  # A fault in train/ is no reason not to score.
         return set()
     training = {photo.photo_path for photo in whole.train}
     groups = ({photo.photo_path for photo in group} for group in whole.near_duplicates if training)

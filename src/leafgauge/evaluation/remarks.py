@@ -12,12 +12,15 @@ from leafgauge.scoring.tiles import Confusion, classifier_scores
 @dataclass(frozen=True)
 class Remarks:
     flags: tuple[str, ...] = ()
-    leaked: bool = False  # it, or a copy of it, is among the training photos
+    leaked: bool = False  # The photo, or a copy of it, is among the training photos.
     tiles: Confusion | None = None
 
 
 def remarked_metrics(card: Scorecard, remarks: Sequence[Remarks]) -> dict[str, Any]:
-    """Each part is None where no photo gives cause for it."""
+    """Score the tile classifier, the photos without leaks, and the flags.
+
+    Each is None if it doesn't apply.
+    """
     by_severity, pairs = card.match.leaf_gap is None, list(zip(card.photos, remarks, strict=True))
     leaked = [photo.name for photo, remark in pairs if remark.leaked]
     unseen = [(photo, remark) for photo, remark in pairs if not remark.leaked]

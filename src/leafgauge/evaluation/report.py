@@ -81,7 +81,7 @@ def _methods(result: Evaluation, source: Source) -> str:
 
 
 def _scatter(photos: Sequence[PhotoScore], by_severity: bool, figure: "Figure") -> None:
-    """Predicted against labelled amounts. No text of the user's enters the plot."""
+    """Plot predicted against labelled amounts. No text of the user's enters the plot."""
     pairs = [
         (photo.truth.amount_pct(by_severity), photo.predicted.amount_pct(by_severity)) for photo in photos
     ]
@@ -92,7 +92,7 @@ def _scatter(photos: Sequence[PhotoScore], by_severity: bool, figure: "Figure") 
     axes.axline((0, 0), slope=1, color="#9aa89f", linewidth=1, zorder=1)
     axes.scatter([x for x, _ in points], [y for _, y in points], 18, "#27744a", alpha=0.6, linewidths=0)
     if missed:
-        # Below the axis' zero, where they can't be read as healthy.
+        # They are drawn below zero, where they can't be read as healthy.
         axes.scatter(missed, [-0.04 * top] * len(missed), 28, "#a3400f", marker="x", label="no leaf found")
         figure.legend(loc="outside upper right")
     amount = "severity, % of leaf" if by_severity else "cover, % of photo"

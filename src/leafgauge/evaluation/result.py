@@ -14,7 +14,7 @@ from leafgauge.scoring.scorecard import PhotoScore
 if TYPE_CHECKING:
     import pandas as pd
 
-# The figures that the terminal and the report lead with: title and format.
+# The terminal and the report lead with these figures. Each has a title and a format.
 LEADING = {
     "lesion_iou": ("Lesion IoU", "{:.3f}"),
     "lesion_f1": ("Lesion F1", "{:.3f}"),
@@ -59,7 +59,7 @@ class Evaluation:
             writer.writerows(map(_cell, row.values()) for row in rows)
 
     def figures(self) -> list[tuple[str, str | None, str | None]]:
-        """Each leading figure's title, and either its value as text or the reason that it has none."""
+        """Return each leading figure's title, its value as text, and the reason if it has no value."""
         values, reasons = self.metrics, self.metrics["missing"]
         return [
             (title, None if values[key] is None else form.format(values[key]), reasons.get(key))
@@ -95,11 +95,11 @@ class Evaluation:
 
     @property
     def amount(self) -> str:
-        """What the errors are errors of."""
+        """The quantity whose errors are reported: "severity", or "cover" if no leaves are marked."""
         return "severity" if self.metrics["grade_confusion"] else "cover"
 
     def subsets(self) -> dict[str, dict[str, Any]]:
-        """The parts of the photos that have figures of their own, by title."""
+        """Return the subsets of the photos that have figures of their own, by title."""
         flags = self.metrics["flags"] or {}
         parts = {
             "Without leaked photos": self.metrics["without_leaks"],

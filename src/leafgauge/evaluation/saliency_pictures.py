@@ -19,7 +19,7 @@ _PHOTOS, _TILES, _SHOWN_PX = 4, 6, 168
 def response_pictures(
     model: Model, zoom: float | None, photos: Sequence[LabelledPhoto], scores: Sequence[PhotoScore]
 ) -> dict[str, str]:
-    """Data URLs by photo, for photos spread over the set: tiles above, and their response maps below."""
+    """Return data URLs for a few photos spread over the set, with tiles above and response maps below."""
     if model.config.output != "tiles":
         return {}
     marked = [photo for photo, score in zip(photos, scores, strict=True) if score.lesion[2]]

@@ -17,8 +17,9 @@ from leafgauge.labels.checks.duplicates import look_of, turned_views
 from leafgauge.labels.labelled_photo import LabelledPhoto
 
 _BITS = 256
-_SAME_DETAIL = 0.97  # the share of a photo's detail whose signs a copy keeps
-_SAME_SIGNS = 0.8  # a plain shape has few strong waves, so the weak ones must mostly agree too
+_SAME_DETAIL = 0.97  # A copy keeps the signs of at least this share of a photo's detail, by weight.
+# This share of all signs must agree too, since a plain shape has only a few strong frequencies.
+_SAME_SIGNS = 0.8
 
 
 def look_code(detail: np.ndarray) -> str:
@@ -52,7 +53,7 @@ class TrainedOn:
         return bool(self.looks) and not isinstance(detail := look_of(photo), str) and self.has_look(detail)
 
     def has_look(self, detail: np.ndarray) -> bool:
-        """Also turned or mirrored."""
+        """Whether a training photo has this coarse detail, even if turned or mirrored."""
         if not detail.any():
             return False
         views = turned_views(detail[None])

@@ -22,7 +22,10 @@ _LONG_SIDE_PX = 560
 
 
 def worst_amounts(photos: Sequence[PhotoScore], *, by_severity: bool) -> list[PhotoScore]:
-    """The largest errors in severity, or else in cover. A photo with no severity is a wrong diagnosis."""
+    """Return the photos with the largest errors in severity, or else in cover.
+
+    A photo without a severity is left to `worst_diagnoses`.
+    """
 
     def error(photo: PhotoScore) -> tuple[float, int]:
         truth, predicted = photo.truth.amount_pct(by_severity), photo.predicted.amount_pct(by_severity)
@@ -35,7 +38,7 @@ def worst_amounts(photos: Sequence[PhotoScore], *, by_severity: bool) -> list[Ph
 
 
 def worst_diagnoses(photos: Sequence[PhotoScore], *, by_name: bool) -> list[PhotoScore]:
-    """Missed leaves first. Unless `by_name`, one disease is as good as another."""
+    """Return wrongly diagnosed photos, missed leaves first. Unless `by_name`, any disease counts as right."""
 
     def is_wrong(photo: PhotoScore) -> bool:
         diagnoses = {photo.truth.disease, photo.predicted.disease}
@@ -50,7 +53,7 @@ def worst_diagnoses(photos: Sequence[PhotoScore], *, by_name: bool) -> list[Phot
 def pictures(
     photos: Sequence[LabelledPhoto], source: Source, match: ClassMatch
 ) -> dict[str, tuple[str, str]]:
-    """Labels and prediction as data URLs, by photo. Predicting again spares keeping every class map."""
+    """Draw each photo's labels and prediction as data URLs. They are predicted again, to save memory."""
 
     def draw(photo: LabelledPhoto, pixels: np.ndarray, prediction: Prediction) -> tuple[str, str]:
         class_map, ids = photo.maps(instances=photo.outlines is not None)
@@ -68,7 +71,7 @@ def pictures(
 def _picture(
     pixels: np.ndarray, masks: Masks, classes: Classes, diseases: Sequence[str], every: list[str]
 ) -> str:
-    """Renumbered by `every` disease of both sides, so that a disease has one colour on the whole page."""
+    """Draw an overlay. Classes are renumbered by `every` disease, so that each has one colour on the page."""
     first = classes.first_disease
     shown, numbers = Classes((*classes.names[:first], *every)), np.arange(256, dtype=np.uint8)
     numbers[first : len(classes.names)] = [first + every.index(name) for name in diseases]

@@ -80,7 +80,7 @@ def convert(
 def _targets(dataset: Dataset) -> list[Target]:
     targets = []
     for split, photos in (("train/", dataset.train), ("val/", dataset.val), ("test/", dataset.test)):
-        # Every format finds a label by its stem, so a.jpg and a.tif become a and a (2).
+        # Every format finds a label by its stem, so a.jpg and a.tif become `a` and `a (2)`.
         names = made_distinct([f"{without_suffix(photo.name)}.png" for photo in photos])
         targets += [
             Target(photo, split * dataset.has_splits, without_suffix(name), copy_suffix(photo.name))
@@ -90,7 +90,7 @@ def _targets(dataset: Dataset) -> list[Target]:
 
 
 def _written(target: Target, writer: Writer, out: Path) -> bytes | LeafgaugeError:
-    """The label, if it still has to go into a file of many."""
+    """Write one photo and its label. Return the label if it belongs in a shared file, or else any error."""
     try:
         label, photo = writer.label(target), photo_copy(target.photo)
     except LeafgaugeError as error:

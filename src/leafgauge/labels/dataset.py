@@ -63,7 +63,7 @@ class Dataset:
 
     @property
     def instance_source(self) -> str:
-        """In words, where `load(instances=True)` gets its instances."""
+        """A phrase that says where `load(instances=True)` gets its instances from."""
         used = [f"{photo.outlines.format} outlines" for photo in self.photos if photo.outlines]
         if not used:
             return "connected regions of the masks"
@@ -76,16 +76,16 @@ class Dataset:
         )
 
     def files(self) -> list[Path]:
-        """Every photo and label file, once."""
+        """Return every photo and label file, once each."""
         held = ((p.photo_path, p.mask_path, p.outlines.path if p.outlines else None) for p in self.photos)
         return list(dict.fromkeys(path for paths in held for path in paths if path))
 
     def folders(self) -> list[Path]:
-        """The folders that are searched through for photos or labels."""
+        """Return the folders that are searched for photos or labels."""
         return self.read_folders
 
     def groups(self) -> list[tuple[str, str]]:
-        """The name and group of each training photo that groups.csv lists."""
+        """Return the name and group of each training photo that groups.csv lists."""
         return listed_groups(self.groups_file, [photo.name for photo in self.train], self.left_out)
 
     @cached_property
@@ -93,7 +93,7 @@ class Dataset:
         return list(in_threads(look_of, self.photos))
 
     def damaged_photos(self) -> list[str]:
-        """For each photo that can't be decoded, a sentence that names it."""
+        """Return a sentence for each photo that can't be decoded."""
         return [look for look in self._looks if isinstance(look, str)]
 
     @cached_property
@@ -110,7 +110,7 @@ class Dataset:
         return [photo for group in groups for photo in group if id(photo) not in tested]
 
     def split(self, seed: int = 0) -> tuple[list[LabelledPhoto], list[LabelledPhoto]]:
-        """Training and validation photos: the set's own, or a seeded split if it has no val/."""
+        """Return training and validation photos: the set's own, or a split by `seed` if it has no val/."""
         if not self.train:
             raise LeafgaugeError(
                 f"{self.path} has {self.scored_split}/ but no training photos. Add train/ beside it."
@@ -170,7 +170,7 @@ def read_dataset(
 
 
 def masks_of(photos: dict[str, Path], index: PhotoIndex, folder: Path) -> tuple[dict[str, Path], list[Path]]:
-    """A mask for every photo, by the photo's name, and the masks in `folder` that fit none."""
+    """Return a mask for every photo, by the photo's name, and the masks in `folder` that fit none."""
     masks, spare = index.pair(files_below(folder, MASK_SUFFIXES))
     if missing := [name for name in photos if name not in masks]:
         raise LeafgaugeError(

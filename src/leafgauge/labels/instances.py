@@ -15,15 +15,15 @@ from leafgauge.core.number_maps import nearest_numbers
 from leafgauge.labels.shapes import Shape
 
 MAX_INSTANCES = 65535
-# Two programs never fill one polygon alike: a crumb this small and this near a shape is part of it.
+# No two programs fill a polygon alike, so a region this small and this near a shape counts as part of it.
 _CRUMB_PX = 8
 _CRUMB_REACH_PX = 3
-# A shape of which less than this shows is a duplicate of the smaller ones on top of it.
+# A shape counts as a duplicate if smaller shapes cover all but this share of it.
 _MIN_VISIBLE_SHARE = 0.25
 
 
 def instance_ids(class_map: np.ndarray, classes: Classes, shapes: Sequence[Shape], name: str) -> np.ndarray:
-    """(H, W, 2) uint16 leaf and lesion numbers, each from 1 without gaps. A lesion has one class."""
+    """Return (H, W, 2) uint16 leaf and lesion numbers, each from 1 without gaps. A lesion has one class."""
     by_class: dict[int | None, list[Shape]] = {}
     leaf_shapes = []
     for shape in shapes:
@@ -41,7 +41,7 @@ def instance_ids(class_map: np.ndarray, classes: Classes, shapes: Sequence[Shape
 
 
 def _add(ids: np.ndarray, pixels: np.ndarray, shapes: Sequence[Shape], name: str) -> None:
-    """Number `pixels` on from the highest of `ids`."""
+    """Number the instances in `pixels`, counting on from the highest number in `ids`."""
     if not pixels.any():
         return
     numbers, earlier = _numbered(pixels, shapes), int(ids.max())
@@ -54,20 +54,24 @@ def _add(ids: np.ndarray, pixels: np.ndarray, shapes: Sequence[Shape], name: str
 
 
 def _is_leaf(label: str, classes: Classes) -> bool:
-    """`leaf` and `Tomato leaf` are; `Tomato_Leaf_Mold` is not."""
+    """Whether a label names a leaf, as `leaf` and `Tomato leaf` do and `Tomato_Leaf_Mold` does not."""
     key = class_key(label)
     return key.split("_")[-1] == "leaf" and key not in map(class_key, classes.diseases)
 
 
 def _disease_under(shape: Shape, class_map: np.ndarray, classes: Classes) -> int | None:
-    """The commonest disease under a shape, or None if the mask says that most of it is healthy leaf."""
+    """Return the commonest disease under a shape, or None if the mask says that most of it is healthy."""
     counts = np.bincount(class_map[shape.window][shape.mask], minlength=len(classes.names))
     lesion, healthy = counts[classes.first_disease :], counts[1 : classes.first_disease]
     return classes.first_disease + int(lesion.argmax()) if lesion.sum() > healthy.sum() else None
 
 
 def _numbered(pixels: np.ndarray, shapes: Sequence[Shape]) -> np.ndarray:
-    """A number for each of `pixels`: its shape's, else the nearest in its region, else a new one."""
+    """Give each of `pixels` an instance number.
+
+    It is that of the pixel's shape, else that of the nearest shape in its connected region, else a new number
+    for the whole region.
+    """
     if not shapes:
         return cv2.connectedComponents(pixels.view(np.uint8), connectivity=8)[1]
     _, regions, boxes, _ = cv2.connectedComponentsWithStats(pixels.view(np.uint8), connectivity=8)
@@ -91,7 +95,7 @@ def _numbered(pixels: np.ndarray, shapes: Sequence[Shape]) -> np.ndarray:
 
 
 def _painted(pixels: np.ndarray, shapes: Sequence[Shape]) -> np.ndarray:
-    """Smaller shapes win where they overlap, so that a spot inside a blotch survives."""
+    """Paint each shape's number. Smaller shapes win an overlap, so that a spot inside a blotch survives."""
     seeds = np.zeros(pixels.shape, np.int32)
     count = 0
     for shape in sorted(shapes, key=lambda shape: np.count_nonzero(shape.mask)):

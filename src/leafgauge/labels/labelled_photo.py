@@ -27,13 +27,13 @@ _HEADER_FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "GIF")
 
 @dataclass(frozen=True)
 class LabelledPhoto:
-    name: str  # the path below images/, with its suffix
-    photo_path: Path  # the LabelMe file, if the photo is only inside that
-    mask_path: Path | None  # None where the outlines are all there is
-    size_wh: tuple[int, int]  # as displayed
+    name: str  # The path below images/, with its suffix.
+    photo_path: Path  # It is the LabelMe file if the photo exists only inside that.
+    mask_path: Path | None  # It is None if the photo has only outlines.
+    size_wh: tuple[int, int]  # This is the size as displayed, after any EXIF rotation.
     legend: Legend
     outlines: Outlines | None = None
-    turn: int = UPRIGHT  # the photo's EXIF orientation, if the labels were drawn on its stored pixels
+    turn: int = UPRIGHT  # The photo's EXIF orientation, if the labels were drawn on the unrotated pixels.
 
     def load(self, instances: bool = False) -> Sample:
         return self.labelled(self.photo(), instances)
@@ -45,9 +45,9 @@ class LabelledPhoto:
         return self.maps(instances=False)[0]
 
     def labelled(self, photo: np.ndarray, instances: bool = False) -> Sample:
-        """`load`, for a photo that has been decoded already."""
+        """Do what `load` does, for a photo that has been decoded already."""
         class_map, ids, unmarked = self.planes(instances)
-        if class_map.shape != photo.shape[:2]:  # the header didn't tell the whole story
+        if class_map.shape != photo.shape[:2]:  # The decoded size can differ from what the header said.
             raise LeafgaugeError(
                 f"{self.photo_path} is {photo.shape[1]} x {photo.shape[0]} px as displayed, but its labels "
                 f"are {class_map.shape[1]} x {class_map.shape[0]} px. Save the photo upright."
@@ -55,26 +55,26 @@ class LabelledPhoto:
         return Sample(photo, class_map, ids, unmarked)
 
     def maps(self, instances: bool) -> tuple[np.ndarray, np.ndarray | None]:
-        """A `Sample`'s class map and instance ids, without decoding the photo."""
+        """Return a `Sample`'s class map and instance ids, without decoding the photo."""
         return self.planes(instances)[:2]
 
     def marks(self) -> np.ndarray:
-        """The class map as it was labelled: UNMARKED where nothing is marked."""
+        """Return the class map as it was labelled, with UNMARKED where nothing is marked."""
         return turned(self._drawn(instances=False)[0], self.turn)
 
     def planes(self, instances: bool) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
-        """`maps`, and which pixels are not marked, if there are any."""
+        """Return the class map, the instance ids, and the unmarked pixels if there are any."""
         classes, unmarked = self.legend.classes, None
         class_map, shapes = self._drawn(instances)
         if len(classes.names) < MAX_CLASSES and class_map.max() == UNMARKED:
             unmarked = turned(class_map, self.turn) == UNMARKED
-            numbers = class_map + np.uint8(1)  # UNMARKED wraps round to 0
+            numbers = class_map + np.uint8(1)  # UNMARKED wraps round to 0, which `nearest_numbers` fills.
             class_map = (nearest_numbers(numbers) - 1).astype(np.uint8) if numbers.any() else numbers
         ids = turned(instance_ids(class_map, classes, shapes, self.name), self.turn) if instances else None
         return turned(class_map, self.turn), ids, unmarked
 
     def _drawn(self, instances: bool) -> tuple[np.ndarray, list[Shape]]:
-        """On the labels' own canvas, with the shapes that tell instances apart."""
+        """Return the class map before any EXIF turn, and the shapes that tell instances apart."""
         canvas_wh, renames = turned_size(self.size_wh, self.turn), self.legend.renames
         shapes: list[Shape] = []
         if self.outlines and (instances or not self.mask_path):
@@ -89,7 +89,7 @@ class LabelledPhoto:
         return class_map, [shape for shape in shapes if shape.label != IGNORE]
 
     def preview(self, side_px: int) -> np.ndarray:
-        """The photo with a longer side of `side_px`. A JPEG is decoded at a fraction of its size."""
+        """Return the photo with a longer side of `side_px`. A JPEG is decoded at reduced size, for speed."""
         try:
             with Image.open(photo_file(self.photo_path), formats=["JPEG"]) as image:
                 image.draft("RGB", (side_px, side_px))
@@ -105,13 +105,13 @@ def photo_file(path: Path) -> Path | io.BytesIO:
 
 
 def photo_header(path: Path) -> tuple[tuple[int, int], int]:
-    """The size as displayed and the EXIF orientation, from the header where that is enough."""
+    """Return the size as displayed and the EXIF orientation, from the header where that is enough."""
     try:
         with Image.open(photo_file(path), formats=_HEADER_FORMATS) as image:
             turn = orientation(image, header_only=True)
             is_turned_already = image.format == "TIFF"
             return image.size if is_turned_already else turned_size(image.size, turn), turn
-    except Exception:  # the decoder reads more formats, and has the words for a damaged file
+    except Exception:  # The full decoder reads more formats, and explains a damaged file.
         height, width = _decoded(path).shape[:2]
         return (width, height), UPRIGHT
 

@@ -12,13 +12,13 @@ UNIT_SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], float)
 
 
 def rotated(offsets: np.ndarray, degrees: float) -> np.ndarray:
-    """Clockwise as displayed."""
+    """Rotate (n, 2) offsets clockwise, as they are displayed."""
     turn = np.radians(degrees % 360)
     return offsets @ [(np.cos(turn), np.sin(turn)), (-np.sin(turn), np.cos(turn))]
 
 
 def fault_of(error: Exception) -> str:
-    """Why a shape can't be read, in one line."""
+    """Say in one line why a shape can't be read."""
     words = (
         str(error) if type(error) is ValueError else f"a shape is incomplete ({error!r:.60}). Draw it again"
     )
@@ -27,5 +27,6 @@ def fault_of(error: Exception) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class PolygonOutlines(Outlines):
-    polygons: tuple[np.ndarray, ...] = ()  # (n, 2) on the stated canvas, one for each of `labels`
-    fault: str = ""  # why the photo's labels can't be used
+    # There is one for each of `labels`, (n, 2) on a canvas of `stated_wh`.
+    polygons: tuple[np.ndarray, ...] = ()
+    fault: str = ""  # The reason why the photo's labels can't be used, if there is one.

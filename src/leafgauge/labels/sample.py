@@ -7,7 +7,7 @@ import numpy as np
 
 from leafgauge.core.classes import UNMARKED
 
-_BORDER_PX = 15  # an unmarked band that is narrower than this is an outline's margin of doubt
+_BORDER_PX = 15  # An unmarked band that is narrower than this is only an outline's margin of doubt.
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,6 @@ class Sample:
 
 
 def is_more_than_borders(unmarked: np.ndarray | None) -> bool:
-    """Whether the nearest class would be a guess for some unmarked pixels."""
+    """Whether some unmarked area is too wide to be filled safely with the nearest class."""
     square = np.ones((_BORDER_PX, _BORDER_PX), np.uint8)
     return unmarked is not None and bool(cv2.erode(unmarked.astype(np.uint8), square).any())

@@ -15,7 +15,7 @@ from leafgauge.core.classes import BACKGROUND, UNMARKED, Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.labels.classes.renames import BACKGROUNDS, IGNORE
 
-# What reading a file of the wrong structure ends in.
+# Reading a file of the wrong structure ends in one of these errors.
 MALFORMED = (
     AttributeError,
     LookupError,
@@ -26,20 +26,20 @@ MALFORMED = (
     ValueError,
     Image.DecompressionBombError,
 )
-_MAX_LAYERS = 16  # of the photo's area, for all its shapes together
+_MAX_LAYERS = 16  # A photo's shapes together may cover at most this many times its area.
 _ALWAYS_ALLOWED_PX = 500_000_000
 
 
 @dataclass(frozen=True)
 class Shape:
     label: str
-    mask: np.ndarray  # boolean, only as large as the shape needs
-    window: tuple[slice, slice]  # where it lies in the photo
-    is_instance: bool = True  # not a crowd, a line or a point
+    mask: np.ndarray  # It is boolean, and cropped to the shape.
+    window: tuple[slice, slice]  # The rows and columns of the photo that `mask` covers.
+    is_instance: bool = True  # It is False for a COCO crowd, a line or a point.
 
 
 def cropped_shape(label: str, plane: np.ndarray, origin_xy: tuple[int, int] = (0, 0)) -> Shape:
-    """`plane` is a part of the photo that starts at `origin_xy`."""
+    """Crop `plane`, a part of the photo that starts at `origin_xy`, to the shape in it."""
     x, y, width, height = cv2.boundingRect(np.ascontiguousarray(plane, np.uint8))
     left, top = origin_xy[0] + x, origin_xy[1] + y
     mask = plane[y : y + height, x : x + width].astype(bool)
@@ -47,12 +47,12 @@ def cropped_shape(label: str, plane: np.ndarray, origin_xy: tuple[int, int] = (0
 
 
 def number_text(value: Any) -> str:
-    """One form for an id or a size, which tools write as 7, 7.0 or "7"."""
+    """Give one form to an id or a size, which tools write as 7, 7.0 or "7"."""
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def check_canvas(path: Path, stated_wh: tuple[Any, Any], name: str, photo_wh: tuple[int, int]) -> None:
-    """Outlines drawn on another size of the photo would land in the wrong place."""
+    """Refuse outlines that were drawn on another size of the photo, since they would be misplaced."""
     if all(stated_wh) and tuple(map(number_text, stated_wh)) != tuple(map(str, photo_wh)):
         raise LeafgaugeError(
             f"{path} outlines {name} at {stated_wh[0]} x {stated_wh[1]} px, but the photo is "
@@ -61,7 +61,10 @@ def check_canvas(path: Path, stated_wh: tuple[Any, Any], name: str, photo_wh: tu
 
 
 def checked_points(points: Any, photo_wh: tuple[int, int]) -> np.ndarray:
-    """(n, 2) floats. Drawing takes as long as an edge is, wherever it leads."""
+    """Return points as (n, 2) floats.
+
+    Points far outside the photo are refused, since they are slow to draw.
+    """
     points = np.array(points, float).reshape(-1, 2)
     if not (np.abs(points) <= 4 * max(photo_wh)).all():
         raise ValueError("a point is no number, or lies far outside the photo")
@@ -76,16 +79,17 @@ class Outlines(ABC):
     path: Path
     labels: tuple[str, ...] = ()
     stated_wh: tuple[Any, Any] = (None, None)
-    entry: str = ""  # how a file of many photos calls this one
-    split: str | None = None  # where the file says so
-    other_entries: tuple[str, ...] = ()  # what the photo may be called if none is called `entry`
-    is_stretched: bool = False  # the stated canvas stands for the displayed photo, also if that is turned
+    entry: str = ""  # The name by which a file of many photos calls this one.
+    split: str | None = None  # It is set if the file names the photo's split.
+    other_entries: tuple[str, ...] = ()  # Other names to try if no photo is called `entry`.
+    # The stated canvas is stretched over the displayed photo, even if EXIF has swapped its sides.
+    is_stretched: bool = False
 
     @abstractmethod
     def draw(self, name: str, photo_wh: tuple[int, int]) -> Iterable[Shape]: ...
 
     def stretch(self, photo_wh: tuple[int, int]) -> np.ndarray:
-        """What x and y are multiplied by to lie on the photo."""
+        """Return the factors that take x and y from the stated canvas to the photo."""
         is_stretched = self.is_stretched and all(self.stated_wh)
         return np.divide(photo_wh, np.array(self.stated_wh, float)) if is_stretched else np.ones(2)
 
@@ -107,7 +111,10 @@ class Outlines(ABC):
 
 
 def painted(shapes: Sequence[Shape], classes: Classes, photo_wh: tuple[int, int]) -> np.ndarray:
-    """A class map, whatever the order of the shapes: smaller ones lie on top, and lesions on any leaf."""
+    """Paint shapes into a class map.
+
+    Whatever their order, smaller shapes lie on top of larger ones, and lesions lie on top of leaves.
+    """
     ids = {class_key(name): index for index, name in enumerate(classes.names)}
     ids |= dict.fromkeys(BACKGROUNDS, BACKGROUND) | {IGNORE: UNMARKED}
     layers = [(shape, ids[key]) for shape in shapes if (key := class_key(shape.label)) in ids]

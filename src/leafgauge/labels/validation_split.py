@@ -22,18 +22,18 @@ VALIDATION_SHARE = 0.2
 def related_photos(
     photos: Sequence[LabelledPhoto], listed: list[tuple[str, str]], alike: list[list[str]]
 ) -> list[list[str]]:
-    """Groups of names that belong on one side: copies, listed groups, and the photos that look `alike`."""
+    """Group the photos that must not be parted: identical files, `listed` groups, and look-alikes."""
     paths = {photo.name: photo.photo_path for photo in photos}
     # Roboflow calls the versions that it makes of a.jpg `a_jpg.rf.<hash>.jpg`.
     versions = [(name, ("source", name.partition(".rf.")[0])) for name in paths if ".rf." in name]
     certain = [*_copies(paths), *listed, *versions]
     groups = _joined(list(paths), [*certain, *((name, n) for n, names in enumerate(alike) for name in names)])
-    # If all look alike, looks say nothing.
+    # If all the photos look alike, their looks can't be used to group them.
     return groups if len(groups) > 1 else _joined(list(paths), certain)
 
 
 def validation_names(groups: list[list[str]], seed: int, folder: Path) -> set[str]:
-    """About a fifth of the photos, in whole groups, and never none or all."""
+    """Choose about a fifth of the photos, in whole groups, and never none or all."""
     if len(groups) < 2:
         raise LeafgaugeError(
             f"{folder} needs at least 2 different labelled photos, so that one can be kept for validation. "
@@ -53,7 +53,7 @@ def _copies(photos: dict[str, Path]) -> Iterator[tuple[str, Hashable]]:
     sizes = {name: path.stat().st_size for name, path in photos.items()}
     uses = Counter(sizes.values())
     for name, path in photos.items():
-        if uses[sizes[name]] > 1:  # a file of a size all its own needn't be read
+        if uses[sizes[name]] > 1:  # A file whose size is unique can't be a copy, so it isn't read.
             yield name, file_digest(path)
 
 
@@ -63,14 +63,15 @@ def listed_groups(path: Path | None, names: list[str], left_out: list[str]) -> l
     index = PhotoIndex([*names, *left_out])
     found = [(index.find(text), text, group) for text, group in read_records(path, "name", "group")]
     strangers = [repr(text) for name, text, _ in found if name is None]
-    # Either alone is ordinary. Both together mean misspelt names, whose groups would be torn apart.
+    # An unknown name or an unlisted photo alone is ordinary. Together they mean a misspelt name, whose group
+    # would be torn apart.
     if strangers and set(names) - {name for name, _, _ in found}:
         raise LeafgaugeError(f"{path} lists {first_of(strangers)}, which is no photo here. Correct the name.")
     return [(name, key) for name, _, group in found if name and (key := class_key(group))]
 
 
 def _joined(names: list[str], ties: Sequence[tuple[str, Hashable]]) -> list[list[str]]:
-    """Groups of names, where names that share a tie, even by way of others, are in one."""
+    """Group the names that share a tie, directly or by way of other names."""
     places = {name: place for place, name in enumerate(names)}
     holders: dict[Hashable, int] = {}
     pairs = [(places[name], holders.setdefault(tie, places[name])) for name, tie in ties if name in places]

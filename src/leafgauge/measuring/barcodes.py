@@ -7,12 +7,12 @@ import numpy as np
 
 from leafgauge.measuring.regions import Region
 
-_CLEARLY_NEARER = 0.5  # of the distance to the next code
+_CLEARLY_NEARER = 0.5  # A leaf's code must lie within this share of the distance to the next code.
 
 
 class Code(NamedTuple):
     text: str
-    x: float  # its centre
+    x: float  # x and y are the code's centre.
     y: float
 
 
@@ -32,7 +32,10 @@ def photo_code(codes: list[Code]) -> str | None:
 
 
 def leaf_code(codes: list[Code], leaf: Region) -> str | None:
-    """None where two are about as near: a wrong code would put the leaf in another plot."""
+    """Return the code nearest to a leaf.
+
+    If two are about equally near, return None, since a wrong code would put the leaf in another plot.
+    """
     by_distance = sorted(
         (max(0.0, -cv2.pointPolygonTest(outline, (code.x, code.y), True)), code.text)
         for code in codes

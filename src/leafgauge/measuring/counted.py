@@ -1,4 +1,4 @@
-"""What must not count, whatever the model took it for."""
+"""Clearing from a prediction what can't be plant: transparent pixels, the marker sheet and the reference."""
 
 from dataclasses import replace
 
@@ -19,7 +19,7 @@ _MOSTLY = 0.8
 
 
 def counted(photo: Photo, prediction: Prediction, options: MeasuringOptions) -> Prediction:
-    """The prediction without transparent pixels and what gives the scale, its leaves tidied."""
+    """Return the prediction with those parts cleared, and its leaves numbered in reading order."""
     class_map, leaf_map = prediction.class_map, prediction.leaf_map
     if photo.opaque is not None:
         class_map = class_map * photo.opaque
@@ -33,7 +33,10 @@ def counted(photo: Photo, prediction: Prediction, options: MeasuringOptions) -> 
 
 
 def _without_print(class_map: np.ndarray, sheet: Sheet) -> np.ndarray:
-    """A leaf may lie over print, so only markers that were seen, and regions mostly on print, are cleared."""
+    """Clear the markers that were seen, and any region that lies mostly on the sheet's print.
+
+    Print is not cleared outright, since a leaf may lie over it.
+    """
 
     def fill(image: np.ndarray, points_mm: np.ndarray, value: int) -> None:
         cv2.fillConvexPoly(image, np.rint(sheet.in_photo(points_mm)).astype(np.int32), (value,))

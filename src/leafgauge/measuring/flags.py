@@ -11,7 +11,7 @@ NO_MARKER = "no_marker"
 NO_CODE = "no_code"
 DISEASE_UNCHECKED = "disease_unchecked"
 
-# These say how a leaf lies, and nothing against its numbers.
+# These flags only say how a leaf lies, and cast no doubt on its numbers.
 FACTS = (CUT_BY_EDGE, LEAVES_TOUCHING)
 
 FLAGS: dict[str, str] = {
@@ -33,5 +33,5 @@ FLAGS: dict[str, str] = {
 
 
 def doubts(flags: Iterable[str]) -> list[str]:
-    """The flags that ask for a look. A row counts as flagged only if it has one of these."""
+    """Return the flags that ask for a look. A row counts as flagged only if it has one of these."""
     return [flag for flag in flags if flag not in FACTS]

@@ -14,23 +14,23 @@ class Masks:
     """The two maps of a `Prediction`, which are all that is saved and corrected."""
 
     class_map: np.ndarray
-    leaf_map: np.ndarray | None = None  # None where the leaves are the separate regions of `class_map`
+    leaf_map: np.ndarray | None = None  # It is None if the leaves are the separate regions of `class_map`.
 
     def leaves(self) -> list[Region]:
         return find_leaves(self.class_map, self.leaf_map)
 
     def numbers(self) -> np.ndarray:
-        """The leaf map, also where it goes without saying."""
+        """Return the leaf map, making it from the separate regions if there is none."""
         return numbered(self.leaves(), self.class_map.shape) if self.leaf_map is None else self.leaf_map
 
     def tidied(self) -> "Masks":
-        """With the numbers of the tables, and with no leaf map where it would add nothing."""
+        """Number the leaves as the tables do, and drop a leaf map that only repeats the separate regions."""
         if self.leaf_map is None or _has_a_number_for_each_region(self.class_map, self.leaf_map):
             return Masks(self.class_map)
         return Masks(self.class_map, numbered(self.leaves(), self.class_map.shape))
 
     def equals(self, other: "Masks") -> bool:
-        """Both must be tidied."""
+        """Whether both have the same classes and leaves. Both must be `tidied`."""
         if self.leaf_map is None or other.leaf_map is None:
             has_same_leaves = self.leaf_map is other.leaf_map
         else:
@@ -46,7 +46,7 @@ def numbered(regions: list[Region], shape_hw: tuple[int, ...], first: int = 1) -
 
 
 def fitted_numbers(numbers: np.ndarray, class_map: np.ndarray) -> np.ndarray:
-    """A leaf map for a class map that has changed. New tissue joins the nearest leaf that it touches."""
+    """Fit a leaf map to a class map that has changed. New tissue joins the nearest leaf that it touches."""
     is_tissue = class_map > 0
     fitted, highest = numbers * is_tissue, int(numbers.max())
     for added in find_regions(is_tissue & (numbers == 0)):

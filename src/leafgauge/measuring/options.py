@@ -11,13 +11,14 @@ from typing import Any, Self
 from leafgauge.core.errors import LeafgaugeError
 
 SEVERE_AT = 10.0
-SIZE_OPTIONS = ("dpi", "px_per_mm", "marker", "reference")  # each says how large a pixel is
+SIZE_OPTIONS = ("dpi", "px_per_mm", "marker", "reference")  # Each of these says how large a pixel is.
 
-Check = Callable[[str, Any], Any]  # from an option's flag and value to the value as it is recorded
+# It takes an option's flag and value, and returns the value as it is recorded.
+Check = Callable[[str, Any], Any]
 
 
 def option(default: Any, check: Check, help: str, **typer_keywords: str) -> Any:
-    """A field that is also a keyword of `leafgauge.measure`, a flag of the command and a key in run.json."""
+    """Declare a field that is also a keyword of `measure`, a flag of the command and a key in run.json."""
     return field(default=default, metadata={"check": check, "typer": {"help": help, **typer_keywords}})
 
 
@@ -31,7 +32,7 @@ def switch(_flag: str, value: Any) -> bool:
 
 def number(least: float, most: float, advice: str) -> Check:
     def check(flag: str, value: Any) -> float:
-        if not (isinstance(value, Real) and least <= float(value) <= most):  # nan fails this too
+        if not (isinstance(value, Real) and least <= float(value) <= most):  # NaN fails this too.
             raise LeafgaugeError(f"{flag} is {value!r}. Give {advice}.")
         return float(value)
 
@@ -80,7 +81,7 @@ class MeasuringOptions:
     )
 
     def checked(self) -> Self:
-        """With each value as it is recorded. Raises LeafgaugeError, naming the option, for a bad one."""
+        """Return a copy with each value as it is recorded. A bad value raises LeafgaugeError."""
         values = {
             each.name: each.metadata["check"](flag_of(each.name), value)
             for each in fields(self)

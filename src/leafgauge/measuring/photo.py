@@ -32,7 +32,7 @@ _Row = TypeVar("_Row", PhotoRow, LeafRow)
 def measure_photo(
     name: str, photo: Photo, prediction: Prediction, classes: Classes, options: MeasuringOptions
 ) -> Measurement:
-    """`prediction` is what `counted` has left of the model's."""
+    """Return a photo's rows for the three tables. `prediction` must have been through `counted`."""
     class_map = prediction.class_map
     codes = read_codes(photo.pixels) if options.codes else []
     row = PhotoRow(name, "ok", code=photo_code(codes), taken=photo.taken, doubt=prediction.doubt)
@@ -87,7 +87,7 @@ def _distinct(*flags: Iterable[str]) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class _Scene:
-    row: PhotoRow  # so far: what holds for every leaf
+    row: PhotoRow  # The photo's row so far, with only what holds for all of its leaves.
     photo: Photo
     prediction: Prediction
     classes: Classes
@@ -138,7 +138,7 @@ class _Scene:
 
     def _leaf(self, number: int, region: Region) -> tuple[LeafRow, list[LesionRow]]:
         class_map, mask = self.prediction.class_map, region.mask()
-        own_map = region.crop(class_map) * mask  # a neighbour may reach into the box
+        own_map = region.crop(class_map) * mask  # A neighbouring leaf may reach into the box.
         summary = summarise(own_map, self.classes, self.options.severe_at)
         assert summary.leaf_px and summary.severity_pct is not None and summary.grade
         found = self._found(own_map, (region.x, region.y))

@@ -7,9 +7,11 @@ from leafgauge.measuring.flags import CUT_BY_EDGE, LEAVES_TOUCHING
 from leafgauge.measuring.masks import Masks
 from leafgauge.measuring.regions import NEIGHBOURS, Region, find_regions
 
-# Of the square root of the leaf's area: a stalk that runs out of the photo stays below it.
+# A leaf is cut if it lies along the photo's edge for this share of the square root of its area. A stalk that
+# runs out of the photo stays below that.
 _CUT_LENGTH = 0.15
-_TAG_GRID_PX = 200  # along a leaf's box: fine enough to find the middle of a cereal leaf
+# A leaf's box is sampled this many times along its length, enough to find a cereal leaf's middle.
+_TAG_GRID_PX = 200
 
 
 def placement_flags(masks: Masks, leaf: Region, mask: np.ndarray, area_px: int) -> list[str]:
@@ -27,20 +29,21 @@ def touches_another(masks: Masks, leaf: Region) -> bool:
 
 
 def hole_px(class_map: np.ndarray, leaf: Region, mask: np.ndarray) -> int:
-    """Background that this leaf alone encloses. A gap between leaves that touch is no hole."""
+    """Count the background pixels that this leaf alone encloses. A gap between touching leaves is no hole."""
     if len(leaf.outlines) == leaf.pieces:
         return 0
     enclosed = np.zeros_like(mask)
     for outline in leaf.outlines[leaf.pieces :]:
         cv2.fillPoly(enclosed, [outline], (1,), offset=(-leaf.x, -leaf.y))
     enclosed = (enclosed > mask).view(np.uint8)
-    for other in find_regions(enclosed * leaf.crop(class_map)):  # a leaf inside a hole has its own holes
+    # A leaf that lies inside a hole counts its own holes.
+    for other in find_regions(enclosed * leaf.crop(class_map)):
         cv2.fillPoly(enclosed, other.outer_outlines, (0,))
     return cv2.countNonZero(enclosed)
 
 
 def innermost_point(leaf: Region) -> tuple[int, int]:
-    """The x and y at which a leaf's number can't be taken for a neighbour's."""
+    """Return the x and y deepest inside a leaf, where its number can't be taken for a neighbour's."""
     step = 1 + max(leaf.width, leaf.height) // _TAG_GRID_PX
     depth = cv2.distanceTransform(np.pad(leaf.mask()[::step, ::step], 1), cv2.DIST_L2, 3)[1:-1, 1:-1]
     row, column = divmod(int(depth.argmax()), depth.shape[1])

@@ -12,15 +12,16 @@ from leafgauge.measuring.colour import is_green
 from leafgauge.measuring.flags import BADLY_EXPOSED, BLURRED, GREYSCALE
 from leafgauge.measuring.regions import Region
 
-_DARK = 45  # the median of each pixel's brightest channel
+_DARK = 45  # A leaf is too dark if the median of its pixels' brightest channel is below this.
 _CLIPPED, _CLIPPED_SHARE = 250, 0.3
 _MIN_SATURATION = 0.12
-_MIN_SHARPNESS = 0.57  # a crisp edge has about 0.7, and leaf texture 1
-_MIN_CANOPY_SHARPNESS = 0.38  # close-ups of a leaf's surface are soft by nature
-_MIN_CONTRAST = 0.7  # in grey levels; below it there is nothing to judge sharpness by
+_MIN_SHARPNESS = 0.57  # A crisp edge has about 0.7, and leaf texture about 1.
+_MIN_CANOPY_SHARPNESS = 0.38  # Close-ups of a leaf's surface are soft by nature.
+_MIN_CONTRAST = 0.7  # Below this many grey levels of contrast, sharpness can't be judged.
 
-_JUDGED_WIDTH_PX = 128  # about the width at which models see a leaf
-_WINDOW_PX = 288  # at that size; of a long leaf only the middle is judged for blur
+_JUDGED_WIDTH_PX = 128  # Models see a leaf at about this width.
+# Blur is judged in a window of this size at that scale, so of a long leaf only the middle counts.
+_WINDOW_PX = 288
 _BANDS_PX = (3, 7, 15)
 _COLOUR_SAMPLES = 800
 
@@ -32,7 +33,7 @@ def leaf_quality(pixels: np.ndarray, leaf: Region, mask: np.ndarray, area_px: in
 
 
 def canopy_quality(pixels: np.ndarray, zoom: float | None) -> list[str]:
-    """Colours are those of the plants, not of the sky. One part in focus is enough."""
+    """Return a canopy photo's flags. Colour is judged on the plants, and one part in focus is enough."""
     sample = _sample(pixels)
     plants = sample[is_green(sample)]
     colours = plants if plants.size > 0.05 * sample.size else sample.reshape(-1, 3)
@@ -40,7 +41,7 @@ def canopy_quality(pixels: np.ndarray, zoom: float | None) -> list[str]:
 
 
 def has_no_colour(pixels: np.ndarray) -> bool:
-    """Of a whole photo, where there is no leaf to judge."""
+    """Whether a whole photo is grey. This serves where there is no leaf to judge."""
     return int(np.ptp(_sample(pixels), axis=2).max()) <= 2
 
 
@@ -63,15 +64,16 @@ def _is_leaf_blurred(pixels: np.ndarray, leaf: Region, mask: np.ndarray, area_px
     width_px = area_px / (max(cv2.minAreaRect(np.concatenate(leaf.outer_outlines))[1]) + 1)
     zoom = _JUDGED_WIDTH_PX / width_px if width_px > 1.2 * _JUDGED_WIDTH_PX else 1
     row = leaf.height // 2
-    if not mask[row].any():  # it runs between two pieces of the leaf
+    if not mask[row].any():  # The middle row runs between two pieces of the leaf.
         row = int(mask.sum(axis=1).argmax())
-    across = np.flatnonzero(mask[row])  # the centroid of a bent leaf may lie off it
+    across = np.flatnonzero(mask[row])  # The centroid won't do, since that of a bent leaf may lie off it.
     window = _window(mask.shape, across[len(across) // 2], row, zoom)
     bands = _bands(leaf.crop(pixels)[window], zoom)
     on_leaf = cv2.resize(mask[window], bands[0].shape[::-1], interpolation=cv2.INTER_NEAREST)
     if _is_sharp(bands, on_leaf) is not False:
         return False
-    # A slightly soft outline on white or black outweighs all else, so sharp tissue has the last word.
+    # A slightly soft outline on white or black dominates the measure, so the tissue is judged again without
+    # it.
     inside = cv2.erode(on_leaf, np.ones((_BANDS_PX[-1],) * 2, np.uint8))
     return not _is_sharp(bands, inside)
 
@@ -94,9 +96,12 @@ def _window(shape: tuple[int, ...], x: float, y: float, zoom: float) -> tuple[sl
 
 
 def _bands(pixels: np.ndarray, zoom: float) -> list[np.ndarray]:
-    """Brightness at the judged size, smoothed ever more. The first smoothing takes out sensor noise."""
+    """Return the brightness at the judged size, at three levels of smoothing.
+
+    The first removes sensor noise.
+    """
     if zoom < 1:
-        # Averaging a few samples for each pixel, not all, costs the same at any resolution.
+        # Averaging only a few samples for each pixel costs the same at any resolution.
         samples = min(3, int(1 / zoom) + 1)
         width, height = (max(1, round(side * zoom)) for side in pixels.shape[1::-1])
         pixels = cv2.resize(pixels, (width * samples, height * samples), interpolation=cv2.INTER_LINEAR)
@@ -107,7 +112,10 @@ def _bands(pixels: np.ndarray, zoom: float) -> list[np.ndarray]:
 
 
 def _is_sharp(bands: list[np.ndarray], mask: np.ndarray, limit: float = _MIN_SHARPNESS) -> bool | None:
-    """By fine contrast over coarse, a ratio that the light does not change. None where all is flat."""
+    """Judge sharpness by fine contrast over coarse, which exposure doesn't change.
+
+    Return None if all is flat.
+    """
     coarse = cv2.norm(bands[1], bands[2], cv2.NORM_L2, mask)
     if coarse <= _MIN_CONTRAST * cv2.countNonZero(mask) ** 0.5:
         return None

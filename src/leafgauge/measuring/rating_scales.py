@@ -8,15 +8,15 @@ from math import nextafter
 
 from leafgauge.core.errors import LeafgaugeError
 
-_COBB_FULL_PCT = 37  # the real area that the modified Cobb scale calls 100
-_COBB_STEPS = (0, 1, 5, *range(10, 101, 10))  # 1 stands for a trace
+_COBB_FULL_PCT = 37  # The modified Cobb scale calls this real percentage 100.
+_COBB_STEPS = (0, 1, 5, *range(10, 101, 10))  # 1 stands for a trace.
 
 
 @dataclass(frozen=True)
 class Scale:
-    name: str  # what `parse_scale` takes
-    classes: tuple[int, ...]  # rising from 0, which is no disease at all
-    upper_pct: tuple[float, ...]  # the largest percentage in each class
+    name: str  # `parse_scale` takes this name.
+    classes: tuple[int, ...]  # They rise from 0, which is no disease at all.
+    upper_pct: tuple[float, ...]  # The largest percentage in each class.
 
     @property
     def top(self) -> int:
@@ -33,7 +33,7 @@ def _numbered(name: str, upper_pct: tuple[float, ...]) -> Scale:
 
 
 def _cobb() -> Scale:
-    """The nearest step, but any disease at all is at least a trace."""
+    """Build the modified Cobb scale. An area takes the nearest step, but any disease is at least a trace."""
     areas = tuple(step * _COBB_FULL_PCT / 100 for step in _COBB_STEPS)
     halfway = ((low + high) / 2 for low, high in pairwise(areas[1:]))
     return Scale("cobb", _COBB_STEPS, (0, *halfway, 100))
@@ -47,7 +47,7 @@ COBB = _cobb()
 
 @lru_cache(maxsize=16)
 def parse_scale(text: str) -> Scale:
-    """`horsfall-barratt`, `cobb`, or the upper bounds of classes 1, 2, ... in percent: `1,5,25,50`."""
+    """Parse `horsfall-barratt`, `cobb`, or the upper bounds of classes 1, 2, ... in percent: `1,5,25,50`."""
     for scale in (HORSFALL_BARRATT, COBB):
         if "-".join(text.casefold().replace("_", " ").split()) == scale.name:
             return scale

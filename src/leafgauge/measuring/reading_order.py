@@ -5,18 +5,22 @@ from typing import NamedTuple
 
 
 class Box(NamedTuple):
-    x: float  # the centre
+    x: float  # x and y are the centre.
     y: float
     width: float
     height: float
 
 
 def reading_order(boxes: list[Box]) -> list[int]:
-    """Indices, row by row and from left to right. Rows grow a leaf at a time, so they may slope."""
+    """Return the boxes' indices row by row, from left to right.
+
+    Rows grow a leaf at a time, so they may slope.
+    """
     rows: list[list[int]] = []
     for index in sorted(range(len(boxes)), key=boxes.__getitem__):
         box = boxes[index]
-        # The last two of a row, since one long leaf beside two rows must not join them.
+        # A leaf is compared with the last two of each row, so that one long leaf beside two rows can't join
+        # them.
         offsets = [
             (abs(box.y - boxes[other].y), number)
             for number, row in enumerate(rows)
@@ -32,11 +36,14 @@ def reading_order(boxes: list[Box]) -> list[int]:
 
 
 def _is_level(a: Box, b: Box) -> bool:
-    """Whether a good part of the shorter one lies beside the other."""
+    """Whether a good part of the shorter box lies at the same height as the other."""
     overlap = (a.height + b.height) / 2 - abs(a.y - b.y)
     return overlap > 0.3 * min(a.height, b.height)
 
 
 def _is_stacked(a: Box, b: Box) -> bool:
-    """The boxes of long slanting leaves overlap both ways: the larger offset, for their size, decides."""
+    """Whether one box lies above the other rather than beside it.
+
+    The boxes of long slanting leaves overlap both ways, so the larger offset for their size decides.
+    """
     return abs(a.y - b.y) / (a.height + b.height) > abs(a.x - b.x) / (a.width + b.width)

@@ -20,19 +20,20 @@ NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 @dataclass(frozen=True, slots=True)
 class Region:
-    x: int  # the box, in photo pixels
+    x: int  # x, y, width and height are the bounding box, in photo pixels.
     y: int
     width: int
     height: int
-    outlines: list[np.ndarray]  # each piece's outer one, then each hole's: (n, 1, 2) border pixels
-    pieces: int = 1  # a leaf shows in several where another lies across it
+    # The outer outline of each piece, then that of each hole, as (n, 1, 2) border pixels.
+    outlines: list[np.ndarray]
+    pieces: int = 1  # A leaf has several pieces if another lies across it.
 
     @property
     def outer_outlines(self) -> list[np.ndarray]:
         return self.outlines[: self.pieces]
 
     def widened(self, shape_hw: tuple[int, ...]) -> "Region":
-        """The same pixels, in a box that also holds their neighbours within an image of this shape."""
+        """Return the same region with its box one pixel wider all round, within an image of this shape."""
         x, y = max(0, self.x - 1), max(0, self.y - 1)
         right, bottom = min(shape_hw[1], self.x + self.width + 1), min(shape_hw[0], self.y + self.height + 1)
         return replace(self, x=x, y=y, width=right - x, height=bottom - y)
@@ -44,13 +45,16 @@ class Region:
         return 0 <= x - self.x < self.width and 0 <= y - self.y < self.height and mask[y - self.y, x - self.x]
 
     def mask(self) -> np.ndarray:
-        """uint8 ones and zeros, the size of the box. Drawn on demand, so that only one is held at a time."""
+        """Return the region as uint8 ones and zeros, the size of its box.
+
+        It is drawn on demand, to save memory.
+        """
         mask = np.zeros((self.height, self.width), np.uint8)
         return cv2.fillPoly(mask, self.outlines, (1,), offset=(-self.x, -self.y))
 
 
 def find_regions(marked: np.ndarray, origin_xy: tuple[int, int] = (0, 0)) -> list[Region]:
-    """The regions of nonzero pixels, from the top down. `marked` is uint8 or boolean."""
+    """Return the regions of nonzero pixels, from the top down. `marked` is uint8 or boolean."""
     outlines, hierarchy = cv2.findContours(
         np.ascontiguousarray(marked).view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE, offset=origin_xy
     )
@@ -69,7 +73,7 @@ def find_regions(marked: np.ndarray, origin_xy: tuple[int, int] = (0, 0)) -> lis
 
 
 def find_leaves(class_map: np.ndarray, leaf_map: np.ndarray | None = None) -> list[Region]:
-    """Each leaf with its lesions, in reading order: row by row, and from left to right."""
+    """Return each leaf, lesions included, in reading order: row by row, and from left to right."""
     leaves = find_regions(class_map) if leaf_map is None else list(_numbered_regions(leaf_map))
     # Two leaves with one box are ordered by where they start, whatever their numbers were.
     leaves.sort(key=lambda leaf: leaf.outlines[0][0, 0].tolist())
@@ -90,7 +94,7 @@ def _numbered_regions(leaf_map: np.ndarray) -> Iterator[Region]:
 def find_lesions(
     class_map: np.ndarray, classes: Classes, origin_xy: tuple[int, int] = (0, 0)
 ) -> Iterator[tuple[int, Region]]:
-    """Each lesion with its class index. Two diseases that touch are two lesions."""
+    """Yield each lesion with its class index. Two diseases that touch are two lesions."""
     for class_id in range(classes.first_disease, int(class_map.max(initial=0)) + 1):
         if (marked := class_map == class_id).any():
             for region in find_regions(marked, origin_xy):
@@ -98,7 +102,7 @@ def find_lesions(
 
 
 def lesion_score(prediction: Prediction, lesion: Region, mask: np.ndarray) -> float | None:
-    """The model's mean confidence over a lesion, from 0 to 1, if it gives any."""
+    """Return the model's mean confidence over a lesion, from 0 to 1, or None if it gives none."""
     confidence = prediction.confidence
     if confidence is None:
         return None
@@ -106,7 +110,7 @@ def lesion_score(prediction: Prediction, lesion: Region, mask: np.ndarray) -> fl
 
 
 def region_instances(prediction: Prediction, classes: Classes) -> list[Instance]:
-    """The leaves, then the lesions. Leaves score 1, as do lesions where there is no confidence."""
+    """Return the leaves and then the lesions as instances. Those without a confidence score 1."""
     leaves = find_leaves(prediction.class_map, prediction.leaf_map) if classes.has_leaf else []
     instances = []
     for class_id, region in [

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from leafgauge.measuring.summary import Grade
 
-# Where millimetres come from: one of the three options, or the resolution that a scanner stored.
+# Millimetres come from one of the size options, or from the resolution that a scanner stored.
 ScaleSource = Literal["dpi", "px_per_mm", "marker", "scanner", "square", "disc", "dots"]
 
 
@@ -13,7 +13,7 @@ ScaleSource = Literal["dpi", "px_per_mm", "marker", "scanner", "square", "disc",
 class PhotoRow:
     photo: str
     status: Literal["ok", "no_leaf", "error"]
-    message: str | None = None  # why there are no numbers, or in an `ok` row why none in millimetres
+    message: str | None = None  # Why there are no numbers, or in an `ok` row why there are none in mm.
     width: int | None = None
     height: int | None = None
     leaves: int | None = None
@@ -25,23 +25,24 @@ class PhotoRow:
     grade: Grade | None = None
     flags: tuple[str, ...] = ()
     class_pct: dict[str, float] = field(default_factory=dict)
-    plant_pct: float | None = None  # these two only from a model without a leaf class
+    plant_pct: float | None = None  # Only a model without a leaf class gives this and the next.
     plant_cover_pct: float | None = None
-    hole_px: int | None = None  # background enclosed by the leaves; no part of `leaf_px`
-    eaten_pct: float | None = None  # of `leaf_px` and `hole_px` together
-    chlorosis_pct: float | None = None  # the part of `severity_pct` that is yellowed and not dead
-    leaf_mm2: float | None = None  # of all leaves together
+    hole_px: int | None = None  # Background that the leaves enclose, which is no part of `leaf_px`.
+    eaten_pct: float | None = None  # The holes' share of `leaf_px` and `hole_px` together.
+    chlorosis_pct: float | None = None  # The part of `severity_pct` that is yellowed and not dead.
+    leaf_mm2: float | None = None  # The area of all leaves together.
     lesion_mm2: float | None = None
-    px_per_mm: float | None = None  # with a marker sheet, at the sheet's centre
+    px_per_mm: float | None = None  # With a marker sheet, this is the value at the sheet's centre.
     scale_source: ScaleSource | None = None
-    scale_class: int | None = None  # on the --scale, of `severity_pct` or a canopy's `plant_cover_pct`
-    code: str | None = None  # with --codes: every different code in the photo, separated by ";"
-    taken: str | None = None  # the day on which the camera says it took the photo, as 2026-05-04
-    zoom: float | None = None  # a canopy model's working scale: network pixels to one photo pixel
-    doubt: float | None = None  # the model's, from 0 to 1; ranks photos for review
-    review: str = ""  # "accepted", "corrected" or "excluded", once somebody has looked
-    class_count: dict[str, int] = field(default_factory=dict)  # these two only from a taught model
-    class_per_cm2: dict[str, float] = field(default_factory=dict)  # of leaf, where there is a scale
+    scale_class: int | None = None  # The --scale class of `severity_pct`, or of a canopy's `plant_cover_pct`.
+    code: str | None = None  # With --codes, every different code in the photo, separated by ";".
+    taken: str | None = None  # The day on which the camera says it took the photo, as 2026-05-04.
+    zoom: float | None = None  # A canopy model's working scale, in network pixels for each photo pixel.
+    doubt: float | None = None  # The model's doubt, from 0 to 1, which ranks photos for review.
+    review: str = ""  # It is "accepted", "corrected" or "excluded" once somebody has looked.
+    class_count: dict[str, int] = field(default_factory=dict)  # Only a taught model gives this and the next.
+    # Spots on each cm2 of leaf, if there is a scale.
+    class_per_cm2: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,12 +60,12 @@ class LeafRow:
     x: float
     y: float
     class_pct: dict[str, float]
-    hole_px: int | None = None  # background enclosed by this leaf; no part of `leaf_px`
-    eaten_pct: float | None = None  # of `leaf_px` and `hole_px` together
-    chlorosis_pct: float | None = None  # the part of `severity_pct` that is yellowed and not dead
+    hole_px: int | None = None  # Background that this leaf encloses, which is no part of `leaf_px`.
+    eaten_pct: float | None = None  # The holes' share of `leaf_px` and `hole_px` together.
+    chlorosis_pct: float | None = None  # The part of `severity_pct` that is yellowed and not dead.
     lesion_mm2: float | None = None
-    scale_class: int | None = None  # of `severity_pct` on the --scale
-    code: str | None = None  # the photo's only code, or of several the one that is clearly nearest
+    scale_class: int | None = None  # The --scale class of `severity_pct`.
+    code: str | None = None  # The photo's only code, or of several the one that is clearly nearest.
     review: str = ""
     class_count: dict[str, int] = field(default_factory=dict)
     class_per_cm2: dict[str, float] = field(default_factory=dict)
@@ -92,7 +93,7 @@ class LesionRow:
     blue: float
     hue_deg: float | None
     score: float | None
-    # The lengths above in millimetres; with a marker sheet, corrected for perspective.
+    # These are the lengths above in millimetres. With a marker sheet, they are corrected for perspective.
     diameter_mm: float | None = None
     major_axis_mm: float | None = None
     minor_axis_mm: float | None = None
@@ -108,7 +109,7 @@ class Measurement:
     lesions: tuple[LesionRow, ...] = ()
 
     def with_cells(self, **cells: str) -> "Measurement":
-        """With these values in every row that has such a column."""
+        """Return a copy with these values set in every row that has such a column."""
 
         def changed(row: Any) -> Any:
             own = {column: value for column, value in cells.items() if hasattr(row, column)}
@@ -118,6 +119,6 @@ class Measurement:
         return Measurement(changed(self.photo), leaves, lesions)
 
     def with_remark(self, remark: str) -> "Measurement":
-        """With a sentence at the end of the photo's message, once."""
+        """Return a copy whose photo message ends with `remark`, without repeating it."""
         earlier = (self.photo.message or "").replace(remark, "").strip()
         return self.with_cells(message=f"{earlier} {remark}".strip())

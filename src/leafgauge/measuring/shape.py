@@ -9,24 +9,25 @@ import numpy as np
 
 from leafgauge.measuring.regions import Region
 
-_EDGE_MIDPOINTS = np.array([[1, 0], [-1, 0], [0, 1], [0, -1]], np.int32)  # of a pixel, in half pixels
+# These are the midpoints of a pixel's four edges, in half pixels from its centre.
+_EDGE_MIDPOINTS = np.array([[1, 0], [-1, 0], [0, 1], [0, -1]], np.int32)
 
 
 class Shape(NamedTuple):
     area_px: int
     x: float
     y: float
-    diameter_px: float  # of the circle with the same area
-    major_axis_px: float  # of the ellipse with the same second moments
+    diameter_px: float  # The diameter of the circle with the same area.
+    major_axis_px: float  # The axes are those of the ellipse with the same second moments.
     minor_axis_px: float
     eccentricity: float
     solidity: float
-    perimeter_px: float  # through the centres of the border pixels, holes included
-    circularity: float | None  # None for a single pixel, which has no perimeter
+    perimeter_px: float  # It runs through the centres of the border pixels, holes included.
+    circularity: float | None  # It is None for a single pixel, which has no perimeter.
 
 
 def first_moments(mask: np.ndarray) -> dict[str, float]:
-    """Those of `cv2.moments` that area and centroid need, in a tenth of its time."""
+    """Compute only the moments that area and centroid need, in a tenth of the time of `cv2.moments`."""
     columns, rows = (cv2.reduce(mask, axis, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel() for axis in (0, 1))
     m10, m01 = (float(sums @ np.arange(len(sums))) for sums in (columns, rows))
     return {"m00": float(rows.sum()), "m10": m10, "m01": m01}
@@ -37,7 +38,7 @@ def centroid(region: Region, moments: dict[str, float]) -> tuple[float, float]:
 
 
 def axes(xx: float, xy: float, yy: float) -> tuple[float, float]:
-    """Major and minor, of the ellipse with this covariance, whose eigenvalues are mean +- spread."""
+    """Return the major and minor axes of the ellipse with this covariance."""
     mean = (xx + yy) / 2
     spread = min(mean, math.hypot((xx - yy) / 2, xy))
     return 4 * math.sqrt(mean + spread), 4 * math.sqrt(mean - spread)
@@ -48,7 +49,7 @@ def perimeter(outlines: list[np.ndarray]) -> float:
 
 
 def shape_of(region: Region, moments: dict[str, float], convex_area_px: int) -> Shape:
-    """`moments` are those of the region's mask."""
+    """Measure a region's shape, given the `moments` of its mask."""
     area = moments["m00"]
     major, minor = axes(moments["mu20"] / area, moments["mu11"] / area, moments["mu02"] / area)
     around = perimeter(region.outlines)
@@ -66,7 +67,7 @@ def shape_of(region: Region, moments: dict[str, float], convex_area_px: int) -> 
 
 
 def convex_areas_px(regions: list[Region]) -> list[int]:
-    """Pixels whose centres lie in or on the hull of the pixels' edge midpoints, as scikit-image counts.
+    """Count the pixels in each region's convex hull, as scikit-image does.
 
     For all regions at once, since a loop over each one's rows would cost more than all its other measures.
     """
@@ -77,11 +78,11 @@ def convex_areas_px(regions: list[Region]) -> list[int]:
     hulls = [cv2.convexHull(points[start:end]) for start, end in pairwise([0, *ends])]
     sizes = np.array([len(hull) for hull in hulls])
     firsts = np.cumsum(sizes) - sizes
-    x1, y1 = np.concatenate(hulls)[:, 0].T.astype(np.int64)  # each edge runs from corner 0 to corner 1
+    x1, y1 = np.concatenate(hulls)[:, 0].T.astype(np.int64)  # Each edge runs from (x0, y0) to (x1, y1).
     previous = np.arange(len(x1)) - 1
     previous[firsts] += sizes
     x0, y0 = x1[previous], y1[previous]
-    # The rows that an edge crosses.
+    # List the rows that each edge crosses.
     top, bottom = (np.minimum(y0, y1) + 1) // 2, (np.maximum(y0, y1) + 1) // 2
     crossed = bottom - top
     edge = np.repeat(np.arange(len(x1)), crossed)

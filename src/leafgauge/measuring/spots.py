@@ -6,10 +6,11 @@ import numpy as np
 from leafgauge.core.number_maps import nearest_numbers
 from leafgauge.measuring.regions import Region, find_regions
 
-_BOX_PX = range(40, 1_000_000)  # a smaller box can't hold two spots, and a larger one holds a blotch
-_SINGLE_SOLIDITY, _SPOT_SOLIDITY = 0.96, 0.88  # area over that of the convex hull
-_LEVELS = np.array([0.45, 0.62, 0.8], np.float32)[:, None, None]  # of the greatest depth
-_WAIST = 0.85  # of a spot's own radius, at most
+_BOX_PX = range(40, 1_000_000)  # A smaller box can't hold two spots, and a larger one holds a blotch.
+_SINGLE_SOLIDITY, _SPOT_SOLIDITY = 0.96, 0.88  # Solidity is the area over that of the convex hull.
+# These are shares of the greatest distance from the lesion's edge.
+_LEVELS = np.array([0.45, 0.62, 0.8], np.float32)[:, None, None]
+_WAIST = 0.85  # A waist between two spots is at most this share of a spot's own radius.
 _LEAST_RADIUS_PX = 2
 
 
@@ -29,7 +30,10 @@ def spots_in(lesion: Region) -> list[Region]:
 
 
 def _cores(depth: np.ndarray) -> np.ndarray | None:
-    """The numbered middles of the spots, at the level of depth that shows the most. None if that is one."""
+    """Number the spots' middles, at the distance from the edge that shows the most.
+
+    Return None if there is just one.
+    """
     levels = _LEVELS * depth.max()
     # All levels are labelled at once, stacked. The empty border keeps them apart.
     count, parts = cv2.connectedComponents((depth > levels).reshape(-1, depth.shape[1]).view(np.uint8))

@@ -1,4 +1,4 @@
-"""Any photo to one form: upright, 8-bit sRGB, (H, W, 3). Nothing past here thinks of formats."""
+"""Decoding any photo to upright 8-bit sRGB of shape (H, W, 3), so that no later code deals with formats."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,27 +18,28 @@ from leafgauge.photos.orientation import orientation
 
 __all__ = ["MAX_PIXELS", "Photo", "from_array", "from_image", "open_photo", "read_photo"]
 
-Reserve = Callable[[int], None]  # is told the pixel count before decoding, and waits until there is memory
+# It is told the pixel count before decoding, and waits until there is enough memory.
+Reserve = Callable[[int], None]
 
 
 @dataclass(frozen=True, eq=False)
 class Photo:
     pixels: np.ndarray  # (H, W, 3) uint8 sRGB, upright
-    stored_dpi: float | None = None  # only where the file shows it to be a real scale
-    taken: str | None = None  # ISO date
-    opaque: np.ndarray | None = None  # (H, W) boolean; None if nothing is transparent
-    unproven_dpi: float | None = None  # a stored value that may be a scanner's, or an editor's default
+    stored_dpi: float | None = None  # It is set only if the file shows it to be a real scale.
+    taken: str | None = None  # The day on which it was taken, as an ISO date.
+    opaque: np.ndarray | None = None  # It is (H, W) boolean, or None if nothing is transparent.
+    unproven_dpi: float | None = None  # A stored dpi that may be a scanner's, or just an editor's default.
 
 
 def open_photo(
     path: Path | str, reserve: Reserve | None = None, *, page: int | None = None, max_pixels: int = MAX_PIXELS
 ) -> Photo:
-    """The photo as a viewer displays it. `page` counts from 1, and only a file of several needs it."""
+    """Decode a photo as a viewer displays it. `page` counts from 1, and only a file of several needs it."""
     path = Path(path)
     try:
-        if path.is_fifo():  # opening it would wait for ever
+        if path.is_fifo():  # Opening a pipe would block.
             raise PhotoError("it is not a regular file")
-        if is_raw(path):  # Pillow would take its preview for the photo
+        if is_raw(path):  # Pillow would take its embedded preview for the photo.
             raise PhotoError(RAW)
         with path.open("rb") as file:
             if file.read(len(PDF_START)) == PDF_START:
@@ -54,7 +55,10 @@ def read_photo(path: Path | str, reserve: Reserve | None = None) -> np.ndarray:
 
 
 def from_image(image: Image.Image, reserve: Reserve | None = None, max_pixels: int = MAX_PIXELS) -> Photo:
-    """The image is left as it is. Its dpi is not used, since Pillow keeps that through a resize."""
+    """Convert a PIL image, without changing it.
+
+    Its dpi is not used, since Pillow keeps that through a resize.
+    """
     check_size(image.width * image.height, max_pixels)
     _admit(image, reserve)
     with decoding():
@@ -64,7 +68,7 @@ def from_image(image: Image.Image, reserve: Reserve | None = None, max_pixels: i
 
 
 def from_array(array: np.ndarray, max_pixels: int = MAX_PIXELS) -> Photo:
-    """From grey, RGB or RGBA values: uint8, uint16, or floats from 0 to 1."""
+    """Convert an array of grey, RGB or RGBA values: uint8, uint16, or floats from 0 to 1."""
     if array.size == 0 or array.ndim < 2 or array.shape[2:] not in ((), (1,), (3,), (4,)):
         raise PhotoError(f"an array of shape {array.shape} is no photo. Give (height, width, 3) RGB")
     check_size(array.shape[0] * array.shape[1], max_pixels)

@@ -17,7 +17,7 @@ Drawing = tuple[np.ndarray, np.ndarray]  # (H, W, 3) uint8 RGB, and (H, W) uint8
 def draw_leaf(
     rng: np.random.Generator, *, size: int = 256, disease: Disease | None = None, lesions: int | None = None
 ) -> Drawing:
-    """One leaflet on a grey table. `lesions` is how many are drawn; some may run together."""
+    """Draw one leaflet on a grey table. `lesions` is how many are drawn, and some may run together."""
     table = _table(rng, (size, size))
     class_map = _add_leaf(rng, table, disease, lesions)
     return _photographed(rng, table), class_map
@@ -26,7 +26,7 @@ def draw_leaf(
 def draw_sheet(
     rng: np.random.Generator, diseases: Sequence[Disease | None], *, columns: int = 3, size: int = 256
 ) -> Drawing:
-    """Several leaflets in rows, each in a square of `size`."""
+    """Draw several leaflets in rows, each in a square of `size` pixels."""
     shape = (-(-len(diseases) // columns) * size, columns * size)
     table, class_map = _table(rng, shape), np.zeros(shape, np.uint8)
     for index, disease in enumerate(diseases):
@@ -37,7 +37,7 @@ def draw_sheet(
 
 
 def _noise(rng: np.random.Generator, shape: tuple[int, ...], cells: int) -> np.ndarray:
-    """Smooth, with a spread near 1 and about `cells` bumps across."""
+    """Return smooth noise, with a spread near 1 and about `cells` bumps across."""
     coarse = rng.standard_normal((cells, cells), np.float32)
     return cv2.resize(coarse, (shape[1], shape[0]), interpolation=cv2.INTER_CUBIC)
 
@@ -76,7 +76,7 @@ def _add_leaf(
     half_width = rng.uniform(0.31, 0.38) * outline * (1 - rng.uniform(0.12, 0.22) * (1 - tooth))
     stalk = (side < max(0.017, 1.2 / size)) & (along > -0.13) & (along < 0.5)
     _, parts = cv2.connectedComponents(((side < half_width - 0.002) | stalk).view(np.uint8))
-    leaf = parts == parts[stalk][0]  # without the odd pixel that a tooth cuts off
+    leaf = parts == parts[stalk][0]  # This drops the odd pixel that a tooth cuts off.
 
     green = {None: (84, 124, 84), "early_blight": (66, 106, 48), "late_blight": (104, 142, 78)}[disease]
     blade = np.full(scene.shape, green + rng.uniform(-6, 6, 3), np.float32)
@@ -89,7 +89,7 @@ def _add_leaf(
         paint = _paint_early_blight if disease == "early_blight" else _paint_late_blight
         places = np.argwhere(leaf & (along > 0.12) & (side > 0.4 * half_width * (disease == "late_blight")))
         class_map[leaf & paint(rng, blade, places, lesions)] = DRAWN_CLASSES.names.index(disease)
-    relief = np.sqrt(from_vein) + 0.12 * _noise(rng, leaf.shape, 36)  # the blade bulges between its veins
+    relief = np.sqrt(from_vein) + 0.12 * _noise(rng, leaf.shape, 36)  # The blade bulges between its veins.
     slope = np.gradient(cv2.GaussianBlur(relief, (0, 0), size / 200), axis=0) * size / 256
     mottle = 0.06 * _noise(rng, leaf.shape, 5) + 0.035 * _noise(rng, leaf.shape, 110)
     blade *= (1 + 1.1 * slope + mottle)[..., None]
@@ -102,7 +102,7 @@ def _add_leaf(
 
 
 def _distance(rng: np.random.Generator, size: int, places: np.ndarray, radii: np.ndarray) -> np.ndarray:
-    """From the nearest lesion's centre, in that lesion's radii: below 1 is inside. Edges are ragged."""
+    """Return each pixel's distance from the nearest lesion's centre, in radii, so that below 1 is inside."""
     y, x = np.indices((size, size), np.float32) + size * 0.005 * np.stack(
         [_noise(rng, (size, size), 28) for _ in range(2)]
     )
@@ -115,7 +115,7 @@ def _distance(rng: np.random.Generator, size: int, places: np.ndarray, radii: np
 def _paint_early_blight(
     rng: np.random.Generator, blade: np.ndarray, places: np.ndarray, count: int | None
 ) -> np.ndarray:
-    """Dark spots with rings like a target's, in yellowing tissue."""
+    """Paint dark spots with rings like a target's, in yellowing tissue."""
     radii = rng.uniform(0.018, 0.05, rng.integers(4, 11) if count is None else count)
     distance = _distance(rng, len(blade), places, radii)
     _tint(
@@ -131,7 +131,7 @@ def _paint_early_blight(
 def _paint_late_blight(
     rng: np.random.Generator, blade: np.ndarray, places: np.ndarray, count: int | None
 ) -> np.ndarray:
-    """Large olive-brown patches that spread from the margin, with a pale, water-soaked border."""
+    """Paint large olive-brown patches that spread from the margin, with a pale, water-soaked border."""
     radii = rng.uniform(0.1, 0.17, rng.integers(1, 3) if count is None else count)
     distance = _distance(rng, len(blade), places, radii) * (1 + 0.12 * _noise(rng, blade.shape, 9))
     _tint(blade, (138, 156, 110), 0.7 * ((1.35 - distance) / 0.3).clip(0, 1))

@@ -18,7 +18,7 @@ _RAW_SUFFIXES = frozenset(
     | {".iiq", ".kdc", ".mef", ".mos", ".mrw", ".nef", ".nrw", ".orf", ".pef", ".raf"}
     | {".raw", ".rw2", ".rwl", ".sr2", ".srf", ".srw", ".x3f"}
 )
-# These are tried by their content, and otherwise get the decoder's reason.
+# Files with these suffixes are tried too, so that the user is told why they can't be measured.
 _OTHER_SUFFIXES = frozenset(
     {".apng", ".btf", ".czi", ".dcm", ".dib", ".djvu", ".emf", ".eps", ".exr", ".fits"}
     | {".hdr", ".j2k", ".jp2", ".jpf", ".jps", ".jpx", ".jxl", ".jxr", ".lif", ".lsm"}
@@ -33,7 +33,7 @@ def is_raw(path: Path) -> bool:
 
 
 def is_picture(name: str, path: str) -> bool:
-    """By its suffix, or by its first bytes where it has lost that, as `IMG_1` and `plot1.rep2` have."""
+    """Judge a file by its suffix, or by its first bytes if its name is like `IMG_1` or `plot1.rep2`."""
     suffix = name[name.rfind(".") :].lower() if "." in name else ""
     if (suffix[1:2].isalpha() and not suffix[-1].isdigit()) or suffix in _PICTURE_SUFFIXES:
         return suffix in _PICTURE_SUFFIXES

@@ -21,8 +21,8 @@ from leafgauge.photos.source import PhotoSource
 __all__ = ["PHOTO_SUFFIXES", "SYSTEM_FOLDERS", "PhotoInput", "as_list", "check_depth", "find_photos"]
 
 SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
-MAX_DEPTH = 100  # folders inside one another
-# For a results folder that was copied without the hidden list of its files.
+MAX_DEPTH = 100  # Folders may be nested this deep.
+# These are skipped in a results folder that was copied without the hidden list of its files.
 _RESULTS_FOLDERS = (
     "masks",
     "leaf_masks",
@@ -38,7 +38,7 @@ _Content = str | np.ndarray | Image.Image
 
 
 def as_list(given: PhotoInput | Iterable[PhotoInput]) -> list[Path | np.ndarray | Image.Image]:
-    """One input or many, with every path a Path."""
+    """Return one input or many as a list, with every path a Path."""
     is_stack = isinstance(given, np.ndarray) and given.ndim == 4
     is_one = isinstance(given, PhotoInput) or not isinstance(given, Iterable)
     items: list[Path | np.ndarray | Image.Image] = []
@@ -53,15 +53,17 @@ def as_list(given: PhotoInput | Iterable[PhotoInput]) -> list[Path | np.ndarray 
 
 
 def find_photos(paths: PhotoInput | Iterable[PhotoInput], *, skip: Path | None = None) -> list[PhotoSource]:
-    """Each photo once, in the order given, with folders searched through. Raises if there is none.
+    """List each photo once, in the order given, searching folders through.
+
+    Raise if there is none.
 
     `skip` is the output folder: a search never enters it, nor takes what leafgauge wrote anywhere else.
     """
     items = as_list(paths)
     search = _Search(skip)
-    # Three lists, since a tuple for each of a season's photos would take as much memory again.
+    # These are three lists, since a tuple for each of a season's photos would double the memory.
     bases: list[Path | None] = []
-    names: list[str] = []  # below the base
+    names: list[str] = []  # Each is the photo's path below its base.
     contents: list[_Content] = []
     for number, item in enumerate(items, 1):
         if not isinstance(item, Path):
@@ -93,7 +95,10 @@ def find_photos(paths: PhotoInput | Iterable[PhotoInput], *, skip: Path | None =
 
 
 def check_depth(root: Path, below: str) -> None:
-    """`below` is a folder's path from `root`, with a slash after each name."""
+    """Refuse a folder that is nested too deep.
+
+    `below` is its path from `root`, with a slash after each name.
+    """
     if below.count("/") > MAX_DEPTH:
         raise LeafgaugeError(
             f"{root / below.partition('/')[0]} has folders nested over {MAX_DEPTH} deep. "
@@ -107,7 +112,7 @@ def _pages(content: _Content) -> Iterable[int | None]:
 
 
 def _told_apart(bases: list[Path | None], names: list[str]) -> list[str]:
-    """Where photos from two places share a name, all names start with the folders that tell them apart."""
+    """If photos from two places share a name, prefix all names with the folders that tell them apart."""
     if not may_clash(names):
         return names
     first_base: dict[str, Path | None] = {}
@@ -124,7 +129,7 @@ def _told_apart(bases: list[Path | None], names: list[str]) -> list[str]:
 
 
 def _written_by_us(folder: Path, names: Collection[str]) -> set[str]:
-    """Which of the names in a folder are the output of an earlier run."""
+    """Return those of a folder's `names` that an earlier run wrote."""
     ours = set(_RESULTS_FOLDERS) if "run.json" in names and "photos.csv" in names else set()
     for name in names:
         if name.startswith(MARKER_PREFIX):
@@ -147,7 +152,7 @@ class _Search:
         self._out = out.resolve() if out else None
         self._own_output = _written_by_us(out, [f"{MARKER_PREFIX}measure"]) if out else set()
         self._seen_folders: set[Path] = set()
-        # By folder and name, not by target: links that the user made to one photo are photos each.
+        # Files are known by folder and name, so that each link that the user made to a photo counts as one.
         self._seen_files: set[str] = set()
 
     def is_own_output(self, path: Path) -> bool:
@@ -157,7 +162,7 @@ class _Search:
         return self._out in real.parents and real.relative_to(self._out).parts[0] in self._own_output
 
     def below(self, given: Path) -> Iterator[tuple[str, str]]:
-        """The name and path of each photo not met before."""
+        """Yield the name and path of each photo in `given` that has not been met before."""
         if given.is_dir():
             root = given.resolve()
             yield from self._walk(root, "", root)
@@ -179,7 +184,7 @@ class _Search:
         except PermissionError:
             if not prefix:
                 raise
-            yield prefix.rstrip("/"), str(folder)  # becomes a row that says why it can't be read
+            yield prefix.rstrip("/"), str(folder)  # This becomes a row that says why it can't be read.
             return
         passed_over = SYSTEM_FOLDERS | _written_by_us(folder, entries)
         for name in sorted(entries, key=natural_order):
@@ -188,7 +193,8 @@ class _Search:
                 continue
             if Path(entry.path).is_dir() if entry.is_symlink() else entry.is_dir():
                 target = Path(entry.path).resolve()
-                # What lies below the root is reached under its own name, and a link upwards is a loop.
+                # A link into the root would repeat what is found under its own name, and a link upwards is a
+                # loop.
                 is_detour = entry.is_symlink() and (
                     root in target.parents or root.is_relative_to(target) or target in folder.parents
                 )

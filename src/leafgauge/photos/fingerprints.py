@@ -12,14 +12,15 @@ from leafgauge.photos.source import PhotoSource
 
 
 class Fingerprint(NamedTuple):
-    stamp: str | None = None  # the file's size and times: while they stay, it need not be read
+    # The file's size and times. While they stay the same, it need not be read again.
+    stamp: str | None = None
     digest: str | None = None
 
 
 def fingerprint(
     source: PhotoSource, known_stamp: str | None = None, known_digest: str | None = None
 ) -> Fingerprint:
-    """Empty for a photo that can't be read."""
+    """Return a photo's fingerprint, which is empty if it can't be read."""
     try:
         if not isinstance(source.content, str):
             pixels = source.content
@@ -40,6 +41,6 @@ def of_page(digest: str, page: int | None) -> str:
     return f"{digest}#{page}" if page else digest
 
 
-@lru_cache(maxsize=1)  # for the pages of one file
+@lru_cache(maxsize=1)  # The pages of one file then share one reading.
 def _digest(path: str, _stamp: str) -> str:
     return file_digest(Path(path))

@@ -13,7 +13,7 @@ from PIL import ExifTags, Image
 
 _Tag = ExifTags.Base
 _CAMERA_TAGS = {_Tag.ExposureTime, _Tag.FNumber, _Tag.FocalLength, _Tag.ISOSpeedRatings, _Tag.LensModel}
-_SCANNED = (1, 2, b"\x01", b"\x02")  # FileSource: from a film or a flatbed scanner
+_SCANNED = (1, 2, b"\x01", b"\x02")  # These values of FileSource mean a film or a flatbed scanner.
 _SCANNER = re.compile(
     r"scan| series\b|envy|epson|perfection|silverfast|xsane|naps2|(laser|office|desk)jet|pixma"
     r"|brother|xerox|kyocera|plustek|microtek|mustek|avision|winfolia",
@@ -25,10 +25,10 @@ _PHONE_APP = re.compile(
 )
 _EDITOR = re.compile(r"adobe|photoshop|lightroom|gimp|paint|affinity|pixelmator|irfan|picasa|magick", re.I)
 
-_LOWEST_DPI = 100  # screens: 72, 96
+_LOWEST_DPI = 100  # Less than this is a screen's resolution, such as 72 or 96.
 _NEVER_A_DEFAULT_DPI = (400, 600, 800, 1200, 1600, 2400, 3200, 4800, 6400, 9600)
 _LIKELY_SCAN_DPI = (150, 200, 300, *_NEVER_A_DEFAULT_DPI)
-# A4, Letter, Legal, A3, Tabloid, and the whole glass of A4 and A3 flatbeds.
+# These are A4, Letter, Legal, A3, Tabloid, and the whole glass of A4 and A3 flatbeds.
 _PAGES_MM = ((210, 297), (215.9, 279.4), (215.9, 355.6), (297, 420), (279.4, 431.8), (216, 297), (310, 437))
 _LARGEST_GLASS_MM = (330, 480)
 
@@ -43,7 +43,7 @@ def read_tags(image: Image.Image) -> dict[int, Any]:
 
 
 def day_taken(tags: dict[int, Any]) -> str | None:
-    """Never from DateTime, which editors set to the day of saving."""
+    """Return the day on which a photo was taken. DateTime is never used, since editors set it when saving."""
     for tag in (_Tag.DateTimeOriginal, _Tag.DateTimeDigitized):
         with suppress(ValueError):
             return date.fromisoformat(re.sub("[:/.]", "-", str(tags.get(tag))[:10])).isoformat()
@@ -51,7 +51,7 @@ def day_taken(tags: dict[int, Any]) -> str | None:
 
 
 def resolution(image: Image.Image, tags: dict[int, Any]) -> tuple[float | None, float | None]:
-    """The stored dpi: first if the file shows that it is a real scale, else second if it may still be one.
+    """Return the stored dpi as (dpi, None) if it is surely a real scale, or (None, dpi) if it may be one.
 
     Cameras and editors store a resolution too, and it says nothing about the size of a leaf.
     """
@@ -62,17 +62,20 @@ def resolution(image: Image.Image, tags: dict[int, Any]) -> tuple[float | None, 
     is_page = any(math.dist(size_mm, page) < 1.5 for page in _PAGES_MM)
     fits_glass = all(side <= glass for side, glass in zip(size_mm, _LARGEST_GLASS_MM, strict=True))
     is_scan_value = dpi in _LIKELY_SCAN_DPI
-    if _was_edited(image, tags):  # it may have been resampled, or be a photo laid out on a page
+    if _was_edited(image, tags):  # It may have been resampled, or be a photo laid out on a page.
         is_real = False
     elif _names_scanner(tags):
         is_real = True
-    else:  # some cameras store 300 too, and it stays in the header when their other tags are stripped
+    else:  # Some cameras store 300 too, and it stays in the header when their other tags are stripped.
         is_real = (is_page and is_scan_value) or (fits_glass and dpi in _NEVER_A_DEFAULT_DPI)
     return (dpi, None) if is_real else (None, dpi if is_scan_value and fits_glass else None)
 
 
 def page_resolution(dpi: float, maker: str) -> float | None:
-    """Of a picture that fills a PDF's page, if it is a scan. A photo fitted to paper has an odd dpi."""
+    """Return the dpi of a picture that fills a PDF's page, if it is a scan.
+
+    A photo fitted to paper has an odd dpi instead of a scanner's round one.
+    """
     setting = next((step for step in (round(dpi / 25) * 25, 240) if abs(step - dpi) < 0.002 * dpi), 0)
     return None if setting < _LOWEST_DPI or _PHONE_APP.search(maker) else float(setting)
 

@@ -13,23 +13,23 @@ _NUMBER = re.compile("0*([0-9]+)")
 
 
 def as_text(name: str) -> str:
-    """Show what a UTF-8 table can't hold as %XX."""
+    """Replace the characters that a UTF-8 table can't hold with %XX."""
     return _UNWRITABLE.sub(lambda match: f"%{ord(match[0]) & 0xFF:02X}", name)
 
 
 def on_disk(name: str) -> str:
-    """Equal for two names that macOS or Windows would store as one file."""
+    """Return a key that is equal for two names that macOS or Windows would store as one file."""
     return unicodedata.normalize("NFD", name).casefold()
 
 
 def natural_order(name: str) -> str:
-    """A sort key that puts leaf2 before leaf10. One string, as a folder may hold a season's photos."""
+    """Return a sort key that puts leaf2 before leaf10. It is one string, to save memory in huge folders."""
     ranked = _NUMBER.sub(lambda number: f"\0{chr(len(number[1]))}{number[1]}", name.casefold())
     return f"{ranked}\0\0{name}"
 
 
 def may_clash(names: Sequence[str]) -> bool:
-    """False only if no two are one file on any disk. It holds no second copy of the names."""
+    """Whether any two names might be one file on some disk. Only hashes are compared, to save memory."""
     hashes = np.sort(np.fromiter((hash(on_disk(name)) for name in names), np.int64, len(names)))
     return bool((hashes[1:] == hashes[:-1]).any())
 

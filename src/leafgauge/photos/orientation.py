@@ -24,7 +24,9 @@ _TURNS: dict[int, Callable[[np.ndarray], np.ndarray]] = {
 
 
 def orientation(image: Image.Image, *, header_only: bool = False) -> int:
-    """The EXIF number, from 1 to 8. A photo with broken EXIF is upright, as viewers show it.
+    """Return the EXIF orientation, from 1 to 8.
+
+    A photo with broken EXIF is upright, as viewers show it.
 
     A PNG may keep its EXIF after the pixels, and Pillow decodes them to find it unless `header_only` is set.
     """
@@ -36,10 +38,10 @@ def orientation(image: Image.Image, *, header_only: bool = False) -> int:
 
 
 def turned_size(size_wh: tuple[int, int], orientation: int) -> tuple[int, int]:
-    """The displayed size from the stored one, or the reverse."""
+    """Return the displayed size from the stored one, or the reverse."""
     return (size_wh[1], size_wh[0]) if orientation in ON_ITS_SIDE else size_wh
 
 
 def turned(pixels: np.ndarray, orientation: int) -> np.ndarray:
-    """Stored pixels or labels, (H, W) or (H, W, channels) of 8 or 16 bits, as they are displayed."""
+    """Turn stored pixels or labels as they are displayed. They are (H, W) or (H, W, C), of 8 or 16 bits."""
     return _TURNS[orientation](pixels)

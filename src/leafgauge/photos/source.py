@@ -16,9 +16,10 @@ _PIL_LOCK = threading.Lock()
 
 @dataclass(frozen=True, slots=True, eq=False)
 class PhotoSource:
-    name: str  # unique in its run, and safe as a relative path
-    content: str | np.ndarray | Image.Image  # a path as text, which takes far less memory than a Path
-    page: int | None = None  # from 1, in a TIFF or PDF of several pages
+    name: str  # It is unique in its run, and safe as a relative path.
+    # A path is kept as text, which takes far less memory than a Path.
+    content: str | np.ndarray | Image.Image
+    page: int | None = None  # It counts from 1, in a TIFF or PDF of several pages.
 
     @property
     def path(self) -> Path | None:
@@ -37,5 +38,5 @@ class PhotoSource:
             raise PhotoError(f"Can't read {self.name}: {error}.") from None
 
     def read(self, reserve: Reserve | None = None) -> np.ndarray:
-        """Only the pixels: upright (H, W, 3) uint8 RGB."""
+        """Return only the pixels, as upright (H, W, 3) uint8 RGB."""
         return self.open(reserve).pixels

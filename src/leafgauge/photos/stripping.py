@@ -13,7 +13,10 @@ _JPEG_END, _JPEG_SCAN = 0xD9, 0xDA
 
 
 def jpeg_parts(content: bytes) -> Iterator[bytes]:
-    """Ends with the picture: phones append previews and video, each with its own metadata."""
+    """Yield a JPEG's parts up to the picture's end.
+
+    Phones append previews and video, with metadata of their own.
+    """
     yield content[:2]
     position, is_scan = 2, False
     while marker := _JPEG_MARKER.search(content, position):

@@ -11,19 +11,19 @@ _Z_95 = 1.959964
 
 @dataclass(frozen=True)
 class Agreement:
-    """A part that would divide by zero is None."""
+    """Agreement between paired values. A figure that would need a division by zero is None."""
 
     n: int
-    ccc: float | None = None  # Lin's concordance correlation coefficient
-    ccc_low: float | None = None  # its 95 % interval
+    ccc: float | None = None  # Lin's concordance correlation coefficient.
+    ccc_low: float | None = None  # This and the next bound its 95 % confidence interval.
     ccc_high: float | None = None
-    r: float | None = None  # Pearson
-    bias: float | None = None  # mean of estimate minus reference
+    r: float | None = None  # Pearson's correlation.
+    bias: float | None = None  # The mean of estimate minus reference.
     mae: float | None = None
 
 
 def agreement(reference: Sequence[float | None], estimate: Sequence[float | None]) -> Agreement:
-    """Pairs that lack either value are dropped; `n` counts the rest."""
+    """Compare estimates with reference values. Pairs that lack either value are dropped."""
     pairs = [(x, y) for x, y in zip(reference, estimate, strict=True) if x is not None and y is not None]
     n = len(pairs)
     if n == 0:
@@ -45,7 +45,7 @@ def agreement(reference: Sequence[float | None], estimate: Sequence[float | None
 
 
 def _standard_error(ccc: float, r: float, shift: float, n: int) -> float | None:
-    """Lin's asymptotic one."""
+    """Return Lin's asymptotic standard error of the CCC."""
     if n < 3 or r == 0 or abs(ccc) == 1:
         return None
     variance = (
@@ -57,7 +57,7 @@ def _standard_error(ccc: float, r: float, shift: float, n: int) -> float | None:
 
 
 def _interval(ccc: float, r: float, shift: float, n: int) -> tuple[float | None, float | None]:
-    """On Fisher's z scale."""
+    """Return the CCC's 95 % confidence interval, computed on Fisher's z scale."""
     if (error := _standard_error(ccc, r, shift, n)) is None:
         return None, None
     reach = _Z_95 * error / (1 - ccc**2)
@@ -66,19 +66,19 @@ def _interval(ccc: float, r: float, shift: float, n: int) -> tuple[float | None,
 
 @dataclass(frozen=True)
 class FullAgreement(Agreement):
-    """With the parts of the CCC, and Bland and Altman's limits of estimate minus reference."""
+    """Adds the parts of the CCC, and Bland and Altman's limits of estimate minus reference."""
 
     ccc_se: float | None = None
-    bias_correction: float | None = None  # C_b: the CCC is r times this
-    scale_shift: float | None = None  # v; 1 is none
-    location_shift: float | None = None  # u; 0 is none
-    sd: float | None = None  # of the differences
+    bias_correction: float | None = None  # Lin's C_b. The CCC is r times this.
+    scale_shift: float | None = None  # Lin's v, which is 1 if there is no shift.
+    location_shift: float | None = None  # Lin's u, which is 0 if there is no shift.
+    sd: float | None = None  # The standard deviation of the differences.
     limit_low: float | None = None
     limit_high: float | None = None
 
 
 def full_agreement(reference: np.ndarray, estimate: np.ndarray) -> FullAgreement:
-    """Of complete pairs."""
+    """Compare estimates with reference values, none of which may be missing."""
     found = agreement(reference.tolist(), estimate.tolist())
     parts = asdict(found)
     if found.n > 1 and found.bias is not None:
@@ -97,7 +97,10 @@ def full_agreement(reference: np.ndarray, estimate: np.ndarray) -> FullAgreement
 
 
 def weighted_kappa(reference: np.ndarray, estimate: np.ndarray) -> float | None:
-    """Cohen's, with quadratic weights. Of places on the scale, so unused classes keep their distance."""
+    """Return Cohen's kappa with quadratic weights.
+
+    The values are positions on the rating scale, so that unused classes keep their distance.
+    """
     if not len(reference) or not np.ptp(np.r_[reference, estimate]):
         return None
     by_chance = reference.var() + estimate.var() + (reference.mean() - estimate.mean()) ** 2

@@ -21,19 +21,19 @@ class ClassMatch:
 
     @cached_property
     def shared_names(self) -> dict[str, str]:
-        """Each predicted class by the labels' spelling of it, or its own where the labels lack it."""
+        """The labels' spelling of each predicted class, or its own name if the labels lack it."""
         respelt = {self.predicted.names[b]: self.labelled.names[a] for a, b in self.predicted_ids.items()}
         return {name: respelt.get(name, name) for name in self.predicted.names}
 
     @cached_property
     def diseases(self) -> list[str]:
-        """Those of the labels, then those that only the predictions have."""
+        """The labels' diseases, then those that only the predictions have."""
         predicted = (self.shared_names[name] for name in self.predicted.diseases)
         return list(dict.fromkeys([*self.labelled.diseases, *predicted]))
 
     @property
     def leaf_gap(self) -> str | None:
-        """Why nothing that needs the leaf's area can be scored, or None if it can."""
+        """The reason why nothing that needs the leaf's area can be scored, or None if it can."""
         if not self.labelled.has_leaf:
             return "the labels have no leaf class"
         return None if self.predicted.has_leaf else unknown(["leaf"])

@@ -20,11 +20,12 @@ from leafgauge.scoring.coco_crowded import independent_parts
 
 _KINDS = {"box": "bbox", "mask": "segm"}
 _FIGURES = ("ap", "ap50", "ap75", "recall")
-_SIZES = ("small", "medium", "large")  # COCOeval's area ranges 1 to 3; 0 is every size
+_SIZES = ("small", "medium", "large")  # These are COCOeval's area ranges 1 to 3. Range 0 is every size.
 HEADLINE = tuple(f"{kind}_{figure}" for kind in _KINDS for figure in _FIGURES)
 COCO_MAX_DETECTIONS = 100
 
-_Curves = tuple[np.ndarray, np.ndarray]  # precision by (IoU, recall step, size); recall by (IoU, size)
+# They are precision by (IoU, recall step, size), and recall by (IoU, size).
+_Curves = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,10 @@ class PhotoInstances:
 
 
 class InstanceScorecard:
-    """Category ids are the labels' class indices, and image ids count the photos from 1."""
+    """Gathers instances a photo at a time, and scores them.
+
+    Category ids are the labels' class indices, and image ids count the photos from 1.
+    """
 
     def __init__(self, classes: Classes, *, predicted_classes: Classes | None = None) -> None:
         self.match = ClassMatch(classes, predicted_classes or classes)
@@ -53,7 +57,7 @@ class InstanceScorecard:
         instances: Iterable[Instance],
         unmarked: np.ndarray | None = None,
     ) -> PhotoInstances:
-        """One photo's instances, without recording them. Safe to call from several threads."""
+        """Encode one photo's instances without recording them. It is safe to call from several threads."""
         if unmarked is not None:
             labelled, instances = (marked_parts(side, unmarked) for side in (labelled, instances))
         categories = {theirs: ours for ours, theirs in self.match.predicted_ids.items()}
@@ -72,11 +76,11 @@ class InstanceScorecard:
         return {key: metrics[key] for key in HEADLINE}
 
     def ground_truth(self) -> dict[str, Any]:
-        """The labels as the content of a COCO file, but for the photos' file names."""
+        """Return the labels as the content of a COCO file, without the photos' file names."""
         return self._as_coco([(photo.shape_hw, photo.labelled) for photo in self.photos])
 
     def metrics(self) -> dict[str, Any]:
-        """The headline figures, `missing` with the reason for any that is None, and `instances` in detail."""
+        """Return the headline figures, the reasons for `missing` ones, and `instances` in detail."""
         names = self.match.labelled.names
         counts = Counter(item["category_id"] for photo in self.photos for item in photo.labelled)
         scored = sorted(counts.keys() & self.match.predicted_ids.keys())
@@ -114,7 +118,7 @@ class InstanceScorecard:
         }
 
     def _max_detections(self) -> int:
-        """COCO counts 100 detections a photo and class, which a perfect model can exceed on a rusted leaf.
+        """Return COCO's limit of 100 detections a photo and class, or more if a photo has more labels.
 
         The limit follows the labels alone, so that every model scored on a set gets the same one.
         """
@@ -125,13 +129,13 @@ class InstanceScorecard:
     def _curves(self, iou_type: str, category: int, limit: int) -> _Curves:
         labelled, predicted = [], []
         for photo, detections in zip(self.photos, self._ranked(category, limit), strict=True):
-            if iou_type == "bbox":  # as COCO.loadRes sizes box results
+            if iou_type == "bbox":  # COCO.loadRes takes a box result's area from its box.
                 detections = [item | {"area": item["bbox"][2] * item["bbox"][3]} for item in detections]
             labels = [item for item in photo.labelled if item["category_id"] == category]
             for some_labels, some_detections in independent_parts(labels, detections, iou_type):
                 labelled.append((photo.shape_hw, some_labels))
                 predicted.append((photo.shape_hw, some_detections))
-        with contextlib.redirect_stdout(io.StringIO()):  # pycocotools prints its progress
+        with contextlib.redirect_stdout(io.StringIO()):  # pycocotools prints its progress.
             evaluator = COCOeval(
                 _indexed(self._as_coco(labelled)), _indexed(self._as_coco(predicted)), iou_type
             )
@@ -142,7 +146,7 @@ class InstanceScorecard:
         return evaluator.eval["precision"][:, :, 0, :, 0], evaluator.eval["recall"][:, 0, :, 0]
 
     def _ranked(self, category: int, limit: int) -> list[list[Annotation]]:
-        """Each photo's best detections, scored by rank so that ties keep their order if it is parted."""
+        """Return each photo's best detections, scored by rank so that ties survive splitting a photo."""
         found = [
             (number, item)
             for number, photo in enumerate(self.photos)
@@ -155,7 +159,7 @@ class InstanceScorecard:
         return [detections[:limit] for detections in by_photo]
 
     def _as_coco(self, images: list[tuple[tuple[int, ...], list[Annotation]]]) -> dict[str, Any]:
-        """From each image's height and width, and its annotations."""
+        """Build a COCO file's content from each image's (height, width) and annotations."""
         placed = ((number, item) for number, (_, items) in enumerate(images, 1) for item in items)
         return {
             "info": {},
@@ -182,8 +186,9 @@ def _figures(curves: dict[str, dict[int, _Curves]], categories: list[int], size:
         precision, recall = (
             np.stack([curves[kind][i][part][..., size] for i in categories]) for part in (0, 1)
         )
-        parts = (precision, precision[:, 0], precision[:, 5], recall)  # IoU runs 0.50, 0.55, ... 0.95
+        # The IoU thresholds run 0.50, 0.55, ... 0.95.
+        parts = (precision, precision[:, 0], precision[:, 5], recall)
         for figure, values in zip(_FIGURES, parts, strict=True):
-            known = values[values >= 0]  # COCOeval writes -1 where nothing is labelled
+            known = values[values >= 0]  # COCOeval writes -1 where nothing is labelled.
             figures[f"{kind}_{figure}"] = float(known.mean()) if known.size else None
     return figures

@@ -34,7 +34,7 @@ def labelled_instances(sample: Sample) -> list[Instance]:
 
 
 def traced_instances(class_map: np.ndarray, classes: Classes, name: str) -> list[Instance]:
-    """The same for a mask without outlines, several times as fast as through its instance numbers."""
+    """Return the instances of a mask without outlines. Tracing is several times as fast as numbering them."""
     regions = [(LEAF, leaf) for leaf in find_regions(class_map)] if classes.has_leaf else []
     regions += find_lesions(class_map, classes)
     if len(regions) > MAX_INSTANCES:
@@ -49,7 +49,7 @@ def traced_instances(class_map: np.ndarray, classes: Classes, name: str) -> list
 
 
 def marked_parts(instances: Iterable[Instance], unmarked: np.ndarray) -> Iterator[Instance]:
-    """Each without its unmarked pixels, unless it has no others."""
+    """Yield each instance without its unmarked pixels, and skip any that has no others."""
     for instance in instances:
         (x, y), (height, width) = instance.origin_xy, instance.mask.shape
         hidden = unmarked[max(y, 0) : y + height, max(x, 0) : x + width]

@@ -13,15 +13,15 @@ from pycocotools import mask as coco_mask
 from leafgauge.labels.checks.duplicates import linked_groups
 from leafgauge.scoring.coco_annotations import Annotation
 
-Part = tuple[list[Annotation], list[Annotation]]  # labelled, predicted
+Part = tuple[list[Annotation], list[Annotation]]  # It holds labelled and predicted annotations.
 
 _LABELS_PER_PART = 16
-_MAY_MATCH = 0.49  # just under COCO's lowest IoU threshold
+_MAY_MATCH = 0.49  # This is just under COCO's lowest IoU threshold.
 _DETECTIONS_AT_ONCE = 128
 
 
 def independent_parts(labelled: list[Annotation], predicted: list[Annotation], iou_type: str) -> list[Part]:
-    """Of one photo and class. No detection in one part could match a label in another."""
+    """Split one photo's annotations of a class so that no detection could match a label in another part."""
     if len(labelled) <= _LABELS_PER_PART or not predicted:
         return [(labelled, predicted)]
     detections, labels = np.concatenate(list(_possible_matches(labelled, predicted, iou_type)), axis=1)
@@ -41,7 +41,7 @@ def independent_parts(labelled: list[Annotation], predicted: list[Annotation], i
 def _possible_matches(
     labelled: list[Annotation], predicted: list[Annotation], iou_type: str
 ) -> Iterator[np.ndarray]:
-    """(2, n) indices of detections and labels. Each band of the photo is compared only with itself."""
+    """Yield (2, n) indices of detections and labels that may match, for each band of the photo."""
     key = "bbox" if iou_type == "bbox" else "segmentation"
     ours, theirs = ([item[key] for item in side] for side in (labelled, predicted))
     (label_top, label_bottom), (top, bottom) = (

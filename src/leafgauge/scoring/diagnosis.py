@@ -20,8 +20,8 @@ class Reading:
 
     severity_pct: float | None
     cover_pct: float
-    disease: str  # a class name, HEALTHY or NO_LEAF
-    level: str | None  # healthy, mild, severe or NO_LEAF; None without a leaf class
+    disease: str  # It is a class name, HEALTHY or NO_LEAF.
+    level: str | None  # It is healthy, mild, severe or NO_LEAF, or None without a leaf class.
 
     @classmethod
     def of(cls, class_map: np.ndarray, classes: Classes, severe_at: float) -> Self:
@@ -48,7 +48,7 @@ def accuracy(pairs: list[tuple[Any, Any]]) -> float | None:
 
 
 def confusion(pairs: list[tuple[Any, Any]], order: list[str]) -> dict[str, Any]:
-    """Photos by labelled (rows) and predicted (columns) diagnosis, over the diagnoses that occur."""
+    """Count photos by labelled (rows) and predicted (columns) diagnosis, over the diagnoses that occur."""
     counts = Counter(pairs)
     occurring = {diagnosis for pair in counts for diagnosis in pair}
     labels = [label for label in (HEALTHY, *order, NO_LEAF) if label in occurring]

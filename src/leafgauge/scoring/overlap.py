@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-_BAND_PX = 1 << 20  # bincount works in 8-byte integers, so a large photo is counted in bands
+_BAND_PX = 1 << 20  # `bincount` works in 8-byte integers, so a large photo is counted in bands.
 
 
 def pixel_confusion(truth: np.ndarray, predicted: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-    """Pixels of each labelled class (rows) that were given each predicted class (columns)."""
+    """Count the pixels of each labelled class (rows) that were given each predicted class (columns)."""
     if truth.shape != predicted.shape:
         raise ValueError(f"Class maps differ in shape: {truth.shape} and {predicted.shape}.")
     truth, predicted = truth.ravel(), predicted.ravel()
@@ -20,7 +20,7 @@ def pixel_confusion(truth: np.ndarray, predicted: np.ndarray, shape: tuple[int, 
 
 
 def overlap_counts(confusion: np.ndarray, rows: slice, columns: slice) -> tuple[int, int, int]:
-    """Pixels in both, labelled pixels and predicted pixels, of one class or a run of classes."""
+    """Return the pixels in both, the labelled pixels and the predicted pixels, of one class or several."""
     return int(confusion[rows, columns].sum()), int(confusion[rows].sum()), int(confusion[:, columns].sum())
 
 
@@ -43,14 +43,14 @@ def overlap_scores(both: int, labelled: int, predicted: int) -> dict[str, float 
 
 
 def pooled_and_mean(counts: list[tuple[int, int, int]]) -> dict[str, Any]:
-    """Scores of all photos' pixels together, and their means over the photos in which each is defined."""
+    """Score all photos' pixels together, and also average each score over the photos where it is defined."""
     both, labelled, predicted = (sum(photo[part] for photo in counts) for part in range(3))
     pooled = overlap_scores(both, labelled, predicted)
     by_photo = [overlap_scores(*photo) for photo in counts]
     return {
         "pooled": pooled,
         "mean": {key: mean_of([scores[key] for scores in by_photo]) for key in pooled},
-        # As the RDM paper averages: over every photo, with 0 where a score is undefined.
+        # The RDM paper averages over every photo, with 0 where a score is undefined.
         "mean_with_zeros": {key: mean_of([scores[key] or 0.0 for scores in by_photo]) for key in pooled},
         "photos": sum(scores["iou"] is not None for scores in by_photo),
         "labelled_px": labelled,

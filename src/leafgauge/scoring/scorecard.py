@@ -22,7 +22,7 @@ HEADLINE = (
     "grade_accuracy",
 )
 
-Counts = tuple[int, int, int]  # pixels in both, labelled, predicted
+Counts = tuple[int, int, int]  # They count the pixels in both, the labelled pixels and the predicted pixels.
 
 
 @dataclass(frozen=True)
@@ -32,13 +32,13 @@ class PhotoScore:
     name: str
     truth: Reading
     predicted: Reading
-    lesion: Counts  # of any disease
+    lesion: Counts  # These count lesions of any disease.
     whole_leaf: Counts | None
-    by_class: dict[int, Counts]  # by labelled index, for the classes that both sides have
+    by_class: dict[int, Counts]  # The keys are the labels' indices of the classes that both sides have.
 
 
 class Scorecard:
-    """`predicted_classes` says what the predicted maps' values mean, if not the same as the labels'."""
+    """Gathers scores photo by photo. Give `predicted_classes` if the predictions' differ from the labels'."""
 
     def __init__(
         self, classes: Classes, severe_at: float = SEVERE_AT, *, predicted_classes: Classes | None = None
@@ -55,8 +55,9 @@ class Scorecard:
     def score(
         self, name: str, truth_map: np.ndarray, predicted_map: np.ndarray, unmarked: np.ndarray | None = None
     ) -> PhotoScore:
-        """One photo's score, without recording it. Safe to call from several threads."""
-        if unmarked is not None:  # with nothing marked, one pixel of background stands for the photo
+        """Score one photo without recording it. It is safe to call from several threads."""
+        # Only marked pixels count. If there are none, one pixel of background stands for the photo.
+        if unmarked is not None:
             truth_map, predicted_map = (
                 np.zeros((1, 1), np.uint8) if unmarked.all() else plane[~unmarked][None]
                 for plane in (truth_map, predicted_map)
@@ -82,7 +83,10 @@ class Scorecard:
         return {key: metrics[key] for key in HEADLINE}
 
     def metrics(self) -> dict[str, Any]:
-        """Every score, as in metrics.json. `missing` says why for each top-level figure that is None."""
+        """Return every score, as in metrics.json.
+
+        `missing` has the reason for each top-level figure that is None.
+        """
         pixels, grades = self._pixels(), self._grades()
         truths, guesses = [p.truth for p in self.photos], [p.predicted for p in self.photos]
         pairs = list(zip(truths, guesses, strict=True))
@@ -94,7 +98,8 @@ class Scorecard:
         leaf_gap, name_gap = self.match.leaf_gap, self._name_gap({truth.disease for truth in truths})
         no_pairs = None if severity.n else "no photo has a leaf in both its labels and its prediction"
         no_lesion = "no lesion is labelled or predicted"
-        # Each figure, what rules it out, and why else it may be undefined.
+        # Each entry has the figure, a reason that rules it out, and the reason to give if it is undefined
+        # anyway.
         figures = {
             "lesion_iou": (pixels["lesion"]["pooled"]["iou"], None, no_lesion),
             "lesion_f1": (pixels["lesion"]["pooled"]["f1"], None, no_lesion),
@@ -128,7 +133,7 @@ class Scorecard:
         }
 
     def _name_gap(self, diagnoses: set[str]) -> str | None:
-        """A model can't be marked on a name that it has no way of giving."""
+        """Say why diagnoses can't be scored if the labels name a disease that the model has no class for."""
         known = self.match.shared_names.values()
         lacking = [name for name in self.match.labelled.diseases if name in diagnoses and name not in known]
         return unknown(lacking) if lacking else None
@@ -152,7 +157,7 @@ class Scorecard:
         }
 
     def _grades(self) -> dict[str, dict[str, Any]]:
-        """For each grade, the share of the photos labelled with it that were given it."""
+        """Return for each grade the share of the photos labelled with it that were given it."""
         grades = {}
         for disease in (HEALTHY, *self.match.labelled.diseases):
             gap = self.match.leaf_gap or self._name_gap({disease})

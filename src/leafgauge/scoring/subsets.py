@@ -10,7 +10,10 @@ from leafgauge.scoring.scorecard import PhotoScore
 
 
 def subset_scores(photos: Sequence[PhotoScore], by_severity: bool) -> dict[str, Any]:
-    """`mae` is in points of severity, or else of cover, over the photos that have one on both sides."""
+    """Score some photos.
+
+    `mae` is in points of severity or of cover, over the photos that have both values.
+    """
     lesion = pooled_and_mean([photo.lesion for photo in photos])
     amounts = [
         (photo.truth.amount_pct(by_severity), photo.predicted.amount_pct(by_severity)) for photo in photos

@@ -7,13 +7,14 @@ import numpy as np
 from leafgauge.core.tile_rule import is_lesion_tile
 from leafgauge.scoring.overlap import overlap_scores, share
 
-Confusion = tuple[int, int, int, int]  # true and false positives, true and false negatives
+# It counts true positives, false positives, true negatives and false negatives.
+Confusion = tuple[int, int, int, int]
 
 
 def labelled_tiles(
     class_map: np.ndarray, first_disease: int, side: float, grid: tuple[int, ...]
 ) -> np.ndarray:
-    """The 150-pixel rule's verdict on each square of a grid of (rows, columns), laid from the top left."""
+    """Apply RDM's 150-pixel rule to each square of a grid of (rows, columns), laid from the top left."""
     ys, xs = (np.round(np.arange(count + 1) * side).astype(int) for count in grid)
     counts = np.zeros(grid, int)
     for row, column in np.ndindex(grid):
@@ -30,7 +31,7 @@ def tile_confusion(labelled: np.ndarray, predicted: np.ndarray) -> Confusion:
 
 
 def classifier_scores(confusions: list[Confusion]) -> dict[str, Any]:
-    """Of all tiles together, unbalanced."""
+    """Score the tiles of all photos together, without balancing the two classes."""
     tp, fp, tn, fn = (sum(counts) for counts in zip(*confusions, strict=True))
     overlap = overlap_scores(tp, tp + fn, tp + fp)
     return {

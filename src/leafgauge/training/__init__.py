@@ -2,6 +2,6 @@
 
 import os
 
-# Read when torch loads. Its threads otherwise spin so long for each other that one other busy program
-# slows training many times over.
+# torch reads this when it loads. By default its threads spin so long while waiting for each other that one
+# other busy program slows training many times over.
 os.environ.setdefault("GOMP_SPINCOUNT", "10000")

@@ -1,4 +1,9 @@
-"""The processes that torchrun starts for one run. Without it, the team is this process alone."""
+"""The processes that torchrun starts for one run.
+
+Without torchrun, the world is this process alone. Accelerate would replace only the rank and the broadcast
+here. Most of this file turns a failure in any process into one message, and keeps long waits off the GPUs'
+backend, and Accelerate does neither.
+"""
 
 import atexit
 import os
@@ -17,8 +22,9 @@ from leafgauge.core.errors import LeafgaugeError, first_line
 
 T = TypeVar("T")
 
-_PATIENCE = timedelta(hours=24)  # the others wait while the first reads the photos, validates and exports
-_SILENCE_S = 20  # for the process that failed to say why, after which torchrun ends the rest
+# The other processes wait this long while the main one reads the photos, validates or exports.
+_PATIENCE = timedelta(hours=24)
+_SILENCE_S = 20  # The process that failed gets this long to say why, after which torchrun ends the rest.
 
 
 @dataclass(frozen=True)
@@ -34,23 +40,23 @@ class World:
 
     @property
     def is_main(self) -> bool:
-        """The first process keeps the clock, decides, writes and talks."""
+        """Whether this is the process that keeps the clock, decides, writes files and prints."""
         return self.rank == 0
 
     def broadcast(self, value: Any) -> Any:
-        """The first process's `value`, for which the others wait."""
+        """Return the main process's `value` in every process. The others wait for it."""
         sent = [value]
         if self.size > 1:
             distributed.broadcast_object_list(sent, 0, _messages())
         return value if self.is_main else sent[0]
 
     def from_main(self, decide: Callable[[], T]) -> T:
-        """Only the first process calls `decide`."""
+        """Call `decide` in the main process alone, and return its result in every process."""
         return self.broadcast(decide() if self.is_main else None)
 
     @contextmanager
     def together(self) -> Iterator[None]:
-        """Whatever fails in one process ends all, and only the earliest failure is told."""
+        """End all processes if the block fails in one, and report only the earliest failure."""
         if self.size == 1:
             yield
             return
@@ -59,7 +65,8 @@ class World:
             _messages()
             yield
         except Exception as error:
-            atexit.unregister(distributed.destroy_process_group)  # it could wait for the others
+            # It could hang, waiting for the other processes.
+            atexit.unregister(distributed.destroy_process_group)
             raise self._earliest(board, error) from None
 
     def _earliest(self, board: distributed.Store, error: Exception) -> LeafgaugeError:
@@ -74,7 +81,7 @@ class World:
         key = f"leafgauge/failure/{os.environ.get('TORCHELASTIC_RESTART_COUNT')}"
         try:
             rank = int(board.compare_set(key, "", str(self.rank)))
-        except RuntimeError:  # torchrun itself is gone
+        except RuntimeError:  # torchrun itself is gone.
             return LeafgaugeError(line)
         if rank == self.rank:
             return LeafgaugeError(line)
@@ -84,7 +91,10 @@ class World:
 
 @cache
 def _messages() -> Any:
-    """A group for small messages, which go between processors whatever carries the gradients."""
+    """Return the group for small messages.
+
+    It uses Gloo on the CPU, whichever backend carries the gradients.
+    """
     if not distributed.is_initialized():
         distributed.init_process_group("gloo", timeout=_PATIENCE)
         atexit.register(distributed.destroy_process_group)

@@ -11,11 +11,11 @@ import torch
 from leafgauge.core.errors import LeafgaugeError
 
 _MAX_LOADER_WORKERS = 8
-_QUICK = ((1, 1), (3, 3))  # the stride and kernel for which bf16 has quick depthwise gradients
+_QUICK = ((1, 1), (3, 3))  # Depthwise gradients are quick in bf16 only with this stride and kernel size.
 
 
 class _Float32Convolution(torch.nn.Conv2d):
-    """On a processor, a depthwise convolution's gradients take up to ten times as long in bf16."""
+    """Stays in float32 on a CPU, where depthwise gradients take up to ten times as long in bf16."""
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
         if not torch.is_autocast_enabled("cpu"):
@@ -28,11 +28,11 @@ class _Float32Convolution(torch.nn.Conv2d):
 class Hardware:
     device: torch.device
     bf16: bool
-    processes: int = 1  # each with a device like this
+    processes: int = 1  # Each process has a device like this one.
 
     @classmethod
     def best(cls, device: str | None = None, processes: int = 1) -> "Hardware":
-        """bf16 only where it is native: emulated, it is several times slower than float32."""
+        """Choose the device. bf16 is used only where it is native, since emulating it is slow."""
         if device not in (None, "cpu", "cuda"):
             raise LeafgaugeError(f"--device is {device!r}. Give cpu or cuda.")
         if device == "cuda" or (device is None and torch.cuda.is_available()):
@@ -44,10 +44,10 @@ class Hardware:
 
     @property
     def loader_workers(self) -> int:
-        """On a processor, every core is better spent on the network."""
+        """The number of processes that make batches. On a CPU it is 0, since the network needs every core."""
         if self.device.type != "cuda":
             return 0
-        # torchrun leaves each process one thread, however many cores there are.
+        # Cores are counted directly, since torchrun limits each process to one thread.
         shared = cv2.getNumberOfCPUs() // int(os.environ.get("LOCAL_WORLD_SIZE", 1))
         return min(_MAX_LOADER_WORKERS, max(1, shared) if self.processes > 1 else torch.get_num_threads())
 

@@ -30,7 +30,7 @@ class Job:
     with_ap: bool
 
     def network(self, data: TrainingData, run: Run) -> tuple[Method, str]:
-        """Ready for its first step, and what it starts from."""
+        """Build the network with its first weights. Return it, and a phrase that says what it starts from."""
         torch.manual_seed(run.seed)
         network = built(method_type(self.method), data.classes, self.settings, self.source)
         network.kind = self.kind

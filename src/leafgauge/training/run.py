@@ -1,4 +1,4 @@
-"""The circumstances of a run, whatever it trains."""
+"""What every run has, whatever it trains: a budget, a seed, a folder, hardware and its processes."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -46,7 +46,10 @@ def started(
     say: Callable[[str], None],
     progress: Callable[[float], None] | None = None,
 ) -> Iterator[Run]:
-    """This process's part in a run of so many minutes and steps, which ends for all at once."""
+    """Start this process's part of a run.
+
+    `limits` is (minutes, steps). All processes leave the block together.
+    """
     world = World.launched()
     with world.together():
         if not world.is_main:
@@ -56,4 +59,4 @@ def started(
             yield Run(Budget(*limits), seed, Path(out).expanduser(), hardware, say, progress, world)
         except torch.OutOfMemoryError:
             raise LeafgaugeError("The GPU ran out of memory. Lower --set batch_size=N.") from None
-        world.broadcast(None)  # the folder is whole
+        world.broadcast(None)  # The others wait here until the main process has finished the folder.

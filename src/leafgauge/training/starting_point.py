@@ -29,7 +29,7 @@ class StartingModel:
     folder: Path
     method: str
     settings: dict[str, Any]
-    classes: Classes | None  # None if only pre-trained
+    classes: Classes | None  # It is None for a folder that is only pre-trained.
 
     def tensors(self) -> Tensors:
         return load_tensors(self.folder / WEIGHTS_FILE)[0]
@@ -43,13 +43,14 @@ def read_starting_model(name: str | Path) -> StartingModel:
 
 
 def resolve_settings(settings_type: type[S], given: dict[str, Any], source: StartingModel | None = None) -> S:
-    """The user's choices, over the source's network, over the defaults."""
+    """Merge the settings: those `given` win over the starting model's, which win over the defaults."""
     known = settings_type.model_fields
     if unknown := [name for name in given if name not in known]:
         raise LeafgaugeError(f"This method has no setting '{unknown[0]}'. It has {', '.join(sorted(known))}.")
     inherited = source.settings if source else {}
     fields = settings_type.network_fields
-    # Pre-training has no use for the switches, and a preset that the user names sets them anew.
+    # A preset's switches are inherited too, except from a pre-training, which doesn't use them, or when the
+    # user names another preset.
     if source and source.classes and given.get("preset", inherited.get("preset")) == inherited.get("preset"):
         fields += settings_type.switch_fields
     kept = {name: value for name, value in inherited.items() if name in fields and name not in given}
@@ -73,7 +74,7 @@ def method_settings(method: str, given: dict[str, Any], source: StartingModel | 
 def choose_kind(
     method: str, dataset: Dataset, given: str | None, source: StartingModel | None
 ) -> tuple[Kind, str]:
-    """The kind of model to train, and why."""
+    """Return the kind of model to train, and a phrase that says why."""
     network_type, has_leaf = method_type(method), dataset.classes.has_leaf
     if network_type.output == "instances" and not has_leaf:
         raise LeafgaugeError(
@@ -112,7 +113,7 @@ def continue_from(network: Method, source: StartingModel) -> str:
 
 
 def first_weights(network: Method, source: StartingModel | None, init: str | Path | None) -> str:
-    """Load them, and say what they are."""
+    """Load the network's first weights, and return a phrase that says what they are."""
     if source is None:
         return published_weights(network.load_published, init)
     if init:
@@ -127,7 +128,7 @@ def published_weights(load: Callable[[Path | None], str], init: str | Path | Non
         return load(Path(init) if init else None)
     except LeafgaugeError:
         raise
-    except Exception as error:  # the hub, timm and torch each raise their own
+    except Exception as error:  # The hub, timm and torch each raise errors of their own.
         reason = first_line(error)
         if init:
             raise LeafgaugeError(f"{init} holds no weights for this network: {reason}") from None

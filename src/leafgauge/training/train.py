@@ -29,8 +29,8 @@ from leafgauge.training.workspace import begin, check_apart, check_workspace, da
 
 _MIN_CHECKED_PHOTOS = 24
 _MIN_CHECKS, _MAX_CHECKS = 2, 8
-_CHECKED_PHOTOS_A_STEP = 4  # they take about as long as the step
-_CHECKING_SHARE = 0.08  # of a budget in minutes
+_CHECKED_PHOTOS_A_STEP = 4  # Validating this many photos takes about as long as one step.
+_CHECKING_SHARE = 0.08  # Validation may take this share of a budget in minutes.
 
 
 def train(
@@ -123,7 +123,7 @@ def _lead(job: Job, run: Run, request: dict[str, Any], *, resumes: bool) -> None
 
 
 def _follow(job: Job, run: Run) -> None:
-    """The part of every process but the first: gradients from its own batches, of the first's samples."""
+    """Train in a process other than the main one, which only adds gradients from its own batches."""
     data: TrainingData = run.world.broadcast(None)
     network, _ = job.network(data, run)
     make_batch = network.batch_maker(data.samples)
@@ -132,7 +132,10 @@ def _follow(job: Job, run: Run) -> None:
 
 
 def _fit_checks_into(budget: Budget, validation: Validation, val_photos: int) -> tuple[Validation, int]:
-    """Keeps time for the last validation, the export and its scoring. Says what to validate, how often."""
+    """Return the validation to run and how often, so that it fits the budget.
+
+    This also reserves time for the last validation, the export, and the scoring of the exported model.
+    """
     worthwhile = _CHECKED_PHOTOS_A_STEP * (budget.steps or math.inf) / len(validation.samples)
     most = int(max(_MIN_CHECKS, min(_MAX_CHECKS, worthwhile)))
     if budget.minutes is None:

@@ -1,4 +1,4 @@
-"""Limits on the network that a stranger's model folder can have us build."""
+"""Limits on the network that an untrusted model folder's settings can make us build."""
 
 import re
 from collections.abc import Iterator
@@ -11,10 +11,11 @@ from torch import nn
 from leafgauge.core.errors import LeafgaugeError, first_line
 from leafgauge.inference.config import CONFIG_FILE, WEIGHTS_FILE
 
-# timm takes a name with a colon (`hf-hub:`, `local-dir:`) for a place to load a network from.
+# Only plain names pass, since timm loads a network from wherever a name with a colon (`hf-hub:`,
+# `local-dir:`) points.
 _PLAIN_NAME = re.compile(r"[A-Za-z][\w.-]{0,99}", re.ASCII)
 _MAX_SIZE = 8192
-_SPARE_PARAMETERS = 200e6  # for parts that are built and dropped again, such as VGG's classifier
+_SPARE_PARAMETERS = 200e6  # This allows for parts that are built and dropped again, such as VGG's classifier.
 
 
 def check_inherited(settings: dict[str, Any], folder: Path) -> None:
@@ -30,7 +31,7 @@ def check_inherited(settings: dict[str, Any], folder: Path) -> None:
 
 @contextmanager
 def no_larger_than_weights(folder: Path) -> Iterator[None]:
-    """Stops the building of a network that the folder's weights can't fill, before it takes the memory."""
+    """Stop building a network once it is far larger than the folder's weights, before memory runs out."""
     if not (weights := folder / WEIGHTS_FILE).is_file():
         raise LeafgaugeError(f"{folder} has no {WEIGHTS_FILE}, so training can't start from it.")
     room = weights.stat().st_size + _SPARE_PARAMETERS
@@ -43,7 +44,8 @@ def no_larger_than_weights(folder: Path) -> Iterator[None]:
     hook = nn.modules.module.register_module_parameter_registration_hook(count)
     try:
         yield
-    except (AssertionError, LookupError, RuntimeError, TypeError, ValueError) as error:  # torch's and timm's
+    except (AssertionError, LookupError, RuntimeError, TypeError, ValueError) as error:
+        # torch and timm raise these for senseless settings.
         reason = first_line(error)
         raise LeafgaugeError(f"The settings of {folder} describe no network ({reason}).") from None
     finally:

@@ -15,12 +15,13 @@ from leafgauge.methods.checkpoints import Tensors
 def save_tensors(path: Path, tensors: Tensors, notes: Any = None) -> None:
     own = {name: tensor.detach().to("cpu", copy=True).contiguous() for name, tensor in tensors.items()}
     with replacing(path) as partial:
-        # Through bytes, since the library's own writer makes files that only their owner can read.
+        # The bytes are written here, since safetensors' own writer makes files that only their owner can
+        # read.
         partial.write_bytes(safetensors.torch.save(own, {"notes": json.dumps(notes)}))
 
 
 def load_tensors(path: Path) -> tuple[Tensors, Any]:
-    """The tensors, with floats in single precision, and the notes saved with them."""
+    """Return a file's tensors, with floats in single precision, and the notes saved with them."""
     try:
         with safetensors.safe_open(path, "pt") as file:
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
@@ -31,7 +32,7 @@ def load_tensors(path: Path) -> tuple[Tensors, Any]:
 
 
 def halved(tensors: Tensors) -> Tensors:
-    """In half precision, but for running statistics and any tensor that would leave its range."""
+    """Convert weights to half precision, except running statistics and tensors that would overflow."""
 
     def fits(name: str, tensor: torch.Tensor) -> bool:
         is_plain = tensor.dtype == torch.float32 and ".running_" not in name

@@ -17,12 +17,12 @@ from leafgauge.training.data.mapped_arrays import SCRATCH
 from leafgauge.training.loop.checkpoint import CHECKPOINT_FILE
 
 _REQUEST_FILE = "checkpoint.json"
-_FORMAT = 1  # of a checkpoint
+_FORMAT = 1  # This is the version of the checkpoint's format.
 _COMMAND = "train"
 
 
 def files_digest(paths: Iterable[Path]) -> str:
-    """Changes with the files' names or sizes, and not when their folder moves."""
+    """Return a digest of the files' names and sizes, which stays the same when their folder moves."""
     listing = sorted((path.name, path.stat().st_size) for path in paths)
     return hashlib.sha256(json.dumps(listing).encode()).hexdigest()
 
@@ -33,7 +33,7 @@ def dataset_digest(dataset: Dataset) -> str:
 
 
 def check_apart(folder: Path, dataset: Dataset) -> None:
-    """A model's own pictures must never be taken for labelled photos or masks."""
+    """Refuse an output folder among the labelled files, where its pictures would be read as data."""
     for inputs in dataset.folders():
         if folder.resolve().is_relative_to(inputs.resolve()):
             raise LeafgaugeError(
@@ -42,7 +42,10 @@ def check_apart(folder: Path, dataset: Dataset) -> None:
 
 
 def check_workspace(folder: Path, request: dict[str, Any], *, overwrite: bool) -> bool:
-    """Whether `folder` holds an unfinished run of the same `request`. Refuses to lose any other work."""
+    """Return whether `folder` holds an unfinished run of the same `request`.
+
+    Any other model or unfinished run there is an error, unless `overwrite` is set.
+    """
     if (folder / CHECKPOINT_FILE).is_file() and (folder / _REQUEST_FILE).is_file():
         if not (obstacle := _obstacle(folder / _REQUEST_FILE, request)):
             return True
@@ -56,7 +59,7 @@ def check_workspace(folder: Path, request: dict[str, Any], *, overwrite: bool) -
 
 
 def _obstacle(path: Path, request: dict[str, Any]) -> str | None:
-    """Why the run that `path` describes can't be resumed for `request`, and what would resume it."""
+    """Say why the run that `path` describes can't be resumed for `request`, or return None if it can."""
     try:
         earlier = dict(json.loads(path.read_bytes()))
     except (ValueError, TypeError):
@@ -64,7 +67,8 @@ def _obstacle(path: Path, request: dict[str, Any]) -> str | None:
     if earlier.get("format", _FORMAT) != _FORMAT:
         return "of a newer leafgauge. Upgrade to resume it"
     asked = json.loads(json.dumps(request))
-    if isinstance(earlier.get("settings"), dict):  # an upgrade may have brought new ones
+    # An upgrade may have added settings that the earlier run lacks.
+    if isinstance(earlier.get("settings"), dict):
         earlier["settings"] = asked["settings"] | earlier["settings"]
     changed = [name for name, value in asked.items() if earlier.get(name) != value]
     return f"with other {', '.join(changed)}. Repeat its command to resume it" if changed else None
@@ -72,7 +76,7 @@ def _obstacle(path: Path, request: dict[str, Any]) -> str | None:
 
 @contextmanager
 def holding(folder: Path) -> Iterator[None]:
-    """Keep other runs out of `folder`. One that is refused before it has claimed a file leaves nothing."""
+    """Keep other runs out of `folder`. A run that fails before it writes a file leaves no folder behind."""
     made = [path for path in (folder, *folder.parents) if not path.exists()]
     locks: list[Path] = []
     try:
@@ -103,6 +107,6 @@ def written_earlier(folder: Path) -> set[str]:
 
 
 def end(folder: Path) -> None:
-    """The checkpoint goes only once the run has written all its outputs."""
+    """Delete the checkpoint. Call this only once the run has written all its outputs."""
     (folder / CHECKPOINT_FILE).unlink()
     (folder / _REQUEST_FILE).unlink()

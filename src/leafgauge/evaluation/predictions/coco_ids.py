@@ -15,14 +15,14 @@ GROUND_TRUTH_FILE = "ground_truth.json"
 
 
 def ids_of(dataset: Dataset) -> CocoIds:
-    """Those of the set's own COCO file if it has one, with new ones for whatever that leaves out."""
+    """Return the ids of the set's own COCO file if it has one, with new ids for whatever that leaves out."""
     own = dataset.coco_ids
     photos = [photo.name for photo in dataset.scored]
     index = PhotoIndex(photos)
     if own:
         file_names = {key: index.find(text) or text for key, text in own.file_names.items()}
     else:
-        # Many tools take a stem such as 0042 for the id, so it must not mean another photo.
+        # Many tools take a stem such as 0042 for the id, so that id must not go to another photo.
         stems = {name: PurePosixPath(name).stem for name in photos}
         file_names = {str(int(stem)): name for name, stem in stems.items() if _is_number(stem)}
     listed = set(file_names.values())
@@ -35,13 +35,13 @@ def ids_of(dataset: Dataset) -> CocoIds:
 
 
 def renamed_categories(ids: CocoIds, dataset: Dataset) -> CocoIds:
-    """By the names that the set's classes were given on reading."""
+    """Rename the categories as the set's classes were renamed on reading."""
     renamed = dataset.legend.renames.applied
     return replace(ids, categories={key: renamed(name) for key, name in ids.categories.items()})
 
 
 def with_ids(content: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
-    """An `InstanceScorecard`'s ground truth, with file names and the ids of `ids_of`."""
+    """Give an `InstanceScorecard`'s ground truth its file names, and the ids of `ids_of`."""
     ids = ids_of(dataset)
     by_name = {name: _as_written(key) for key, name in ids.file_names.items()}
     by_key = {class_key(name): _as_written(key) for key, name in ids.categories.items()}

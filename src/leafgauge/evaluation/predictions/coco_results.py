@@ -24,7 +24,10 @@ from leafgauge.labels.shapes import check_canvas, number_text
 
 
 class CocoResults:
-    """A list of results, or a whole COCO file. `ids_file` is the COCO file that a list's ids refer to."""
+    """Reads a list of results, or a whole COCO file.
+
+    `ids_file` is the COCO file that a list's ids refer to.
+    """
 
     def __init__(self, path: Path, dataset: Dataset, min_score: float, ids_file: Path | None = None) -> None:
         self._path, self._min_score = path, min_score
@@ -83,7 +86,7 @@ class CocoResults:
             raise LeafgaugeError(f"{where} has the bbox {box!r:.40}. Give [x, y, width, height].")
 
     def _photo_of(self, image_id: Any) -> str | None:
-        """None for an image that has an id but is not among the scored photos."""
+        """Return the scored photo with this id, or None for a listed image that is not scored."""
         if number_text(image_id) in self._ids.file_names:
             return self._index.find(self._ids.file_names[number_text(image_id)])
         if isinstance(image_id, str) and (name := self._index.find(image_id)):
@@ -108,7 +111,7 @@ class CocoResults:
     def _classes(self, labelled: Classes) -> Classes:
         used = {class_key(r["class"]): r["class"] for results in self._by_photo.values() for r in results}
         listed = {class_key(name) for name in self._ids.categories.values()}
-        # A tool that finds lesions but never a leaf wasn't asked for leaves; it has not missed them all.
+        # If a tool finds lesions but never a leaf, it wasn't asked for leaves, and is not scored on them.
         known = labelled.diseases if used else labelled.names[1:]
         names = {class_key(name): name for name in known if class_key(name) in listed} | used
         return legend_of(tuple(enumerate(names.values(), 1)), self._path).classes
@@ -124,7 +127,10 @@ class CocoResults:
 
 
 def class_map_of(instances: list[Instance], classes: Classes, size_wh: tuple[int, int]) -> np.ndarray:
-    """The union of the instances, without the spots that touch no leaf. The surer of two spots wins."""
+    """Paint instances into a class map, without the spots that touch no leaf.
+
+    The higher score wins an overlap.
+    """
     class_map = np.zeros(size_wh[::-1], np.uint8)
 
     def window(instance: Instance) -> tuple[slice, slice]:

@@ -67,7 +67,10 @@ def _own_legend(folder: Path) -> Legend | None:
 
 
 def _below_prefix(folder: Path, photo: LabelledPhoto) -> Path:
-    """`measure` on a whole set, rather than on its images/, puts the masks below val/images/."""
+    """Find the subfolder with the masks.
+
+    `measure` on a whole set puts them below val/images/, for example.
+    """
     images = photo.photo_path.parents[photo.name.count("/")].resolve()
     nested = (folder / images.parent.name / images.name, folder / images.name)
     return next((place for place in nested if (place / f"{photo.name}.png").is_file()), folder)

@@ -27,15 +27,15 @@ from leafgauge.photos.names import as_text
 from leafgauge.reports.methods import plain_caveat
 
 R = TypeVar("R")
-Use = Callable[[LabelledPhoto, np.ndarray, Prediction], R]  # given the photo's pixels and its prediction
+Use = Callable[[LabelledPhoto, np.ndarray, Prediction], R]  # It takes a photo, its pixels and its prediction.
 
 _TIMED_PHOTOS, _TIMED_PX = 32, 50e6
-_PX_AT_ONCE = 40_000_000  # a photo's labels and instance numbers take several times its own memory
+_PX_AT_ONCE = 40_000_000  # A photo's labels and instance numbers take several times its own memory.
 _TRAINING_FACTS = ("gflops", "training_minutes", "training_steps", "started_from")
 
 
 def threads_for(photos: Sequence[LabelledPhoto], px_at_once: float) -> int:
-    """A core for each photo, as far as they fit into `px_at_once` together."""
+    """Return how many threads to use: one for each core, as long as their photos fit into `px_at_once`."""
     largest_px = max((math.prod(photo.size_wh) for photo in photos), default=1)
     return max(1, min(cv2.getNumberOfCPUs(), int(px_at_once // largest_px)))
 
@@ -43,7 +43,8 @@ def threads_for(photos: Sequence[LabelledPhoto], px_at_once: float) -> int:
 def _with_transparency(photo: LabelledPhoto) -> Photo:
     try:
         return open_photo(photo.photo_path)
-    except PhotoError:  # it is inside a LabelMe file, or else this names its folder too
+    except PhotoError:
+        # The photo is inside a LabelMe file, or is damaged, in which case `photo()` gives the better message.
         return Photo(photo.photo())
 
 
@@ -56,7 +57,7 @@ class ModelSource:
         self._seen: dict[Path, bool] = {}
 
     def _map(self, work: Callable[[Model, LabelledPhoto], R], photos: Sequence[LabelledPhoto]) -> Iterator[R]:
-        """Large photos come one at a time, each on all the cores."""
+        """Apply `work` to each photo. Large photos are taken one at a time, each on all the cores."""
         if (at_once := threads_for(photos, _PX_AT_ONCE)) > 1:
             return map_photos(work, photos, self.model, workers=at_once)
         return (work(self.model, photo) for photo in photos)
@@ -70,7 +71,7 @@ class ModelSource:
         return self._map(work, photos)
 
     def flags(self, name: str, pixels: np.ndarray, found: Prediction) -> tuple[str, ...]:
-        """As `measure` gives them."""
+        """Return the flags that `measure` would give the photo."""
         return measure_photo(name, Photo(pixels), found, self.classes, MeasuringOptions()).photo.flags
 
     def has_seen(self, photo: LabelledPhoto) -> bool:
@@ -100,10 +101,13 @@ class ModelSource:
         }
 
     def _seconds_per_photo(self, photos: Sequence[LabelledPhoto]) -> float:
-        """A pass of its own, as in `measure`: the scoring pass also reads labels and keeps candidates."""
+        """Time a pass like that of `measure`.
+
+        The scoring pass is slower, as it reads labels and keeps candidates.
+        """
 
         def work(model: Model, photo: LabelledPhoto) -> float:
-            start = time.perf_counter()  # here, so that loading the graph is left out
+            start = time.perf_counter()  # The clock starts here, so that loading the graph is left out.
             summarise(model.predict(photo.photo(), zoom=self.zoom).class_map, self.classes)
             return start
 

@@ -1,4 +1,4 @@
-"""A page of photos with their labels outlined, on which a slip shows at a glance."""
+"""A page of photos with their labels outlined, on which a misread label shows at a glance."""
 
 import colorsys
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ _CAPTION_LETTERS = 32
 
 
 def contact_sheet(photos: Sequence[LabelledPhoto], classes: Classes) -> np.ndarray:
-    # Hues from cyan to magenta, which no leaf or lesion has.
+    # Outlines take hues from cyan to magenta, which no leaf or lesion has.
     hues = np.linspace(0.88, 0.5, len(classes.diseases))
     colours = [(255, 255, 255)] * classes.first_disease
     colours += [tuple(round(255 * part) for part in colorsys.hsv_to_rgb(hue, 0.9, 1)) for hue in hues]  # type: ignore[misc]
@@ -45,13 +45,13 @@ def contact_sheet(photos: Sequence[LabelledPhoto], classes: Classes) -> np.ndarr
 def _cell(photo: LabelledPhoto, colours: Sequence[tuple[int, ...]]) -> Image.Image:
     try:
         pixels = photo.preview(_CELL_PX)
-    except LeafgaugeError:  # loading it for training says why
+    except LeafgaugeError:  # The damaged photo is reported when training loads it.
         return Image.new("RGB", (_CELL_PX, _LINE_PX))
     class_map = photo.class_map()
     for class_id in range(1, len(colours)):
         is_leaf = class_id < photo.legend.classes.first_disease
         plane = cv2.inRange(class_map, np.array([class_id]), np.array([255 if is_leaf else class_id]))
-        # A lesion smaller than a pixel of the sheet still shows.
+        # Any trace of a lesion counts, so that one smaller than a pixel of the sheet still shows.
         small = cv2.resize(plane, pixels.shape[1::-1], interpolation=cv2.INTER_AREA) > (127 if is_leaf else 0)
         outlines, _ = cv2.findContours(small.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
         cv2.drawContours(pixels, outlines, -1, colours[class_id])

@@ -16,13 +16,13 @@ from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.labels.reading.photo_index import first_of
 
 _NAMES_SHOWN = 10
-_NEARLY_ALL = 0.9  # of a photo
+_NEARLY_ALL = 0.9  # Lesions that cover more than this share of a photo are suspect.
 
 
 @dataclass(frozen=True)
 class _Counted:
     photo: LabelledPhoto
-    class_px: np.ndarray  # all 0 where the labels can't be read
+    class_px: np.ndarray  # The pixels of each class, or all 0 if the labels can't be read.
     error: str = ""
 
 
@@ -30,7 +30,7 @@ class _Counted:
 class DataCheck:
     classes: Classes
     summary: str
-    # By side, then by class index: in how many photos it is, and with how many pixels.
+    # For training and for validation, these count each class's photos and pixels.
     photo_counts: dict[str, list[int]]
     pixel_counts: dict[str, list[int]]
     problems: list[str]
@@ -43,7 +43,7 @@ class DataCheck:
         return [self.summary, *rows, *self.problems]
 
     def contact_sheet(self) -> np.ndarray:
-        """(H, W, 3) RGB: some photos of every class, with their labels outlined."""
+        """Return an (H, W, 3) RGB picture of some photos of every class, with their labels outlined."""
         return contact_sheet(self.shown, self.classes)
 
     def _counts(self, index: int) -> str:
@@ -57,7 +57,7 @@ class DataCheck:
 def check_dataset(
     dataset: Dataset, train: Sequence[LabelledPhoto], val: Sequence[LabelledPhoto]
 ) -> DataCheck:
-    """Reads every label of `train` and `val`. Of test/, only the photos are looked at, for copies."""
+    """Count and check every label of `train` and `val`. Test photos are only searched for duplicates."""
     classes = dataset.classes
     sides = {"training": list(in_threads(_counted, train)), "validation": list(in_threads(_counted, val))}
     pixels = {
@@ -91,7 +91,7 @@ def _counted(photo: LabelledPhoto) -> _Counted:
     except LeafgaugeError as error:
         return _Counted(photo, np.zeros(count, np.int64), str(error))
     class_px = np.zeros(count, np.int64)
-    for start in range(0, class_map.size, 2**24):  # OpenCV counts in floats, which are exact up to here
+    for start in range(0, class_map.size, 2**24):  # OpenCV counts in float32, which is exact up to 2**24.
         part = class_map.reshape(1, -1)[:, start : start + 2**24]
         class_px += cv2.calcHist([part], [0], None, [count], [0, count]).ravel().astype(np.int64)
     return _Counted(photo, class_px)
@@ -143,7 +143,7 @@ def _leaks(dataset: Dataset, train: Sequence[LabelledPhoto], val: Sequence[Label
 
 
 def _varied(counted: list[_Counted], classes: Classes) -> list[LabelledPhoto]:
-    """Photos from all over the set, as many for a rare disease as for a common one."""
+    """Pick photos from all over the set, as many for a rare disease as for a common one."""
     by_disease: dict[int, list[LabelledPhoto]] = {}
     for item in counted:
         lesions = item.class_px[classes.first_disease :]

@@ -12,15 +12,16 @@ from leafgauge.core.errors import PhotoError
 from leafgauge.labels.labelled_photo import LabelledPhoto
 
 _SIDE_PX = 32
-_WAVES = 16  # cosines along each side
-# Photos from one rig can all look alike. A group that swallows most of a set is cut by the next of these.
+_WAVES = 16  # This many frequencies of the cosine transform are kept along each side.
+# These are thresholds of cosine similarity. Photos from one rig can all look alike, so a group that holds
+# most of the set is split again by the next threshold.
 _ALIKE = (0.85, 0.95, 0.99, 0.998)
 _COMPARED_AT_ONCE = 512
 _TREES = 2
 
 
 def near_duplicates(looks: Sequence[np.ndarray | str]) -> list[list[int]]:
-    """Groups of two or more, as indices into `looks`, which are from `look_of`."""
+    """Return groups of two or more near-duplicates, as indices into `looks`, which come from `look_of`."""
     blank = np.zeros((_WAVES, _WAVES))
     details = np.array([blank if isinstance(look, str) else look for look in looks], np.float32)
     first, second, likeness = _alike_pairs(details.reshape(-1, _WAVES, _WAVES))
@@ -38,7 +39,7 @@ def near_duplicates(looks: Sequence[np.ndarray | str]) -> list[list[int]]:
 
 
 def look_of(photo: LabelledPhoto) -> np.ndarray | str:
-    """Its coarse detail, which is zeros for a blank photo; or why it can't be read."""
+    """Return a photo's coarse detail (zeros for a blank photo), or the reason why it can't be read."""
     try:
         return coarse_detail(photo.preview(4 * _SIDE_PX))
     except PhotoError as error:
@@ -48,14 +49,17 @@ def look_of(photo: LabelledPhoto) -> np.ndarray | str:
 def coarse_detail(pixels: np.ndarray) -> np.ndarray:
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32)
     waves = cv2.dct(cv2.resize(grey, (_SIDE_PX, _SIDE_PX), interpolation=cv2.INTER_AREA))[:_WAVES, :_WAVES]
-    # Finer waves are weaker, and count for more: every leaf on a table has the same coarse ones.
+    # Higher frequencies get more weight, since all photos of a leaf on a table share the lowest ones.
     detail = waves * np.hypot(*np.indices(waves.shape)) ** 1.5
     length = np.linalg.norm(detail)
     return detail / length if length > 1 else np.zeros_like(detail)
 
 
 def turned_views(details: np.ndarray) -> np.ndarray:
-    """Mirroring a picture changes the sign of its odd waves, and a quarter turn also swaps their axes."""
+    """Return the vectors of all eight turns and mirror images of each photo.
+
+    Mirroring a picture changes the sign of its odd frequencies, and a quarter turn also swaps their axes.
+    """
     signs = np.ones(_WAVES), (-1.0) ** np.arange(_WAVES)
     mirrors = [np.outer(rows, columns).astype(np.float32) for rows in signs for columns in signs]
     views = np.concatenate(
@@ -80,9 +84,9 @@ def _alike_pairs(details: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarra
 
 
 def _neighbourhoods(views: np.ndarray, members: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
-    """Halved along random directions, so that not all pairs are compared.
+    """Split the vectors into small groups by random projections, so that not all pairs are compared.
 
-    A cut may part two views that are alike, but a pair of photos has eight of those in each tree.
+    A split may part two views that are alike, but two photos have eight such pairs of views in each tree.
     """
     if len(members) <= _COMPARED_AT_ONCE:
         yield members
@@ -93,7 +97,7 @@ def _neighbourhoods(views: np.ndarray, members: np.ndarray, rng: np.random.Gener
 
 
 def linked_groups(first: np.ndarray, second: np.ndarray, count: int) -> list[list[int]]:
-    """The numbers below `count`, in order, with those that pairs link, even by way of others, together."""
+    """Return the connected components of `count` nodes, where each `first[i]` is linked to `second[i]`."""
     if not len(first):
         return [[index] for index in range(count)]
     from scipy.sparse import coo_array

@@ -14,10 +14,10 @@ from leafgauge.labels.classes.renames import BACKGROUNDS, IGNORE, Renames
 
 CLASS_FILE = "classes.json"
 MAX_VALUE = 65535
-COLOUR = 1 << 24  # a value with this bit stands for the RGB colour in its lower bits
+COLOUR = 1 << 24  # A value with this bit set stands for the RGB colour in its lower 24 bits.
 
 EXAMPLE = '{"0": "background", "1": "leaf", "2": "rust"}'
-# As a disease, each would share a `<class>_pct` column or a diagnosis with something else.
+# A disease with one of these names would clash with a `<class>_pct` column or a diagnosis in the results.
 _RESERVED = {"severity", "cover", "plant", "plant_cover", "no_leaf"}
 
 
@@ -28,13 +28,15 @@ class Legend:
     classes: Classes
     values: tuple[int, ...]
     path: Path
-    further: dict[int, int] = field(default_factory=dict, hash=False)  # more values, to an index or UNMARKED
+    # Further mask values, each with its class index or UNMARKED.
+    further: dict[int, int] = field(default_factory=dict, hash=False)
     renames: Renames = field(default_factory=Renames, compare=False)
-    is_vouched_for: bool = False  # so that even an implausible mask is read as it says
+    # The user named the values, so even an implausible mask is read as they say.
+    is_vouched_for: bool = False
 
     @property
     def indices(self) -> dict[int, int]:
-        """By every value that has a meaning."""
+        """Return the class index of every mask value that has a meaning."""
         return {value: index for index, value in enumerate(self.values)} | self.further
 
     @property
@@ -43,7 +45,10 @@ class Legend:
 
 
 def colour_value(red: int, green: int, blue: int) -> int:
-    """A grey is its level, so that it means the same in a grey mask and in a colour mask."""
+    """Pack an RGB colour into one mask value.
+
+    A grey becomes its level, so that it means the same in a grey mask and in a colour mask.
+    """
     return red if red == green == blue else COLOUR | red << 16 | green << 8 | blue
 
 
@@ -66,7 +71,7 @@ def read_text(path: Path) -> str:
 
 
 def read_legend(path: Path, renames: Renames | None = None) -> Legend:
-    # Pairs rather than a dict, which would hide a value that is listed twice.
+    # The JSON is read as pairs, since a dict would hide a value that is listed twice.
     content = read_json(path, object_pairs_hook=tuple)
     if isinstance(content, list):
         content = tuple(enumerate(content))
@@ -76,12 +81,13 @@ def read_legend(path: Path, renames: Renames | None = None) -> Legend:
 
 
 def legend_of(pairs: Iterable[tuple[Any, Any]], path: Path, renames: Renames | None = None) -> Legend:
-    """Values that share a name are one class."""
+    """Build a legend from pairs of a mask value and a name. Values that share a name are one class."""
     renames = Renames() if renames is None else renames
     given = _names_by_value(pairs, path)
     given = dict.fromkeys(renamed_values(renames), "") | given
     names = {value: renames.applied(name, value_text(value)) for value, name in given.items()}
-    in_order = sorted(names) if max(names, default=0) < COLOUR else names  # colours go as they are listed
+    # Numbers are sorted, while colours keep the order in which they are listed.
+    in_order = sorted(names) if max(names, default=0) < COLOUR else names
     by_key: dict[str, list[int]] = {}
     for value in in_order:
         check_class_name(names[value], path)
@@ -134,7 +140,8 @@ def check_class_name(name: str, path: Path) -> None:
 def _names_by_value(pairs: Iterable[tuple[Any, Any]], path: Path) -> dict[int, str]:
     names: dict[int, str] = {}
     for first, second in pairs:
-        is_reversed = type(second) is int or _value(first) is None  # {"leaf": 1} is common
+        # Many files give the name first, as in {"leaf": 1}.
+        is_reversed = type(second) is int or _value(first) is None
         value, name = (_value(second), first) if is_reversed else (_value(first), second)
         if value is None or not isinstance(name, str):
             raise LeafgaugeError(
@@ -151,7 +158,7 @@ def _names_by_value(pairs: Iterable[tuple[Any, Any]], path: Path) -> dict[int, s
 
 
 def _value(given: Any) -> int | None:
-    """From `2`, `"2"`, `"#ff0000"`, `"255,0,0"` or `[255, 0, 0]`."""
+    """Parse a mask value that is written as `2`, `"2"`, `"#ff0000"`, `"255,0,0"` or `[255, 0, 0]`."""
     text = re.sub(r"[\s()[\]]", "", str(given))
     if re.fullmatch("[0-9]{1,5}", text) and not isinstance(given, list):
         return int(text)

@@ -1,4 +1,4 @@
-"""Which value of unnamed masks marks the leaf, where the photos show it."""
+"""Telling from the photos which mask value marks the leaf, when no file names the values."""
 
 from collections.abc import Sequence
 
@@ -14,13 +14,14 @@ _SIDE_PX = 256
 _MARGIN_PX = 5
 _MIN_GREENNESS = 0.01
 _LEAF_GREENNESS = 0.04
-_GREENER = 2  # times what lies around it
+_GREENER = 2  # A leaf is at least this many times as green as what lies around it.
 
 
 def leaf_class(photos: Sequence[LabelledPhoto]) -> int | None:
-    """The largest class, if it makes most of the outline of what is marked, holds the others, and is green.
+    """Return the index of the class that looks like the leaf, if there is one.
 
-    A halo around a lesion's core lies in the same way, but is no greener than the leaf outside it.
+    That is the largest class, provided that it borders the background most, touches other classes, and is
+    green. A halo around a lesion's core lies in the same way, but is no greener than the leaf outside it.
     """
     outline, contact, area, greenness = _tallies(photos)
     largest, mean = 1 + int(area[1:].argmax()), greenness / np.maximum(area, 1)
@@ -29,7 +30,7 @@ def leaf_class(photos: Sequence[LabelledPhoto]) -> int | None:
 
 
 def is_all_leaf(photos: Sequence[LabelledPhoto]) -> bool:
-    """Whether the one class is green on a ground that isn't, as no lesion is."""
+    """Whether the only class is green while its surroundings are not, so that it can't be a lesion."""
     _, _, area, greenness = _tallies(photos)
     around, marked = greenness / np.maximum(area, 1)
     return bool(around < _MIN_GREENNESS and marked > _LEAF_GREENNESS)
@@ -42,13 +43,13 @@ def _tallies(photos: Sequence[LabelledPhoto]) -> np.ndarray:
 
 
 def _tally(photo: LabelledPhoto) -> np.ndarray | None:
-    """By class: pixels beside the background, pixels beside another class, area, and summed greenness.
+    """Count by class: pixels beside the background, pixels beside another class, area, and summed greenness.
 
     Of the background, only a margin around what is marked counts.
     """
     try:
         class_map, pixels = photo.class_map(), photo.preview(_SIDE_PX).astype(float)
-    except LeafgaugeError:  # it is named when it is used
+    except LeafgaugeError:  # The damaged file is reported later, when it is loaded.
         return None
     count, near = len(photo.legend.classes.names), np.ones((3, 3), np.uint8)
     lowest, highest = cv2.erode(class_map, near), cv2.dilate(class_map, near)

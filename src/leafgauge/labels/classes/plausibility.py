@@ -1,4 +1,4 @@
-"""Whether a legend's reading of a set's labels can be right."""
+"""Catching legends that can't be right, such as one that swaps lesion and background."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -19,13 +19,13 @@ _SAMPLED_MASKS = 8
 
 
 def fitted_to_masks(legend: Legend, paths: Sequence[Path]) -> Legend:
-    """Refuses a legend by which most masks are nearly all lesion.
+    """Check a legend against a few masks, and refuse it if most of them would be nearly all lesion.
 
-    Where one mask has 255 beside its lesions, 255 is no lesion in the masks that have nothing else either.
+    If one mask has 255 beside its lesions, the returned legend reads 255 as unmarked in every mask.
     """
     sample, read, odd = paths[:: max(1, len(paths) // _SAMPLED_MASKS)], 0, []
     for path in sample:
-        with suppress(LeafgaugeError):  # it is named when it is used
+        with suppress(LeafgaugeError):  # A damaged mask is reported later, when it is loaded.
             class_map = read_mask(path, replace(legend, is_vouched_for=True))
             if len(legend.values) == 2 and WHITE not in legend.indices and class_map.max() == UNMARKED:
                 return replace(legend, further=legend.further | {WHITE: UNMARKED})
@@ -37,7 +37,7 @@ def fitted_to_masks(legend: Legend, paths: Sequence[Path]) -> Legend:
 
 
 def leaf_read_as_lesion(photos: Sequence[LabelledPhoto], legend: Legend) -> str | None:
-    """The disease that is a leaf by its name or in the photos, as `Blatt` would be."""
+    """Return the name of a disease class that really seems to mark the leaf, such as `Blatt`."""
     classes = legend.classes
     named = (name for name in classes.diseases if class_key(name).endswith(("_leaf", "leaves")))
     if (name := next(named, None)) or not photos or len(classes.names) < 3:
@@ -49,7 +49,11 @@ def leaf_read_as_lesion(photos: Sequence[LabelledPhoto], legend: Legend) -> str 
 
 
 def check_leaf_outlines(outlines: Sequence[Outlines], legend: Legend) -> None:
-    """Some sets outline `healthy` only on leaves without lesions, which would make all others 100 % ill."""
+    """Refuse labels in which most diseased photos have no leaf outline.
+
+    Some sets outline `healthy` only on leaves without lesions, which would make all other leaves 100 %
+    diseased.
+    """
     renames = legend.renames
     names = {label: renames.applied(label) for item in outlines for label in item.labels}
     leaves = {label for label, name in names.items() if name == "leaf"}

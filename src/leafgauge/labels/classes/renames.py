@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from leafgauge.core.class_names import class_key
 from leafgauge.core.errors import LeafgaugeError
 
-IGNORE = "ignore"  # the name of pixels that are not marked
+IGNORE = "ignore"  # This class name marks pixels that are left out of training and scoring.
 BACKGROUNDS = ("background", "unlabelled")
 
 _CROPS = (
@@ -25,7 +25,10 @@ _SPELLINGS = {
 
 
 def standard_name(name: str) -> str:
-    """`leaf` for `Healthy`, and `background` for `BG`. A kind of lesion keeps its name."""
+    """Return our spelling of a class: `leaf` for `Healthy`, `background` for `BG`.
+
+    A kind of lesion keeps its name.
+    """
     key = class_key(name)
     return next(
         (ours for ours, theirs in _SPELLINGS.items() if theirs.fullmatch(key)), " ".join(name.split())
@@ -54,13 +57,13 @@ class Renames:
         return class_key(old) in self.new_names
 
     def applied(self, name: str, value: str | None = None) -> str:
-        """The standard name of a class, which may be known by its value too."""
+        """Return a class's standard name after renaming. The user may have renamed it by its mask `value`."""
         olds = {class_key(old): old for old in (value, name) if old is not None}
         self._met |= olds
         return standard_name(next((self.new_names[key] for key in olds if key in self.new_names), name))
 
     def check_all_met(self) -> None:
-        """A misspelt old name would leave its class as it was."""
+        """Refuse old names that the labels never used, since a misspelt one would silently change nothing."""
         if strangers := [key for key in self.new_names if key not in self._met]:
             raise LeafgaugeError(
                 f"--class names {strangers[0]!r}, which the labels don't have. "

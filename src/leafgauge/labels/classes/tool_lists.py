@@ -20,7 +20,7 @@ from leafgauge.labels.reading.photo_index import child
 LABELME_LIST = "labels.txt"
 NAME_LISTS = ("classes.txt", "class_names.txt", LABELME_LIST, "obj.names")
 MASK_LISTS = ("labelmap.txt", "_classes.csv")
-_IGNORED = "__ignore__"  # LabelMe's name for what is no class
+_IGNORED = "__ignore__"  # LabelMe lists this name, which is not a class.
 
 
 def nearest(folders: Iterable[Path], *names: str) -> Path | None:
@@ -28,19 +28,22 @@ def nearest(folders: Iterable[Path], *names: str) -> Path | None:
 
 
 def listed_names(path: Path) -> list[str]:
-    """One on each line."""
+    """Read a text file with one name on each line."""
     return [name for line in read_text(path).rstrip().splitlines() if (name := line.strip()) != _IGNORED]
 
 
 def mask_legend(homes: Sequence[Path], above: Path, renames: Renames) -> Legend | None:
-    """What the values in masks mean, if a file says. Only our own file is also looked for `above`."""
+    """Read the meaning of mask values from the first class list found in `homes`.
+
+    Only our own `classes.json` is also looked for in the folder `above`.
+    """
     if path := nearest([*homes, above], CLASS_FILE):
         return read_legend(path, renames)
-    if path := nearest(homes, "labelmap.txt"):  # CVAT: `name:r,g,b::`
+    if path := nearest(homes, "labelmap.txt"):  # CVAT writes this, with lines of `name:r,g,b::`.
         rows = [line.split(":") for line in listed_names(path) if ":" in line and not line.startswith("#")]
         pairs = (("".join(row[1:2]) or _voc_colour(index), row[0]) for index, row in enumerate(rows))
         return legend_of(pairs, path, renames)
-    if path := nearest(homes, "_classes.csv"):  # Roboflow
+    if path := nearest(homes, "_classes.csv"):  # Roboflow writes this.
         return legend_of(read_records(path, "Pixel Value", "Class"), path, renames)
     if path := nearest(homes, *NAME_LISTS):
         return legend_of(enumerate(listed_names(path)), path, renames)
@@ -53,7 +56,10 @@ def _voc_colour(index: int) -> list[int]:
 
 
 def outline_legend(declared: Sequence[str], used: dict[str, Path], folder: Path, renames: Renames) -> Legend:
-    """`used` has a file for each label that a shape has. Declared classes keep their order."""
+    """Build the legend of an outline format, keeping the order of the `declared` classes.
+
+    `used` maps each label that occurs to a file that has it, for error messages.
+    """
     files = {renames.applied(label): path for label, path in sorted(used.items())}
     for name, path in files.items():
         check_class_name(name, path)

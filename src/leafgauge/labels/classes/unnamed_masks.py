@@ -1,4 +1,4 @@
-"""The classes of masks that no file names, from what the masks hold."""
+"""Working out the classes from the masks themselves, when no file names them."""
 
 import json
 from collections import Counter
@@ -27,15 +27,16 @@ from leafgauge.labels.formats.two_tone_masks import WHITE, is_black_and_white, i
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.labels.reading.photo_index import first_of
 
-_MAX_VALUES = 32  # more than this, and it is a smoothed mask or no mask at all
+_MAX_VALUES = 32  # A file with more values than this is a smoothed mask, or no mask at all.
 _NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True)
 class _Survey:
     path: Path
-    ranks: dict[int, int]  # each value, with its place in the palette if there is one
-    inland: Counter[int]  # how much more of a value's border is with other values than with 0
+    ranks: dict[int, int]  # Each value in the mask, with its palette index (0 without a palette).
+    # For each value, its border with other marked values minus its border with 0, in pixels.
+    inland: Counter[int]
     is_jpeg: bool
 
 
@@ -47,10 +48,10 @@ def unnamed_legend(
     *,
     only_copied: bool,
 ) -> tuple[Legend, str]:
-    """The legend, and a note that says what was assumed.
+    """Return the legend, and a note that says what was assumed.
 
-    A value that lies on another may be a lesion on its leaf, or the core of a lesion in its halo. Where the
-    photos don't show which, that is refused, unless the labels are `only_copied`.
+    A value that lies inside another may be a lesion on its leaf, or the core of a lesion in its halo. If the
+    photos don't show which, the set is refused, unless it is only being converted (`only_copied`).
     """
     surveys = list(in_threads(_survey, paths))
     ranks = {value: rank for survey in surveys for value, rank in survey.ranks.items()}
@@ -85,12 +86,15 @@ def unnamed_legend(
 
 
 def _are_palette_indices(named: list[int], values: list[int], ranks: dict[int, int]) -> bool:
-    """A palette's classes are known by their numbers as well as by their colours."""
+    """Whether the user named the classes of palette masks by their indices rather than their colours."""
     return 0 < max(named) < COLOUR and set(named).isdisjoint(values) and all(ranks[value] for value in values)
 
 
 def _check_values_met(named: list[int], values: list[int], void: list[int]) -> None:
-    """A class may be missing from a split. Where another is left unnamed too, the value was mistyped."""
+    """Refuse a named value that no mask holds, if the masks also hold one that was not named.
+
+    Either alone is ordinary, since a class may be missing from a split. Together they mean a typing error.
+    """
     strangers = [value for value in named if value not in (0, *values, *void)]
     if strangers and set(values) - set(named):
         raise LeafgaugeError(
@@ -100,7 +104,10 @@ def _check_values_met(named: list[int], values: list[int], void: list[int]) -> N
 
 
 def _void_values(surveys: list[_Survey], ranks: dict[int, int]) -> list[int]:
-    """255 beside class numbers that count up from 1 is Pascal VOC's mark for a border that isn't labelled."""
+    """Return the values that mean "not labelled".
+
+    Pascal VOC uses 255 for this, beside class numbers that count up from 1.
+    """
     numbers = {value: rank or value for value, rank in ranks.items() if value}
     void = [value for value, number in numbers.items() if number == WHITE or value == VOC_VOID]
     classes = numbers.keys() - set(void)

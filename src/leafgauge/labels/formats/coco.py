@@ -27,7 +27,7 @@ class CocoIds:
 @dataclass(frozen=True, kw_only=True)
 class CocoOutlines(Outlines):
     format = "COCO"
-    annotations: tuple[dict[str, Any], ...]  # one for each of `labels`
+    annotations: tuple[dict[str, Any], ...]  # There is one for each of `labels`.
 
     @property
     def has_bare_boxes(self) -> bool:
@@ -69,14 +69,14 @@ def coco_ids(content: dict[str, Any], path: Path) -> CocoIds:
 
 
 def is_coco_labels(content: Any) -> bool:
-    """Scores mark a tool's results, which must never be taken for the truth."""
+    """Whether a file holds true labels. One with scores holds a tool's predictions instead."""
     return is_coco(content) and not any(
         isinstance(item, dict) and "score" in item for item in content["annotations"]
     )
 
 
 def coco_outlines(content: dict[str, Any], ids: CocoIds) -> list[CocoOutlines]:
-    """For every image listed: one without annotations is healthy."""
+    """Return the outlines of every listed image. An image without annotations is healthy."""
     by_image = defaultdict(list)
     try:
         for item in content["annotations"]:
@@ -86,7 +86,8 @@ def coco_outlines(content: dict[str, Any], ids: CocoIds) -> list[CocoOutlines]:
         raise LeafgaugeError(
             f"{ids.path}: an annotation lacks an image_id or a listed category_id. Export it again."
         ) from None
-    if strays := by_image.keys() - ids.file_names.keys():  # their photo would pass for healthy
+    # The photo that they were meant for would pass for healthy.
+    if strays := by_image.keys() - ids.file_names.keys():
         raise LeafgaugeError(
             f"{ids.path}: an annotation has the image_id {min(strays):.40}, which no image has. "
             "Export it again."
@@ -111,7 +112,7 @@ def coco_outlines(content: dict[str, Any], ids: CocoIds) -> list[CocoOutlines]:
 
 
 def coco_classes(content: dict[str, Any]) -> list[str]:
-    """Without the heading over the others, which Roboflow lists as one more category."""
+    """Return the class names, without the parent category that Roboflow lists among them."""
     names = [str(category["name"]) for category in content["categories"]]
     parents = [category.get("supercategory") for category in content["categories"]]
     return [
@@ -120,7 +121,7 @@ def coco_classes(content: dict[str, Any]) -> list[str]:
 
 
 def _stated_size(listed_wh: tuple[Any, Any], annotations: list[dict[str, Any]]) -> tuple[Any, Any]:
-    """Run lengths are only right on their own canvas, so theirs comes first."""
+    """Return the labels' canvas size. That of an RLE mask wins, since its runs fit no other size."""
     for item in annotations:
         match item.get("segmentation"):
             case {"size": [height, width]}:

@@ -18,7 +18,7 @@ _MAX_OUTLINE_PX = 4_000_000
 
 
 def coco_shape(label: str, segmentation: Any, path: Path, name: str, photo_wh: tuple[int, int]) -> Shape:
-    """From polygons or run lengths, compressed or not. `path` and `name` are for messages."""
+    """Decode COCO polygons or run lengths, compressed or not. `path` and `name` are for error messages."""
     width, height = photo_wh
     try:
         if isinstance(segmentation, list):
@@ -52,7 +52,10 @@ def unrolled(runs: np.ndarray) -> np.ndarray:
 
 
 def coco_rle(mask: np.ndarray, origin_xy: tuple[int, int], photo_wh: tuple[int, ...]) -> dict[str, Any]:
-    """COCO's column-wise code, worked out on the crop: a spot costs the same on a photo of any size."""
+    """Encode a cropped mask as COCO's RLE.
+
+    Only the crop is read, so a spot costs the same on a photo of any size.
+    """
     (x, y), (width, height) = origin_xy, photo_wh
     mask = mask[max(-y, 0) : max(height - y, 0), max(-x, 0) : max(width - x, 0)]
     framed = np.zeros((mask.shape[1], mask.shape[0] + 2), bool)
@@ -67,8 +70,9 @@ def coco_rle(mask: np.ndarray, origin_xy: tuple[int, int], photo_wh: tuple[int, 
 
 
 def _polygon_counts(parts: list[Any], width: int, height: int) -> str | list[int]:
-    # pycocotools would take four numbers for a box, and allocates by the length of each edge.
-    is_flat = bool(parts) and isinstance(parts[0], int | float)  # one polygon, without the list around it
+    # The polygons are checked first, since pycocotools takes four numbers for a box, and allocates memory by
+    # the length of each edge.
+    is_flat = bool(parts) and isinstance(parts[0], int | float)
     corners = [checked_points(part, (width, height)) for part in ([parts] if is_flat else parts)]
     polygons = [points.ravel().tolist() for points in corners if len(points) >= 3]
     if sum(np.abs(np.diff(points, axis=0)).sum() for points in corners) > _MAX_OUTLINE_PX:
@@ -79,7 +83,11 @@ def _polygon_counts(parts: list[Any], width: int, height: int) -> str | list[int
 
 
 def _unpacked(text: str) -> list[int]:
-    """Five bits a character, lowest first; from the fourth on, a run is the change from two runs before."""
+    """Decode COCO's compressed run lengths.
+
+    Each character holds five bits, lowest first. From the fourth run on, the number is the difference from
+    the run two places earlier.
+    """
     runs: list[int] = []
     value = shift = 0
     for character in text:
@@ -88,7 +96,7 @@ def _unpacked(text: str) -> list[int]:
         shift += 5
         if shift > 64:
             raise ValueError("a run is too long")
-        if not bits & 0b100000:  # the number's last character, whose top bit is the sign
+        if not bits & 0b100000:  # This is the number's last character, whose top bit is the sign.
             value -= (1 << shift) if bits & 0b10000 else 0
             runs.append(value + (runs[-2] if len(runs) > 2 else 0))
             value = shift = 0

@@ -21,8 +21,8 @@ _AREA_LABELS = ("any", "polygon", "rectangle", "ellipse", "mask")
 @dataclass(frozen=True, kw_only=True)
 class CvatOutlines(Outlines):
     format = "CVAT"
-    elements: tuple[Element, ...]  # one for each of `labels`
-    passed_over: tuple[str, ...]  # the kinds of its shapes that have no area
+    elements: tuple[Element, ...]  # There is one for each of `labels`.
+    passed_over: tuple[str, ...]  # The types of the photo's shapes that have no area, such as lines.
 
     def draw(self, name: str, photo_wh: tuple[int, int]) -> Iterator[Shape]:
         for label, element in zip(self.labels, self.elements, strict=True):
@@ -34,10 +34,11 @@ class CvatOutlines(Outlines):
 
 
 def read_cvat(path: Path) -> tuple[list[CvatOutlines], list[str]] | None:
-    """Each image's shapes, and the labels that the task declares. None for other XML."""
+    """Return each image's shapes and the labels that the task declares, or None if the XML isn't CVAT's."""
     try:
         root = ElementTree.parse(path).getroot()
-    except (ParseError, ValueError, LookupError) as error:  # also entities, and unknown encodings
+    except (ParseError, ValueError, LookupError) as error:
+        # These include forbidden entities and unknown encodings.
         raise LeafgaugeError(f"{path} is not plain XML ({error!r:.100}). Export it again.") from None
     if root.tag != "annotations":
         return None
@@ -53,7 +54,8 @@ def _outlines(image: Element, path: Path) -> CvatOutlines:
     name, subset = image.get("name", ""), image.get("subset", "")
     return CvatOutlines(
         path=path,
-        entry=f"{subset}/{name}" if subset else name,  # a project keeps each subset's photos in a folder
+        # A CVAT project keeps each subset's photos in a folder.
+        entry=f"{subset}/{name}" if subset else name,
         other_entries=(name,),
         split=split_in(subset),
         stated_wh=(image.get("width"), image.get("height")),
@@ -64,7 +66,7 @@ def _outlines(image: Element, path: Path) -> CvatOutlines:
 
 
 def _mask(label: str, given: dict[str, str], photo_wh: tuple[int, int]) -> Shape:
-    """Its runs go along the rows of its box."""
+    """Decode a CVAT mask, whose runs go along the rows of its bounding box."""
     left, top, width, height = (int(given[key]) for key in ("left", "top", "width", "height"))
     if not (0 <= left < left + width <= photo_wh[0] + 1 and 0 <= top < top + height <= photo_wh[1] + 1):
         raise ValueError("a mask lies outside the photo")

@@ -22,10 +22,10 @@ _UPLOAD_PREFIX = re.compile("^[0-9a-f]{8}-")
 @dataclass(frozen=True, kw_only=True)
 class LabelStudioOutlines(PolygonOutlines):
     format = "Label Studio"
-    brushes: tuple[tuple[str, bytes], ...] = ()  # a label, and its packed mask
+    brushes: tuple[tuple[str, bytes], ...] = ()  # Each is a label with its run-length encoded mask.
 
     def draw(self, name: str, photo_wh: tuple[int, int]) -> Iterator[Shape]:
-        """By COCO's rule, so that both of Label Studio's exports give one mask."""
+        """Fill polygons by COCO's rule, so that Label Studio's JSON and COCO exports give the same mask."""
         stretch = self.stretch(photo_wh)
         for label, corners in zip(self.labels, self.polygons, strict=False):
             yield coco_shape(label, [(corners * stretch).ravel().tolist()], self.path, name, photo_wh)
@@ -36,7 +36,10 @@ class LabelStudioOutlines(PolygonOutlines):
 
 
 def _unpacked(packed: bytes, size_wh: tuple[int, ...]) -> np.ndarray:
-    """The alpha of an RGBA canvas. After a header of bit widths, each run repeats a value or lists values."""
+    """Decode a brush mask, which is the alpha channel of an RGBA canvas.
+
+    After a header of bit widths, each run either repeats one value or lists several.
+    """
     bits = io.StringIO(f"{int.from_bytes(packed):0{8 * len(packed)}b}")
 
     def read(count: int) -> int:
@@ -61,7 +64,10 @@ def is_label_studio(content: Any) -> bool:
 
 
 def names_before_upload(entry: str) -> tuple[str, ...]:
-    """Label Studio escapes a photo's path, and puts eight hex digits before the name of an upload."""
+    """Return the names that a photo may have had before Label Studio imported it.
+
+    Label Studio escapes the path, and puts eight hex digits before the name of an upload.
+    """
     path = unquote(entry).replace("\\", "/").rpartition("?d=")[2].partition("?")[0]
     name = path.rpartition("/")[2]
     is_upload = "/upload/" in path or _UPLOAD_PREFIX.match(name)
@@ -69,7 +75,10 @@ def names_before_upload(entry: str) -> tuple[str, ...]:
 
 
 def label_studio_outlines(tasks: list[dict[str, Any]], path: Path) -> list[PolygonOutlines]:
-    """A task that nobody has submitted is left out, since its photo is not known to be healthy."""
+    """Return each task's outlines.
+
+    A task that nobody has submitted is left out, since its photo is not known to be healthy.
+    """
     listed: list[PolygonOutlines] = []
     for task in tasks:
         done = [one for one in task["annotations"] if not one.get("was_cancelled")]
@@ -91,7 +100,7 @@ def label_studio_outlines(tasks: list[dict[str, Any]], path: Path) -> list[Polyg
 def _drawn(annotations: list[dict[str, Any]]) -> dict[str, Any]:
     if len(annotations) > 1:
         raise ValueError(f"it has {len(annotations)} annotations. Keep one, or mark one as ground truth")
-    regions: dict[Any, dict[str, Any]] = {}  # a shape and its label may be two results with one id
+    regions: dict[Any, dict[str, Any]] = {}  # A shape and its label may be two results with one id.
     size_wh = (None, None)
     for number, result in enumerate(annotations[0]["result"]):
         if "original_width" in result:

@@ -18,19 +18,19 @@ from leafgauge.labels.shapes import MALFORMED, Outlines, Shape, check_canvas, ch
 _LINE_PX = 10
 _POINT_RADIUS_PX = 5
 _STROKES = ("line", "linestrip", "point", "points")
-_CLOSED_GAP = 0.05  # of a line strip's length
+_CLOSED_GAP = 0.05  # A line strip counts as closed if its ends are within this share of its length.
 
 
 @dataclass(frozen=True, kw_only=True)
 class LabelMeFile(Outlines):
-    """Read again for every use, since it may hold the whole photo."""
+    """One LabelMe file. It is read again for every use, since it may embed the whole photo."""
 
     format = "LabelMe"
 
     def draw(self, name: str, photo_wh: tuple[int, int]) -> Iterator[Shape]:
         content = read_json(self.path)
         check_canvas(self.path, _stated_size(content), name, photo_wh)
-        groups = defaultdict(list)  # parts of one object share a label and a group id
+        groups = defaultdict(list)  # The parts of one object share a label and a group id.
         for number, shape in enumerate(content["shapes"]):
             group = shape.get("group_id")
             groups[str(shape["label"]), group, number if group is None else None].append(shape)
@@ -62,7 +62,7 @@ def embedded_photo(path: Path) -> io.BytesIO:
 
 
 def drawn(label: str, parts: list[dict[str, Any]], photo_wh: tuple[int, int]) -> Shape:
-    """On a canvas of the shape's own size, since a large photo may have hundreds."""
+    """Fill a shape on a canvas of its own size, since a large photo may have hundreds of shapes."""
     outlines = [_outline(part, photo_wh) for part in parts]
     corners = np.concatenate([points for _, points in outlines])
     if not len(corners):
@@ -81,7 +81,7 @@ def _stated_size(content: dict[str, Any]) -> tuple[Any, Any]:
 
 
 def _outline(part: dict[str, Any], photo_wh: tuple[int, int]) -> tuple[str, np.ndarray]:
-    """The kind, with the corners of a polygon or the top left and bottom right of a box around it."""
+    """Return a shape's type and points. For a circle, rectangle or mask, these are its box's two corners."""
     kind, points = part.get("shape_type") or "polygon", checked_points(part["points"], photo_wh)
     if kind == "circle":
         centre, rim = points
@@ -90,7 +90,7 @@ def _outline(part: dict[str, Any], photo_wh: tuple[int, int]) -> tuple[str, np.n
         return kind, np.array([points.min(axis=0), points.max(axis=0)])
     if kind == "linestrip" and len(points) > 3:
         length = np.linalg.norm(np.diff(points, axis=0), axis=1).sum()
-        if np.linalg.norm(points[0] - points[-1]) <= _CLOSED_GAP * length:  # drawn round a lesion
+        if np.linalg.norm(points[0] - points[-1]) <= _CLOSED_GAP * length:  # It was drawn round a lesion.
             return "polygon", points
     return kind, points
 

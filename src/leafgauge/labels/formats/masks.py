@@ -17,8 +17,9 @@ from leafgauge.labels.reading.photo_index import first_of
 from leafgauge.labels.shapes import MALFORMED
 
 MASK_SUFFIXES = frozenset({".png", ".tif", ".tiff", ".bmp", ".gif", ".jpg", ".jpeg"})
-VOC_VOID = colour_value(224, 224, 192)  # how Pascal VOC and LabelMe show the value 255
-_SWAPPED_AREA, _SWAPPED_FRAME = 0.6, 0.9  # the shares that lesions cover where they are really the background
+VOC_VOID = colour_value(224, 224, 192)  # Pascal VOC and LabelMe show the value 255 in this colour.
+# Lesions that cover more of a photo's area and of its edge than this are really the background.
+_SWAPPED_AREA, _SWAPPED_FRAME = 0.6, 0.9
 
 
 def mask_size(path: Path) -> tuple[int, int]:
@@ -38,7 +39,7 @@ def check_fit(path: Path, photo_path: Path, photo_wh: tuple[int, int]) -> None:
 
 
 def read_mask(path: Path, legend: Legend) -> np.ndarray:
-    """(H, W) uint8 indices into `legend.classes.names`, or UNMARKED."""
+    """Return (H, W) uint8 indices into `legend.classes.names`, with UNMARKED where nothing is marked."""
     is_binary = len(legend.values) == 2
     with opened_mask(path) as image:
         if is_jpeg(image) and not is_binary:
@@ -49,7 +50,7 @@ def read_mask(path: Path, legend: Legend) -> np.ndarray:
         if not legend.is_vouched_for and len(present) > 1 and looks_swapped(lesions, legend.classes):
             raise swapped(path, legend)
         return lesions
-    # White patches on black are another set's lesions, where a few black strokes on white are background.
+    # A mask of white patches on black probably marks lesions, so there 255 must not be read as unmarked.
     is_white_on_black = present == [0, WHITE] and 2 * np.count_nonzero(values) < values.size
     with_void = dict.fromkeys((WHITE, VOC_VOID), UNMARKED) | indices
     if len(legend.values) < MAX_CLASSES and not is_white_on_black and with_void.keys() >= set(present):
@@ -70,7 +71,10 @@ def read_mask(path: Path, legend: Legend) -> np.ndarray:
 
 
 def _two_tone(values: np.ndarray, present: list[int], legend: Legend) -> np.ndarray | None:
-    """With one kind of lesion on black, white or one colour can only mean that."""
+    """Read a mask of one lesion class and two tones, whatever value the legend gives that class.
+
+    Return None if the mask is not of this kind.
+    """
     background, lesion = legend.values
     if (
         lesion == 0
@@ -112,7 +116,7 @@ def opened_mask(path: Path) -> Iterator[Image.Image]:
 
 
 def mask_values(image: Image.Image, path: Path, legend: Legend | None) -> np.ndarray:
-    """(H, W) numbers, or colours as `colour_value` codes them."""
+    """Return a mask's (H, W) values: numbers, or colours as `colour_value` packs them."""
     if is_jpeg(image):
         return sharpened(image, path)
     if image.mode == "1":
@@ -146,15 +150,15 @@ def mask_values(image: Image.Image, path: Path, legend: Legend | None) -> np.nda
 
 
 def values_in(values: np.ndarray) -> list[int]:
-    """In rising order."""
+    """Return the distinct values of a mask, in rising order."""
     if values.dtype == np.uint8:
         return np.flatnonzero(cv2.calcHist([values], [0], None, [256], [0, 256])).tolist()
-    flat = values.ravel()  # masks are long runs, and sorting only their starts is far quicker
+    flat = values.ravel()  # Masks consist of long runs, and sorting only their starts is far quicker.
     return np.unique(np.append(flat[1:][flat[1:] != flat[:-1]], flat[0])).tolist()
 
 
 def _palette_values(image: Image.Image, legend: Legend) -> np.ndarray:
-    """The indices, unless this is a grey mask that an optimiser has packed into a palette of its greys."""
+    """Return a palette mask's indices, or its greys if a PNG optimiser made the palette from a grey mask."""
     indices = np.asarray(image)
     palette = np.array(image.getpalette() or [], np.uint8).reshape(-1, 3)
     used = np.flatnonzero(image.histogram())

@@ -1,4 +1,4 @@
-"""White lesions on black, told from masks of several classes even after smoothing or JPEG."""
+"""Recognising masks of white lesions on black, even after smoothing or JPEG compression."""
 
 from pathlib import Path
 
@@ -9,9 +9,9 @@ from PIL import Image
 from leafgauge.core.errors import LeafgaugeError
 
 WHITE = 255
-_JPEG_REACH_PX = 16  # how far from an edge JPEG's ripples go
-_JPEG_ERROR = 8  # grey levels, in a flat area
-_SMOOTHED_GREYS = 5  # fewer levels than this are classes
+_JPEG_REACH_PX = 16  # JPEG's ringing reaches this far from an edge.
+_JPEG_ERROR = 8  # JPEG changes a flat area by at most this many grey levels.
+_SMOOTHED_GREYS = 5  # A mask with fewer grey levels than this holds classes, and is not smoothed.
 
 
 def is_jpeg(image: Image.Image) -> bool:
@@ -26,7 +26,7 @@ def blurred(path: Path) -> LeafgaugeError:
 
 
 def is_black_and_white(values: np.ndarray, present: list[int]) -> bool:
-    """Also with the greys that smoothing leaves along an edge, but not with an area of grey."""
+    """Whether a mask is black and white, allowing greys along smoothed edges but no area of grey."""
     if set(present) <= {0, WHITE}:
         return True
     if present[-1] != WHITE or len(present) < _SMOOTHED_GREYS:
@@ -36,7 +36,7 @@ def is_black_and_white(values: np.ndarray, present: list[int]) -> bool:
 
 
 def sharpened(image: Image.Image, path: Path) -> np.ndarray:
-    """A JPEG as 0 and 255, if that is what it was made from."""
+    """Restore a JPEG mask to 0 and 255, and refuse one that was made from anything else."""
     rgb = np.asarray(image.convert("RGB"))
     greys = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     white = np.where(greys > WHITE // 2, np.uint8(WHITE), np.uint8(0))

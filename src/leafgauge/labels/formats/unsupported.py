@@ -6,7 +6,7 @@ from pathlib import Path
 from leafgauge.labels.reading.photo_index import files_below
 
 _FILES_SEEN, _BYTES_SEEN = 200, 1 << 16
-# What the file is, a pattern for its name, one for its start, and the way out.
+# Each row has the format's name, a pattern for its file names, a pattern for its first bytes, and advice.
 _FORMATS = (
     ("ISAT's json", r"\.json$", r'"description"\s*:\s*"ISAT', "Convert it to COCO in ISAT"),
     ("Supervisely's json", r"\.json$", r'"classTitle"|"geometryType"', "Export it as COCO or as masks"),
@@ -30,7 +30,7 @@ _SUFFIXES = {".json", ".geojson", ".ndjson", ".png", ".npy", ".xml", ".csv", ".r
 
 
 def foreign_format(folder: Path) -> str | None:
-    """A message, if the folder holds labels in such a format."""
+    """Return advice for the user if the folder holds labels in one of these formats."""
     paths = [path for path in files_below(folder, _SUFFIXES).values() if path.is_file()]
     for title, name, content, advice in _FORMATS:
         for path in [path for path in paths if re.search(name, path.name, re.IGNORECASE)][:_FILES_SEEN]:

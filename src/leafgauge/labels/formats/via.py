@@ -20,13 +20,13 @@ class ViaOutlines(PolygonOutlines):
     format = "VIA"
 
     def draw(self, name: str, photo_wh: tuple[int, int]) -> Iterator[Shape]:
-        """As in LabelMe, a corner is a pixel and belongs to the shape."""
+        """Fill the shapes as LabelMe does: a corner is a pixel, and belongs to the shape."""
         for label, corners in zip(self.labels, self.polygons, strict=True):
             yield drawn(label, [{"points": np.rint(corners)}], photo_wh)
 
 
 def via_images(content: Any) -> list[dict[str, Any]]:
-    """Empty for other json."""
+    """Return the image entries of a VIA file, or nothing if the JSON is another tool's."""
     images = content.get("_via_img_metadata", content) if isinstance(content, dict) else content
     images = _listed(images) if isinstance(images, dict | list) else []
     is_via = all(isinstance(image, dict) and {"filename", "regions"} <= image.keys() for image in images)
@@ -54,7 +54,10 @@ def _listed(items: Any) -> list[Any]:
 
 
 def _class_attribute(regions: list[dict[str, Any]]) -> str | None:
-    """VIA's users name the attributes themselves. None where no region has any."""
+    """Find the attribute that holds the class, which VIA's users name freely.
+
+    Return None if there is none.
+    """
     used = {key for region in regions for key, value in region.get("region_attributes", {}).items() if value}
     usual = [key for key in used if class_key(key) in _CLASS_ATTRIBUTES]
     usual = [key for key in usual if class_key(key) == "class"] or usual

@@ -15,20 +15,20 @@ from leafgauge.labels.reading.photo_index import child
 from leafgauge.labels.shapes import Outlines, Shape, cropped_shape
 
 DATA_FILE = "data.yaml"
-_OVERHANG = 0.25  # of the photo's side
+_OVERHANG = 0.25  # A point may lie outside the photo by this share of its side.
 
 
 class UnnamedClassError(LeafgaugeError):
-    """A fault of the whole set: leaving out the photos that show it would hide a class."""
+    """A class number has no name. This stops the whole set, since skipping its photos would hide a class."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class YoloOutlines(Outlines):
     format = "YOLO"
-    polygons: tuple[np.ndarray, ...]  # (n, 2), in shares of the width and height
+    polygons: tuple[np.ndarray, ...]  # Each is (n, 2), in shares of the photo's width and height.
 
     def draw(self, name: str, photo_wh: tuple[int, int]) -> Iterator[Shape]:
-        """As in Ultralytics, a corner is a pixel and belongs to the shape."""
+        """Fill the polygons as Ultralytics does: a corner is a pixel, and belongs to the shape."""
         for label, shares in zip(self.labels, self.polygons, strict=True):
             corners = np.clip(np.rint(shares * photo_wh), 0, np.subtract(photo_wh, 1)).astype(np.int32)
             x, y, width, height = cv2.boundingRect(corners)
@@ -71,7 +71,7 @@ def _row(fields: list[str]) -> tuple[int, np.ndarray]:
 
 
 def find_data_file(folders: list[Path]) -> tuple[Path, dict[str, Any]] | None:
-    """The nearest YAML file that names classes, with every value in it as text."""
+    """Return the nearest YAML file that names classes, and its content with every value as text."""
     for folder in folders:
         usual = child(folder, DATA_FILE)
         paths = [usual] if usual else sorted([*folder.glob("[!.]*.yaml"), *folder.glob("[!.]*.yml")])

@@ -25,7 +25,10 @@ Turns = dict[str, tuple[tuple[int, int], int]]
 
 
 def label_turns(found: FoundLabels) -> Turns:
-    """The size and the labels' turn of each photo whose labels fit it. The others go to `found.refused`."""
+    """Return each photo's size, and the EXIF turn that lays its labels on it.
+
+    Photos whose labels don't fit are added to `found.refused` instead.
+    """
     fits = {}
     for name, photo_path in found.photos.items():
         mask, outlines = found.masks.get(name), None if found.masks else found.outlines.get(name)
@@ -47,7 +50,7 @@ def label_turns(found: FoundLabels) -> Turns:
             usable[name] = fit.photo_wh, turns.pop()
         else:
             found.refused[name] = _misfit(fit, found.photos[name])
-    if len(found.refused) > len(usable):  # then the fault is the set's, not a file's
+    if len(found.refused) > len(usable):  # If most files fail, the whole set is at fault.
         first, *others = found.refused.values()
         raise LeafgaugeError(first + f" {len(others)} more can't be used either." * bool(others))
     return usable
@@ -69,7 +72,7 @@ def _misfit(fit: Fit, photo_path: Path) -> str:
 def legends(
     splits: Sequence[FoundLabels], turns: list[Turns], root: Path, only_copied: bool, renames: Renames
 ) -> list[Legend]:
-    """One for each split. Adds its notes to the first."""
+    """Return one legend for each split. Notes about them are added to the first split."""
     named = [_named(found, renames) if found.masks else None for found in splits]
     stated = next(filter(None, named), None)
     with_masks = [found for found in splits if found.masks]
@@ -124,7 +127,7 @@ def _outline_legend(splits: Sequence[FoundLabels], root: Path, renames: Renames)
     }
     if class_file := nearest(homes, CLASS_FILE):
         names = read_legend(class_file).classes.names[1:]
-        # A file that was written for masks may call the same lesions otherwise.
+        # A class file that was written for masks may use other names than these outlines do.
         is_for_these = set(map(class_key, used)) <= {*map(class_key, names), "background"}
         declared = [*names, *declared] if is_for_these else declared
     elif not declared and (name_list := nearest(homes, *NAME_LISTS)):
@@ -135,9 +138,10 @@ def _outline_legend(splits: Sequence[FoundLabels], root: Path, renames: Renames)
 
 
 def add_healthy_photos(found: FoundLabels, legend: Legend) -> bool:
-    """YOLO's docs ask for no label file where a photo has no objects. Says whether there is such a photo.
+    """Count YOLO photos without a label file as healthy, and return whether there were any.
 
-    A leaf would be an object, and a label that fits no photo may be that of a renamed one.
+    YOLO's docs ask for no file where a photo has no objects. That can't apply if leaves are labelled too, or
+    if a label fits no photo, since its photo may have been renamed.
     """
     is_yolo = {outlines.format for outlines in found.outlines.values()} == {YoloOutlines.format}
     names = [name for name in found.photos if name not in found.outlines and name not in found.refused]
@@ -174,7 +178,7 @@ def notes_on(found: FoundLabels) -> list[str]:
 
 
 def check_listed_once(splits: Sequence[FoundLabels]) -> None:
-    """One entry of a file that the splits share can't label a photo in each."""
+    """Refuse a label file that several splits share if one of its entries fits a photo in two of them."""
     seen: dict[tuple[Path, str], Path] = {}
     for found in splits:
         for name, outlines in found.outlines.items():

@@ -11,16 +11,16 @@ from leafgauge.photos.orientation import UPRIGHT, turned_size
 
 @dataclass(frozen=True)
 class Fit:
-    """A label's canvas against its photo."""
+    """The size that a label file states, beside the size and orientation of its photo."""
 
     label_path: Path
     stated_wh: tuple[Any, Any]
-    photo_wh: tuple[int, int]  # as displayed
+    photo_wh: tuple[int, int]  # This is the size as displayed, after any EXIF rotation.
     orientation: int
-    is_stretched: bool = False  # as in `Outlines`
+    is_stretched: bool = False  # See `Outlines.is_stretched`.
 
     def turns(self) -> set[int]:
-        """The turns that would lay the label on the displayed photo: none, one, or two if both sizes fit."""
+        """Return the turns that would lay the label on the displayed photo: none, one, or two if both fit."""
         sizes = {turn: turned_size(self.photo_wh, turn) for turn in (UPRIGHT, self.orientation)}
         if not all(self.stated_wh):
             return set(sizes)
@@ -30,6 +30,10 @@ class Fit:
 
 
 def follow_stored_pixels(fits: Sequence[Fit]) -> set[bool]:
-    """What the rotated photos whose labels' size tells say of the tool: whether it ignored the rotation."""
+    """Find out whether the labelling tool ignored EXIF rotation.
+
+    Only rotated photos whose label fits in just one way can tell. The set holds each answer that they give,
+    so it may be empty or hold both.
+    """
     telling = (fit.turns() for fit in fits if fit.orientation != UPRIGHT)
     return {UPRIGHT not in turns for turns in telling if len(turns) == 1}

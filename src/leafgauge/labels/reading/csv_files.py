@@ -7,11 +7,11 @@ from leafgauge.core.class_names import class_key
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.spreadsheets import sniff_delimiter, split_line, unescape_cell
 
-_TITLE_LINES = 20  # how far down the header is looked for
+_TITLE_LINES = 20  # The header is looked for in this many lines.
 
 
 def read_records(path: Path, first: str, second: str) -> list[tuple[str, str]]:
-    """The cells of two columns, in each row that has either."""
+    """Return the cells of two named columns, for each row in which either is filled."""
 
     def is_header(cells: list[str]) -> bool:
         return all([*map(class_key, cells)].count(class_key(name)) == 1 for name in (first, second))

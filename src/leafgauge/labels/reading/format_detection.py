@@ -30,8 +30,12 @@ _MASK_BESIDE = ("_mask.png", "_pseudo.png", "_simple segmentation.png")
 
 
 def find_labels(place: SplitFolders) -> FoundLabels:
-    """Masks decide where there are any, and outlines then only tell instances apart."""
-    is_mixed = place.photos == place.base  # with no images/, the subfolders may hold anything
+    """Find a split's photos and labels.
+
+    If there are masks, they decide each pixel's class, and any outlines only tell instances apart.
+    """
+    # Without an images/ folder, photos and labels may lie side by side.
+    is_mixed = place.photos == place.base
     files = files_below(place.photos, {*PHOTO_SUFFIXES, ".json", ".txt"}, holds_photos if is_mixed else bool)
     found = FoundLabels(place, _having(files, *PHOTO_SUFFIXES))
     found.parts = _parts(found) if is_mixed else {}
@@ -77,7 +81,7 @@ def _parts(found: FoundLabels) -> dict[str, Path]:
 
 
 def _twins(found: FoundLabels, name: str) -> dict[str, Path]:
-    """The folders called `name`, by how the names of the photos that they label start."""
+    """Return the label folders called `name`, keyed by the path prefix of the photos that they label."""
     if folder := found.place.twin(name):
         return {"": folder}
     return {start: folder for start, part in found.parts.items() if (folder := subfolder(part, name))}
@@ -95,7 +99,7 @@ def _mask_files(found: FoundLabels) -> dict[str, Path]:
     for name in (*MASK_FOLDERS, *LABEL_FOLDERS):
         folders = {start: folder for start, folder in _twins(found, name).items() if not _is_a_models(folder)}
         masks = _files_in(folders, MASK_SUFFIXES)
-        # Photos beside their outlines are no masks.
+        # A folder such as labels/ may hold photos beside their outline files, and those are not masks.
         if masks and (
             name in MASK_FOLDERS
             or not (_having(masks, ".jpg", ".jpeg") or any(map(_has_outlines, folders.values())))
@@ -108,7 +112,7 @@ def _mask_files(found: FoundLabels) -> dict[str, Path]:
 
 
 def _is_a_models(masks: Path) -> bool:
-    """Whether this is the masks/ of a results folder, a part of it, or a link to either."""
+    """Whether a model drew these masks: the folder is in the masks/ of a results folder, or links there."""
     real = masks.resolve()
     return any(path.name == "masks" and is_results_folder(path.parent) for path in (real, *real.parents))
 
@@ -121,7 +125,7 @@ def _add_instance_outlines(found: FoundLabels, index: PhotoIndex) -> None:
     for path, is_shared in _list_files(found.place).items():
         if path.suffix.lower() == ".json" and path.parent == found.place.base:
             add_json(found, index, path, is_shared)
-    found.refused.clear()  # the masks say what the boxes can't
+    found.refused.clear()  # Bare boxes do no harm here, since the masks give the areas.
     found.outlines = {name: outlines for name, outlines in found.outlines.items() if outlines.labels}
     if folder := found.place.twin(LEAF_MASKS):
         files, _ = index.pair(files_below(folder, {".png"}))
@@ -134,7 +138,7 @@ def _add_instance_outlines(found: FoundLabels, index: PhotoIndex) -> None:
 
 
 def _list_files(place: SplitFolders) -> dict[Path, bool]:
-    """The files that may each label many photos, and whether other splits share them."""
+    """Return the files that may each label many photos, each with whether other splits share it."""
     lists = {}
     for home in dict.fromkeys([place.photos, *place.homes]):
         for folder in filter(None, [home, subfolder(home, "annotations")]):

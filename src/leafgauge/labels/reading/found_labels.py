@@ -17,22 +17,26 @@ class FoundLabels:
     photos: dict[str, Path]
     masks: dict[str, Path] = field(default_factory=dict)
     outlines: dict[str, Outlines] = field(default_factory=dict)
-    declared: list[str] = field(default_factory=list)  # class names
+    declared: list[str] = field(default_factory=list)  # The class names that the label files declare.
     coco_ids: list[CocoIds] = field(default_factory=list)
-    folders: list[Path] = field(default_factory=list)  # that hold a label file for each photo
-    refused: dict[str, str] = field(default_factory=dict)  # why, by photo
-    strays: list[str] = field(default_factory=list)  # labels without a photo
+    folders: list[Path] = field(default_factory=list)  # The folders that hold one label file for each photo.
+    refused: dict[str, str] = field(default_factory=dict)  # The reason why each refused photo can't be used.
+    strays: list[str] = field(default_factory=list)  # The labels that have no photo.
     notes: list[str] = field(default_factory=list)
-    # Subfolders with an images/ of their own, such as one for each disease, by how their photos' names start.
+    # Subfolders with an images/ of their own, such as one for each disease, keyed by their photos' path
+    # prefix.
     parts: dict[str, Path] = field(default_factory=dict)
 
     @property
     def homes(self) -> list[Path]:
-        """Where the classes may be named, nearest first."""
+        """The folders in which a class list may lie, nearest first."""
         return [*list(self.parts.values())[:1], *self.place.homes]
 
     def searched_folders(self) -> list[Path]:
-        """Where photos lie in the set's own folder, its search passes over what leafgauge writes there."""
+        """Return the folders in which any new picture would be taken for a photo or a label.
+
+        The set's own folder is not among them, since its search skips what leafgauge writes there.
+        """
         return [self.place.photos] * (self.place.photos != self.place.base) + self.folders
 
     def add(self, name: str, outlines: Outlines) -> None:
@@ -46,12 +50,15 @@ class FoundLabels:
             )
 
     def _is_beside_splits(self, folder: str) -> bool:
-        """As the folder of a CVAT subset may be."""
+        """Whether `folder` lies beside the split folders, as that of a CVAT subset may."""
         photos = self.place.photos
         return self.place.base == self.place.root != photos.parent and bool(subfolder(photos.parent, folder))
 
     def add_listed(self, listed: Iterable[Outlines], index: PhotoIndex, *, is_shared: bool) -> None:
-        """From a file of many photos. A name in it is looked up among the photos found, and never opened."""
+        """Add the entries of a file that labels many photos.
+
+        A path in that file is only looked up among the photos already found, and is never opened.
+        """
         for outlines in listed:
             folders = name_key(outlines.entry).split("/")[:-1]
             split = outlines.split or next(filter(None, map(split_named, folders[::-1])), None)

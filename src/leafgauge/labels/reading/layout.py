@@ -23,16 +23,16 @@ class SplitFolders:
 
     split: str | None
     photos: Path
-    base: Path  # the folder that has `photos` as its images/, or else `photos` itself
-    root: Path  # the whole set's
+    base: Path  # The folder that has `photos` as its images/, or else `photos` itself.
+    root: Path  # The folder of the whole set.
 
     @property
     def homes(self) -> list[Path]:
-        """Where the classes may be named, nearest first."""
+        """The folders in which a class list may lie, nearest first."""
         return list(dict.fromkeys([self.base, self.root]))
 
     def twin(self, name: str) -> Path | None:
-        """This split's part of a folder such as masks/: `train/masks` or `masks/train`."""
+        """Return this split's part of a folder such as masks/, which is `train/masks` or `masks/train`."""
         if (self.base != self.root or not self.split) and (own := subfolder(self.base, name)):
             return own
         shared = subfolder(self.root, name) if self.split else None
@@ -40,13 +40,13 @@ class SplitFolders:
 
 
 def split_named(name: str) -> str | None:
-    """`val` for `valid`, `Validation` and `val2017`."""
+    """Return the split that a name stands for: `val` for `valid`, `Validation` and `val2017`."""
     match = _SPLIT.fullmatch(name.casefold())
     return match[match.lastindex or 0] if match else None
 
 
 def split_in(text: str) -> str | None:
-    """The one split that a name such as `instances_val2017.json` mentions."""
+    """Return the split that a name such as `instances_val2017.json` mentions, if it mentions just one."""
     splits = {split_named(word) for word in re.findall("[a-z]+", text.casefold())} - {None}
     return splits.pop() if len(splits) == 1 else None
 
@@ -56,7 +56,7 @@ def is_layout_name(name: str) -> bool:
 
 
 def photo_folder_in(name: str) -> str | None:
-    """`rust/images/` of `rust/images/plot1/a.jpg`."""
+    """Return a path up to its nested photo folder: `rust/images/` for `rust/images/plot1/a.jpg`."""
     folders = name.split("/")[:-1]
     depths = (depth for depth, folder in enumerate(folders) if depth and folder.casefold() in _PHOTO_FOLDERS)
     return "/".join([*folders[: depth + 1], ""]) if (depth := next(depths, 0)) else None
@@ -68,7 +68,7 @@ def is_results_folder(folder: Path) -> bool:
 
 
 def holds_photos(folder: Path) -> bool:
-    """False for the subfolders of a set that hold labels, and for what leafgauge wrote there."""
+    """Whether a subfolder may hold photos, which label folders and leafgauge's own outputs do not."""
     is_output = is_results_folder(folder) or any(folder.glob(f"{MARKER_PREFIX}*"))
     return not is_output and folder.name.casefold() not in (
         *MASK_FOLDERS,
@@ -79,7 +79,7 @@ def holds_photos(folder: Path) -> bool:
 
 
 def find_splits(path: Path) -> dict[str | None, SplitFolders]:
-    """By split. A set without split folders, or one split given alone, is under None."""
+    """Return the folders of each split. A set without splits, or a single split, has the key None."""
     if not path.is_dir():
         raise LeafgaugeError(f"{path} is not a folder. Give the folder that holds the photos and labels.")
     outer, images = _split_folders(path), subfolder(path, *_PHOTO_FOLDERS)
@@ -98,7 +98,7 @@ def find_splits(path: Path) -> dict[str | None, SplitFolders]:
 
 
 def is_photo_folder_of_a_set(path: Path) -> bool:
-    """As images/ beside masks/."""
+    """Whether `path` is a folder such as images/ that has a label folder beside it."""
     whole = path.absolute()
     return (
         whole.name.casefold() in _PHOTO_FOLDERS
@@ -107,7 +107,7 @@ def is_photo_folder_of_a_set(path: Path) -> bool:
 
 
 def _is_all_splits(images: Path, inner: dict[str, Path]) -> bool:
-    """Otherwise images/train is one subfolder among others."""
+    """Whether the subfolders of images/ are splits, rather than ordinary folders of which one is `train`."""
     others = [entry for entry in images.glob("[!.]*") if entry not in inner.values()]
     return "val" in inner or not others or (len(inner) > 1 and not any(map(Path.is_dir, others)))
 
@@ -126,5 +126,5 @@ def _split_folders(folder: Path) -> dict[str, Path]:
 
 
 def corrections_of(path: Path) -> Path | None:
-    """A results folder's labelled set. The masks of its own are a model's."""
+    """Return the corrections/ of a results folder. Only those are labels, since a model drew its masks/."""
     return child(path, "corrections") if path.is_dir() and is_results_folder(path) else None

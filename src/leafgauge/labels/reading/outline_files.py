@@ -23,7 +23,7 @@ from leafgauge.labels.shapes import MALFORMED
 def add_labelme(
     found: FoundLabels, index: PhotoIndex, files: dict[str, Path], lists: dict[Path, bool]
 ) -> None:
-    """Takes what turns out to be LabelMe's out of `lists`."""
+    """Add the LabelMe files among `files`, and remove them from `lists` so that they aren't read twice."""
     for relative, path in files.items():
         name = index.owner(relative)
         try:
@@ -41,7 +41,8 @@ def add_labelme(
             continue
         name = name or _named_inside(content, outlines, relative, index)
         if not name and content.get("imageData"):
-            suffix = ".jpg" if str(content["imageData"]).startswith("/9j/") else ".png"  # JPEG in base64
+            # A JPEG starts with /9j/ in base64.
+            suffix = ".jpg" if str(content["imageData"]).startswith("/9j/") else ".png"
             name = without_suffix(relative) + suffix
             found.photos.setdefault(name, path)
         if name:
@@ -53,7 +54,10 @@ def add_labelme(
 def _named_inside(
     content: dict[str, Any], outlines: LabelMeFile, relative: str, index: PhotoIndex
 ) -> str | None:
-    """A renamed file's `imagePath` may be stale, so a photo inside the file comes before it."""
+    """Find the photo that a LabelMe file's `imagePath` names.
+
+    That path is stale in a renamed file, so a photo embedded in the file is preferred.
+    """
     if content.get("imageData") and not index.twins(relative):
         return None
     folder, file_name = relative.rpartition("/")[0], outlines.entry.replace("\\", "/").rpartition("/")[2]
@@ -69,7 +73,7 @@ def add_yolo(found: FoundLabels, index: PhotoIndex, files: dict[str, Path], *, i
         names = yolo_names(*data_file)
     elif name_list := nearest([*found.folders, place.photos, *found.homes], *NAME_LISTS):
         names = dict(enumerate(listed_names(name_list)))
-    elif is_beside:  # with nothing that speaks of YOLO, these are someone's notes
+    elif is_beside:  # Without a list of classes, text files beside the photos are just someone's notes.
         return
     else:
         names = {0: "lesion"}
@@ -88,7 +92,7 @@ def add_yolo(found: FoundLabels, index: PhotoIndex, files: dict[str, Path], *, i
 
 
 def add_json(found: FoundLabels, index: PhotoIndex, path: Path, is_shared: bool) -> None:
-    """A file of many photos, from whichever tool."""
+    """Add a JSON file that labels many photos: COCO, Label Studio or VIA."""
     content = read_json(path)
     if is_coco_labels(content):
         _add_coco(found, index, content, path, is_shared)
@@ -136,7 +140,7 @@ def add_cvat(found: FoundLabels, index: PhotoIndex, path: Path, is_shared: bool)
     lined = {item.entry: item.passed_over[0] for item in listed if item.passed_over}
     names = [name for name, item in found.outlines.items() if item.path == path and item.entry in lined]
     for name in names:
-        if not found.outlines[name].labels:  # it would pass for healthy
+        if not found.outlines[name].labels:  # The photo would otherwise pass for healthy.
             kind = lined[found.outlines[name].entry]
             found.refused[name] = f"{path} marks {name} only with a {kind}, which has no area. Outline it."
     if kept := [name for name in names if name not in found.refused]:

@@ -18,7 +18,7 @@ _AFFIX_WORDS = 4
 
 
 def name_key(name: str) -> str:
-    """File names compare as on Windows and macOS, where most sets are made."""
+    """Normalise a file name so that it compares as on Windows and macOS, where most sets are made."""
     return unicodedata.normalize("NFC", name).casefold().replace("\\", "/").strip()
 
 
@@ -28,7 +28,7 @@ def without_suffix(name: str) -> str:
 
 
 def child(folder: Path, *names: str) -> Path | None:
-    """The entry of `folder` that has the first of these names, in any letter case."""
+    """Return the entry of `folder` that has the first of these names, in any letter case."""
     entries = {name.casefold(): name for name in sorted(entry.name for entry in os.scandir(folder))}
     return next((folder / entries[name] for name in names if name in entries), None)
 
@@ -40,7 +40,7 @@ def subfolder(folder: Path, *names: str) -> Path | None:
 def files_below(
     folder: Path, suffixes: Collection[str], enters: Callable[[Path], bool] = lambda _: True
 ) -> dict[str, Path]:
-    """Visible files with these suffixes, by their sorted path below `folder`."""
+    """Return the visible files with these suffixes, keyed and sorted by their path below `folder`."""
     found = {}
     visited = {folder.resolve()}
     waiting = deque([(folder, "")])
@@ -56,7 +56,7 @@ def files_below(
                 if (real := path.resolve()) not in visited and enters(path):
                     visited.add(real)
                     waiting.append((path, f"{prefix}{entry.name}/"))
-            # Opening a pipe would wait for ever, while a broken link gets its message later.
+            # A pipe is skipped, since opening it would block. A broken link is kept, to be reported later.
             elif path.suffix.lower() in suffixes and (kind.is_file() or not path.exists()):
                 found[as_text(prefix + entry.name)] = path
     return {name: found[name] for name in sorted(found, key=natural_order)}
@@ -73,7 +73,7 @@ class PhotoIndex:
         self._names: dict[str, str] = {}
         keys = [name_key(name) for name in names]
         short = [key.rpartition("/")[2] for key in keys]
-        # Fuller forms come later and so win. A form that fits two photos means neither.
+        # Fuller forms of a name are added later, so they win. A form that fits two photos finds neither.
         for forms in ([*map(without_suffix, short)], short, [*map(without_suffix, keys)], keys):
             uses = Counter(forms)
             self._names |= {form: name for form, name in zip(forms, names, strict=True) if uses[form] == 1}
@@ -82,7 +82,7 @@ class PhotoIndex:
             self._twins.setdefault(without_suffix(key), []).append(name)
 
     def find(self, text: str) -> str | None:
-        """`text` may start with more folders than the photo's name does, as paths in COCO files do."""
+        """Return the photo that `text` names. It may have extra leading folders, as COCO paths often do."""
         parts = name_key(text).split("/")
         tails = ("/".join(parts[start:]) for start in range(len(parts)))
         forms = (form for tail in tails for form in (tail, without_suffix(tail)))
@@ -93,7 +93,7 @@ class PhotoIndex:
         return name if agrees else None
 
     def owner(self, relative: str) -> str | None:
-        """The photo `a.jpg` of a file `a.png`, `a.jpg.png` or `a_mask.png`."""
+        """Return the photo that a label file belongs to: `a.jpg` for `a.png`, `a.jpg.png` or `a_mask.png`."""
         stem = name_key(without_suffix(relative))
         for form in (stem, _MASK_ENDING.sub("", stem)):
             if len(twins := self._twins.get(form, [])) == 1:
@@ -103,11 +103,11 @@ class PhotoIndex:
         return None
 
     def twins(self, relative: str) -> list[str]:
-        """The photos that differ from this file only in their suffix."""
+        """Return the photos whose names differ from this file's only in the suffix."""
         return self._twins.get(name_key(without_suffix(relative)), [])
 
     def pair(self, files: dict[str, Path]) -> tuple[dict[str, Path], list[Path]]:
-        """Each photo's file, and the files that fit no photo."""
+        """Return each photo's label file, and the files that fit no photo."""
         paired: dict[str, Path] = {}
         spare = []
         for relative, path in files.items():
@@ -124,7 +124,7 @@ class PhotoIndex:
         return (paired, spare) if paired else self._pair_by_affix(files)
 
     def _pair_by_affix(self, files: dict[str, Path]) -> tuple[dict[str, Path], list[Path]]:
-        """Tools add words of their own to a photo's name. Those that most of the files share are such."""
+        """Pair files whose names add words to the photo's name, if most of them add the same words."""
         stems = {stem: names[0] for stem, names in self._twins.items() if len(names) == 1}
         cores = [_PHOTO_AFFIX.sub("", stem) for stem in stems]
         if len(set(cores)) == len(cores):
@@ -145,7 +145,10 @@ class PhotoIndex:
 
 
 def _cuts(stem: str) -> Iterator[tuple[str, tuple[str, str]]]:
-    """What is left without some words at either end, and those words. A number or a letter is no word."""
+    """Yield each way to cut words off the ends of a name, as the remainder and the (prefix, suffix).
+
+    A number or a single letter doesn't count as a word.
+    """
     folder, slash, name = stem.rpartition("/")
     gaps = [match.start() for match in _SEPARATOR.finditer(name)]
     for start in (0, *(gap + 1 for gap in gaps[:_AFFIX_WORDS])):
@@ -156,6 +159,6 @@ def _cuts(stem: str) -> Iterator[tuple[str, tuple[str, str]]]:
 
 
 def first_of(items: Iterable[object], shown: int = 1) -> str:
-    """`a.jpg (and 3 more)`, for a message that has to stay one line."""
+    """List items as in `a.jpg (and 3 more)`, for a message that has to stay one line."""
     texts = [str(item) for item in items]
     return ", ".join(texts[:shown]) + (f" (and {len(texts) - shown} more)" if len(texts) > shown else "")

@@ -11,14 +11,14 @@ from leafgauge.labels.reading.photo_index import PhotoIndex, files_below, name_k
 
 
 def listed_splits(found: FoundLabels) -> dict[str, str]:
-    """A split for each photo that has one, by name. One split alone is none."""
+    """Return the split that the set's lists give each photo, or nothing if all fall in one split."""
     splits = _listed_splits(found)
     return splits if len({splits.get(name, "train") for name in found.masks or found.outlines}) > 1 else {}
 
 
 def _listed_splits(found: FoundLabels) -> dict[str, str]:
     by_part = {start: split for start in found.parts if (split := split_named(start.split("/")[-3]))}
-    if by_part:  # as in rust/train/images
+    if by_part:  # The folders name the split, as in rust/train/images.
         return {name: split for name in found.photos if (split := by_part.get(photo_folder_in(name) or ""))}
     if found.masks:
         sets = subfolder(found.place.root, "imagesets")
@@ -30,9 +30,10 @@ def _listed_splits(found: FoundLabels) -> dict[str, str]:
         members = _yolo_members(found)
     else:
         return {name: outlines.split for name, outlines in found.outlines.items() if outlines.split}
-    if members.get("train") == members.get("val"):  # the usual way to say that there is no split
+    # Giving both the same list is the usual way to say that there is no split.
+    if members.get("train") == members.get("val"):
         members.pop("val", None)
-    # A photo on two lists goes to the later, so that it is never both learned from and scored.
+    # A photo on two lists goes to the later split, so that it is never both trained on and scored.
     return {name: split for split in SPLITS for name in members.get(split, ())}
 
 
@@ -49,7 +50,10 @@ def _yolo_members(found: FoundLabels) -> dict[str, set[str]]:
 
 
 def _yolo_entry(entry: str, found: FoundLabels) -> set[str]:
-    """The entry is often a path on another machine, so only its end is compared with what is here."""
+    """Return the photos that a split's entry in data.yaml names.
+
+    The entry is often a path on another machine, so only its end is compared with what is here.
+    """
     if entry.endswith(".txt"):
         lists = files_below(found.place.root, {".txt"}, lambda _: False)
         own = [path for name, path in lists.items() if name_key(name) == entry.rpartition("/")[2]]

@@ -37,7 +37,7 @@ class NoLabelsError(LeafgaugeError):
 
 
 def labelled_splits(path: Path, scored_only: bool, only_copied: bool) -> tuple[Path, Splits, Splits]:
-    """The set's folder, what was found in each split that was searched, and those of them with labels."""
+    """Return the set's folder, all the splits that were searched, and those of them that have labels."""
     given, path = path, corrections_of(path) or path
     places = find_splits(path)
     _check_finished(places)
@@ -51,7 +51,7 @@ def labelled_splits(path: Path, scored_only: bool, only_copied: bool) -> tuple[P
         if is_photo_folder_of_a_set(given):
             raise NoLabelsError(f"{given} holds only the photos. Give the folder above it, with the labels.")
         raise _no_labels(given, list(searched.values()))
-    # Otherwise other photos would be scored in their place.
+    # A val/ or test/ without labels is an error, or training photos would be scored in its place.
     wanted = searched.get("val") or (searched.get("test") if scored_only else None)
     if wanted and wanted.photos and wanted.place.split not in found and not only_copied:
         raise _no_labels(wanted.place.photos, [wanted])
@@ -62,7 +62,10 @@ def labelled_splits(path: Path, scored_only: bool, only_copied: bool) -> tuple[P
 def photos_by_split(
     found: Splits, path: Path, only_copied: bool, renames: Renames
 ) -> tuple[dict[str, list[LabelledPhoto]], bool]:
-    """And whether the set has splits. Labels that don't fit their photos go to each split's `refused`."""
+    """Return each split's labelled photos, and whether the set has splits at all.
+
+    Labels that don't fit their photos are added to their split's `refused`.
+    """
     splits = list(found.values())
     turns = [label_turns(labels) for labels in splits]
     named = legends(splits, turns, path, only_copied, renames)
@@ -80,7 +83,10 @@ def photos_by_split(
 
 
 def _searched(places: dict[str | None, SplitFolders], scored_only: bool) -> Splits:
-    """Outlines are read in every split, since only together do they show all the classes."""
+    """Find the labels of each split that is needed.
+
+    Outlines are read in every split, since only together do they show all the classes.
+    """
     searched = {}
     for split in (*SCORED_FIRST, None):
         if split in places:
@@ -118,7 +124,7 @@ def _no_labels(path: Path, searched: list[FoundLabels]) -> LeafgaugeError:
 
 
 def review_notes(folder: Path) -> list[str]:
-    """Masks that were accepted as a model drew them flatter that model."""
+    """Say how many masks were accepted as a model drew them, since scoring on those flatters that model."""
     record = folder / "review.json"
     match read_json(record) if record.is_file() else None:
         case {"photos": dict(states)}:

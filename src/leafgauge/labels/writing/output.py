@@ -1,4 +1,4 @@
-"""The folder that a conversion goes to, in which no input and nobody's work is lost."""
+"""The output folder of a conversion, which must not overwrite the input or anyone's edits."""
 
 import hashlib
 import os
@@ -14,14 +14,14 @@ from leafgauge.labels.reading.layout import is_layout_name
 from leafgauge.labels.reading.splits import UNFINISHED_FILE
 
 _MARKER = "convert"
-_FINISHED_FILE = ".finished-conversion"  # either file holds a digest of the source's path
+_FINISHED_FILE = ".finished-conversion"  # Like UNFINISHED_FILE, this holds a digest of the source's path.
 
 
 @contextmanager
 def conversion_folder(
     out: Path, dataset: Dataset, files: Collection[str], *, overwrite: bool
 ) -> Iterator[None]:
-    """Hold `out` for these files. Until the block ends, reading it as a set is refused."""
+    """Lock `out` and reserve `files` in it. Until the block ends, the folder is marked as unfinished."""
     _check_apart(out, dataset)
     source = hashlib.sha256(os.fsencode(dataset.path.resolve())).hexdigest()
     folders = {name[:end] for name in files for end, letter in enumerate(name) if letter == "/"}
@@ -39,7 +39,7 @@ def conversion_folder(
 
 def _check_apart(out: Path, dataset: Dataset) -> None:
     real = out.resolve()
-    # Also by their targets, as the set's files may be links into an earlier conversion.
+    # Links are followed, since the set's files may be links into an earlier conversion.
     inputs = [dataset.path, *dataset.folders(), *filter(Path.is_symlink, dataset.files())]
     if clash := next((path for path in inputs if path.resolve().is_relative_to(real)), None):
         raise LeafgaugeError(f"{out} holds the input {clash}. Choose a folder of its own for the output.")
@@ -50,7 +50,7 @@ def _check_apart(out: Path, dataset: Dataset) -> None:
 
 
 def _check_replaceable(out: Path, source: str) -> None:
-    """An earlier conversion is replaced unasked only if converting again would bring all of it back."""
+    """Refuse to replace an earlier conversion if it is of another set, or was edited afterwards."""
     earlier = [out / name for name in sorted(claimed_paths(out / f"{MARKER_PREFIX}{_MARKER}"))]
     earlier = [path for path in earlier if path.is_file()]
     record = next((out / name for name in (UNFINISHED_FILE, _FINISHED_FILE) if (out / name).exists()), None)

@@ -14,7 +14,7 @@ _JPEG_SUFFIXES = (".jpg", ".jpeg")
 
 
 def copy_suffix(name: str) -> str:
-    """Every tool reads JPEG and PNG, and other formats become PNG without loss."""
+    """Return the suffix of a photo's copy. Formats other than JPEG become PNG, which every tool reads."""
     suffix = name[name.rfind(".") :]
     if suffix.lower() in (*_JPEG_SUFFIXES, ".png"):
         return suffix
@@ -22,7 +22,7 @@ def copy_suffix(name: str) -> str:
 
 
 def photo_copy(photo: LabelledPhoto) -> bytes:
-    """An upright JPEG or PNG keeps its pixels bit for bit."""
+    """Return the bytes of the copy. An upright JPEG or PNG keeps its pixels bit for bit."""
     file = photo_file(photo.photo_path)
     content = file.getvalue() if isinstance(file, io.BytesIO) else file.read_bytes()
     is_jpeg = copy_suffix(photo.name).lower() in _JPEG_SUFFIXES

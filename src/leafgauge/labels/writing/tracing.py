@@ -14,7 +14,7 @@ from leafgauge.labels.shapes import Shape
 
 
 def shapes_of(photo: LabelledPhoto) -> Iterator[Shape]:
-    """Each leaf whole, with the tissue under its lesions, and then each lesion."""
+    """Yield each leaf, including the tissue under its lesions, and then each lesion."""
     class_map, ids, unmarked = photo.planes(instances=True)
     if is_more_than_borders(unmarked):
         raise LeafgaugeError(
@@ -30,7 +30,7 @@ def shapes_of(photo: LabelledPhoto) -> Iterator[Shape]:
 
 
 def polygons_of(shape: Shape) -> list[np.ndarray]:
-    """(n, 2) pixel positions in the photo, at least three, for each connected part."""
+    """Return a polygon for each connected part of a shape, as (n, 2) pixel positions with n at least 3."""
     mask = cv2.copyMakeBorder(shape.mask.view(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=(0,))
     contours, tree = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
     rings = [contour[:, 0] for contour in contours]
@@ -46,11 +46,14 @@ def polygons_of(shape: Shape) -> list[np.ndarray]:
 
 
 def _with_holes(outer: np.ndarray, holes: list[np.ndarray], mask: np.ndarray) -> np.ndarray:
-    """One path, since polygons have no holes: each is reached by a cut from the border straight above it."""
+    """Join an outline and its holes into one path, since polygons can't have holes.
+
+    Each hole is reached by a cut from the border straight above it.
+    """
     if not holes:
         return outer
     points = np.concatenate([outer, *holes]).tolist()
-    following = list(range(1, len(points) + 1))  # a linked list, so that a cut costs nothing
+    following = list(range(1, len(points) + 1))  # The path is a linked list, so inserting a cut is cheap.
     starts = np.cumsum([0, len(outer), *map(len, holes)]).tolist()
     rings = [range(start, end) for start, end in pairwise(starts)]
     for ring in rings:
@@ -62,7 +65,8 @@ def _with_holes(outer: np.ndarray, holes: list[np.ndarray], mask: np.ndarray) ->
         while mask[y - 1, x] and (x, y) not in joined:
             y -= 1
         border = joined[x, y]
-        # The path goes border, top, round the hole, top, border, and then on as before.
+        # The path goes from the border to the hole's top, round the hole, back to the border, and on as
+        # before.
         points += [points[top], points[border]]
         following += [following[top], following[border]]
         following[border], following[top] = len(points) - 2, len(points) - 1
@@ -74,7 +78,7 @@ def _with_holes(outer: np.ndarray, holes: list[np.ndarray], mask: np.ndarray) ->
 
 
 def _corners(path: np.ndarray) -> np.ndarray:
-    """Without the points along straight runs."""
+    """Drop the points that lie along straight runs of a path."""
     before = np.arange(len(path)) - 1
     path = path[(path != path[before]).any(axis=1)] if len(path) > 1 else path
     steps = np.sign(np.diff(np.concatenate([path[-1:], path, path[:1]]), axis=0))

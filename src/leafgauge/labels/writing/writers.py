@@ -25,11 +25,11 @@ from leafgauge.labels.writing.tracing import polygons_of, shapes_of
 
 @dataclass(frozen=True)
 class Target:
-    """Where a photo goes."""
+    """A photo, and its path in the converted set."""
 
     photo: LabelledPhoto
-    folder: str  # `train/`, or nothing in a set without splits
-    stem: str  # below images/
+    folder: str  # It is `train/`, for example, or empty in a set without splits.
+    stem: str  # The path below images/, without its suffix.
     suffix: str
 
     @property
@@ -43,14 +43,17 @@ class Writer(ABC):
 
     @abstractmethod
     def label_file(self, target: Target) -> str | None:
-        """None where a split's labels share one file."""
+        """Return the path of a photo's label file, or None if a split's labels share one file."""
 
     @abstractmethod
     def label(self, target: Target) -> bytes: ...
 
     @abstractmethod
     def set_files(self, labelled: dict[str, list[tuple[Target, bytes]]]) -> dict[str, bytes]:
-        """The files for many photos, given each folder's photos with the labels that have no file."""
+        """Return the files that belong to the whole set or to a split, by path.
+
+        `labelled` has each split's photos, with those labels that have no file of their own.
+        """
 
 
 class MasksWriter(Writer):
@@ -65,7 +68,7 @@ class MasksWriter(Writer):
 
 
 class CocoWriter(Writer):
-    """As run lengths, which hold holes and single pixels exactly."""
+    """Writes COCO with run lengths, which hold holes and single pixels exactly."""
 
     def label_file(self, target: Target) -> None:
         return None
@@ -120,7 +123,7 @@ class LabelMeWriter(Writer):
             shapes += [{"label": shape.label, **part, "group_id": group, "flags": {}} for part in parts]
         return _json(
             {
-                "version": "5.4.0",  # the first with mask shapes
+                "version": "5.4.0",  # This is the first version with mask shapes.
                 "flags": {},
                 "shapes": shapes,
                 "imagePath": target.photo_file.rpartition("/")[2],
@@ -134,7 +137,7 @@ class LabelMeWriter(Writer):
         return {LABELME_LIST: "".join(f"{name}\n" for name in self.classes.names[1:]).encode()}
 
     def _parts(self, shape: Shape, photo_wh: tuple[int, int]) -> list[dict[str, Any]]:
-        """Polygons, which can be edited, unless LabelMe would fill them to other pixels."""
+        """Return editable polygons, or a mask shape if LabelMe would fill the polygons to other pixels."""
         parts = [{"shape_type": "polygon", "points": points.tolist()} for points in polygons_of(shape)]
         filled = drawn("", parts, photo_wh)
         if filled.window == shape.window and np.array_equal(filled.mask, shape.mask):
@@ -153,14 +156,16 @@ class YoloWriter(Writer):
         lines = []
         for shape in shapes_of(target.photo):
             for points in polygons_of(shape):
-                # A quarter into the pixel, which readers that round and readers that cut off both find.
+                # A point a quarter of the way into a pixel is read rightly both by rounding and by
+                # truncating.
                 shares = ((points + 0.25) / target.photo.size_wh).ravel().tolist()
-                numbers = " %.6f" * len(shares) % tuple(shares)  # far quicker than one at a time
+                # This is far quicker than formatting one number at a time.
+                numbers = " %.6f" * len(shares) % tuple(shares)
                 lines.append(f"{self.classes.names.index(shape.label) - 1}{numbers}\n")
         return "".join(lines).encode()
 
     def set_files(self, labelled: dict[str, list[tuple[Target, bytes]]]) -> dict[str, bytes]:
-        content: dict[str, Any] = {"train": None, "val": None}  # Ultralytics asks for both
+        content: dict[str, Any] = {"train": None, "val": None}  # Ultralytics asks for both keys.
         content |= {folder.rstrip("/") or "train": f"{folder}images" for folder in labelled}
         content |= {"nc": len(self.classes.names) - 1, "names": dict(enumerate(self.classes.names[1:]))}
         return {DATA_FILE: yaml.safe_dump(content, sort_keys=False, allow_unicode=True).encode()}
@@ -175,7 +180,7 @@ WRITERS: dict[str, type[Writer]] = {
 
 
 def _json(content: Any, indent: int | None = None) -> bytes:
-    """In ASCII, since some tools open files in the system's own encoding."""
+    """Encode JSON as ASCII, since some tools open files in the system's own encoding."""
     return (json.dumps(content, indent=indent) + "\n").encode()
 
 

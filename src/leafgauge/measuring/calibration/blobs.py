@@ -10,31 +10,32 @@ import numpy as np
 from leafgauge.photos.resizing import resized
 
 _SEARCH_SIDE_PX = 1200
-_LEVEL_STEPS = (10, 6, 6)  # between the thresholds of L, a and b
-_MIN_AREA_PX = 30  # of the reduced photo
-_MAX_SHARE = 0.3  # of the photo; anything larger is the backdrop
-_MIN_CONTRAST = 20  # in OpenCV's 8-bit Lab
+_LEVEL_STEPS = (10, 6, 6)  # These are the steps between the thresholds tried in L, a and b.
+_MIN_AREA_PX = 30  # This is measured in the reduced photo.
+_MAX_SHARE = 0.3  # Anything that covers more of the photo than this is the backdrop.
+_MIN_CONTRAST = 20  # This is a distance in OpenCV's 8-bit Lab.
 _MIN_PLANT_CHROMA = 14
 _MIN_PAPER_LIGHTNESS = 170
-_MIN_GREEN_LEAD = 12  # over red and blue; a tint from the light is less
-_MIN_HUE_DISTANCE = 25  # in RGB, from any shade of the backdrop
+_MIN_GREEN_LEAD = 12  # Green must exceed red and blue by this much, which a tint from the light doesn't.
+# A colour has its own hue if it lies this far, in RGB, from any shade of the backdrop.
+_MIN_HUE_DISTANCE = 25
 _MOST_TRACED = 40
 _RIM_PX = 3
 
-ShapeTest = Callable[[np.ndarray], bool]  # given an outline
+ShapeTest = Callable[[np.ndarray], bool]  # It says whether an outline has the wanted shape.
 
 
 @dataclass(frozen=True)
 class Blob:
-    outline: np.ndarray  # (n, 1, 2) in the photo's pixels
+    outline: np.ndarray  # It is (n, 1, 2), in the photo's pixels.
     area_px: float
     centre_xy: tuple[float, float]
-    contrast: float  # its distance in RGB from what lies around it
+    contrast: float  # Its distance in RGB from what lies around it.
     is_green: bool
-    is_brown: bool  # or yellow, as dead tissue and many coins are
-    is_plain: bool  # of one colour all over, as few leaves are
-    is_paper: bool  # along its rim
-    is_backdrop_coloured: bool  # so it may be a hole
+    is_brown: bool  # Yellow counts too. Dead tissue and many coins have these colours.
+    is_plain: bool  # It has one colour all over, as few leaves do.
+    is_paper: bool  # Its rim has the colour of paper.
+    is_backdrop_coloured: bool  # If so, it may be a hole.
     green_px: int
 
     def holds(self, other: "Blob") -> bool:
@@ -47,7 +48,10 @@ def green_px(pixels: np.ndarray) -> int:
 
 
 def find_blobs(pixels: np.ndarray, has_shape: ShapeTest) -> list[Blob]:
-    """Largest first, and none inside another but on paper. Spots and holes in a leaf are left out."""
+    """Find the objects that pass `has_shape`, largest first.
+
+    An object inside another counts only if that one is paper. Spots and holes in a leaf are left out.
+    """
     height, width = pixels.shape[:2]
     zoom = min(1.0, _SEARCH_SIDE_PX / max(height, width))
     small = resized(pixels, (max(1, round(width * zoom)), max(1, round(height * zoom))))
@@ -72,7 +76,7 @@ def find_blobs(pixels: np.ndarray, has_shape: ShapeTest) -> list[Blob]:
 
 
 def _is_same(blob: Blob, centre_xy: tuple[float, float], area_px: float, zoom: float) -> bool:
-    """Each threshold finds an object again, a little smaller."""
+    """Whether an outline is `blob` found again, a little smaller, at another threshold."""
     is_near_in_size = math.sqrt(area_px) > 0.85 * math.sqrt(blob.area_px) - 2 * _RIM_PX / zoom
     return is_near_in_size and cv2.pointPolygonTest(blob.outline, centre_xy, False) > 0
 
@@ -82,7 +86,7 @@ def _is_paper(lab: np.ndarray) -> bool:
 
 
 def _outlines(lab: np.ndarray, has_shape: ShapeTest) -> Iterator[np.ndarray]:
-    """At every level of each channel, since nothing is known of the object's colour or of the light."""
+    """Yield outlines at many thresholds of each channel, since colour and light are unknown."""
     for plane, step in zip(cv2.split(lab), _LEVEL_STEPS, strict=True):
         for level in range(int(plane.min()) + step, int(plane.max()), step):
             for outline in cv2.findContours(
@@ -96,7 +100,7 @@ def _outlines(lab: np.ndarray, has_shape: ShapeTest) -> Iterator[np.ndarray]:
 
 
 def _rims(image: np.ndarray, outline: np.ndarray, rim_px: int) -> tuple[np.ndarray, ...]:
-    """A window round the outline, its origin, and which pixels lie inside, just inside and just outside."""
+    """Return a window round the outline, its origin, and masks of the core, inner rim and outer rim."""
     x, y, width, height = cv2.boundingRect(outline)
     origin = np.maximum([x - 2 * rim_px, y - 2 * rim_px], 0)
     window = image[origin[1] : y + height + 2 * rim_px, origin[0] : x + width + 2 * rim_px]
@@ -132,7 +136,10 @@ def _compactness(outline: np.ndarray) -> float:
 
 
 def _edge(window: np.ndarray, core: np.ndarray, own: np.ndarray, around: np.ndarray) -> np.ndarray:
-    """A shadow has the backdrop's hue and lies to one side, so the shape is more compact without it."""
+    """Trace an object's edge, leaving out its shadow if that makes the shape more compact.
+
+    A shadow has the backdrop's hue, and lies to one side.
+    """
     is_own = (window - (own + around) / 2) @ (own - around) > 0
     outline = _outer_edge(is_own | core)
     hue = own - around * (own @ around) / max(around @ around, 1)
@@ -144,7 +151,10 @@ def _edge(window: np.ndarray, core: np.ndarray, own: np.ndarray, around: np.ndar
 
 
 def _traced(pixels: np.ndarray, rough: np.ndarray, zoom: float, backdrop: np.ndarray) -> Blob | None:
-    """In the photo itself, halfway between the colours on either side: blur moves any other edge."""
+    """Refine a rough outline at the photo's full size.
+
+    The edge is put halfway between the colours on either side, the only level that blur doesn't move.
+    """
     outline = np.rint((rough + 0.5) / zoom - 0.5).astype(np.int32)
     window, origin, core, inner, outer = _rims(pixels, outline, math.ceil(_RIM_PX / zoom))
     if not (inner.any() and outer.any()):

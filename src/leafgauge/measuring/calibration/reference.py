@@ -14,8 +14,8 @@ _MM = {None: 1, "mm": 1, "cm": 10, "in": 25.4}
 
 class Reference(NamedTuple):
     kind: Kind
-    long_mm: float  # a square's side, a disc's diameter, or the distance between the dots' centres
-    short_mm: float  # less only for dots at the corners of a rectangle
+    long_mm: float  # A square's side, a disc's diameter, or the distance between the dots' centres.
+    short_mm: float  # It differs from `long_mm` only for dots at the corners of a rectangle.
 
     @property
     def name(self) -> str:

@@ -10,28 +10,31 @@ import numpy as np
 from leafgauge.measuring.calibration.blobs import Blob, find_blobs, green_px
 from leafgauge.measuring.calibration.reference import Reference
 
-_MIN_ASPECT = 0.85  # of a square or disc; one seen at more of a slant says little about the rest of the photo
+# A square or disc that looks narrower than this is seen at a slant, and says little about the rest of the
+# photo.
+_MIN_ASPECT = 0.85
 _MIN_AREA_PX = 150
-_SPECK_SHARE = 0.1  # of the reference's area
-_LEAF_SHARE = 0.03  # an object with this much green in it is a leaf, or a dish with leaves
-_SAME_CUT = 0.1  # how far the areas of discs from one cork borer differ
-_MAX_LEAFY_DOT = 0.05  # of the photo's shorter side; a wider one is a piece of leaf
-_CENTRE_SHARE = 0.3  # of a coin of two metals, at least
+_SPECK_SHARE = 0.1  # An object with less than this share of the largest one's area is a speck.
+_LEAF_SHARE = 0.03  # An object with this share of green in it is a leaf, or a dish with leaves.
+_SAME_CUT = 0.1  # The areas of discs from one cork borer differ by up to this share.
+# A leaf-coloured dot that is wider than this share of the photo's shorter side is a piece of leaf.
+_MAX_LEAFY_DOT = 0.05
+_CENTRE_SHARE = 0.3  # The centre of a coin of two metals covers at least this share of it.
 _MOST_DOTS = 12
-_MAX_DOT_RATIO = 3  # in area, since glare may hide half of one
+_MAX_DOT_RATIO = 3  # The dots' areas may differ by this factor, since glare may hide half of one.
 _RIVAL_INK = 0.7
-_MAX_SKEW = 0.2  # of a side, from its place in the rectangle
+_MAX_SKEW = 0.2  # A distance between two dots may differ by this share from that in the true rectangle.
 
 
 @dataclass(frozen=True)
 class FoundReference:
     outlines: list[np.ndarray]
     px_per_mm: float
-    to_mm: np.ndarray | None = None  # 3 x 3 homography from photo pixels, which only dots give
+    to_mm: np.ndarray | None = None  # A 3 x 3 homography from photo pixels, which only dots give.
 
 
 def find_reference(pixels: np.ndarray, reference: Reference) -> FoundReference | str:
-    """The reference, or why it can't be used."""
+    """Return the reference, or a sentence that says why it can't be used."""
     if reference.kind == "dots":
         return _find_dots(pixels, reference)
     is_square = reference.kind == "square"
@@ -48,7 +51,7 @@ def find_reference(pixels: np.ndarray, reference: Reference) -> FoundReference |
 
 
 def _without_leaves(blobs: list[Blob], pixels: np.ndarray) -> list[Blob]:
-    """Pieces cut from a leaf are as round or as square as the reference, and diseased ones are not green."""
+    """Drop pieces of leaf, which may be as round or square as the reference, and brown if diseased."""
     leafy = [blob for blob in blobs if blob.is_green or blob.green_px > _LEAF_SHARE * blob.area_px]
 
     def is_cut_alike(blob: Blob) -> bool:
@@ -59,7 +62,7 @@ def _without_leaves(blobs: list[Blob], pixels: np.ndarray) -> list[Blob]:
         for blob in blobs
         if not any(blob is leaf for leaf in leafy) and not (blob.is_brown and is_cut_alike(blob))
     ]
-    # A green sticker is plain, and lies beside a leaf.
+    # A green object is kept as a sticker if it is plain and there is a leaf elsewhere in the photo.
     stickers = [blob for blob in leafy if blob.is_green and blob.is_plain and not is_cut_alike(blob)]
     if not stickers or any(blob.is_plain or not blob.is_brown for blob in others):
         return others
@@ -69,7 +72,10 @@ def _without_leaves(blobs: list[Blob], pixels: np.ndarray) -> list[Blob]:
 
 
 def _without_cards(blobs: list[Blob]) -> list[Blob]:
-    """A card is not the shape printed on it. Round the backdrop's colour it may be a ring, so both stay."""
+    """Drop a card that has a shape printed on it.
+
+    If that shape has the backdrop's colour, the card may really be a frame around a hole, so both stay.
+    """
     return [
         card
         for card in blobs
@@ -81,7 +87,7 @@ def _without_cards(blobs: list[Blob]) -> list[Blob]:
 
 
 def _without_centres(blobs: list[Blob]) -> list[Blob]:
-    """A coin's bright rim looks like paper, and its centre like a disc printed on that."""
+    """Drop the centre of a coin of two metals, which looks like a disc printed on its bright rim."""
     return [
         blob
         for blob in blobs
@@ -102,7 +108,8 @@ def _is_disc(outline: np.ndarray) -> bool:
         return False
     offsets = (outline[:, 0] - centre) @ (1, 1j) * np.exp(-1j * math.radians(degrees))
     radii = 2 * np.hypot(offsets.real / sides[0], offsets.imag / sides[1])
-    return bool(radii.std() < 0.015 + 0.7 / min(sides))  # the second term is the pixels' own roughness
+    # The second term allows for the steps of the pixel grid.
+    return bool(radii.std() < 0.015 + 0.7 / min(sides))
 
 
 def _is_dot(outline: np.ndarray) -> bool:
@@ -134,12 +141,12 @@ def _find_dots(pixels: np.ndarray, reference: Reference) -> FoundReference | str
 
 
 def _ink(dot: Blob) -> float:
-    """Specks are small, and smudges and glare are faint."""
+    """Rank a dot by area times contrast, since specks are small, and smudges and glare are faint."""
     return dot.area_px * dot.contrast
 
 
 def _fitted(dots: tuple[Blob, ...], reference: Reference) -> FoundReference | None:
-    """If they are alike, and lie as the corners of the rectangle would in a photo from roughly above."""
+    """Fit the reference to four dots, if they are alike and form its rectangle as seen from about above."""
     corners = cv2.convexHull(np.array([dot.centre_xy for dot in dots], np.float32))[:, 0]
     areas = [dot.area_px for dot in dots]
     if len(corners) < 4 or max(areas) > _MAX_DOT_RATIO * min(areas):

@@ -13,15 +13,17 @@ WIDTH_MM, HEIGHT_MM = 186, 254
 MARKER_MM = 16
 CHECK_MM = 100
 _RIGHT, _BOTTOM = WIDTH_MM - MARKER_MM, HEIGHT_MM - MARKER_MM
-# Top left corners by ArUco id. Other people's markers mostly start at 0.
+# These are the markers' top left corners, by ArUco id. The ids are high, since other people's markers mostly
+# start at 0.
 MARKERS = dict(enumerate(((x, _BOTTOM * row / 4) for row in range(5) for x in (0, _RIGHT)), 231))
-# Left, top, right and bottom of what else is printed.
+# The other print lies in these boxes, given as left, top, right and bottom.
 TITLE_BOX = (26, 0, WIDTH_MM - 26, 12)
 CHECK_BOX = (26, HEIGHT_MM - 12, WIDTH_MM - 26, HEIGHT_MM)
 
 _SEARCH_SIDE_PX = 2000
 _MAX_ERROR_MM = 1.5
-_MIN_SPAN_MM2 = 0.2 * WIDTH_MM * HEIGHT_MM  # markers along one edge say too little about the tilt
+# The markers seen must span this area, since those along one edge say too little about the tilt.
+_MIN_SPAN_MM2 = 0.2 * WIDTH_MM * HEIGHT_MM
 
 
 def dictionary() -> cv2.aruco.Dictionary:
@@ -34,22 +36,22 @@ def marker_box(marker: int) -> tuple[float, float, float, float]:
 
 
 def corners(box: tuple[float, float, float, float], margin: float = 0) -> np.ndarray:
-    """Clockwise from the top left, as ArUco gives them."""
+    """Return a box's corners clockwise from the top left, as ArUco gives them."""
     left, top, right, bottom = np.add(box, (-margin, -margin, margin, margin))
     return np.array([(left, top), (right, top), (right, bottom), (left, bottom)], float)
 
 
 @dataclass(frozen=True)
 class Sheet:
-    to_mm: np.ndarray  # 3 x 3 homography from photo pixels
-    seen: tuple[int, ...]  # the markers that nothing covers
+    to_mm: np.ndarray  # A 3 x 3 homography from photo pixels.
+    seen: tuple[int, ...]  # The ids of the markers that nothing covers.
 
     def in_photo(self, points_mm: np.ndarray) -> np.ndarray:
         return cv2.perspectiveTransform(points_mm.reshape(-1, 1, 2), np.linalg.inv(self.to_mm))[:, 0]
 
 
 def find_sheet(pixels: np.ndarray) -> Sheet | str:
-    """The sheet, or why it can't be used."""
+    """Return the sheet, or a sentence that says why it can't be used."""
     seen = _find_markers(pixels)
     if not seen:
         return "No marker sheet was found"
@@ -75,13 +77,16 @@ def _spans_sheet(in_mm: np.ndarray) -> bool:
 
 
 def _fit(in_px: np.ndarray, in_mm: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The homography, and how far it misses each marker. The corners are (markers, 4, 2)."""
+    """Fit the homography to corners of shape (markers, 4, 2). Return it and each marker's error in mm."""
     to_mm, _ = cv2.findHomography(in_px.reshape(-1, 2), in_mm.reshape(-1, 2))
     return to_mm, np.linalg.norm(cv2.perspectiveTransform(in_px, to_mm) - in_mm, axis=2).max(axis=1)
 
 
 def _find_markers(pixels: np.ndarray) -> list[tuple[int, np.ndarray]]:
-    """Each marker's id and corners. Half a pixel of the reduced copy is under a thousandth of the sheet."""
+    """Return each marker's id and corners.
+
+    The search runs on a reduced copy, in which half a pixel is still under a thousandth of the sheet.
+    """
     step = -(-max(pixels.shape[:2]) // _SEARCH_SIDE_PX)
     height, width = pixels.shape[0] // step, pixels.shape[1] // step
     if not (height and width):

@@ -15,7 +15,7 @@ from leafgauge.measuring.calibration import sheet
 from leafgauge.measuring.calibration.units import MM_PER_INCH
 
 PAPERS_MM = {"a4": (210, 297), "letter": (215.9, 279.4)}
-_CELLS = 7  # across a marker, with its black border
+_CELLS = 7  # A marker is this many cells across, with its black border.
 
 
 def write_marker_sheet(out: Path | str, *, paper: str = "a4", overwrite: bool = False) -> Path:
@@ -50,7 +50,7 @@ def draw_marker_sheet(paper: str) -> Figure:
 
 
 def _draw_marker(page: Axes, marker: int) -> None:
-    """As one path, since squares drawn apart can print with hairlines between them."""
+    """Draw a marker as one path, since separate squares can print with hairlines between them."""
     black = np.argwhere(sheet.dictionary().generateImageMarker(marker, _CELLS) == 0)[:, ::-1]
     squares = (black[:, None] + sheet.corners((0, 0, 1, 1))) * sheet.MARKER_MM / _CELLS + sheet.MARKERS[
         marker

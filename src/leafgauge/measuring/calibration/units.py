@@ -32,7 +32,7 @@ class Lengths(NamedTuple):
 
 @dataclass(frozen=True)
 class Ruler:
-    """For a photo whose pixels are all of one size."""
+    """Converts pixels to millimetres, in a photo whose pixels are all of one size."""
 
     source: ScaleSource
     px_per_mm: float
@@ -47,12 +47,13 @@ class Ruler:
 
 @dataclass(frozen=True)
 class TiltedRuler(Ruler):
-    """For a plane seen in perspective."""
+    """Converts pixels to millimetres, on a plane that is seen in perspective."""
 
     to_mm: np.ndarray
 
     def area_mm2(self, region: Region, moments: dict[str, float]) -> float:
-        # A pixel covers det / w^3, with w linear in x and y: summed here to second order about the centroid.
+        # A pixel covers det / w^3, with w linear in x and y. This sums that to second order about the
+        # centroid.
         a, b, _ = self.to_mm[2]
         w = self.to_mm[2] @ (*centroid(region, moments), 1)
         spread = a * a * moments["mu20"] + 2 * a * b * moments["mu11"] + b * b * moments["mu02"]
@@ -68,27 +69,27 @@ class TiltedRuler(Ruler):
 
 
 def _jacobian(to_mm: np.ndarray, x: float, y: float) -> np.ndarray:
-    """How a small step from that pixel moves on the sheet."""
+    """Return the 2 x 2 matrix that takes a small step from the pixel (x, y) to millimetres on the sheet."""
     point = to_mm @ (x, y, 1)
     return (to_mm[:2, :2] - np.outer(point[:2] / point[2], to_mm[2, :2])) / point[2]
 
 
 def sheet_in(photo: Photo) -> Sheet | str:
-    """Looked for once a photo, though both clearing its print and measuring need it."""
+    """Find the marker sheet once for each photo, since both `counted` and measuring need it."""
     if photo not in _sheets:
         _sheets[photo] = find_sheet(photo.pixels)
     return _sheets[photo]
 
 
 def reference_in(photo: Photo, reference: str) -> FoundReference | str:
-    """Looked for once a photo, as the sheet is."""
+    """Find the reference once for each photo, since both `counted` and measuring need it."""
     if reference not in (found := _references.setdefault(photo, {})):
         found[reference] = find_reference(photo.pixels, parse_reference(reference))
     return found[reference]
 
 
 def find_ruler(photo: Photo, options: MeasuringOptions) -> tuple[Ruler | None, str | None]:
-    """The photo's scale; or none, with the reason where the user would expect one."""
+    """Return the photo's scale or None, and the reason if the user would expect a scale and there is none."""
     if options.reference:
         found, kind = reference_in(photo, options.reference), parse_reference(options.reference).kind
         if isinstance(found, str):

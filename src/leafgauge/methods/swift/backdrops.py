@@ -16,15 +16,15 @@ def _earthy(rng: np.random.Generator, darkest: float, lightest: float) -> np.nda
 
 def _colour(rng: np.random.Generator) -> np.ndarray:
     kind = rng.random()
-    if kind < 0.3:  # paper, a scanner's lid
+    if kind < 0.3:  # This is paper, or a scanner's lid.
         return rng.uniform(215, 275) + rng.uniform(-6, 6, 3)
-    if kind < 0.45:  # black cloth, an open scanner
+    if kind < 0.45:  # This is black cloth, or an open scanner.
         return rng.uniform(-15, 45) + rng.uniform(-4, 4, 3)
     if kind < 0.6:
         return rng.uniform(50, 215) + rng.uniform(-15, 15, 3)
-    if kind < 0.74:  # soil, wood, card
+    if kind < 0.74:  # This is soil, wood or card.
         return _earthy(rng, 50, 190)
-    if kind < 0.86:  # blue card, on which leaves stand out best
+    if kind < 0.86:  # This is blue card, on which leaves stand out best.
         return rng.uniform(120, 255) * np.array([rng.uniform(0, 0.4), rng.uniform(0, 0.75), 1])
     return rng.uniform(0, 255, 3)
 
@@ -63,13 +63,13 @@ def _add_colour_card(backdrop: np.ndarray, x: int, y: int, rng: np.random.Genera
 
 
 def _ink(rng: np.random.Generator) -> list[float]:
-    """Often green or yellow, which is what could pass for a leaf."""
+    """Draw a printed colour. It is often green or yellow, since those could pass for a leaf."""
     hue = rng.uniform(0.12, 0.42) if rng.random() < 0.45 else rng.random()
     return [255 * part for part in colorsys.hsv_to_rgb(hue, rng.uniform(0.3, 1), rng.uniform(0.35, 1))]
 
 
 def _add_dirt(backdrop: np.ndarray, rng: np.random.Generator) -> None:
-    """Crumbs of soil, and loose spores."""
+    """Scatter crumbs of soil and loose spores."""
     side = len(backdrop)
     centre, largest = rng.uniform(0, side, 2), rng.choice([1.5, 3, 6, 20])
     for x, y in rng.normal(centre, side * rng.uniform(0.1, 0.5), (rng.integers(3, 400 // largest), 2)):
@@ -79,7 +79,7 @@ def _add_dirt(backdrop: np.ndarray, rng: np.random.Generator) -> None:
 
 
 def _add_table_edge(backdrop: np.ndarray, rng: np.random.Generator) -> None:
-    """What shows beyond the paper."""
+    """Paint a strip of the table that shows beyond the paper."""
     view = np.rot90(backdrop, int(rng.integers(4)))
     side = len(view)
     depths = side * (rng.uniform(0.02, 0.45) + np.linspace(0, rng.normal(0, 0.1), side))
@@ -88,7 +88,7 @@ def _add_table_edge(backdrop: np.ndarray, rng: np.random.Generator) -> None:
 
 
 def _add_gleam(backdrop: np.ndarray, rng: np.random.Generator) -> None:
-    """A lamp's reflection or a stain, which has a dead leaf's colours and no edge."""
+    """Paint a lamp's reflection or a stain, which has a dead leaf's colours but no edge."""
     side, cover = len(backdrop), np.zeros((32, 32), np.float32)
     centre, axes = rng.integers(4, 28, 2).tolist(), rng.integers((2, 1), (10, 4)).tolist()
     cv2.ellipse(cover, centre, axes, rng.uniform(0, 180), 0, 360, (1,), -1)
@@ -98,7 +98,7 @@ def _add_gleam(backdrop: np.ndarray, rng: np.random.Generator) -> None:
 
 
 def _add_clutter(backdrop: np.ndarray, rng: np.random.Generator) -> None:
-    """Labels, rulers, coins, stickers and colour cards."""
+    """Paint labels, rulers, coins, stickers and colour cards."""
     side = backdrop.shape[0]
     for _ in range(rng.integers(1, 5)):
         (x, y), (width, height) = rng.integers(0, side, 2).tolist(), rng.integers(4, side // 2, 2).tolist()
@@ -140,14 +140,14 @@ def _add_hand(backdrop: np.ndarray, rng: np.random.Generator) -> None:
     for finger in range(-2, 2):
         base = palm + finger * thickness * across
         tip = base + side * rng.uniform(0.5, 0.9) * (along + 0.08 * finger * across)
-        for share in (1.0, 0.85, 0.55):  # lighter towards its middle
+        for share in (1.0, 0.85, 0.55):  # A finger is lighter towards its middle.
             ends = (base - side * along).astype(int).tolist(), tip.astype(int).tolist()
             cv2.line(hand, *ends, (skin * (1.2 - 0.4 * share)).tolist(), max(1, int(thickness * share)))
     backdrop[:] = cv2.GaussianBlur(hand, (0, 0), 1 + thickness / 20)
 
 
 def random_backdrop(side: int, rng: np.random.Generator, scenes: Sequence[np.ndarray]) -> np.ndarray:
-    """A square without a leaf: one of `scenes`, or a plain surface with uneven light and grain."""
+    """Return a square without a leaf: a part of one of `scenes`, or a surface with uneven light and grain."""
     if scenes and rng.random() < 0.35:
         scene = scenes[int(rng.integers(len(scenes)))]
         y, x = (rng.uniform(0, 0.4) * np.array(scene.shape[:2])).astype(int)
@@ -165,5 +165,5 @@ def random_backdrop(side: int, rng: np.random.Generator, scenes: Sequence[np.nda
     for share, add in ((0.1, _add_table_edge), (0.15, _add_dirt), (0.4, _add_clutter), (0.15, _add_gleam)):
         if rng.random() < share:
             add(backdrop, rng)
-    # Small things are seen enlarged.
+    # Some are blurred, as the backdrop is when a small leaf is enlarged.
     return cv2.GaussianBlur(backdrop, (0, 0), rng.uniform(1, 3)) if rng.random() < 0.15 else backdrop

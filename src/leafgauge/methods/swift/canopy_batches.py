@@ -17,10 +17,13 @@ from leafgauge.photos.resizing import resized
 
 _LESION_SHARE, _FALSE_ALARM_SHARE = 0.5, 0.15
 _FAR_ZOOM_SHARE, _NEAR_ZOOM_SPREAD = 0.35, 1.4
-_MIN_WIDE_SIDE = 384  # a network that has only seen less goes blind in the middle of a large tile
-_POINTS_KEPT = 256  # of one class in one photo
+# Wide crops are at least this large. A network that has only seen smaller ones misses lesions in the middle
+# of a large tile.
+_MIN_WIDE_SIDE = 384
+_POINTS_KEPT = 256  # About this many outline points are kept for each class in each photo.
 _SEARCHED_BATCHES = 12
-_ALARM_MARGIN = 9  # cells; nearer to a lesion, it is a matter of the outline
+# An error within a square of this many cells round a lesion is a loose outline, and no false alarm.
+_ALARM_MARGIN = 9
 
 
 class CanopyBatches:
@@ -38,7 +41,7 @@ class CanopyBatches:
     def _example(self, rng: np.random.Generator, side: int) -> Example:
         spread = ZOOM_SPREAD if rng.random() < _FAR_ZOOM_SHARE else _NEAR_ZOOM_SPREAD
         zoom, kind = spread ** rng.uniform(-1, 1), rng.random()
-        if kind < _LESION_SHARE:  # every class as often as any other, however rare
+        if kind < _LESION_SHARE:  # Every class is drawn equally often, however rare it is.
             photos = self._lesions[rng.integers(len(self._lesions))]
             index, points = photos[rng.integers(len(photos))]
             point_xy = points[rng.integers(len(points))]
@@ -55,13 +58,19 @@ class CanopyBatches:
 
 
 def _chances(samples: Sequence[Sample]) -> np.ndarray:
-    """Cumulative. Large photos come up more often, but don't crowd the small ones out."""
+    """Return the cumulative chance of each photo.
+
+    It goes by side, not area, so that small photos still occur.
+    """
     sides = np.cumsum([math.sqrt(sample.class_map.size) for sample in samples])
     return sides / sides[-1]
 
 
 def _lesion_points(samples: Sequence[Sample]) -> list[list[tuple[int, np.ndarray]]]:
-    """For each class, the photos that show it, with points on its outlines: small lesions have many."""
+    """List for each class the photos that show it, with points on its outlines.
+
+    Outline points favour small lesions more than area would.
+    """
     by_class = defaultdict(list)
     for index, sample in enumerate(samples):
         for class_id in range(1, int(sample.class_map.max()) + 1):
@@ -73,7 +82,10 @@ def _lesion_points(samples: Sequence[Sample]) -> list[list[tuple[int, np.ndarray
 
 
 def _view(sample: Sample, centre_xy: np.ndarray, side: int, zoom: float, rng: np.random.Generator) -> Sample:
-    """Reads only the part that it shows. Where the photo ends, it is mirrored."""
+    """Cut a turned and zoomed square from a sample, reading only that part.
+
+    The photo's edges are mirrored.
+    """
     size, reach = np.array(sample.class_map.shape[::-1]), side / zoom / 2
     centre_xy = np.clip(centre_xy, np.minimum(reach, size / 2), np.maximum(size - reach, size / 2))
     is_slanted = rng.random() < 0.5
@@ -83,7 +95,7 @@ def _view(sample: Sample, centre_xy: np.ndarray, side: int, zoom: float, rng: np
     photo, unmarked = sample.photo[window], None if sample.unmarked is None else sample.unmarked[window]
     class_map = Sample(photo, sample.class_map[window], unmarked=unmarked).marks
     centre_xy = centre_xy - (x0, y0)
-    if zoom < 0.7:  # warping would sample without averaging
+    if zoom < 0.7:  # Warping alone would sample without averaging.
         small = max(1, round((x1 - x0) * zoom)), max(1, round((y1 - y0) * zoom))
         photo, class_map = (
             resized(photo, small),
@@ -106,7 +118,10 @@ def find_false_alarms(
     settings: SwiftSettings,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """Rows of sample, x and y, from random windows. `lesions` marks a stack of them, at half their size."""
+    """Search random windows for false alarms, and return rows of (sample, x, y).
+
+    `lesions` predicts a mask for a stack of windows, at half their size.
+    """
     side, chances, found = 2 * settings.crop, _chances(samples), []
     for _ in range(_SEARCHED_BATCHES):
         places, windows = [], []
@@ -121,6 +136,6 @@ def find_false_alarms(
             )
         for (index, x, y, near), marked in zip(places, lesions(np.stack(windows)), strict=True):
             wrong_yx = np.argwhere(marked[: near.shape[0], : near.shape[1]] & (near == 0))
-            picked = wrong_yx[:: max(1, math.isqrt(len(wrong_yx)) * 8)]  # more from a larger mistake
+            picked = wrong_yx[:: max(1, math.isqrt(len(wrong_yx)) * 8)]  # A larger mistake gives more points.
             found += [(index, x + 2 * column, y + 2 * row) for row, column in picked]
     return np.array(found, np.int64).reshape(-1, 3)

@@ -12,8 +12,9 @@ from leafgauge.methods.augment import recast
 from leafgauge.methods.base import Batch
 from leafgauge.methods.swift.settings import SwiftSettings
 
-_WIDE_SHARE = 0.2  # of the batches
-_CONTACT_REACH = 3.0  # in cells of 2 px. A band this wide parts two leaves even where it is faint.
+_WIDE_SHARE = 0.2  # This share of the batches has fewer, larger crops.
+# The contact band reaches this many cells of 2 px. So wide a band parts two leaves even where it is faint.
+_CONTACT_REACH = 3.0
 
 
 class Example(NamedTuple):
@@ -21,17 +22,18 @@ class Example(NamedTuple):
 
     photo: np.ndarray
     class_map: np.ndarray
-    numbers: np.ndarray | None = None  # uint8, one for each leaf; needed only where leaves touch
+    numbers: np.ndarray | None = None  # A uint8 number for each leaf, needed only where leaves touch.
     leaf_weight: np.ndarray | float = 1.0
     lesion_weight: np.ndarray | float = 1.0
-    cast: float = 0.25  # how far the light's colour may change before its labels no longer hold
+    cast: float = 0.25  # The light's colour may change this much before the labels no longer hold.
 
 
-ExampleMaker = Callable[[np.random.Generator, int], Example]  # given a side
+# It takes a random generator and the square's side.
+ExampleMaker = Callable[[np.random.Generator, int], Example]
 
 
 def without_unmarked(example: Example) -> Example:
-    """For a class map that holds UNMARKED: those pixels get no weight."""
+    """Give no weight to the pixels that are UNMARKED in an example's class map."""
     is_marked = example.class_map != UNMARKED
     return example._replace(
         class_map=example.class_map * is_marked,
@@ -43,8 +45,11 @@ def without_unmarked(example: Example) -> Example:
 def stacked(
     example: ExampleMaker, rng: np.random.Generator, settings: SwiftSettings, wide_side: int
 ) -> Batch:
-    """The last `twins` photos are the first ones again: transposed, moved by `shift_px`, in other light."""
-    # Far from a crop's edge a network sees what it never does near one, so some crops are larger.
+    """Make a batch of examples.
+
+    Its last `twins` photos repeat the first ones: transposed, moved by `shift_px`, and in other light.
+    """
+    # In a small crop every pixel is near an edge, unlike in a whole photo, so some crops are larger.
     side = wide_side if rng.random() < _WIDE_SHARE else settings.crop
     count = max(2, round(settings.batch_size * (settings.crop / side) ** 2))
     twins, shift_px = int(count * settings.twins), 4 * int(rng.integers(1, 5))
@@ -75,7 +80,7 @@ def _halved(weight: np.ndarray | float, side: int) -> np.ndarray:
 
 
 def contact_band(numbers: np.ndarray | None, side: int) -> np.ndarray:
-    """(side / 4, side / 4): 1 on the line where two numbers meet, and fading to 0 on either side."""
+    """Return a (side / 4, side / 4) target that is 1 where two leaves meet, and fades to 0 on either side."""
     if numbers is None:
         return np.zeros((side // 4, side // 4), np.float32)
     cells, near = np.ascontiguousarray(numbers[::2, ::2]), np.ones((3, 3), np.uint8)

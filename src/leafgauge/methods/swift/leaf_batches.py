@@ -18,11 +18,13 @@ from leafgauge.methods.swift.pasting import damaged, lay, lay_beside
 from leafgauge.methods.swift.settings import SwiftSettings
 
 _ZOOM_SPREAD = 1.3
-_LESION_CENTRED_SHARE = 0.6  # of the crops of a large photo, most of which would else show no lesion
+# This share of a large photo's crops lies near a lesion, since most would otherwise show none.
+_LESION_CENTRED_SHARE = 0.6
 _EMPTY_SHARE, _SHEET_SHARE, _GREY_SHARE = 0.04, 0.08, 0.02
-_NEIGHBOUR_SHARE = 0.4  # of the leaves on another background
-_FINE_SHARE = 0.55  # of the leaves that are held at a finer scale than that of the first look
-_MIN_DETAILED_SHARE = 0.3  # of the usual width; on a narrower leaf, lesions can't be made out
+_NEIGHBOUR_SHARE = 0.4  # This share of the leaves that are pasted on another background gets a neighbour.
+# A leaf that is stored at a finer scale than measuring's first pass is shown at that scale this often.
+_FINE_SHARE = 0.55
+_MIN_DETAILED_SHARE = 0.3  # On a leaf narrower than this share of the usual width, lesions can't be made out.
 
 
 class SwiftBatches:
@@ -32,7 +34,7 @@ class SwiftBatches:
         self._has_unmarked = any(sample.unmarked is not None for sample in samples)
         self._widths = [labelled_leaf_width(one.class_map) if classes.has_leaf else None for one in samples]
         areas = np.array([sample.class_map.size for sample in samples])
-        # The zoom that gives the first look at each photo.
+        # These zooms give each photo the size at which measuring first sees it.
         self._first_zooms = np.sqrt(areas.min() / areas) if settings.fine_width else np.ones(len(areas))
         seen = [width * zoom for width, zoom in zip(self._widths, self._first_zooms, strict=True) if width]
         self._usual_width = float(np.median(seen or [1]))
@@ -73,7 +75,10 @@ class SwiftBatches:
         return Sample(photo, sample.class_map)
 
     def _single(self, rng: np.random.Generator, side: int, index: int) -> tuple[Sample, bool]:
-        """Measuring shows a leaf as framed, at the usual width or finer still, so training does too."""
+        """Return a view of one sample, and whether its lesions are large enough to learn from.
+
+        The zoom varies as in measuring, which sees a leaf as framed, at the usual width, or finer still.
+        """
         sample = self._samples[index]
         near_xy: np.ndarray | None = None
         framed, width = self._first_zooms[index], self._widths[index] or self._usual_width
@@ -94,10 +99,10 @@ class SwiftBatches:
         return self._lit(random_view(sample, side, rng, zoom, near_xy), rng), bool(is_detailed)
 
     def _sheet(self, rng: np.random.Generator, side: int) -> Example:
-        """A grid of small leaves, as the search for leaves meets them on a reduced scan."""
+        """Make a grid of small leaves, as the search for leaves meets them on a reduced scan."""
         count = int(rng.integers(2, 6))
         cell, is_cut_out = math.ceil(side / count), rng.random() < 0.75
-        margin = cell // 2 if is_cut_out else 0  # so that leaves can reach their neighbours
+        margin = cell // 2 if is_cut_out else 0  # The margin lets leaves reach their neighbours.
         sheet = self._backdrop(rng, count * cell + 2 * margin)
         numbers = np.zeros_like(sheet.class_map)
         fill, reach = log_uniform(rng, 0.6, 1.5 if is_cut_out else 1.1), cell + 2 * margin
@@ -118,7 +123,7 @@ class SwiftBatches:
 
 
 def _with_marks(sample: Sample) -> Sample:
-    """As a value of the class map, unmarked pixels go through every warp and paste."""
+    """Put UNMARKED into the class map, so that unmarked pixels follow every warp and paste."""
     return Sample(sample.photo, sample.marks)
 
 

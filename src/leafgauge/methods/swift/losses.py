@@ -10,7 +10,7 @@ from leafgauge.methods.dice import dice
 from leafgauge.methods.swift.network import SwiftOutputs
 
 _TEACHER_SHARE = 0.5
-_CONTACT_WEIGHT = 2.0  # of a cell on a contact, beside one elsewhere
+_CONTACT_WEIGHT = 2.0  # A cell where two leaves meet weighs this many times as much as any other.
 
 
 def swift_losses(
@@ -20,7 +20,7 @@ def swift_losses(
     teacher_lesion: Tensor | None = None,
     per_photo: float = 0.0,
 ) -> dict[str, Tensor]:
-    """`batch` is as `stacking.stacked` makes it."""
+    """Return the weighted loss terms for a `batch` from `collating.stacked`."""
     tissue, class_maps = found.tissue.float(), batch["class_maps"]
     leaf_logits, lesion_logits = tissue.unbind(1)
     leaf_weights, weights = batch["weights"].unbind(1)
@@ -31,7 +31,8 @@ def swift_losses(
     lesion = diseases.sum(1)
 
     target = lesion
-    if teacher_lesion is not None:  # it softens coarse outlines, but never makes a healthy leaf ill
+    # The teacher softens coarse outlines, but never puts a lesion on a healthy leaf.
+    if teacher_lesion is not None:
         is_diseased = lesion.amax((1, 2), keepdim=True) > 0
         target = torch.lerp(lesion, teacher_lesion.float().sigmoid() * leaf * is_diseased, _TEACHER_SHARE)
     said, marked = lesion_logits.sigmoid() * weights, lesion * weights
@@ -39,7 +40,7 @@ def swift_losses(
     named = diseases * weights[:, None], leaf * weights * classes.has_leaf
     terms = {
         "lesion": 2 * functional.binary_cross_entropy_with_logits(lesion_logits, target, weights),
-        # Pooled over the batch, as the reported IoU is pooled over photos.
+        # Dice is pooled over the batch, as the reported IoU is pooled over photos.
         "dice": torch.lerp(dice(said[None], marked[None]), dice(said * has_lesions, marked), per_photo),
         "diagnosis": (0.3 if classes.has_leaf else 1.0) * _diagnosis_loss(found.diagnosis.float(), *named),
     }
@@ -52,7 +53,7 @@ def swift_losses(
 
 
 def _contact_loss(logits: Tensor, contacts: Tensor, leaf: Tensor) -> Tensor:
-    """Only on leaves and just beside them, since nowhere else is it read."""
+    """Score the contact map on leaves and just beside them, since it is read nowhere else."""
     near = functional.max_pool2d(leaf, 3, 1, 1)[:, 0]
     weights = near * (1 + (_CONTACT_WEIGHT - 1) * contacts)
     crossentropy = functional.binary_cross_entropy_with_logits(logits, contacts, weights)
@@ -73,7 +74,7 @@ def _shares(masks: Tensor, stride: int) -> Tensor:
 
 
 def _diagnosis_loss(logits: Tensor, diseases: Tensor, leaf: Tensor) -> Tensor:
-    """Lesions name their disease, and the rest of the leaf names the photo's, or "healthy".
+    """Teach lesions to name their disease, and the rest of the leaf to name the photo's, or "healthy".
 
     Every photo weighs the same, so that one with a few small spots teaches as much as a blighted one.
     """

@@ -25,10 +25,10 @@ from leafgauge.methods.swift.losses import swift_losses
 from leafgauge.methods.swift.network import SwiftNetwork, make_encoder
 from leafgauge.methods.swift.settings import SwiftSettings
 
-_SEARCHES_AT = (0.2, 0.4, 0.6, 0.8)  # of the budget
+_SEARCHES_AT = (0.2, 0.4, 0.6, 0.8)  # False alarms are searched for at these shares of the budget.
 _FAMILIAR_PHOTOS = 300
-_INT8_CROPS, _FEWEST_FOR_INT8 = 96, 40  # fewer photos don't show how large the values can get
-_BUNDLED_START = "tomato"  # it has seen the most kinds of lesion
+_INT8_CROPS, _FEWEST_FOR_INT8 = 96, 40  # Fewer photos than this don't show how large the activations can get.
+_BUNDLED_START = "tomato"  # This model has seen the most kinds of lesion.
 
 
 class Swift(Method):
@@ -45,12 +45,14 @@ class Swift(Method):
         except (RuntimeError, ValueError) as error:
             raise LeafgaugeError(f"swift can't use the encoder '{settings.encoder}': {error}.") from None
         self.familiarity = Familiarity(self.network.diagnosis32.in_channels)
-        self._teachers: list[SwiftNetwork] = []  # in a list, so that its weights aren't taken for ours
+        # A list keeps torch from registering the teacher's weights as ours.
+        self._teachers: list[SwiftNetwork] = []
         self._int8_photos: list[np.ndarray] = []
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
-        self.network.train(mode and not self.settings.frozen_norms)  # only its norms have a mode
+        # Only its batch norms depend on the mode.
+        self.network.train(mode and not self.settings.frozen_norms)
         return self
 
     def load_published(self, init: Path | None) -> str:
@@ -68,7 +70,8 @@ class Swift(Method):
         return f"the encoder in {init.name}" if init else f"timm's ImageNet encoder {settings.encoder}"
 
     def load_trained(self, tensors: dict[str, Tensor], classes: Classes) -> str:
-        old, new = (("", *each.diseases) for each in (classes, self.classes))  # the first row is "healthy"
+        # The first row stands for "healthy".
+        old, new = (("", *each.diseases) for each in (classes, self.classes))
         for layer in ("network.diagnosis32", "network.diagnosis8"):
             tensors = with_rows_by_name(tensors, self, layer, old, new)
         unknown = ", ".join(name for name in new if name not in old)
@@ -118,7 +121,10 @@ class Swift(Method):
             self._int8_photos = list(islice(photos, _INT8_CROPS))
 
     def int8_part(self) -> tuple[str, list[np.ndarray]] | None:
-        """The first layer is no quicker in int8, and the decoder draws the outlines."""
+        """Quantise the encoder's blocks only.
+
+        The first layer gains nothing, and the decoder needs its precision.
+        """
         return ("/network/encoder/blocks", self._int8_photos) if self._int8_photos else None
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:

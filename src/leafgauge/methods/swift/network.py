@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from leafgauge.methods.base import normalised
 
-logging.getLogger("timm").setLevel(logging.ERROR)  # it warns that the ImageNet classifier goes unused
+logging.getLogger("timm").setLevel(logging.ERROR)  # timm would warn that the ImageNet classifier goes unused.
 
 _STRIDES = (4, 8, 16, 32)
 _DETAIL_CHANNELS = 16
@@ -43,7 +43,7 @@ class SwiftOutputs(NamedTuple):
 
 
 class _ContactHead(nn.Module):
-    """It has layers of its own, since a leaf's edge on another leaf differs little from a midrib."""
+    """Finds where leaves meet. It needs its own layers, since an edge on another leaf looks like a midrib."""
 
     def __init__(self, c4: int, width: int) -> None:
         super().__init__()
@@ -68,7 +68,7 @@ class SwiftNetwork(nn.Module):
         if tuple(levels.reduction()) != _STRIDES:  # type: ignore[union-attr,operator]
             raise ValueError(f"its features don't have the strides {_STRIDES}")
         c4, c8, c16, c32 = levels.channels()  # type: ignore[union-attr,operator]
-        # Channels are spent where pixels are few.
+        # The coarse levels get the most channels, since their pixels are few.
         self.top = _unit(c32, 2 * width)
         self.lateral16, self.merge16 = _unit(c16, 2 * width), _unit(2 * width, width, 3)
         self.lateral8, self.merge8 = _unit(c8, width), _unit(width, width, 3)
@@ -83,7 +83,7 @@ class SwiftNetwork(nn.Module):
         self.contact = _ContactHead(c4, width)
 
     def forward(self, photos: Tensor) -> SwiftOutputs:
-        """`photos` is (B, H, W, 3) uint8."""
+        """Run the network on (B, H, W, 3) uint8 photos."""
         pixels = normalised(photos)
         f4, f8, f16, f32 = self.encoder(pixels)
         d16 = self.merge16(self.lateral16(f16) + _enlarged(self.top(f32)))

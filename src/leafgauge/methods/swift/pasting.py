@@ -7,11 +7,11 @@ from leafgauge.labels.sample import Sample
 from leafgauge.methods.augment import random_linear, warped
 
 _HOLED_SHARE, _CUT_SHARE, _SHADOW_SHARE = 0.2, 0.15, 0.35
-_MAX_HIDDEN_SHARE = 0.12  # of a leaf, by the next one
+_MAX_HIDDEN_SHARE = 0.12  # A leaf may hide at most this share of another.
 
 
 def lay_beside(leaf: Sample, on: Sample, numbers: np.ndarray, rng: np.random.Generator) -> None:
-    """`leaf`, turned, and moved out from the middle until it only just overlaps what is there."""
+    """Paste `leaf` turned, moving it out from the middle until it only just overlaps what is there."""
     side, angle = len(leaf.class_map), rng.uniform(0, 2 * np.pi)
     turn, centre = random_linear(rng, 1.0, any_angle=rng.random() < 0.5), np.full(2, side / 2)
     for distance in side * np.arange(0.1 + 0.08 * rng.random(), 0.9, 0.08):
@@ -21,7 +21,10 @@ def lay_beside(leaf: Sample, on: Sample, numbers: np.ndarray, rng: np.random.Gen
 
 
 def damaged(class_map: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """What is cut away shows the background, once the leaf is pasted."""
+    """Cut holes into a leaf's class map, or cut off its ends.
+
+    The background shows there once it is pasted.
+    """
     class_map, side = class_map.copy(), len(class_map)
     if rng.random() < _HOLED_SHARE:
         for x, y in rng.integers(side // 5, side - side // 5, (rng.integers(1, 6), 2)).tolist():

@@ -10,7 +10,7 @@ from leafgauge.methods.base import Settings
 class SwiftSettings(Settings):
     network_fields = ("encoder", "width")
 
-    encoder: str = "mobilenetv4_conv_small.e2400_r224_in1k"  # a timm name
+    encoder: str = "mobilenetv4_conv_small.e2400_r224_in1k"  # This is a timm name.
     pretrained: bool = True
     # With another encoder or width than the bundled model's, the start is ImageNet either way.
     start: Literal["bundled", "imagenet"] = "bundled"
@@ -18,12 +18,13 @@ class SwiftSettings(Settings):
     crop: int = Field(default=192, ge=64, multiple_of=32)
     learning_rate: float = Field(default=2e-3, gt=0)
     encoder_rate_share: float = Field(default=0.5, ge=0)
-    frozen_norms: bool = False  # a few photos would pull their statistics away from all that was learned
+    # Set this for few photos, which would pull the batch norms' statistics away from all that was learned.
+    frozen_norms: bool = False
     weight_decay: float = Field(default=0.05, ge=0)
-    # The share of the overlap loss that counts every photo alike, which favours small lesions.
+    # This share of the Dice loss counts every photo alike, which favours small lesions.
     per_photo: float = Field(default=0.0, ge=0, le=1)
-    replaced: float = Field(default=0.15, ge=0, le=1)  # the share of leaves that get another background
-    # The share of a batch that shows its other photos again, for the loss between two views.
+    replaced: float = Field(default=0.15, ge=0, le=1)  # This share of the leaves gets another background.
+    # This share of a batch repeats its other photos, for the loss between two views.
     twins: float = Field(default=0.0, ge=0, le=0.5)
     augmentation: float = Field(default=0.6, gt=0, le=2)
-    int8: bool = True  # the exported encoder, if that keeps its answers
+    int8: bool = True  # Export the encoder in int8, if that keeps its answers.

@@ -18,12 +18,12 @@ def _bits_used(highest: int) -> int:
 
 
 def _band_bits(highest: list[int]) -> list[int]:
-    """The colours share a range, and alpha may have its own."""
+    """Return the bits that each band uses. The colours share one range, and alpha may have its own."""
     return [_bits_used(max(highest[:3]) if band < 3 else value) for band, value in enumerate(highest)]
 
 
 def eight_bits(values: np.ndarray) -> np.ndarray:
-    """From uint16 grey, RGB or RGBA."""
+    """Reduce uint16 grey, RGB or RGBA to uint8, by the range that the values really use."""
     bands = values.reshape(*values.shape[:2], -1)
     narrow = np.empty(bands.shape, np.uint8)
     for band, bits in enumerate(_band_bits([int(band.max()) for band in np.moveaxis(bands, 2, 0)])):
@@ -32,7 +32,7 @@ def eight_bits(values: np.ndarray) -> np.ndarray:
 
 
 def has_deep_colour(image: ImageFile.ImageFile) -> bool:
-    """Whether it stores 16 bits a colour, of which Pillow reads the high byte. Known only before loading."""
+    """Whether the file has 16 bits a colour, of which Pillow reads the high byte. Ask before loading it."""
     if image.format == "TIFF" and image.mode in ("RGB", "RGBA"):
         return 16 in np.ravel(image.getexif().get(ExifTags.Base.BitsPerSample, 8))
     return image.format == "PNG" and any(tile.args in ("RGB;16B", "RGBA;16B") for tile in image.tile)
@@ -57,10 +57,11 @@ def load_deep_colour(image: ImageFile.ImageFile, reopen: Callable[[], ImageFile.
 
 
 def _load_bytes(image: ImageFile.ImageFile, *, low: bool) -> None:
-    """Told the other byte order, Pillow reads the low byte."""
+    """Load the high or the low bytes. Pillow reads the low ones if it is told the opposite byte order."""
     for index, tile in enumerate(image.tile):
         layout, *others = tile.args if isinstance(tile.args, tuple) else (tile.args,)
-        if len(layout) == 1:  # Pillow takes a TIFF's uncompressed planes for 8-bit ones, and gives noise
+        # Pillow takes a TIFF's uncompressed planes for 8-bit ones, and would give noise.
+        if len(layout) == 1:
             layout += ";16B" if image.getexif().endian == ">" else ";16L"
         if low:
             layout = re.sub(";16[BLN]", lambda order: _OTHER_BYTE[order[0]], layout)

@@ -16,12 +16,12 @@ _REMEMBERED_FROM_PX = 2_000_000
 
 
 def rgbx(image: Image.Image) -> np.ndarray:
-    """(H, W, 4) of an RGB image, with a spare byte as Pillow holds it: packing it into three is slow."""
+    """Return an RGB image as (H, W, 4), with the spare byte that Pillow keeps, since dropping it is slow."""
     return np.frombuffer(image.tobytes("raw", "RGBX"), np.uint8).reshape(image.height, image.width, 4)
 
 
 def srgb_reader(image: Image.Image) -> Callable[[Image.Image], np.ndarray]:
-    """A function from a part of the image to its sRGB values, as `rgbx` gives them."""
+    """Return a function that converts a part of the image to sRGB, laid out as by `rgbx`."""
     mode = "CMYK" if image.mode == "CMYK" else "RGB"
     transform = _transform(image.info.get("icc_profile"), mode)
     if transform is None:
@@ -36,7 +36,7 @@ def _in_mode(image: Image.Image, mode: str) -> Image.Image:
 
 
 def _looked_up(transform: "ImageCmsTransform", known: np.ndarray, part: Image.Image) -> np.ndarray:
-    """A photo has far fewer colours than pixels, so only those that are still 0 in `known` are converted."""
+    """Convert colours through the cache `known`, since a photo has far fewer colours than pixels."""
     colours = rgbx(_in_mode(part, "RGB")).view("<u4").ravel() & 0xFFFFFF
     values = known.take(colours)
     if len(new := np.flatnonzero(values == 0)):
@@ -47,7 +47,7 @@ def _looked_up(transform: "ImageCmsTransform", known: np.ndarray, part: Image.Im
 
 @lru_cache(maxsize=8)
 def _transform(icc_profile: bytes | None, mode: str) -> "ImageCmsTransform | None":
-    """None where the values are sRGB already, or the profile is of no use for them."""
+    """Build the transform to sRGB, or return None if none is needed or the profile is unusable."""
     if not icc_profile:
         return None
     from PIL import ImageCms
@@ -61,6 +61,9 @@ def _transform(icc_profile: bytes | None, mode: str) -> "ImageCmsTransform | Non
 
 
 def _changes_colours(transform: "ImageCmsTransform") -> bool:
-    """A profile's name does not tell: linear ones are called sRGB too."""
+    """Try the transform on some colours.
+
+    A profile's name won't tell, since linear ones are called sRGB too.
+    """
     colours = (np.indices((6, 6, 6)).T.reshape(1, -1, 3) * 40 + 30).astype(np.uint8)
     return not np.allclose(np.asarray(transform.apply(Image.fromarray(colours))), colours, atol=2)

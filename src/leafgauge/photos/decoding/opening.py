@@ -1,4 +1,4 @@
-"""A photo's file as far as its header: its format, pages and size, and whether it is whole."""
+"""Opening a photo's file as far as its header: its format, pages and size, and whether it is whole."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,13 +13,14 @@ from leafgauge.photos.decoding.pdf import pdf_page_count
 from leafgauge.photos.decoding.tiff_bands import channel_frames, with_colour_bands
 from leafgauge.photos.file_types import PDF_SUFFIX, TIFF_STARTS
 
-MAX_PIXELS = 400_000_000  # an A4 sheet at 1200 dpi has 139 million, an A3 sheet 278 million
+MAX_PIXELS = 400_000_000  # An A4 sheet at 1200 dpi has 139 million pixels, and an A3 sheet 278 million.
 
-CHANNEL_FRAMES = "channel_frames"  # in an image's `info`: the frames that are its red, green and blue
+# This key of an image's `info` lists the frames that are its red, green and blue.
+CHANNEL_FRAMES = "channel_frames"
 
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "AVIF")
 _TIFF_SUFFIXES = (".tif", ".tiff")
-_PREVIEW_OR_MASK = 0b101  # bits of a TIFF frame's NewSubfileType
+_PREVIEW_OR_MASK = 0b101  # These are bits of a TIFF frame's NewSubfileType.
 _DAMAGED = "the file is cut short or damaged ({}). Copy it again from the camera or scanner"
 
 
@@ -28,7 +29,7 @@ def _lift_pillows_limit(max_pixels: int) -> None:
         Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, max_pixels)
 
 
-_lift_pillows_limit(MAX_PIXELS)  # it would refuse large scans
+_lift_pillows_limit(MAX_PIXELS)  # Pillow would otherwise refuse large scans.
 
 
 def check_size(pixels: int, max_pixels: int) -> None:
@@ -44,7 +45,7 @@ def _too_large(max_pixels: int) -> PhotoError:
 
 @contextmanager
 def decoding() -> Iterator[None]:
-    """Turns the many errors of the decoders into one."""
+    """Turn the many errors of the decoders into a PhotoError."""
     try:
         yield
     except (PhotoError, MemoryError):
@@ -54,7 +55,7 @@ def decoding() -> Iterator[None]:
 
 
 def open_image(file: IO[bytes], page: int | None, max_pixels: int) -> ImageFile.ImageFile:
-    """By content, whatever the suffix. No pixel is decoded yet."""
+    """Open an image by its content, whatever its suffix, without decoding any pixel yet."""
     file.seek(0)
     start = file.read(12)
     if not start:
@@ -85,14 +86,17 @@ def open_image(file: IO[bytes], page: int | None, max_pixels: int) -> ImageFile.
         if image.format == "TIFF":
             _turn_to(image, file, page)
         check_size(image.width * image.height, max_pixels)
-        # A decoder takes the zeros that fill an unfinished copy for picture, so look for the end mark.
+        # A decoder reads the zeros that fill an unfinished copy as picture, so the end marker is looked for.
         if image.format in ("JPEG", "MPO") and file.read().rfind(b"\xff\xd9") < 0:
             raise PhotoError(_DAMAGED.format("it is truncated before the end of the picture"))
     return image
 
 
 def page_count(path: str) -> int:
-    """1 for all but a TIFF or PDF of several pages. A file that can't be read says why when it is decoded."""
+    """Count the pages of a TIFF or PDF.
+
+    Any other file has 1, as does a damaged one, whose error comes when it is decoded.
+    """
     if path.lower().endswith((*_TIFF_SUFFIXES, PDF_SUFFIX)) and Path(path).is_file():
         with suppress(Exception), Path(path).open("rb") as file:
             if not file.read(3).startswith(TIFF_STARTS):
@@ -103,7 +107,7 @@ def page_count(path: str) -> int:
 
 
 def _page_frames(tiff: Image.Image, file: IO[bytes]) -> Iterator[list[int]]:
-    """Each page's one frame, or those of its three colours."""
+    """Yield the frames of each page: one, or three if its colours are stored apart."""
     description = str(tiff.getexif().get(ExifTags.Base.ImageDescription, ""))
     if ("ImageJ=" in description or "<OME" in description) and (photos := channel_frames(file)):
         yield from photos
@@ -118,7 +122,8 @@ def _page_frames(tiff: Image.Image, file: IO[bytes]) -> Iterator[list[int]]:
 
 
 def _turn_to(tiff: Image.Image, file: IO[bytes], page: int | None) -> None:
-    pages = list(islice(_page_frames(tiff, file), page)) or [[0]]  # without a page, all: one may be cut off
+    # If no page is given, all are listed, which also finds a file that is cut short.
+    pages = list(islice(_page_frames(tiff, file), page)) or [[0]]
     if page is None and len(pages) > 1:
         raise PhotoError(
             "it is a TIFF of several pages. To measure each, end its name in .tif; "

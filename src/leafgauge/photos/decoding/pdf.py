@@ -15,8 +15,10 @@ from leafgauge.photos.metadata import page_resolution
 PDF_START = b"%PDF-"
 _POINTS_PER_INCH = 72
 _WHOLE_PAGE = 0.9
-_STAMP_SHARE = 0.1  # of the largest picture; a logo or a signature may be far finer than the scan
-_PDFIUM_LOCK = threading.Lock()  # PDFium must never be called from two threads at once
+# A picture under this share of the largest one's area is ignored, since a logo or a signature may be far
+# finer than the scan.
+_STAMP_SHARE = 0.1
+_PDFIUM_LOCK = threading.Lock()  # PDFium must never be called from two threads at once.
 
 
 @contextmanager
@@ -37,7 +39,10 @@ def pdf_page_count(path: Path) -> int:
 
 
 def read_page(path: Path, page: int | None, admit: Callable[[int], None]) -> tuple[np.ndarray, float | None]:
-    """RGB pixels, and their dpi if it is a real scale. `admit` is told the pixel count before drawing."""
+    """Return a page's RGB pixels, and their dpi if it is a real scale.
+
+    `admit` is told the pixel count first.
+    """
     with _document(path) as document:
         if page is None and len(document) > 1:
             raise PhotoError("it is a PDF of several pages. To measure each, end its name in .pdf")
@@ -45,9 +50,10 @@ def read_page(path: Path, page: int | None, admit: Callable[[int], None]) -> tup
         px_per_point, is_scan = _scan_scale(document[number])
         width, height = document.get_page_size(number)
         maker = " ".join(map(document.get_metadata_value, ("Creator", "Producer")))
-    admit(round(width * px_per_point) * round(height * px_per_point))  # it may wait, so outside the lock
+    # This may wait for memory, so it is called outside the lock.
+    admit(round(width * px_per_point) * round(height * px_per_point))
     with _document(path) as document:
-        # The size is rounded up, and one pixel too many would resample the whole scan.
+        # PDFium rounds the size up, and one pixel too many would resample the whole scan.
         scale = px_per_point - 0.25 / max(width, height)
         bitmap = document[number].render(scale=scale, rev_byteorder=True, draw_annots=False)
         pixels = bitmap.to_numpy()[..., :3].copy()
@@ -56,7 +62,7 @@ def read_page(path: Path, page: int | None, admit: Callable[[int], None]) -> tup
 
 
 def _scan_scale(page: Any) -> tuple[float, bool]:
-    """The finest picture's pixels in a point, and whether pictures fill the page, as a scanner's do."""
+    """Return the finest picture's pixels per point, and whether pictures fill the page, as in a scan."""
     import pypdfium2
 
     pictures, has_text = [], False

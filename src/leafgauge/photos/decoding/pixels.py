@@ -12,14 +12,14 @@ _STRIP_PX = 1 << 18
 
 
 def upright_rgb(image: Image.Image, orientation: int) -> tuple[np.ndarray, np.ndarray | None]:
-    """The pixels, on white where they are transparent; and which are opaque, unless all are."""
+    """Return the pixels, laid on white where transparent, and a mask of the opaque ones (None if all are)."""
     read_srgb = srgb_reader(image)
-    if image.mode.startswith("I;16"):  # `convert` would clip these to white
+    if image.mode.startswith("I;16"):  # Pillow's `convert` would clip these to white.
         image = Image.fromarray(eight_bits(np.asarray(image)))
     shape = turned_size(image.size, orientation)[::-1]
     pixels = np.empty((*shape, 3), np.uint8)
     opaque = np.empty(shape, bool) if image.has_transparency_data else None
-    # In strips, since each conversion of a whole scan would cost another copy of it.
+    # The work is done in strips, since each conversion of a whole scan would cost another copy of it.
     rows = max(32, _STRIP_PX // image.width)
     for top in range(0, image.height, rows):
         bottom = min(top + rows, image.height)

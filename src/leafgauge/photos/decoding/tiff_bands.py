@@ -13,10 +13,10 @@ from leafgauge.photos.file_types import RAW
 if TYPE_CHECKING:
     from tifffile import TiffFile, TiffPage
 
-_GREY, _RGB, _SENSOR = 1, 2, (32803, 34892)  # photometric interpretations
+_GREY, _RGB, _SENSOR = 1, 2, (32803, 34892)  # These are values of TIFF's PhotometricInterpretation.
 _COLOURS = ["red", "green", "blue"]
 
-logging.getLogger("tifffile").addHandler(logging.NullHandler())  # a damaged file gets a message of ours
+logging.getLogger("tifffile").addHandler(logging.NullHandler())  # A damaged file gets a message of our own.
 
 
 def _opened(file: IO[bytes]) -> "TiffFile":
@@ -27,10 +27,10 @@ def _opened(file: IO[bytes]) -> "TiffFile":
 
 
 def with_colour_bands(file: IO[bytes]) -> IO[bytes]:
-    """The file, or a copy whose tags call its three grey bands RGB. Pillow has the codecs that GIS use."""
+    """Return the file, or a copy whose tags call its three grey bands RGB, so that Pillow can decode it."""
     try:
         first = (tiff := _opened(file)).pages.first
-    except Exception:  # Pillow has the last word on a damaged file
+    except Exception:  # Pillow will report a damaged file.
         return file
     is_preview = first.is_reduced and first.subifds and len(tiff.pages) == 1
     if first.is_dng or first.photometric in _SENSOR or is_preview:
@@ -63,7 +63,7 @@ def _unknown_colours(bands: int) -> PhotoError:
 
 
 def channel_frames(file: IO[bytes]) -> list[list[int]]:
-    """For each photo of an ImageJ or OME stack of channels, its red, green and blue frames."""
+    """Return the red, green and blue frames of each photo in an ImageJ or OME stack of channels."""
     tiff = _opened(file)
     if tiff.pages.first.samplesperpixel > 1 or "C" not in (series := tiff.series[0]).axes:
         return []

@@ -17,11 +17,11 @@ from leafgauge.methods.base import Batch, BatchMaker
 from leafgauge.training.data.mapped_arrays import LocationPickler, Scratch
 from leafgauge.training.run import Run
 
-Seed = tuple[int, int, int]  # the run's, the step, and the process's rank
+Seed = tuple[int, int, int]  # It holds the run's seed, the step, and the process's rank.
 
 
 class BatchLoader:
-    """A batch depends on its seed alone, so any number of workers gives the same run."""
+    """Makes the batches. Each depends on its seed alone, so any number of workers gives the same run."""
 
     def __init__(self, run: Run) -> None:
         self._run = run
@@ -30,7 +30,10 @@ class BatchLoader:
         self._scratch = run.world.from_main(lambda: Scratch(run.folder))
 
     def batches(self, make_batch: BatchMaker, first_step: int) -> Iterator[Batch]:
-        """Endless. A later call takes over the workers."""
+        """Return an endless stream of batches.
+
+        A later call ends the earlier stream and reuses its workers.
+        """
         run = self._run
         seeds = ((run.seed, step, run.world.rank) for step in itertools.count(first_step))
         if not run.hardware.loader_workers:
@@ -44,7 +47,7 @@ class BatchLoader:
             return iter(self._loader)
 
     def close(self) -> None:
-        self._loader = None  # its workers end with it
+        self._loader = None  # This ends its workers.
         del self._scratch
 
     def _new_loader(self) -> DataLoader[Batch]:
@@ -57,7 +60,8 @@ class BatchLoader:
             persistent_workers=True,
             worker_init_fn=_single_threaded,
             pin_memory=self._run.hardware.device.type == "cuda",
-            generator=torch.Generator(),  # or the loader would draw from the generator that dropout uses
+            # Without its own generator, it would disturb the one that dropout uses.
+            generator=torch.Generator(),
         )
 
 
@@ -69,7 +73,11 @@ class _Orders:
 
 
 class _Batches(Dataset[Batch]):
-    """It starts empty, so that the workers start side by side, and loads the maker that an order names."""
+    """The workers' dataset.
+
+    It starts empty, so that they start quickly, and unpickles the batch maker from the file that each request
+    names.
+    """
 
     _path: Path | None = None
 
@@ -86,7 +94,7 @@ def _single_threaded(worker: int) -> None:
 
 @contextmanager
 def _script_hidden() -> Iterator[None]:
-    """A spawned process would first run the caller's script, which may have no `__main__` guard."""
+    """Hide the caller's script from spawned workers, which would run it again if it has no main guard."""
     script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
     try:
         yield

@@ -1,4 +1,4 @@
-"""Labelled photos at the working scale, and what a model should remember about them."""
+"""Loading labelled photos at the working scale, and deriving a model's scale and thresholds from them."""
 
 import math
 from collections.abc import Sequence
@@ -30,17 +30,17 @@ from leafgauge.training.data.working_scale import (
 
 _SPLIT_ATTEMPTS = 12
 _MAX_SPECK_PCT = 0.25
-_MAX_DECODED_PX = 50e6  # at one time
-# During training; the card's figures use every validation photo.
+_MAX_DECODED_PX = 50e6  # At most this many pixels are decoded at one time.
+# These limit validation during training. The card's figures use every validation photo.
 _MAX_CHECKED_PHOTOS, _MAX_CHECKED_PX = 300, 100e6
 _ONE_LESION = Classes(("unlabelled", "lesion"))
 
 
 @dataclass(frozen=True)
 class TrainingData:
-    classes: Classes  # the model's
+    classes: Classes  # These are the model's classes, which may be fewer than the labels'.
     samples: Sequence[Sample]
-    val_samples: Sequence[Sample]  # those that are scored during training
+    val_samples: Sequence[Sample]  # These are scored during training.
     scale: Scale
     thresholds: Thresholds
 
@@ -54,7 +54,7 @@ def load_training_data(
     *,
     val_instances: bool = False,
 ) -> TrainingData:
-    """The samples are kept on disk in `folder`."""
+    """Resize the photos to the working scale, and keep them on disk in `folder`."""
     photos, val_photos = split
     classes = model_classes(photos, method, settings, kind)
     framing = (
@@ -125,7 +125,7 @@ def _describe(
     severities = [summary.severity_pct for summary in summaries if summary.severity_pct]
     present = (sum(area > 0 for area in summary.class_px.values()) for summary in summaries)
     thresholds = Thresholds(
-        # Well under what the labellers ever called diseased.
+        # The least severity that counts as disease lies well below any that the labels show.
         min_severity_pct=round(min(_MAX_SPECK_PCT, float(np.percentile(severities, 1)) / 2), 3),
         one_disease_per_leaf=samples[0].instance_ids is None and max(present) == 1,
     )
@@ -140,13 +140,18 @@ def _leaf_scale(samples: Sequence[Sample], framing: Framing) -> Scale:
         if (width := labelled_leaf_width(sample.class_map))
     ]
     narrow, usual, wide = np.percentile(widths, [2, 50, 98]).tolist()
-    narrow = max(narrow, usual / 2) if fine else narrow  # whole scans among them are only searched so small
+    # The narrowest leaves come from whole scans, which measuring sees that small only while it looks for
+    # leaves.
+    narrow = max(narrow, usual / 2) if fine else narrow
     leaf_width_px = round(0.85 * narrow, 1), round(usual, 1), round(1.15 * wide, 1)
     return Scale(photo_px=framing.photo_px, leaf_width_px=leaf_width_px, fine_leaf_width_px=fine, posed=True)
 
 
 def split_for_training(dataset: Dataset, seed: int) -> tuple[list[LabelledPhoto], list[LabelledPhoto]]:
-    """The set's own split, or the seeded one with the most classes to learn from, then to validate on."""
+    """Return the set's own split, or else the best of several seeded ones.
+
+    The best has the most classes among its training photos, and then among its validation photos.
+    """
     split = dataset.split(seed)
     if dataset.val:
         return split
@@ -165,5 +170,5 @@ def split_for_training(dataset: Dataset, seed: int) -> tuple[list[LabelledPhoto]
 def _classes_in(photo: LabelledPhoto) -> set[int]:
     try:
         return set(values_in(photo.class_map()))
-    except LeafgaugeError:  # the check of the data names all such files at once
+    except LeafgaugeError:  # `check_dataset` reports all the damaged files at once.
         return set()

@@ -17,7 +17,7 @@ from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.labels.sample import Sample
 from leafgauge.photos.resizing import resized
 
-_MAX_LEAF_WIDTH_PX = 160  # wider leaves are reduced: more pixels cost time and add little
+_MAX_LEAF_WIDTH_PX = 160  # Wider leaves are reduced, since more pixels cost time and add little.
 _MAX_PHOTO_PX = 2048**2
 _MAX_LEAFLESS_PHOTO_PX = 512**2
 _MAX_CANOPY_FRAME_PX = 640**2
@@ -27,17 +27,21 @@ _PEEKED_PHOTOS = 24
 @dataclass(frozen=True)
 class Framing:
     photo_px: int
-    leaf_width_px: float | None = None  # of the usual leaf, in a photo of that area
+    leaf_width_px: float | None = None  # The width of a typical leaf, in a photo of `photo_px` pixels.
     fine_leaf_width_px: float | None = None
 
     def applied(self, sample: Sample) -> Sample:
         return _at_area(sample, self._area_for(sample.class_map))
 
     def _area_for(self, class_map: np.ndarray) -> float:
-        """A photo framed unlike the rest, such as a scan among single leaves, goes by its leaves' width."""
+        """Choose a photo's area in pixels.
+
+        One that is framed unlike the rest, such as a scan among single leaves, is scaled by its leaves'
+        width.
+        """
         if not self.leaf_width_px or not (width := labelled_leaf_width(class_map)):
             return self.photo_px
-        if self.fine_leaf_width_px:  # as much as measuring could ask for; the batches reduce it
+        if self.fine_leaf_width_px:  # Keep as much detail as measuring could ask for. The batches reduce it.
             fine_px = class_map.size * min(1, self.fine_leaf_width_px / width) ** 2
             return min(max(fine_px, self.photo_px), _MAX_PHOTO_PX)
         fitting_px = class_map.size * (self.leaf_width_px / width) ** 2
@@ -49,7 +53,7 @@ class Framing:
 @dataclass(frozen=True)
 class CanopyFraming:
     scale: Scale
-    relabel: np.ndarray  # from the labels' class indices to the model's
+    relabel: np.ndarray  # This table maps the labels' class indices to the model's.
 
     def applied(self, sample: Sample) -> Sample:
         if not self.scale.native:
@@ -60,7 +64,7 @@ class CanopyFraming:
 def choose_canopy_framing(
     photos: Sequence[LabelledPhoto], classes: Classes, long_side: int | None, *, native: bool
 ) -> CanopyFraming:
-    """`classes` are the model's."""
+    """Choose the working scale of canopy photos, for a model with these `classes`."""
     sizes = np.array([photo.size_wh for photo in photos], float)
     usual_px = min(statistics.median_high(sizes.prod(1)), _MAX_CANOPY_FRAME_PX)
     photo_px = _area_with(long_side, sizes) if long_side else usual_px
@@ -101,6 +105,6 @@ def _at_area(sample: Sample, photo_px: float) -> Sample:
 
 
 def photo_at_area(photo: np.ndarray, photo_px: float) -> np.ndarray:
-    """As the first pass of measuring would see it."""
+    """Resize a photo to about `photo_px` pixels, as the first pass of measuring would."""
     height, width = photo.shape[:2]
     return resized(photo, network_size((width, height), math.sqrt(photo_px / (width * height))))

@@ -12,13 +12,13 @@ from leafgauge.inference.config import ModelConfig, first_problem
 
 
 class About(BaseModel):
-    """What only the model's maker can say."""
+    """The parts of a card that only the model's maker can write, from the file that `--about` names."""
 
     model_config = ConfigDict(extra="forbid")
 
     crop: str = ""
-    limits: str = ""  # one line, which `leafgauge models` shows
-    caveat: str = ""  # one sentence, which every report of its results shows
+    limits: str = ""  # `leafgauge models` shows this one line.
+    caveat: str = ""  # Every report of the model's results shows this one sentence.
     data: str = "Its source, credit and licence were not recorded."
     lesion: str = "Whatever the training masks mark as one."
     notes: str = ""

@@ -1,4 +1,4 @@
-"""Evening out a graph's channels, which changes nothing that it says.
+"""Cross-layer equalisation: rescaling a graph's channels for int8, without changing its outputs.
 
 In eight bits a tensor has one step size, so beside a channel of large values the others lose their detail.
 A channel can be shrunk where it is made and enlarged again where it is read (Nagel and others, 2019).
@@ -15,14 +15,18 @@ import onnxruntime
 from onnx import helper, numpy_helper
 from scipy.cluster.hierarchy import DisjointSet
 
-# Operations that pass a channel's factor on, and how many of their inputs must have the same.
+# These operations pass a channel's scale factor on. The number says how many of their inputs must share that
+# factor.
 _PASSING = {"Relu": 1, "Resize": 1, "Add": 2}
-_VALUES_SHARE = 0.85  # how far the values are evened out, at the cost of the weights that read them
-_LEAST_REACH = 0.1  # of the widest channel; one that is idle in the examples needs room for other photos
+# This sets how far the activations are evened out, at the cost of the weights that read them.
+_VALUES_SHARE = 0.85
+# Each channel gets at least this share of the widest one's range, since a channel that is idle in the
+# examples may not be in other photos.
+_LEAST_REACH = 0.1
 
 
 class Channels(NamedTuple):
-    reach: np.ndarray  # the largest value, of either sign
+    reach: np.ndarray  # Each channel's largest absolute value.
     mean: np.ndarray
 
 
@@ -44,7 +48,10 @@ def balance_channels(model: onnx.ModelProto, photos: Sequence[np.ndarray]) -> No
 
 
 def _free_groups(model: onnx.ModelProto) -> list[set[str]]:
-    """Tensors that share their channels' factors, and that only convolutions make and read."""
+    """Group the tensors that must share their factors.
+
+    Only groups that convolutions alone make and read are returned, since only those can be rescaled.
+    """
     graph, own = model.graph, {weight.name for weight in model.graph.initializer}
     groups = DisjointSet(name for node in graph.node for name in (*node.input, *node.output))
     bound = {value.name for value in (*graph.input, *graph.output)} | own
@@ -58,7 +65,7 @@ def _free_groups(model: onnx.ModelProto) -> list[set[str]]:
 
 
 def channel_values(model: onnx.ModelProto, photos: Sequence[np.ndarray]) -> dict[str, Channels]:
-    """Of every tensor that a convolution or a sum reads."""
+    """Measure the channels of every tensor that a convolution or a sum reads, on `photos`."""
     read = {"Conv": 1, "Add": 2}
     names = list({name for node in model.graph.node for name in node.input[: read.get(node.op_type, 0)]})
     probed = deepcopy(model)
@@ -74,7 +81,7 @@ def channel_values(model: onnx.ModelProto, photos: Sequence[np.ndarray]) -> dict
 
 def _factors(reach: np.ndarray, readers: list[np.ndarray]) -> np.ndarray:
     factors = reach.clip(max(_LEAST_REACH * reach.max(), 1e-6))
-    # A depthwise kernel has a step size for each channel, and loses nothing.
+    # Depthwise kernels are left out: they have a step size for each channel, so rescaling costs them nothing.
     if mixing := [np.abs(kernel).max((2, 3)) for kernel in readers if not is_depthwise(kernel)]:
         rows = np.concatenate(mixing)
         use = (rows / rows.max(1, keepdims=True).clip(1e-9)).max(0).clip(1e-3)

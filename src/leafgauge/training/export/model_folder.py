@@ -47,7 +47,8 @@ _FILES = (
     CONFIG_FILE,
 )
 _MAX_EXAMPLE_PX = 512**2
-_FLAGGED_SHARES = {"unsure": 0.08, "unfamiliar": 0.06}  # of photos like the validation photos
+# Each flag is set to catch this share of photos that are like the validation photos.
+_FLAGGED_SHARES = {"unsure": 0.08, "unfamiliar": 0.06}
 _MIN_CALIBRATING_PHOTOS = 6
 _STAGING = ".staged"
 CONTACT_SHEET_FILE = "labels.jpg"
@@ -95,7 +96,7 @@ def write_model(
 
 
 def validate_graph(folder: Path, config: ModelConfig, photos: Sequence[LabelledPhoto]) -> None:
-    """Put the exported model's accuracy into `config`, and the scores from which it flags a photo."""
+    """Score the exported model, and put its accuracy and the thresholds of its flags into `config`."""
     card = Scorecard(config.class_table)
 
     def score(model: Model, photo: LabelledPhoto) -> tuple[PhotoScore, float | None, float | None]:
@@ -116,12 +117,13 @@ def validate_graph(folder: Path, config: ModelConfig, photos: Sequence[LabelledP
 
 
 def _limit(scores: Sequence[float | None], share: float) -> float | None:
-    """The score that this share of like photos would pass."""
+    """Estimate the score that `share` of similar photos would exceed."""
     known = [score for score in scores if score is not None]
     if len(known) < _MIN_CALIBRATING_PHOTOS:
         return None
     if share * len(known) >= 2:
         return round(float(np.quantile(known, 1 - share)), 5)
-    roots = np.cbrt(known)  # too few to show their tail, but their cube roots are about normal
+    # There are too few scores to show their tail, but their cube roots are about normal.
+    roots = np.cbrt(known)
     spread = stats.t.isf(share, len(roots) - 1) * np.sqrt(1 + 1 / len(roots))
     return round(float(roots.mean() + spread * roots.std(ddof=1)) ** 3, 5)

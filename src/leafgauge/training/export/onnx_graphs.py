@@ -1,4 +1,4 @@
-"""From a trained network to an ONNX graph that provably says the same."""
+"""Exporting a trained network to ONNX, and checking that the graph gives the same answers."""
 
 import io
 import warnings
@@ -25,22 +25,24 @@ from leafgauge.methods.base import Method
 from leafgauge.training.export.quantising import agreement, quantised
 from leafgauge.training.loop.validation import LiveRunner, as_tuple
 
-_TOLERANCE = 0.01  # mean difference in probability; half-precision weights cost a small part of it
-_INT8_AGREEMENT = 0.95  # an IoU; such graphs have lost 0.003 at most against labels
+# The mean probability may differ by this much. Half-precision weights use a small part of it.
+_TOLERANCE = 0.01
+# An int8 graph needs this IoU with the float graph. Such graphs have lost at most 0.003 IoU against labels.
+_INT8_AGREEMENT = 0.95
 _COUNTED_SIDE = 224
 _HALF_MAX = float(np.finfo(np.float16).max)
 
 
 class Export(NamedTuple):
-    difference: float  # of the probabilities, between the network and its float graph
-    int8_agreement: float | None  # if part of the graph is in int8
+    difference: float  # The mean difference in probability between the network and its float graph.
+    int8_agreement: float | None  # The IoU of the int8 and float graphs, or None if int8 is not used.
 
 
 def export_graphs(method: Method, config: ModelConfig, photos: Sequence[np.ndarray], folder: Path) -> Export:
     """Write the graphs, unless one disagrees with the network on `photos`."""
     differences, int8_agreement = [], None
     for contract, graph in method.cpu().eval().graphs().items():
-        # Other shapes than the traced one show up sizes that were frozen into the graph.
+        # Inputs of other shapes reveal any size that tracing has frozen into the graph.
         if config.output == "tiles":
             tiles = _as_tiles(method, photos)
             traced, other = [np.stack(tiles * 2)], [np.stack(tiles[:1]), np.stack(tiles * 3)]
@@ -75,10 +77,11 @@ def _saved(model: onnx.ModelProto, path: Path, contract: str) -> OnnxRunner:
 
 
 def count_gflops(method: Method, photo: np.ndarray) -> float:
-    """Of all its graphs on 224 x 224 pixels, at two operations a multiply-add."""
+    """Count the GFLOPs of all a method's graphs on 224 x 224 pixels. A multiply-add counts as two."""
     is_tiled = method.output == "tiles"
     pixels = _as_tiles(method, [photo])[0] if is_tiled else cv2.resize(photo, (_COUNTED_SIDE, _COUNTED_SIDE))
-    with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:  # it misses fused attention
+    # The counter misses fused attention, so the plain kernel is used.
+    with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
         for contract, graph in method.eval().requires_grad_(False).graphs().items():
             LiveRunner(graph, contract)(pixels, 0.5)
     return counter.get_total_flops() / 1e9 * (_COUNTED_SIDE / len(pixels)) ** 2
@@ -93,7 +96,8 @@ def _traced(live: LiveRunner, pixels: np.ndarray) -> onnx.ModelProto:
     example = tuple(torch.tensor(value) for value in graph_inputs(live.contract, pixels, 0.0).values())
     free = {"photo": {1: "height", 2: "width"}, "tiles": {0: "count"}}
     with warnings.catch_warnings(), torch.no_grad():
-        warnings.simplefilter("ignore")  # the tracer's guesses; the check that follows settles them
+        # The tracer warns of its guesses, which `export_graphs` checks anyway.
+        warnings.simplefilter("ignore")
         torch.onnx.export(
             live.graph,
             example,
@@ -108,7 +112,10 @@ def _traced(live: LiveRunner, pixels: np.ndarray) -> onnx.ModelProto:
 
 
 def _difference(runners: Sequence[Runner], config: ModelConfig, inputs: Sequence[np.ndarray]) -> float:
-    """The median over inputs, since one instance right at the score threshold may fall either way."""
+    """Return how much two runners' probabilities differ.
+
+    It is the median over the inputs, since an instance right at the score threshold may fall either way.
+    """
     differences = []
     for pixels in inputs:
         one, other = (_probabilities(run(pixels, config.thresholds.score), config) for run in runners)
@@ -124,7 +131,7 @@ def _probabilities(outputs: Outputs, config: ModelConfig) -> list[np.ndarray]:
 
 
 def _with_half_weights(model: onnx.ModelProto) -> onnx.ModelProto:
-    """Halves the file. The runtime widens the weights again as it loads them."""
+    """Store the weights as float16, which halves the file. The runtime widens them again as it loads."""
     for weight in model.graph.initializer:
         if weight.data_type != onnx.TensorProto.FLOAT or len(weight.dims) < 2:
             continue

@@ -1,4 +1,4 @@
-"""Putting part of a graph into 8-bit integers, where that leaves its answers as they were."""
+"""Quantising part of a graph to 8-bit integers, and measuring how much that changes its answers."""
 
 from collections.abc import Sequence
 from copy import deepcopy
@@ -14,7 +14,8 @@ from onnxruntime.quantization.quant_utils import add_pre_process_metadata
 from leafgauge.inference.runtime import Runner
 from leafgauge.training.export.equalising import balance_channels, channel_values, is_depthwise
 
-# Either side of 0. Processors without VNNI add pairs of products in 16 bits, which more steps could overflow.
+# Weights get this many steps on either side of 0. Processors without VNNI add pairs of products in 16 bits,
+# which more steps could overflow.
 _WEIGHT_STEPS = 64
 
 
@@ -27,14 +28,15 @@ class _Examples(CalibrationDataReader):
 
 
 def quantised(model: onnx.ModelProto, scope: str, photos: Sequence[np.ndarray]) -> onnx.ModelProto:
-    """The nodes whose names start with `scope`, with the ranges that `photos` give their values."""
+    """Return a copy in which the nodes whose names start with `scope` are int8, calibrated on `photos`."""
     model = deepcopy(model)
     _copy_shared_weights(model)
     stored = {weight.name for weight in model.graph.initializer}
     nodes = [node for node in model.graph.node if node.name.startswith(scope) and _can_be_int8(node, stored)]
     balance_channels(model, photos)
     _round_weights(model, [node for node in nodes if node.op_type == "Conv"], photos)
-    add_pre_process_metadata(model)  # the export has already folded the norms, which it would ask for
+    # This silences a request to fold the batch norms, which the export has done.
+    add_pre_process_metadata(model)
     with TemporaryDirectory() as folder:
         quantize_static(
             model,
@@ -49,7 +51,7 @@ def quantised(model: onnx.ModelProto, scope: str, photos: Sequence[np.ndarray]) 
 
 
 def _copy_shared_weights(model: onnx.ModelProto) -> None:
-    """torch stores equal weights once, but each layer's are about to change in their own way."""
+    """Give each layer its own weights. torch stores equal ones once, but they are about to diverge."""
     stored = {weight.name: weight for weight in model.graph.initializer}
     for node in [node for node in model.graph.node if node.op_type == "Identity" and node.input[0] in stored]:
         values = numpy_helper.to_array(stored[node.input[0]])
@@ -67,7 +69,7 @@ def _can_be_int8(node: onnx.NodeProto, stored: set[str]) -> bool:
 def _round_weights(
     model: onnx.ModelProto, convolutions: list[onnx.NodeProto], photos: Sequence[np.ndarray]
 ) -> None:
-    """As the library will, but each bias takes up what the rounding adds on average."""
+    """Round the kernels as ONNX Runtime will, and correct each bias for the mean error that this causes."""
     stored, values = (
         {weight.name: weight for weight in model.graph.initializer},
         channel_values(model, photos),
@@ -83,7 +85,7 @@ def _round_weights(
 
 
 def agreement(one: Runner, other: Runner, photos: Sequence[np.ndarray], *, has_leaf: bool) -> float:
-    """The IoU of two graphs' leaves or of their lesions, whichever is less."""
+    """Return the IoU of two graphs' leaves or of their lesions, whichever is less."""
     shared, either = np.zeros((2, 2))
     for photo in photos:
         first, second = (run(photo, 0.0)["tissue"] > 0 for run in (one, other))

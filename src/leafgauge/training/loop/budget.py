@@ -6,16 +6,17 @@ from dataclasses import dataclass, field
 
 from leafgauge.core.errors import LeafgaugeError
 
-_MIN_TRAINING_SHARE = 0.25  # of a budget so short that starting and finishing would use all of it
+# At least this share of the time goes to steps, even if starting and finishing would use all of it.
+_MIN_TRAINING_SHARE = 0.25
 
 
 @dataclass
 class Budget:
-    """Wall-clock minutes, steps, or whichever ends first. A resumed run carries on with what was left."""
+    """A limit in wall-clock minutes, in steps, or both. A resumed run carries on with what was left."""
 
     minutes: float | None = None
     steps: int | None = None
-    reserve_seconds: float = 0.0  # kept for what follows the last step
+    reserve_seconds: float = 0.0  # This time is kept for validation and export after the last step.
     _started: float = field(default_factory=time.monotonic)
     _first_step_at: float = 0.0
 
@@ -33,7 +34,7 @@ class Budget:
         self._first_step_at = self.seconds
 
     def progress(self, step: int) -> float:
-        """From 0 at the first step to 1 when it is time to stop."""
+        """Return the share of the budget that is spent: 0 at the first step, and 1 at the end."""
         shares = [] if self.steps is None else [step / self.steps]
         if self.minutes is not None and step:
             total = 60 * self.minutes

@@ -19,16 +19,17 @@ class Record:
     """What has happened in a run so far."""
 
     step: int = 0
-    checks: int = 8  # validations planned, which a resume must not change: the last one ends the run
+    # The number of validations planned. A resume must not change it, since the last one ends the run.
+    checks: int = 8
     validations: int = 0
-    searches: int = 0  # for false alarms
+    searches: int = 0  # The number of searches for false alarms so far.
     history: list[dict[str, Any]] = field(default_factory=list)
-    best: dict[str, Any] | None = None  # what the best validation reported
+    best: dict[str, Any] | None = None  # The report of the best validation.
 
 
 @dataclass
 class RunState:
-    weights: Tensors  # the network's own, not copies
+    weights: Tensors  # These are the network's own tensors, not copies.
     optimizer: torch.optim.Optimizer
     budget: Budget
     average: Tensors = field(default_factory=dict)

@@ -16,7 +16,8 @@ from leafgauge.training.loop.monitor import Monitor, Validate
 from leafgauge.training.loop.step import TrainStep
 from leafgauge.training.run import Run
 
-_MIN_DEFAULT_STEPS = 600  # a few photos need more passes than many do
+# A small set needs more epochs than a large one, so there is a least number of steps.
+_MIN_DEFAULT_STEPS = 600
 
 
 def fit(
@@ -30,8 +31,8 @@ def fit(
 ) -> Record:
     """Optimise until the budget ends, validating `checks` times, and leave the best weights in `task`.
 
-    With its `samples`, a method can feed its false alarms back into its batches. Of several processes,
-    only the first ends with the best weights and the whole record.
+    If `samples` is given, a method can search them for its false alarms and train on those. Among several
+    processes, only the main one ends with the best weights and the whole record.
     """
     plan, world = task.train().plan(), run.world
     take_step = TrainStep(task, plan, run)
@@ -45,7 +46,7 @@ def fit(
             return make_batch
         return searching.batch_maker_after(samples, state.feedback["places"].numpy())
 
-    # OpenCV's own threads would fight the network's.
+    # OpenCV's own threads would compete with the network's.
     with opencv_threads(0), closing(BatchLoader(run)) as loader:
         batches = loader.batches(latest_maker(), record.step)
         while progress is not None:
@@ -54,7 +55,7 @@ def fit(
                 state.feedback = {"places": places}
                 record.searches += 1
                 batches = loader.batches(latest_maker(), record.step)
-            # Dropout then repeats after a resume too.
+            # Seeding every step makes dropout repeat exactly after a resume.
             torch.manual_seed(hash((run.seed, record.step)) ^ world.rank)
             losses = take_step(next(batches), progress)
             record.step += 1

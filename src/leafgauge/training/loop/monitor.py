@@ -1,4 +1,4 @@
-"""What the first process does between steps: it averages, records, validates and saves."""
+"""What the main process does between steps: it averages weights, records losses, validates and saves."""
 
 import math
 import time
@@ -13,12 +13,12 @@ from leafgauge.methods.base import Task
 from leafgauge.training.loop.checkpoint import RunState, cloned, copy_into
 from leafgauge.training.run import Run
 
-_LOSS_POINTS = 100  # rows of losses in the history
-_MIN_SAVE_INTERVAL = 10.0  # seconds
-_MAX_SAVING_SHARE = 0.02  # of the time
-_AVERAGED_SHARE = 0.1  # the weight average reaches back over about this share of the steps so far
+_LOSS_POINTS = 100  # The history gets about this many rows of losses.
+_MIN_SAVE_INTERVAL = 10.0  # Checkpoints are at least this many seconds apart.
+_MAX_SAVING_SHARE = 0.02  # Saving checkpoints takes at most this share of the time.
+_AVERAGED_SHARE = 0.1  # The weight average reaches back over about this share of the steps so far.
 
-# Scores the task as it stands. The highest "score" wins, and "metrics" go into the history.
+# A function that scores the task as it stands. The highest "score" wins, and "metrics" go into the history.
 Validate = Callable[[], dict[str, Any]]
 
 
@@ -29,7 +29,10 @@ class Monitor:
         self._next_save = 0.0
 
     def after_step(self, losses: dict[str, torch.Tensor], earlier: float) -> float | None:
-        """How far the run has come since it was at `earlier`, or None once it is over."""
+        """Do what is due after a step, and return the run's progress, or None once it is over.
+
+        `earlier` is the progress before the step.
+        """
         run, record = self._run, self._state.record
         for name, value in losses.items():
             self._losses[name].append(value)

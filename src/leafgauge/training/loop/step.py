@@ -12,12 +12,13 @@ from leafgauge.training.run import Run
 
 
 class _Losses(nn.Module):
-    """DistributedDataParallel watches `forward`."""
+    """Presents a task's `losses` as `forward`, which is the method that DistributedDataParallel wraps."""
 
     def __init__(self, task: Task) -> None:
         super().__init__()
         self.task = task
-        # Never used. Each process would otherwise warn when a step leaves out no parameter.
+        # This parameter is never used. Without it, DistributedDataParallel warns whenever a step uses all the
+        # others.
         self.spare = nn.Parameter(next(task.parameters()).new_zeros(1))
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
@@ -26,17 +27,17 @@ class _Losses(nn.Module):
 
 class TrainStep:
     def __init__(self, task: Task, plan: Plan, run: Run) -> None:
-        """Every process starts from the first one's weights."""
+        """Prepare the steps. Among several processes, this copies the main one's weights to the others."""
         self._plan, self._hardware = plan, run.hardware
         self._rates = [group["lr"] for group in plan.optimizer.param_groups]
         self._losses: nn.Module = _Losses(task)
         if run.world.size > 1:
-            # It is about 1 x 1 kernels, which lie alike in either layout.
+            # The warning is about 1 x 1 kernels, whose memory layout is the same either way.
             warnings.filterwarnings("ignore", "Grad strides do not match bucket view strides")
             self._losses = DistributedDataParallel(
                 self._losses,
                 process_group=gradient_group(run.hardware.device),
-                find_unused_parameters=True,  # a batch may leave out a stage, or hold no mask
+                find_unused_parameters=True,  # A batch may skip a stage, or hold no mask.
             )
 
     def __call__(self, batch: Batch, progress: float) -> dict[str, Tensor]:

@@ -20,21 +20,22 @@ from leafgauge.methods.base import Method
 from leafgauge.scoring.coco import InstanceScorecard
 from leafgauge.scoring.scorecard import Scorecard
 
-# The usual value comes first, and wins unless another is clearly better.
+# For each kind of output, these are the threshold to tune and the values to try. The usual value comes first,
+# and wins unless another is clearly better.
 _CHOICES = {
     "maps": ("lesion", (0.5, 0.3, 0.4, 0.6)),
     "tiles": ("lesion", (0.5, 0.3, 0.7)),
     "instances": ("score", (0.5, 0.08, 0.15, 0.3, 0.7, 0.85)),
 }
 _CLEAR_GAIN = 0.002
-_CHANCE_GAIN = 0.1  # on a single photo
+_CHANCE_GAIN = 0.1  # One photo's score can gain this much by chance.
 _SECONDS_PER_PX = 4e-8
 _TIMED_SIDE = 672
 
 
 @dataclass(frozen=True)
 class LiveRunner:
-    """A network in the place of its exported graph."""
+    """Runs a PyTorch network through the same interface as its exported graph."""
 
     graph: nn.Module
     contract: str
@@ -61,7 +62,7 @@ class Validation:
     runners: dict[str, Runner]
     config: ModelConfig
     samples: Sequence[Sample]
-    with_ap: bool = False  # slower: it needs every candidate's mask
+    with_ap: bool = False  # AP is slower to score, since it needs every candidate's mask.
 
     def __call__(self) -> dict[str, Any]:
         name, values = _CHOICES[self.config.output]
@@ -88,10 +89,10 @@ class Validation:
 
     @property
     def _zoom(self) -> float | None:
-        return 1.0 if self.config.kind == "canopy" else None  # the samples are at the working scale
+        return 1.0 if self.config.kind == "canopy" else None  # The samples are already at the working scale.
 
     def estimate_seconds(self) -> float:
-        """From the time for a few photos, or parts of them, and a guess for each further threshold."""
+        """Estimate how long a validation takes, by timing a few photos and allowing for each threshold."""
         per_px = []
         for sample in (self.samples[0], *self.samples[:4]):
             photo, started = np.ascontiguousarray(sample.photo[:_TIMED_SIDE, :_TIMED_SIDE]), time.monotonic()
@@ -102,15 +103,16 @@ class Validation:
 
 
 def _score(headline: dict[str, Any]) -> float:
-    """The overlaps count most, being the steadiest on a small set."""
+    """Combine the figures into one score. The IoUs count most, being the steadiest on a small set."""
     weights = {"lesion_iou": 0.6, "leaf_iou": 0.6, "severity_ccc": 0.2, "grade_accuracy": 0.2}
-    if headline["grade_accuracy"] is None:  # without leaves there is no grade to stand for the diagnosis
+    # Without leaves there is no grade, so the diagnosis is scored directly.
+    if headline["grade_accuracy"] is None:
         weights["disease_accuracy"] = 0.1
     return sum(weight * (headline[name] or 0.0) for name, weight in weights.items())
 
 
 def _remembering(runner: Runner, min_score: float) -> Runner:
-    """Runs the network once for each view of a photo, however many thresholds are tried."""
+    """Cache a runner's outputs, so that each view of a photo is run once for all the thresholds."""
     seen: dict[tuple[int, ...], Outputs] = {}
 
     def run(photo: np.ndarray, _: float) -> Outputs:
