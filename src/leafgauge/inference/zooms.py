@@ -11,6 +11,8 @@ from leafgauge.inference.views import View
 
 _MAX_ZOOM, _LITTLE_LARGER = 6.0, 2.0
 _LITTLE_CLOSER = 2.2
+_MAX_LEAF_PX = 150_000  # in the network's pixels
+_LEAST_LONG_WIDTH = 2  # to which that reduces a leaf, in widths of the narrow training leaves
 # An enlarged photo is seen at the detail that it holds, and a fairly sharp one at its own resolution.
 _ZOOM_BY_DETAIL = (0, 0.3, 0.6), (0, 0.22, 1)
 
@@ -27,6 +29,8 @@ def framing_zoom(patch: Patch, overview: View, scale: Scale) -> float:
     most = (
         max(overview.zoom, _LITTLE_LARGER, narrow / patch.width_px) if scale.fine_leaf_width_px else math.inf
     )
+    if scale.fine_leaf_width_px:
+        most = min(most, max(_by_area(patch), _LEAST_LONG_WIDTH * narrow / patch.width_px))
     return min(
         _MAX_ZOOM, most, overview.zoom * float(usual / seen_px) ** float(1 - min(is_trained, is_close))
     )
@@ -48,4 +52,9 @@ def lesion_zoom(leaf: Patch, photo: np.ndarray, zoom: float, scale: Scale) -> fl
 
 
 def _finest(patch: Patch, scale: Scale) -> float:
-    return min(1.0, (scale.fine_leaf_width_px or 0) / patch.width_px)
+    return min(1.0, (scale.fine_leaf_width_px or 0) / patch.width_px, _by_area(patch))
+
+
+def _by_area(patch: Patch) -> float:
+    """A cereal leaf at a broad leaf's width would have ten times its pixels, and gain nothing by them."""
+    return math.sqrt(_MAX_LEAF_PX / patch.area_px)
