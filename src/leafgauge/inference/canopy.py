@@ -53,7 +53,8 @@ def shows_detached_leaves(photo: np.ndarray) -> bool:
 
 
 def framing_flags(photo: np.ndarray, *, in_range: bool) -> list[str]:
-    return ["detached_leaves"] * shows_detached_leaves(photo) + ["out_of_scale"] * (not in_range)
+    flags = {"detached_leaves": shows_detached_leaves(photo), "out_of_scale": not in_range}
+    return [flag for flag, is_raised in flags.items() if is_raised]
 
 
 def predict(viewer: Viewer, zoom: float | None) -> Prediction:

@@ -32,7 +32,8 @@ def predict(viewer: Viewer) -> Prediction:
             views.append(view)
             doubts.append(leaf_doubt(leaf, view))
             flags = doubt_flags(doubts[-1], found_in.evidence.strangeness, config.thresholds)
-            flags += ["low_resolution"] * bool(view.zoom > _BLURRY_ZOOM)
+            if view.zoom > _BLURRY_ZOOM:
+                flags.append("low_resolution")
             leaf_flags += [LeafFlag(flag, *pixel_xy) for flag in flags]
             strange.append(found_in.evidence.strangeness)
             candidates |= {id(one): one for one in view.evidence.candidates if _centred_in(one, leaf.box)}
@@ -46,12 +47,12 @@ def predict(viewer: Viewer) -> Prediction:
         canvas.class_map,
         canvas.confidence,
         tuple(listed) if viewer.candidates and config.output == "instances" else None,
-        flags=("too_many_lesions",) * any(view.evidence.crowded for view in views),
+        flags=("too_many_lesions",) if any(view.evidence.crowded for view in views) else (),
         leaf_flags=tuple(leaf_flags),
         doubt=max(doubts, default=None),
         strangeness=max(filter(None, strange), default=None),
         smallest_lesion_px=max((canvas.smallest_lesion_px(view) for view in views), default=1.0),
-        leaf_map=canvas.leaf_map if len(views) > 1 else None,
+        leaf_map=canvas.leaf_map(),
     )
 
 

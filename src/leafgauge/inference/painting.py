@@ -21,8 +21,7 @@ class Canvas:
     def __init__(self, photo: np.ndarray, config: ModelConfig) -> None:
         self.class_map = np.zeros(photo.shape[:2], np.uint8)
         self.confidence = np.zeros(photo.shape[:2], np.uint8)
-        self.leaf_map = np.zeros(photo.shape[:2], np.uint16)
-        self._leaves = 0
+        self._leaves: list[Patch] = []
         self._thresholds = config.thresholds
         self._first_disease = config.class_table.first_disease
 
@@ -66,9 +65,17 @@ class Canvas:
                 cv2.copyTo(self._disease_by_pixel(view, box), lesion, classes)
         cv2.copyTo(_confidence(view, box), leaf.mask, box.of(self.confidence))
         cv2.copyTo(classes, leaf.mask, box.of(self.class_map))
-        self._leaves += 1
-        np.copyto(box.of(self.leaf_map), np.uint16(self._leaves), where=leaf.mask.view(bool))
+        self._leaves.append(leaf)
         return box.x0 + int(leaf.mask[0].argmax()), box.y0
+
+    def leaf_map(self) -> np.ndarray | None:
+        """A number on each leaf, or None where the leaves are the separate regions of the class map."""
+        if len(self._leaves) < 2 or len(self._leaves) == len(find_regions(self.class_map)):
+            return None
+        numbers = np.zeros(self.class_map.shape, np.uint16)
+        for number, leaf in enumerate(self._leaves, 1):
+            np.copyto(leaf.box.of(numbers), np.uint16(number), where=leaf.mask.view(bool))
+        return numbers
 
     def _disease_by_pixel(self, view: View, box: Window) -> np.ndarray:
         if len(view.evidence.diagnosis) == 2:

@@ -62,9 +62,10 @@ class Window(NamedTuple):
         self, plane: np.ndarray, onto: "Window", size_wh: tuple[int, ...], way: int, edge: int
     ) -> np.ndarray:
         """`plane` covers this window, and the result covers `onto`. `way` and `edge` are OpenCV's flags."""
-        cell, own = np.divide(onto.size_wh, size_wh), np.divide(self.size_wh, plane.shape[1::-1])
-        shift = (np.subtract(onto[:2], self[:2]) + cell / 2) / own - 0.5
-        matrix = np.column_stack([np.diag(cell / own), shift])
+        matrix = np.zeros((2, 3))
+        for axis in (0, 1):
+            cell, own = onto.size_wh[axis] / size_wh[axis], self.size_wh[axis] / plane.shape[1 - axis]
+            matrix[axis, axis], matrix[axis, 2] = cell / own, (onto[axis] - self[axis] + cell / 2) / own - 0.5
         return cv2.warpAffine(plane, matrix, size_wh, flags=way | cv2.WARP_INVERSE_MAP, borderMode=edge)
 
 
