@@ -11,8 +11,9 @@ from leafgauge.inference.views import View
 
 _MAX_ZOOM, _LITTLE_LARGER = 6.0, 2.0
 _LITTLE_CLOSER = 2.2
-_MAX_LEAF_PX = 150_000  # in the network's pixels
-_LEAST_LONG_WIDTH = 2  # to which that reduces a leaf, in widths of the narrow training leaves
+_MAX_LEAF_PX = 200_000  # in the network's pixels
+# So that pustules stay visible, a leaf keeps this share of its zoom, and so many widths of a narrow leaf.
+_LEAST_LONG_SHARE, _LEAST_LONG_WIDTH = 0.7, 2
 # An enlarged photo is seen at the detail that it holds, and a fairly sharp one at its own resolution.
 _ZOOM_BY_DETAIL = (0, 0.3, 0.6), (0, 0.22, 1)
 
@@ -30,7 +31,7 @@ def framing_zoom(patch: Patch, overview: View, scale: Scale) -> float:
         max(overview.zoom, _LITTLE_LARGER, narrow / patch.width_px) if scale.fine_leaf_width_px else math.inf
     )
     if scale.fine_leaf_width_px:
-        most = min(most, max(_by_area(patch), _LEAST_LONG_WIDTH * narrow / patch.width_px))
+        most = min(most, max(_by_area(patch, scale), _LEAST_LONG_WIDTH * narrow / patch.width_px))
     return min(
         _MAX_ZOOM, most, overview.zoom * float(usual / seen_px) ** float(1 - min(is_trained, is_close))
     )
@@ -52,9 +53,10 @@ def lesion_zoom(leaf: Patch, photo: np.ndarray, zoom: float, scale: Scale) -> fl
 
 
 def _finest(patch: Patch, scale: Scale) -> float:
-    return min(1.0, (scale.fine_leaf_width_px or 0) / patch.width_px, _by_area(patch))
+    return min(1.0, (scale.fine_leaf_width_px or 0) / patch.width_px, _by_area(patch, scale))
 
 
-def _by_area(patch: Patch) -> float:
-    """A cereal leaf at a broad leaf's width would have ten times its pixels, and gain nothing by them."""
-    return math.sqrt(_MAX_LEAF_PX / patch.area_px)
+def _by_area(patch: Patch, scale: Scale) -> float:
+    """A cereal leaf at a broad leaf's width would have ten times its pixels, and gain little by them."""
+    least = _LEAST_LONG_SHARE * min(1.0, (scale.fine_leaf_width_px or 0) / patch.width_px)
+    return max(least, math.sqrt(_MAX_LEAF_PX / patch.area_px))
