@@ -18,6 +18,7 @@ from leafgauge.trials.tables.cells import folded, header_key, mapped
 from leafgauge.trials.tables.table import Table, is_percent
 
 SEVERITY, PLANT_COVER = "severity_pct", "plant_cover_pct"
+COUNT, PER_CM2 = "_count", "_per_cm2"  # how a taught model's columns of spots end
 UNREAD = "could not be measured"
 
 _SHARED_COLUMNS = ("photo", "flags", "review", "code")
@@ -74,11 +75,11 @@ def read_measured(folder: Path, options: TrialOptions) -> Measured:
         raise LeafgaugeError(f"{photos.name} lists {twice} twice, so it would count double. Delete one row.")
     canopy = bool(photos.find(PLANT_COVER)) and not np.isnan(photos.numbers(PLANT_COVER)).all()
     column = options.value or (PLANT_COVER if canopy else SEVERITY)
-    if not is_percent(column):
+    if not (is_percent(column) or column.endswith((COUNT, PER_CM2))):
         raise LeafgaugeError(
             Advice(
-                f"'{column}' is not a percentage that was measured.",
-                "Give --value a column of percentages, such as late_blight_pct.",
+                f"'{column}' is not a percentage or a count of spots that was measured.",
+                "Give --value a column such as late_blight_pct or pustule_per_cm2.",
             )
         )
     if header_key(column) in map(header_key, (SEVERITY, PLANT_COVER)):
@@ -91,7 +92,7 @@ def read_measured(folder: Path, options: TrialOptions) -> Measured:
         photo_of = _photos_of_leaves(units, index, photos.name)
     failure = _failures(photos)
     value = np.where((failure == "")[photo_of], units.numbers(column), np.nan)
-    if canopy and header_key(column) not in map(header_key, _CANOPY_TOTALS):
+    if canopy and is_percent(column) and header_key(column) not in map(header_key, _CANOPY_TOTALS):
         # A disease's column is a share of the photo, by which a thin stand would look resistant.
         plant = photos.numbers("plant_pct")
         value = np.minimum(100 * value / np.where(plant > 0, plant, np.nan), 100)

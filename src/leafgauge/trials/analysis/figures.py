@@ -55,7 +55,10 @@ def _compared(trial: Analysis) -> str:
 
 def _ranked_title(trial: Analysis) -> str:
     title = axis_title(trial.ranked_column)
-    return title if trial.scale else title.replace("%", "score")
+    if trial.scale:
+        return title
+    unit = "count" if trial.scores is None else "score"
+    return title.replace("%", unit).replace("mean score", f"mean {unit}")
 
 
 def _ends(count: int, most: int) -> np.ndarray:
