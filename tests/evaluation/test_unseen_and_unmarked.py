@@ -40,13 +40,13 @@ def test_bundled_models_know_their_training_photos(name):
 
 def test_unmarked_pixels_are_not_scored(tmp_path):
     labels, predicted = leaf_map(10), leaf_map(10)
-    labels[60:], predicted[70:90, 30:60] = 255, 2
+    labels[70:], predicted[70:90, 30:60] = 255, 2
     data = write_set(tmp_path / "data", {"a": labels})
     save(tmp_path / "masks/a.png", predicted)
     result = leafgauge.evaluate(data, predictions=tmp_path / "masks", out=tmp_path / "out")
     assert [result.metrics[key] for key in ("lesion_iou", "leaf_iou", "severity_mae")] == [1, 1, 0]
     assert result.metrics["mask_ap"] == pytest.approx(1)
-    assert result.photos[0].truth.severity_pct == 10
+    assert result.photos[0].truth.severity_pct == pytest.approx(100 * 500 / 6000)
     assert leafgauge.evaluate(data, predictions=data / "masks").metrics["lesion_iou"] == 1
 
 
@@ -58,3 +58,21 @@ def test_classes_are_renamed_before_they_are_matched(colour_model, tmp_path):
     )
     assert result.metrics["disease_accuracy"] == 1
     assert result.metrics["leaf_iou"] > 0.95
+
+
+@pytest.mark.parametrize("whole_masks", [0, 1])
+def test_strokes_give_no_severity_and_the_figures_say_what_was_scored(tmp_path, whole_masks):
+    maps = dict.fromkeys("ab"[: 1 + whole_masks], leaf_map(10))
+    data = write_set(tmp_path / "data", maps)
+    strokes = leaf_map(10)
+    strokes[:, np.arange(strokes.shape[1]) % 40 > 3] = 255
+    save(data / "masks/a.png", strokes)
+    for name in maps:
+        save(tmp_path / f"masks/{name}.png", leaf_map(20))
+    result = leafgauge.evaluate(data, predictions=tmp_path / "masks", out=tmp_path / "out")
+    assert result.metrics["severity"]["n"] == result.metrics["cover"]["n"] == whole_masks
+    assert result.metrics["severity_mae"] == (5 if whole_masks else None)
+    assert ("missing: the masks are mostly unmarked" in str(result)) == (not whole_masks)
+    assert (result.metrics["mask_ap"] is None) == (not whole_masks)
+    assert f"Parts of 1 of the {len(maps)} photos are not marked" in result.warning()
+    assert "only marked pixels were scored" in (tmp_path / "out/report.html").read_text()

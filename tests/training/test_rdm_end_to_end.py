@@ -4,10 +4,12 @@ import sys
 
 import numpy as np
 import pytest
+from colour_graph import GREEN
 from drawn_sets import write_drawn_set
 from labelled_sets import save
 from PIL import Image
 from spotted_sets import spotted, write_spotted_set
+from taught_photos import BLUE, save_swatch
 
 import leafgauge
 from leafgauge import LeafgaugeError
@@ -142,3 +144,17 @@ def test_lesions_too_small_for_any_tile_are_a_clear_message(tmp_path, method, me
     with pytest.raises(LeafgaugeError, match=message):
         train(data, tmp_path / "model", method, settings={"preset": "tiny"})
     assert not (tmp_path / "model").exists()
+
+
+def test_a_taught_rdm_is_evaluated_also_where_its_classifier_passes_every_tile_over(model, tmp_path):
+
+    swatches = {"leaf": save_swatch(tmp_path / "a.png", BLUE), "spot": save_swatch(tmp_path / "b.png", GREEN)}
+    for name in "ab":  # all green, with no spot
+        save(tmp_path / f"green/images/{name}.png", np.full((224, 224, 3), GREEN, np.uint8))
+        save(tmp_path / f"green/masks/{name}.png", np.uint8(np.arange(224)[:, None] < np.full(224, 60)))
+    taught = leafgauge.teach(
+        tmp_path / "green/images", tmp_path / "taught", start_from=model, swatches=swatches
+    )
+    metrics = leafgauge.evaluate(tmp_path / "green", model=taught, out=tmp_path / "scores").metrics
+    assert metrics["classifier"]["tp"] + metrics["classifier"]["fp"] == 0
+    assert metrics["lesion_iou"] == pytest.approx(60 / 224, abs=0.01)

@@ -75,6 +75,8 @@ def _methods(result: Evaluation, source: Source) -> str:
             "The detection of single objects was measured as average precision (AP) over IoU thresholds from "
             "0.5 to 0.95, as in the Common Objects in Context (COCO) benchmark."
         )
+    if partly := metrics["partly_marked_photos"]:
+        sentences.append(f"Of {partly:,} photos only parts had been marked, and only those were scored.")
     if seen := metrics["trained_on_photos"]:
         sentences.append(f"The model had been trained on {seen:,} of these photos.")
     return " ".join(filter(None, sentences))

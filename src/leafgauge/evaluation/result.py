@@ -9,7 +9,7 @@ from leafgauge.core.files import replacing
 from leafgauge.core.spreadsheets import escape_cell
 from leafgauge.evaluation.remarks import Remarks
 from leafgauge.scoring.overlap import overlap_scores
-from leafgauge.scoring.scorecard import PhotoScore
+from leafgauge.scoring.scorecard import PhotoScore, partly_marked_warning
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -73,8 +73,10 @@ class Evaluation:
         if seen := self.metrics["trained_on_photos"]:
             warnings.append(
                 f"The model was trained on {seen:,} of these {total:,} photos, so these figures overstate "
-                "how it does on new ones. Its card has figures for photos that it was not trained on."
+                "how it does on new ones. Score it on other photos too."
             )
+        if partly := self.metrics["partly_marked_photos"]:
+            warnings.append(partly_marked_warning(partly, total))
         if missed := self.metrics["missed_leaves"]:
             warnings.append(
                 f"No leaf was found in {missed:,} of {total:,} photos. They count as wrong in every "

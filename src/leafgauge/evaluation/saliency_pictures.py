@@ -25,8 +25,10 @@ def response_pictures(
     marked = [photo for photo, score in zip(photos, scores, strict=True) if score.lesion[2]]
     pictures = {}
     for photo in marked[:: max(1, len(marked) // _PHOTOS)][:_PHOTOS]:
-        pairs = response_maps(Viewer(photo.photo(), model.runners, model.config, False), zoom, _TILES)
-        pictures[photo.name] = data_url(overlay_jpeg(np.hstack([_column(*pair) for pair in pairs])), "jpeg")
+        viewer = Viewer(photo.photo(), model.runners, model.config.of_network, False)
+        # A taught model may mark lesions where its network passed every tile over.
+        if columns := [_column(*pair) for pair in response_maps(viewer, zoom, _TILES)]:
+            pictures[photo.name] = data_url(overlay_jpeg(np.hstack(columns)), "jpeg")
     return pictures
 
 

@@ -45,7 +45,9 @@ def worst_diagnoses(photos: Sequence[PhotoScore], *, by_name: bool) -> list[Phot
         return len(diagnoses) == 2 and (by_name or bool(diagnoses & {HEALTHY, NO_LEAF}))
 
     def harm(photo: PhotoScore) -> tuple[bool, float]:
-        return photo.predicted.disease == NO_LEAF, max(photo.truth.cover_pct, photo.predicted.cover_pct)
+        return photo.predicted.disease == NO_LEAF, max(
+            photo.truth.cover_pct or 0, photo.predicted.cover_pct or 0
+        )
 
     return sorted(filter(is_wrong, photos), key=harm, reverse=True)[:_SHOWN]
 

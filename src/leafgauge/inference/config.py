@@ -91,6 +91,7 @@ class ModelConfig(_Finite):
     parameters: int = Field(default=0, ge=0, le=10**12)
     settings: dict[str, Any] = {}  # the method's own, from which `train --from` rebuilds the network
     accuracy: dict[str, float | None] = {}  # on the validation photos; see docs/evaluate.md
+    partly_marked_photos: int = Field(default=0, ge=0)  # It counts validation photos.
     crop: str = ""
     limits: str = ""
     caveat: str = ""  # what every report of its results must say
@@ -143,7 +144,8 @@ class ModelConfig(_Finite):
 
     @property
     def accuracy_line(self) -> str:
-        return ", ".join(f"{label} {value:.3f}" for label, value in self.figures.items())
+        line = ", ".join(f"{label} {value:.3f}" for label, value in self.figures.items())
+        return f"{line} (on marked pixels only)" if self.partly_marked_photos else line
 
 
 class FolderHeader(BaseModel):

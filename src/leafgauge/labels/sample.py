@@ -28,6 +28,11 @@ class Sample:
         return np.where(self.unmarked, np.uint8(UNMARKED), self.class_map)
 
 
+def is_mostly_unmarked(unmarked: np.ndarray | None) -> bool:
+    """Such a mask holds strokes: examples of its classes, which say nothing of their areas."""
+    return unmarked is not None and 2 * np.count_nonzero(unmarked) > unmarked.size
+
+
 def is_more_than_borders(unmarked: np.ndarray | None) -> bool:
     """Whether some unmarked area is too wide to be filled safely with the nearest class."""
     square = np.ones((_BORDER_PX, _BORDER_PX), np.uint8)

@@ -13,7 +13,7 @@ from pycocotools.cocoeval import COCOeval
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.prediction import Instance
-from leafgauge.labels.sample import Sample
+from leafgauge.labels.sample import Sample, is_mostly_unmarked
 from leafgauge.scoring.class_matching import ClassMatch, unknown
 from leafgauge.scoring.coco_annotations import Annotation, annotation, labelled_instances, marked_parts
 from leafgauge.scoring.coco_crowded import independent_parts
@@ -58,7 +58,9 @@ class InstanceScorecard:
         unmarked: np.ndarray | None = None,
     ) -> PhotoInstances:
         """Encode one photo's instances without recording them. It is safe to call from several threads."""
-        if unmarked is not None:
+        if is_mostly_unmarked(unmarked):  # Strokes are not objects.
+            labelled, instances = (), ()
+        elif unmarked is not None:
             labelled, instances = (marked_parts(side, unmarked) for side in (labelled, instances))
         categories = {theirs: ours for ours, theirs in self.match.predicted_ids.items()}
         return PhotoInstances(

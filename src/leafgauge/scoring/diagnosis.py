@@ -19,7 +19,7 @@ class Reading:
     """What one class map says of its photo. Finding no leaf is a diagnosis of its own, so it can be wrong."""
 
     severity_pct: float | None
-    cover_pct: float
+    cover_pct: float | None  # Both are None where the labels are only strokes.
     disease: str  # It is a class name, HEALTHY or NO_LEAF.
     level: str | None  # It is healthy, mild, severe or NO_LEAF, or None without a leaf class.
 

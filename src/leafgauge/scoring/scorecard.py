@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from leafgauge.core.classes import LEAF, Classes
+from leafgauge.labels.sample import is_more_than_borders, is_mostly_unmarked
 from leafgauge.measuring.summary import SEVERE_AT
 from leafgauge.scoring.agreement import agreement
 from leafgauge.scoring.class_matching import ClassMatch, unknown
@@ -35,6 +36,14 @@ class PhotoScore:
     lesion: Counts  # These count lesions of any disease.
     whole_leaf: Counts | None
     by_class: dict[int, Counts]  # The keys are the labels' indices of the classes that both sides have.
+    is_partly_marked: bool = False  # More of it is unmarked than the borders of its outlines.
+
+
+def partly_marked_warning(count: int, total: int) -> str:
+    return (
+        f"Parts of {count:,} of the {total:,} photos are not marked, and only marked pixels were scored. "
+        "Strokes avoid the edges, where models err, so whole masks may give far lower figures."
+    )
 
 
 class Scorecard:
@@ -64,11 +73,16 @@ class Scorecard:
             )
         ours, theirs = self.match.labelled, self.match.predicted
         pixels = pixel_confusion(truth_map, predicted_map, (len(ours.names), len(theirs.names)))
+        truth = Reading.of(truth_map, ours, self.severe_at)
         predicted = Reading.of(predicted_map, theirs, self.severe_at)
+        if is_mostly_unmarked(unmarked):
+            truth, predicted = (
+                replace(side, severity_pct=None, cover_pct=None, level=None) for side in (truth, predicted)
+            )
         disease = self.match.shared_names.get(predicted.disease, predicted.disease)
         return PhotoScore(
             name,
-            Reading.of(truth_map, ours, self.severe_at),
+            truth,
             replace(predicted, disease=disease),
             overlap_counts(pixels, np.s_[ours.first_disease :], np.s_[theirs.first_disease :]),
             None if self.match.leaf_gap else overlap_counts(pixels, np.s_[LEAF:], np.s_[LEAF:]),
@@ -76,6 +90,7 @@ class Scorecard:
                 row: overlap_counts(pixels, np.s_[row : row + 1], np.s_[column : column + 1])
                 for row, column in self.match.predicted_ids.items()
             },
+            is_more_than_borders(unmarked),
         )
 
     def headline(self) -> dict[str, float | None]:
@@ -93,9 +108,11 @@ class Scorecard:
         severity = agreement([r.severity_pct for r in truths], [r.severity_pct for r in guesses])
         cover = agreement([r.cover_pct for r in truths], [r.cover_pct for r in guesses])
         disease_pairs = [(a.disease, b.disease) for a, b in pairs]
-        grade_pairs = [(a.grade, b.grade) for a, b in pairs]
+        whole_pairs = [(a, b) for a, b in pairs if a.cover_pct is not None]
+        grade_pairs = [(a.grade, b.grade) for a, b in whole_pairs]
 
         leaf_gap, name_gap = self.match.leaf_gap, self._name_gap({truth.disease for truth in truths})
+        area_gap = leaf_gap or ("the masks are mostly unmarked" if pairs and not whole_pairs else None)
         no_pairs = None if severity.n else "no photo has a leaf in both its labels and its prediction"
         no_lesion = "no lesion is labelled or predicted"
         # Each entry has the figure, a reason that rules it out, and the reason to give if it is undefined
@@ -106,22 +123,23 @@ class Scorecard:
             "lesion_iou_per_photo": (pixels["lesion"]["mean"]["iou"], None, no_lesion),
             "lesion_f1_per_photo": (pixels["lesion"]["mean"]["f1"], None, no_lesion),
             "leaf_iou": (pixels["whole_leaf"]["pooled"]["iou"], leaf_gap, "no leaf is labelled or predicted"),
-            "severity_ccc": (severity.ccc, leaf_gap or no_pairs, "it needs photos that differ in severity"),
-            "severity_mae": (severity.mae, leaf_gap or no_pairs, ""),
-            "severity_bias": (severity.bias, leaf_gap or no_pairs, ""),
+            "severity_ccc": (severity.ccc, area_gap or no_pairs, "it needs photos that differ in severity"),
+            "severity_mae": (severity.mae, area_gap or no_pairs, ""),
+            "severity_bias": (severity.bias, area_gap or no_pairs, ""),
             "disease_accuracy": (accuracy(disease_pairs), name_gap, "there are no photos"),
-            "grade_accuracy": (accuracy(grade_pairs), leaf_gap or name_gap, "there are no photos"),
+            "grade_accuracy": (accuracy(grade_pairs), area_gap or name_gap, "there are no photos"),
             "grade_mean_accuracy": (
                 mean_of([grade["accuracy"] for grade in grades.values()]),
-                leaf_gap or name_gap,
+                area_gap or name_gap,
                 "no leaf is labelled",
             ),
-            "level_accuracy": (accuracy([(a.level, b.level) for a, b in pairs]), leaf_gap, "no photos"),
+            "level_accuracy": (accuracy([(a.level, b.level) for a, b in whole_pairs]), area_gap, "no photos"),
         }
         values = {key: None if gap else value for key, (value, gap, _) in figures.items()}
         diseases = self.match.diseases
         return values | {
             "photos": len(self.photos),
+            "partly_marked_photos": sum(photo.is_partly_marked for photo in self.photos),
             "missed_leaves": sum(a != NO_LEAF == b for a, b in disease_pairs),
             "missing": {key: gap or why for key, (_, gap, why) in figures.items() if values[key] is None},
             "pixels": pixels,

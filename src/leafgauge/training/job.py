@@ -12,7 +12,7 @@ from leafgauge.methods.registry import method_type
 from leafgauge.training.data.preparation import TrainingData
 from leafgauge.training.export.card import About
 from leafgauge.training.run import Run
-from leafgauge.training.starting_point import StartingModel, built, first_weights
+from leafgauge.training.starting_point import StartingModel, built, first_weights, read_starting_model
 from leafgauge.training.teacher import load_teacher
 
 
@@ -47,6 +47,12 @@ class Job:
             notes.append(
                 f"{self.method} can't name diseases that lie close together, so all are called lesion."
             )
+        for source in (self.source, read_starting_model(self.teacher) if self.teacher else None):
+            if source and source.is_taught:
+                notes.append(
+                    f"Only the network of '{source.folder.resolve().name}' is used. What it was taught is "
+                    "not kept, so the masks alone say what is a lesion."
+                )
         return notes
 
     def config(self, network: Method, data: TrainingData, start: str) -> ModelConfig:

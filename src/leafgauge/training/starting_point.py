@@ -30,6 +30,7 @@ class StartingModel:
     method: str
     settings: dict[str, Any]
     classes: Classes | None  # It is None for a folder that is only pre-trained.
+    is_taught: bool = False
 
     def tensors(self) -> Tensors:
         return load_tensors(self.folder / WEIGHTS_FILE)[0]
@@ -38,8 +39,11 @@ class StartingModel:
 def read_starting_model(name: str | Path) -> StartingModel:
     folder = model_folder(name)
     header = read_header(folder)
-    classes = None if header.kind == PRETRAINED else read_config(folder).of_network.class_table
-    return StartingModel(folder, header.method, header.settings, classes)
+    if header.kind == PRETRAINED:
+        return StartingModel(folder, header.method, header.settings, None)
+    config = read_config(folder)
+    classes = config.of_network.class_table
+    return StartingModel(folder, header.method, header.settings, classes, is_taught=bool(config.taught))
 
 
 def resolve_settings(settings_type: type[S], given: dict[str, Any], source: StartingModel | None = None) -> S:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +18,11 @@ from leafgauge.inference.width import labelled_leaf_width
 from leafgauge.labels.dataset import Dataset
 from leafgauge.labels.formats.masks import values_in
 from leafgauge.labels.labelled_photo import LabelledPhoto
-from leafgauge.labels.sample import Sample, is_more_than_borders
+from leafgauge.labels.sample import Sample, is_more_than_borders, is_mostly_unmarked
 from leafgauge.measuring.summary import summarise
 from leafgauge.methods.base import Method, Settings
 from leafgauge.training.data.disk_samples import DiskSamples
+from leafgauge.training.data.strokes import outlined_sample
 from leafgauge.training.data.working_scale import (
     CanopyFraming,
     Framing,
@@ -96,7 +98,11 @@ def stored_samples(
     instances: bool = False,
 ) -> DiskSamples:
     store, threads = DiskSamples(folder), threads_for(photos, _MAX_DECODED_PX)
-    for sample in in_threads(lambda photo: framing.applied(photo.load(instances)), photos, threads):
+
+    def framed(photo: LabelledPhoto) -> Sample:
+        return framing.applied(outlined_sample(photo, instances=instances))
+
+    for sample in in_threads(framed, photos, threads):
         store.append(sample)
     return store
 
@@ -106,9 +112,15 @@ def _describe(
 ) -> tuple[Scale, Thresholds]:
     if not any(sample.class_map.max() >= classes.first_disease for sample in samples):
         raise LeafgaugeError("No training mask marks a lesion, so there is nothing to learn.")
+    is_whole = [not is_mostly_unmarked(sample.unmarked) for sample in samples]
+    if not any(is_whole) and all(sample.marks.all() for sample in samples):
+        raise LeafgaugeError(
+            f"The masks hold only strokes, and none is of {classes.names[0]!r}, so the model would mark the "
+            "whole photo. Mark some of that too, or use `leafgauge teach`, which needs none."
+        )
     if isinstance(framing, CanopyFraming):
         areas = [sample.class_map.size for sample in samples]
-        widths = [width for sample in samples if (width := lesion_width(sample.class_map > 0))]
+        widths = [width for one in compress(samples, is_whole) if (width := lesion_width(one.class_map > 0))]
         ranges = {
             "framing_px": (float(min(areas)), float(max(areas))),
             "lesion_width_px": tuple(np.percentile(widths, [2, 98]).round(1).tolist()) if widths else None,
@@ -122,7 +134,9 @@ def _describe(
         raise LeafgaugeError(
             "The classes name 'leaf', but no training mask marks one. Mark the leaves, or remove that class."
         )
-    severities = [summary.severity_pct for summary in summaries if summary.severity_pct]
+    severities = [summary.severity_pct for summary in compress(summaries, is_whole) if summary.severity_pct]
+    if not severities:  # Strokes show neither the least severity, nor that a leaf has one disease.
+        return _leaf_scale(samples, framing), Thresholds()
     present = (sum(area > 0 for area in summary.class_px.values()) for summary in summaries)
     thresholds = Thresholds(
         # The least severity that counts as disease lies well below any that the labels show.

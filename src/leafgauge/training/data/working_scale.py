@@ -16,6 +16,7 @@ from leafgauge.inference.windows import network_size
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.labels.sample import Sample
 from leafgauge.photos.resizing import resized
+from leafgauge.training.data.strokes import outlined_class_map
 
 _MAX_LEAF_WIDTH_PX = 160  # Wider leaves are reduced, since more pixels cost time and add little.
 _MAX_PHOTO_PX = 2048**2
@@ -78,7 +79,7 @@ def choose_framing(
 ) -> Framing:
     sizes = np.array([photo.size_wh for photo in photos], float)
     peeked = photos[:: max(1, len(photos) // _PEEKED_PHOTOS)] if classes.has_leaf else []
-    class_maps = (photo.class_map() for photo in peeked)
+    class_maps = map(outlined_class_map, peeked)
     shares = [width**2 / one.size for one in class_maps if (width := labelled_leaf_width(one))]
     share = statistics.median_low(shares) if shares else None
     if long_side:

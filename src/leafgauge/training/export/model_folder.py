@@ -28,7 +28,7 @@ from leafgauge.inference.model import Model
 from leafgauge.labels.checks.duplicates import look_of
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.methods.base import Method
-from leafgauge.scoring.scorecard import PhotoScore, Scorecard
+from leafgauge.scoring.scorecard import PhotoScore, Scorecard, partly_marked_warning
 from leafgauge.training.data.working_scale import photo_at_area
 from leafgauge.training.export.card import About, card_text
 from leafgauge.training.export.curves import CURVES_FILE, HISTORY_FILE, write_curves
@@ -82,6 +82,7 @@ def write_model(
     counts = {
         "train_photos": len(digests),
         "val_photos": len(val_photos),
+        "partly_marked": partly_marked_warning(config.partly_marked_photos, len(val_photos)),
         "export": export,
     }
     write_text(staged / CARD_FILE, card_text(folder.resolve().name, config, about, facts | counts))
@@ -109,6 +110,7 @@ def validate_graph(folder: Path, config: ModelConfig, photos: Sequence[LabelledP
     scores, *signals = zip(*map_photos(score, photos, model, workers=torch.get_num_threads()), strict=True)
     card.photos.extend(scores)
     config.accuracy = card.headline()
+    config.partly_marked_photos = sum(score.is_partly_marked for score in scores)
     limits = {
         flag: _limit(seen, share)
         for (flag, share), seen in zip(_FLAGGED_SHARES.items(), signals, strict=True)
