@@ -236,6 +236,31 @@ def test_strokes_follow_a_renamed_photo_and_one_that_is_taken_back_is_forgotten(
     assert len(second.config.taught.lessons) == 1
 
 
+def test_a_lesson_is_kept_when_another_folder_of_the_same_photos_teaches_more(teach, tmp_path, results):
+    draw(results, green="leaf", yellow="early_blight")
+    first = teach(results, "first", start_from=None)
+    leafgauge.measure(tmp_path / "photos", first, out=tmp_path / "other")
+    draw(tmp_path / "other", green="leaf")
+    second = teach(tmp_path / "other", "second", start_from=None)
+    assert "yellow" in lesions(second)
+    assert second.config.taught.lessons[0] == first.config.taught.lessons[0]
+
+
+def test_a_model_that_is_taught_in_place_outlives_an_interruption(teach, tmp_path, monkeypatch):
+    data = write_marked(tmp_path / "data", strokes(green=1, yellow=2))
+    first = teach(data)
+    before = first.hash
+
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("leafgauge.teaching.model_folder.write_json", interrupted)
+        teach(data, start_from=first.folder, overwrite=True)
+    assert leafgauge.load_model(first.folder).hash == before
+    assert len(teach(data, start_from=first.folder, overwrite=True).config.taught.lessons) == 2
+
+
 def test_corrections_teach_and_stay_as_they_are(teach, tmp_path, results):
     run, mask = StoredRun(results), whole_mask(with_yellow=True)
     mask[190:200] = 0
@@ -251,7 +276,13 @@ def test_examples_that_cannot_teach_get_a_message_and_change_nothing(teach, tmp_
     (tmp_path / "text.png").write_text("no picture")
     contrary = strokes(green=1)
     cv2.circle(contrary, (40, 180), 4, 2, -1)
+    on_zeros = strokes(green=1, brown=2) % UNMARKED
+    grey = save(tmp_path / "grey.png", np.full((9, 9), 110, np.uint8))
     cases = [
+        (write_marked(tmp_path / "zeros", on_zeros), {}, "the value 255"),
+        (photos, {"leaf": grey}, "is grey"),
+        (photos, {"leaf": None}, "Give a dict"),
+        (photos, {1: green}, "Give a dict"),
         (results, {}, "no examples"),
         (photos, {}, "--swatch"),
         (write_marked(tmp_path / "blank", strokes()), {}, "no examples|marked"),
@@ -282,6 +313,8 @@ def test_no_other_model_or_file_is_replaced_unasked(teach, tmp_path, colour_mode
     assert "yellow" not in lesions(teach(other, overwrite=True))
     with pytest.raises(LeafgaugeError, match="not written by this command"):
         teach(one, colour_model, overwrite=True)
+    with pytest.raises(LeafgaugeError, match="a folder of its own"):
+        teach(one, one)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -99,6 +99,7 @@ class Lesson(_Stored):
     accepted_masks: int = Field(default=0, ge=0)  # of the whole masks, those that a model drew
     swatches: int = Field(default=0, ge=0)
     photo_ids: tuple[str, ...] = ()  # how the SHA-256 of each stroked or corrected photo begins
+    strokes_id: str = ""  # that of the `strokes.json` that it was taught from
 
     @model_validator(mode="after")
     def _has_sound_classes(self) -> Self:

@@ -13,6 +13,7 @@ from leafgauge.inference.config import ModelConfig
 from leafgauge.inference.lessons import AROUND_PX, OPPONENTS, SPOT_PX
 from leafgauge.inference.logit_bytes import LOGIT_OF_BYTE
 from leafgauge.inference.taught import model_logits
+from leafgauge.labels.sample import is_mostly_unmarked
 from leafgauge.measuring.regions import find_regions
 
 BACKGROUND_NAME, LEAF_NAME = "background", "leaf"
@@ -75,6 +76,7 @@ class Examples:
     strokes: int = 0
     strangeness: float | None = None
     digest: str = ""  # of the photo's file
+    strokes_id: str = ""  # of the results folder that keeps its strokes
     is_accepted: bool = False  # its mask is a model's, which a reviewer left as it was
 
 
@@ -100,7 +102,7 @@ class SeenPhoto:
         seen = Examples("unmarked", {}, unmarked, strangeness=self.prediction.strangeness)
         if marks is None:
             return seen
-        if np.mean(marks[grid] == UNMARKED) < 0.5:
+        if not is_mostly_unmarked(marks[grid] == UNMARKED):
             marked = {
                 name: joined(self._by_area((marks[grid] == index) & (states == s), step) for s in range(3))
                 for index, name in enumerate(names)

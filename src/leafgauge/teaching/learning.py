@@ -18,9 +18,10 @@ from leafgauge.teaching.examples import BACKGROUND_NAME, LEAF_NAME, Examples, Pi
 from leafgauge.teaching.regression import fit_look, logits_of
 from leafgauge.teaching.tissue import TissueScores, learn_tissue
 
-PHOTO_ID_LENGTH = 12
+PHOTO_ID_LENGTH, _MAX_PHOTO_IDS = 12, 1000
 _ANY_LESION = "lesion"
 _DOUBTFUL_LIKENESS, _MAX_LIKENESS = 0.7, 0.93
+_STROKED_RATIO = 4  # masks that deny this much more leaf than they mark may be only strokes
 _MASK_WEIGHT = 3  # of each class of a whole mask or swatch, in strokes
 
 
@@ -31,6 +32,8 @@ def learn_lesson(
     pointed = [one for one in examples if one.form in ("strokes", "swatch")]
     whole = [one for one in examples if one.form == "whole mask"]
     _check_background(_by_name(pointed))
+    if source == "labels" and earlier.has_leaf:
+        _check_rest_is_background(whole)
     tissue = learn_tissue(examples) if earlier.has_leaf else TissueScores()
     pointed, whole = ([_on_tissue(one, tissue, earlier) for one in some] for some in (pointed, whole))
     if not (any(tissue) or _by_name([*pointed, *whole])):
@@ -44,6 +47,7 @@ def learn_lesson(
         lesion = lesions.from_whole_masks(by_area) if by_area else None
     # Strokes name the kinds if they show any, since corrections may be older than the user's own classes.
     classes, kinds = _kinds(_lesions_of(_by_name(pointed)) or _lesions_of(_by_name(whole)), earlier)
+    photo_ids = {one.digest[:PHOTO_ID_LENGTH] for one in examples if one.marked and one.digest}
     return Lesson(
         classes=classes.names,
         lesion=lesion.colour if lesion else None,
@@ -57,9 +61,8 @@ def learn_lesson(
         whole_masks=len(whole),
         accepted_masks=sum(one.is_accepted for one in whole),
         swatches=sum(one.form == "swatch" for one in examples),
-        photo_ids=tuple(sorted({one.digest[:PHOTO_ID_LENGTH] for one in examples if one.marked} - {""}))[
-            :1000
-        ],
+        photo_ids=tuple(sorted(photo_ids)[:_MAX_PHOTO_IDS]),
+        strokes_id=max(one.strokes_id for one in examples),
     )
 
 
@@ -106,6 +109,23 @@ def _from_strokes(marked: dict[str, Pixels], examples: Sequence[Examples]) -> le
 def _check_background(marked: dict[str, Pixels]) -> None:
     if BACKGROUND_NAME in marked and LEAF_NAME in marked:
         _check_distinct(BACKGROUND_NAME, marked[BACKGROUND_NAME], "healthy leaf", marked[LEAF_NAME])
+
+
+def _check_rest_is_background(masks: Sequence[Examples]) -> None:
+    """Many tools save strokes with 0 around them, which would teach that the leaves are background."""
+    marked = [item for one in masks for item in one.marked.items()]
+    denied = joined(pixels[pixels.is_tissue] for name, pixels in marked if name == BACKGROUND_NAME)
+    tissue = joined(pixels for name, pixels in marked if name != BACKGROUND_NAME)
+    if not denied or denied.weight < _STROKED_RATIO * tissue.weight:
+        return
+    if leaf := joined(pixels for name, pixels in marked if name == LEAF_NAME):
+        score = fit_look(denied.weighing(1), leaf.weighing(1))
+        if _likeness(denied, leaf, partial(logits_of, score=score)) < _DOUBTFUL_LIKENESS:
+            return
+    raise LeafgaugeError(
+        "The masks call most of the leaves background. If they hold only strokes, give the pixels around "
+        "those the value 255, which means not marked."
+    )
 
 
 def _check_distinct(name: str, pixels: Pixels, other_name: str, others: Pixels) -> None:

@@ -49,6 +49,7 @@ def taught_config(start: Model, lesson: Lesson, examples: Sequence[Examples]) ->
         "thresholds": thresholds,
         "taught": taught,
         "accuracy": {},
+        "partly_marked_photos": 0,
         "caveat": "" if is_named_now else config.caveat,
         "limits": "Photos like those that it was taught on.",
     }
@@ -84,10 +85,12 @@ def write_model(out: Path, taught: Model, examples: Sequence[Examples], *, overw
         if (out / CONFIG_FILE).exists() and not (overwrite or _holds(out, taught)):
             raise LeafgaugeError(f"{out} holds another model. Choose another folder, or add --overwrite.")
         check_folder(out)
-        (out / CONFIG_FILE).unlink(missing_ok=True)  # it comes last, so that half a model never opens
-        claim_folder(out, _COMMAND, [*READ_FILES, _NETWORK_CARD_FILE], clear=True)
-        for name in copied.keys() - {CONFIG_FILE, CARD_FILE}:
-            write_bytes(out / name, copied[name])
+        # The config comes last, so that half a model never opens. One that is taught in place stays whole.
+        if not out.samefile(start):
+            (out / CONFIG_FILE).unlink(missing_ok=True)
+            claim_folder(out, _COMMAND, [*READ_FILES, _NETWORK_CARD_FILE], clear=True)
+            for name in copied.keys() - {CONFIG_FILE, CARD_FILE}:
+                write_bytes(out / name, copied[name])
         write_list(out / TRAINED_ON_FILE, digests)
         write_text(out / CARD_FILE, _card(taught.config))
         write_json(out / CONFIG_FILE, taught.config.model_dump(mode="json", exclude_unset=True))

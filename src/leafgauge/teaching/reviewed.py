@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from leafgauge.batch.remembering import remembered_model
 from leafgauge.core.errors import LeafgaugeError, PhotoError
+from leafgauge.inference.lessons import Lesson
 from leafgauge.inference.model import Model, load_model
 from leafgauge.photos.decode import read_photo
 from leafgauge.results.corrections import Corrections
@@ -14,7 +15,7 @@ from leafgauge.teaching.examples import BACKGROUND_NAME, UNLABELLED_NAME, Exampl
 from leafgauge.teaching.learning import PHOTO_ID_LENGTH
 from leafgauge.teaching.model_folder import without_last_lesson
 from leafgauge.teaching.sources import MOST_PHOTOS, seen_by, spread
-from leafgauge.teaching.strokes import Stroke, marks_of, read_strokes
+from leafgauge.teaching.strokes import Stroke, marks_of, read_strokes, strokes_id
 
 _KEPT_PHOTOS = 3  # each with its prediction: 0.15 GB at 24 MP
 
@@ -57,11 +58,20 @@ class ReviewedExamples:
         return examples
 
     def _untaught(self, model: Model) -> Model:
-        """A lesson from these very photos is learned anew, so that a stroke that was taken back is gone."""
-        last = model.config.taught.lessons[-1] if model.config.taught else None
-        here = {digest[:PHOTO_ID_LENGTH] for digest in self.digests.values()}
-        is_from_here = last and last.source == "results" and here.intersection(last.photo_ids)
-        return without_last_lesson(model) if is_from_here else model
+        """A lesson from this very folder is learned anew, so that a stroke that was taken back is gone."""
+        taught = model.config.taught
+        return without_last_lesson(model) if taught and self._has_examples_of(taught.lessons[-1]) else model
+
+    def _has_examples_of(self, lesson: Lesson) -> bool:
+        """Another folder may hold the same photos, without the strokes and corrections."""
+        if lesson.source != "results" or lesson.swatches:
+            return False
+        names = set(self.digests)
+        if not lesson.strokes_id:
+            names &= Corrections(self.run.folder).states().keys()
+        elif lesson.strokes_id != strokes_id(self.run.folder):
+            return False
+        return any(self.digests[name][:PHOTO_ID_LENGTH] in lesson.photo_ids for name in names)
 
     @property
     def _zoom(self) -> float | None:
@@ -74,7 +84,10 @@ class ReviewedExamples:
         seen = self.seen(name)
         examples = seen.examples(*marks_of(strokes, seen.photo.shape))
         return replace(
-            examples, digest=self.digests[name], strokes=len(strokes) * (examples.form == "strokes")
+            examples,
+            digest=self.digests[name],
+            strokes=len(strokes) if examples.form == "strokes" else 0,
+            strokes_id=strokes_id(self.run.folder),
         )
 
     def _from_correction(self, name: str, _revision: int) -> Examples:

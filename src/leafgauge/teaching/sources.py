@@ -1,6 +1,6 @@
 """Examples from a labelled set, or from swatches and a folder of photos."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,7 +17,15 @@ from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.photos.decode import open_photo
 from leafgauge.photos.find import find_photos
 from leafgauge.photos.source import PhotoSource
-from leafgauge.teaching.examples import BACKGROUND_NAME, UNLABELLED_NAME, Examples, Pixels, SeenPhoto
+from leafgauge.teaching.examples import (
+    BACKGROUND_NAME,
+    LEAF_NAME,
+    UNLABELLED_NAME,
+    Examples,
+    Pixels,
+    SeenPhoto,
+    joined,
+)
 
 Swatches = Mapping[str, str | Path | Sequence[str | Path]]
 
@@ -51,7 +59,7 @@ def labelled_examples(dataset: Dataset, model: Model) -> list[Examples]:
 
 
 def swatch_examples(swatches: Swatches) -> list[Examples]:
-    if not isinstance(swatches, Mapping):
+    if not (isinstance(swatches, Mapping) and all(map(_is_named_pictures, swatches.items()))):
         raise LeafgaugeError(f"swatches is {swatches!r:.60}. Give a dict, such as {{'lesion': 'spots.png'}}.")
     examples: list[Examples] = []
     spellings: dict[str, str] = {}
@@ -62,6 +70,24 @@ def swatch_examples(swatches: Swatches) -> list[Examples]:
         for path in [paths] if isinstance(paths, str | Path) else paths:
             examples.append(Examples("swatch", {name: _swatch_pixels(Path(path).expanduser(), name)}))
     return examples
+
+
+def _is_named_pictures(item: tuple[object, object]) -> bool:
+    name, paths = item
+    listed = paths if isinstance(paths, Collection) else [paths]
+    return isinstance(name, str) and all(isinstance(path, str | Path) for path in listed)
+
+
+def check_swatches_have_colour(examples: Sequence[Examples]) -> None:
+    """A lesion or a backdrop may well be grey, but a grey swatch of a green leaf was saved wrongly."""
+    leaves = [one.marked[LEAF_NAME] for one in examples if one.form == "swatch" and LEAF_NAME in one.marked]
+    photos = joined(one.unmarked for one in examples)
+    if photos and not _is_grey(photos) and any(map(_is_grey, leaves)):
+        raise LeafgaugeError("The swatch of leaf is grey, but the photos have colour. Save it in colour.")
+
+
+def _is_grey(pixels: Pixels) -> bool:
+    return not np.ptp(pixels.colours, axis=1).any()
 
 
 def _swatch_pixels(path: Path, name: str) -> Pixels:

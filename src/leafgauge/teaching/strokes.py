@@ -1,5 +1,6 @@
 """The strokes that were drawn on a results folder's photos, kept in its `strokes.json`."""
 
+import uuid
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
@@ -28,14 +29,24 @@ class Stroke(BaseModel):
 
 class _Stored(BaseModel):
     format: int = Field(default=FORMAT, le=FORMAT)
+    id: str = ""  # by which a lesson knows these strokes from others on the same photos
     strokes: list[Stroke]
 
 
 def read_strokes(results_folder: Path) -> list[Stroke]:
     """In the order in which they were drawn."""
+    return _read(results_folder).strokes
+
+
+def strokes_id(results_folder: Path) -> str:
+    """It stays the same from the folder's first stroke on, and is empty before that."""
+    return _read(results_folder).id
+
+
+def _read(results_folder: Path) -> _Stored:
     path = results_folder / STROKES_FILE
     try:
-        return _Stored.model_validate_json(path.read_bytes()).strokes if path.exists() else []
+        return _Stored.model_validate_json(path.read_bytes()) if path.exists() else _Stored(strokes=[])
     except ValidationError:
         raise LeafgaugeError(
             f"{path} is damaged, or from a newer leafgauge. Restore it from a backup, or upgrade."
@@ -43,7 +54,8 @@ def read_strokes(results_folder: Path) -> list[Stroke]:
 
 
 def write_strokes(results_folder: Path, strokes: Sequence[Stroke]) -> None:
-    write_text(results_folder / STROKES_FILE, _Stored(strokes=list(strokes)).model_dump_json() + "\n")
+    stored = _Stored(id=strokes_id(results_folder) or uuid.uuid4().hex, strokes=list(strokes))
+    write_text(results_folder / STROKES_FILE, stored.model_dump_json() + "\n")
 
 
 def marks_of(strokes: Sequence[Stroke], shape_hw: tuple[int, ...]) -> tuple[np.ndarray, tuple[str, ...]]:

@@ -19,6 +19,7 @@ from leafgauge.teaching.reviewed import ReviewedExamples
 from leafgauge.teaching.sources import (
     MOST_PHOTOS,
     Swatches,
+    check_swatches_have_colour,
     labelled_examples,
     photos_in,
     spread,
@@ -63,6 +64,8 @@ def teach(
     """
     data, out = Path(data).expanduser(), Path(out).expanduser()
     check_folder(out)
+    if out.resolve() == data.resolve():
+        raise LeafgaugeError(f"{out} holds the examples. Give the model a folder of its own.")
     examples = swatch_examples(swatches or {})
     source: Source
     if is_results_folder(data):
@@ -78,7 +81,8 @@ def teach(
     else:
         start = load_model(start_from or DEFAULT_MODEL)
         source = "swatches" if swatches else "labels"
-        examples += _from_folder(data, out, start, swatches, classes, say)
+        examples += _from_folder(data, start, swatches, classes, say)
+    check_swatches_have_colour(examples)
     model = taught_model(start, examples, source)
     write_model(out, model, examples, overwrite=overwrite)
     assert model.config.taught
@@ -87,6 +91,11 @@ def teach(
         f"Taught {start.name} from {lesson.examples_in_words()}. "
         f"It marks: {', '.join(model.classes.diseases)}."
     )
+    if lesson.also_leaf:
+        say(
+            "Some leaf or lesion examples lie outside the model's leaves, so such colours now count as leaf. "
+            "If a shadow or the backdrop has them too, add examples of it as background."
+        )
     if not lesson.lesion:
         say(
             "The examples showed no clearly better way to tell lesion from healthy, so that stays as it was. "
@@ -108,7 +117,6 @@ def taught_model(start: Model, examples: Sequence[Examples], source: Source) -> 
 
 def _from_folder(
     data: Path,
-    out: Path,
     model: Model,
     swatches: Swatches | None,
     classes: Mapping[str, str] | None,
