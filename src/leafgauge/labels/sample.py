@@ -30,7 +30,7 @@ class Sample:
 
 def is_mostly_unmarked(unmarked: np.ndarray | None) -> bool:
     """Such a mask holds strokes: examples of its classes, which say nothing of their areas."""
-    return unmarked is not None and 2 * np.count_nonzero(unmarked) > unmarked.size
+    return unmarked is not None and bool(2 * np.count_nonzero(unmarked) > unmarked.size)
 
 
 def is_more_than_borders(unmarked: np.ndarray | None) -> bool:

@@ -21,7 +21,7 @@ from leafgauge.teaching.tissue import TissueScores, learn_tissue
 PHOTO_ID_LENGTH, _MAX_PHOTO_IDS = 12, 1000
 _ANY_LESION = "lesion"
 _DOUBTFUL_LIKENESS, _MAX_LIKENESS = 0.7, 0.93
-_STROKED_RATIO = 4  # masks that deny this much more leaf than they mark may be only strokes
+_STROKED_RATIO = 4  # Masks that deny this much more leaf than they mark may be only strokes.
 _MASK_WEIGHT = 3  # of each class of a whole mask or swatch, in strokes
 
 

@@ -29,7 +29,7 @@ class Stroke(BaseModel):
 
 class _Stored(BaseModel):
     format: int = Field(default=FORMAT, le=FORMAT)
-    id: str = ""  # by which a lesson knows these strokes from others on the same photos
+    id: str = ""  # By it, a lesson knows these strokes from others on the same photos.
     strokes: list[Stroke]
 
 

@@ -18,7 +18,7 @@ from leafgauge.trials.tables.cells import folded, header_key, mapped
 from leafgauge.trials.tables.table import Table, is_percent
 
 SEVERITY, PLANT_COVER = "severity_pct", "plant_cover_pct"
-COUNT, PER_CM2 = "_count", "_per_cm2"  # how a taught model's columns of spots end
+COUNT, PER_CM2 = "_count", "_per_cm2"  # A taught model's columns of spots end in these.
 UNREAD = "could not be measured"
 
 _SHARED_COLUMNS = ("photo", "flags", "review", "code")

@@ -64,7 +64,7 @@ function draw(photo) {
   const shares = photo.shares.length > 1 ? photo.shares : [];
   const cell = (text) => element("td", {}, text);
   $("shares").replaceChildren(...shares.map(([name, share]) => element("tr", {}, cell(capitalised(words(name))), cell(percent(share)))));
-  const next = `Strokes on ${count(photo.stroked_photos, "photo")}. Add more where it is wrong, here or on these:`;
+  const next = `Strokes on ${count(photo.stroked_photos, "photo")}. Add more where it is wrong, here or on other photos.`;
   showText("teach-step", photo.stroked_photos ? next : "Stroke a few lesions and some healthy tissue. The whole photo follows.");
   $("teach-notes").replaceChildren(...photo.notes.map(note));
   $("apply").disabled = store.busy || !photo.can_apply;
