@@ -1,8 +1,9 @@
-"""Every benchmark, one after another. It takes a quarter of an hour on two otherwise idle cores.
+"""Every benchmark of speed, one after another. It takes twenty minutes on two otherwise idle cores.
 
-python benchmarks/run_all.py [--leaves FOLDER] [--stands FOLDER]
+python benchmarks/run_all.py [DATA] [--plantcv PYTHON]
 
-The folders hold leaf photos and field photos to time. Without them, drawn leaves stand in for both.
+DATA holds the real photos that docs/figures.md names. Without it, drawn leaves stand in, and the benchmarks
+of scans and of teaching are left out. PYTHON is that of an environment with PlantCV, the peer for scans.
 """
 
 import argparse
@@ -11,18 +12,19 @@ import sys
 from pathlib import Path
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-parser.add_argument("--leaves", type=Path)
-parser.add_argument("--stands", type=Path)
+parser.add_argument("data", type=Path, nargs="?")
+parser.add_argument("--plantcv", type=Path)
 options = parser.parse_args()
-leaves, stands = (["--photos", folder] if folder else [] for folder in (options.leaves, options.stands))
-large = ["measure_speed.py", *stands, "--model", "wheat-rust", "--count", "24"]
-commands = (
+data, peer = options.data, ["--plantcv", options.plantcv] if options.plantcv else []
+leaves, stands = (["--photos", data / name] if data else [] for name in ("unlabelled", "wheat-field"))
+commands = [
     ["measure_speed.py", *leaves],
-    [*large, "--long-side", "4864", "--rdm"],
-    [*large, "--long-side", "6532"],
+    ["measure_speed.py", *stands, "--model", "wheat-rust", "--count", "24", "--long-side", "4864", "--rdm"],
     *([f"{name}_speed.py"] for name in ("feature", "measuring", "convert", "trial", "review", "trial_page")),
     ["batch_scale.py"],
-)
+]
+if data:
+    commands += [["scan_speed.py", data / "scans/cereal-rust/images", *peer], ["teach_speed.py", data]]
 failed = False
 for script, *arguments in commands:
     print(f"\n== {script}", flush=True)
