@@ -39,6 +39,5 @@ with tempfile.TemporaryDirectory() as name:
                 *flags,
             ]
         )
-        print(
-            f"{' '.join(['measure', *flags]):<24}{options.count / timed.seconds:6.2f} scans/s{timed.peak_mb:7.0f} MB"
-        )
+        label = " ".join(["measure", *flags])
+        print(f"{label:<24}{options.count / timed.seconds:6.2f} scans/s{timed.peak_mb:7.0f} MB")
