@@ -333,3 +333,24 @@ def test_pliman_swatches_give_the_soybean_severities(tmp_path, shared_data):
     measured = leafgauge.measure(folder / "images", model).to_pandas().set_index("photo")["severity_pct"]
     reference = {row["photo"]: float(row["severity_pct"]) for row in read_rows(folder / "reference.csv")}
     assert agreement(list(reference.values()), measured[list(reference)].tolist()).ccc > 0.98
+
+
+def test_a_mask_that_was_reviewed_before_the_classes_were_named_gets_each_ones_share(
+    teach, tmp_path, results
+):
+    run = StoredRun(results)
+    Corrections(results).save("b.png", whole_mask(with_yellow=True), run.classes, run.source("b.png").read())
+    draw(results, green="leaf", yellow="chlorosis", brown="necrosis", orange="necrosis")
+    leafgauge.measure(tmp_path / "photos", teach(results, start_from=None), out=results, overwrite=True)
+    reviewed = StoredRun(results).photos()[1]
+    assert reviewed.review == "corrected"
+    assert reviewed.class_pct["chlorosis"] == pytest.approx(100 * 1800 / LEAF_PX)
+
+
+def test_one_dab_in_many_beside_the_leaf_brings_in_no_shadow(teach, tmp_path):
+    photo, marks = leaf_photo(), strokes(paper=2, brown=2, orange=2)
+    photo[200:250, 60:200] = (40, 40, 40)
+    for x in range(30, 215, 9):
+        cv2.circle(marks, (x, 120), 3, 1, -1)
+    model = teach(write_marked(tmp_path / "set", marks, photo=photo))
+    assert np.count_nonzero(model.predict(photo).class_map) == pytest.approx(LEAF_PX, rel=0.02)

@@ -11,6 +11,7 @@ from leafgauge.teaching.regression import fit_colour
 
 # Masks and swatches always differ a little from the model. They overrule it from this share of its leaves.
 _CLEAR_SHARE = 0.15
+_CLEAR_SHARE_OF_STROKES = 0.06
 # A colour can leave the leaves, or the background, only if it covers less than 1 / this of them.
 _LEAF_WEIGHT, _BACKGROUND_WEIGHT = 3.0, 1.6
 _ALIKE_DISTANCE, _ALIKE_SHARE = 0.5, 0.04  # a colour is a swatch's if this much of it lies this near
@@ -42,6 +43,9 @@ def learn_tissue(examples: Sequence[Examples]) -> TissueScores:
         stroked, *by_area = (
             one[side][one[side].is_tissue == was_tissue] for one in (strokes, masks, like_swatches)
         )
+        # One dab in many on a dead margin must not bring in every shadow of its colour.
+        if stroked.weight < _CLEAR_SHARE_OF_STROKES * strokes[side].weight:
+            stroked = joined([])
         overruled = [stroked, *(pixels for pixels in by_area if pixels.weight > least_px)]
         confirmed = joined(one[1 - side].weighing(1) for one in (strokes, masks, swatches))
         rest = unmarked[unmarked.is_tissue == was_tissue].weighing(weight)

@@ -6,6 +6,7 @@ import numpy as np
 from leafgauge.core.class_names import class_key
 from leafgauge.core.classes import BACKGROUND, LEAF, Classes
 from leafgauge.core.errors import LeafgaugeError, PhotoError
+from leafgauge.core.number_maps import nearest_numbers
 from leafgauge.measuring.masks import Masks, fitted_numbers
 
 
@@ -31,6 +32,12 @@ def from_stored(
         areas = cv2.calcHist([predicted], [0], None, [256], [0, 256]).ravel()
         stand_in += int(areas[stand_in:].argmax())
     class_map = _translated(stored, kept, classes, stand_in)
+    # A taught model's kinds share a leaf, so each pixel takes the kind of the nearest predicted lesion.
+    if classes.are_counted and predicted is not None and predicted.max() >= classes.first_disease:
+        is_unnamed = class_map != _translated(stored, kept, classes, BACKGROUND)
+        if is_unnamed.any():
+            kinds = nearest_numbers(predicted * (predicted >= classes.first_disease))
+            class_map[is_unnamed] = kinds[is_unnamed]
     if classes.has_leaf and not kept.has_leaf:
         if predicted is None:
             raise PhotoError("Its correction marks no leaves, which this model needs. Use a canopy model.")
