@@ -1,6 +1,7 @@
 """The top-down decoder that DCFM and GCoNet share, and GCoNet+'s own."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -9,6 +10,7 @@ from leafgauge.methods.rdm.encoder import resized
 
 CONFIDENCE_GAIN = 300
 _BRANCH_GAIN = 0.1
+_FIRST_BLOCK_SCALE = 0.2
 _FIRST_LOGIT = -3.0  # lesions are a few per cent of the pixels
 
 
@@ -73,11 +75,14 @@ class PlusDecoder(nn.Module):
         channels = [4 * width, *(max(4, 4 * width >> level) for level in range(len(skips)))]
         self.channels = channels[-1]
         self.top = _two(top, width, channels[0], True)
-        self.blocks = nn.ModuleList(
-            _two(channels[i], width, channels[i + 1], True) for i in range(len(skips))
-        )
+        blocks: list[Any] = [_two(channels[i], width, channels[i + 1], True) for i in range(len(skips))]
+        self.blocks = nn.ModuleList(blocks)
         self.laterals = nn.ModuleList(nn.Conv2d(a, b, 1) for a, b in zip(skips, channels[1:], strict=True))
         self.last = _two(self.channels, width, self.channels, True)
+        # At first the blocks give noise, so they start well below the encoder's own features.
+        kaiming(self.laterals)
+        for block in blocks:
+            nn.init.constant_(block[-1].weight, _FIRST_BLOCK_SCALE)
 
     def forward(self, top: Tensor, skips: Sequence[Tensor]) -> Tensor:
         merged = self.top(top)
