@@ -130,7 +130,7 @@ def test_the_papers_dcfm():
 def test_a_start_without_coco_is_not_saturated_and_ends_in_the_papers_loss():
     stage, batch = stage_and_batch(preset="tiny", batch_norm=False, renormalise=False, crossentropy=0)
     stage.load_published()
-    assert not stage(batch["group_photos"])[0].any()
+    assert torch.allclose(stage(batch["group_photos"])[0], torch.tensor(-3.0))
     assert stage.network.enhancement(torch.rand(1, 16, 4, 4)).abs().max() < 100
     stage.cold_steps.fill_(1)
     assert [set(stage.losses(batch)) for _ in range(2)] == [

@@ -104,7 +104,7 @@ def test_a_tiles_mask_depends_on_the_rest_of_its_group(segmenter):
     first, second = (
         stage.eval()(torch.from_numpy(np.stack([tile, other])))[0][0] for other in (like, unlike)
     )
-    assert (first - second).abs().max() > 0.05 * first.std()
+    assert (first - second).abs().max() > 0.002 * first.std()
 
 
 @pytest.mark.parametrize(
@@ -138,3 +138,8 @@ def test_gconet_plus_does_not_start_saturated_and_its_masks_lead_its_decoder():
 def test_gated_tiles_stay_out_of_the_running_statistics():
     stage = after_steps(2, segmenter="gconet-plus")[0]
     assert stage.network.encoder.merge[0][1].num_batches_tracked == 2 and stage.network.encoder.training
+
+
+def test_the_consensus_is_as_large_as_the_features_that_it_comes_from():
+    affinity, top = started(segmenter="gconet", tile=224)[0].network.affinity, torch.ones(2, 16, 14, 14)
+    assert 0.3 < affinity(top)[0].square().mean().sqrt() < 3

@@ -51,10 +51,11 @@ class Decoder(nn.Module):
 
     @torch.no_grad()
     def calm(self) -> None:
-        """Start from small features and undecided outputs, and not from saturated ones."""
-        for layer in self.modules():
-            if isinstance(layer, nn.Conv2d):
-                layer.weight.mul_(0 if layer.out_channels == 1 else 0.5)
+        """Start from the share of lesions that is usual, and not from saturated outputs."""
+        for layer in self.outputs:
+            weight, bias = layer.parameters()
+            weight.zero_()
+            bias.fill_(_FIRST_LOGIT)
 
     def forward(self, top: Tensor, skips: Sequence[Tensor]) -> list[Tensor]:
         """Logits at each skip's resolution, from coarse to fine."""

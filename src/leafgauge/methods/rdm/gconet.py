@@ -25,7 +25,7 @@ class GroupAffinity(nn.Module):
         self.query, self.key, self.output = (nn.Conv2d(channels, channels, 1) for _ in range(3))
         kaiming(self, fan_out=True)
         # The attention sums to 1 and is then averaged over the positions. Without this constant factor, the
-        # output's bias outgrows the rest within a few steps, and every group has the same consensus.
+        # consensus is so small that it is slow to tell one group from another.
         self.register_buffer("gain", torch.tensor(float(positions)))
 
     def forward(self, top: Tensor) -> tuple[Tensor, Tensor]:
