@@ -1,6 +1,7 @@
 """A real Dask scheduler and two worker processes, on loopback."""
 
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from contextlib import suppress
 import psutil
 import pytest
 from distributed import Client
-from painted import painted_leaf, read_rows, save_photo
+from painted import painted_leaf, save_photo
 from runs import published, save_photos, wait_until, with_hook
 
 import leafgauge
@@ -26,7 +27,7 @@ def dask(tmp_path):
     code = "import faulthandler; path.endswith('crash.png') and faulthandler._sigsegv()"
     env = with_hook(tmp_path / "hook", code) | {
         "DASK_TEMPORARY_DIRECTORY": str(tmp_path),
-        "DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "0",
+        "TMPDIR": str(tmp_path),
     }
 
     def start(*arguments):
@@ -37,8 +38,8 @@ def dask(tmp_path):
         start("scheduler", "--port", "0", "--scheduler-file", found := tmp_path / "scheduler.json")
         wait_until(lambda: found.exists() and found.read_text().endswith("}"))
         address = json.loads(found.read_text())["address"]
-        for nanny in (["--no-nanny"], []):  # A nanny starts a worker again after a crash.
-            start("worker", address, "--nthreads", "1", *nanny)
+        start("worker", address, "--nthreads", "1", "--no-nanny")
+        start("worker", address, "--nthreads", "2")  # Under its nanny, this one is a daemon.
         with Client(address, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=120)
         yield address, started[0], started[1:]
@@ -50,6 +51,12 @@ def dask(tmp_path):
             process.wait()
 
 
+def has_ended(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
+
+
 def test_a_cluster_gives_one_machines_results_whatever_dies(dask, tmp_path, out, colour_model):
     address, scheduler, workers = dask
     photos = save_photos(tmp_path / "photos", 40)
@@ -59,17 +66,20 @@ def test_a_cluster_gives_one_machines_results_whatever_dies(dask, tmp_path, out,
     def kill_at(count, process):
         return lambda done, _: done == count and process.kill()
 
+    crash = save_photo(photos / "10-crash.png", painted_leaf(6))
+    with Client(address, set_as_default=False) as client:
+        before = client.run(os.getpid)
+        results = leafgauge.measure(photos, colour_model, scheduler=client)
+        assert client.run(os.getpid) == before
+    failed = {row.photo: row.message for row in results if row.status == "error"}
+    assert (list(failed), "crashed" in failed[crash.name]) == ([crash.name, "zz.jpg"], True)
+    crash.unlink()
+
+    children = workers[0].children()
     leafgauge.measure(photos, colour_model, out=out, scheduler=address, progress=kill_at(10, workers[0]))
     assert workers[0].wait(5) != 0
     assert published(out) == published(tmp_path / "here")
-
-    save_photo(photos / "crash.png", painted_leaf(6))
-    save_photo(photos / "new.png", painted_leaf(4))
-    leafgauge.measure(photos, colour_model, out=out, scheduler=address)
-    failed = {
-        row["photo"]: row["message"] for row in read_rows(out / "photos.csv") if row["status"] == "error"
-    }
-    assert (list(failed), "crashed" in failed["crash.png"]) == (["crash.png", "zz.jpg"], True)
+    wait_until(lambda: all(map(has_ended, children)) and not list(tmp_path.glob("leafgauge-*")))
 
     with pytest.raises(LeafgaugeError, match="carries on"):
         leafgauge.measure(

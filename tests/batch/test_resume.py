@@ -154,6 +154,23 @@ def test_a_photo_that_crashes_its_worker_costs_one_row_in_a_script_without_a_gua
     assert leafgauge.measure(photos, colour_model, out=out)[2].status == "ok"
 
 
+def test_a_crash_is_noticed_in_workers_that_started_again_after_a_pause(tmp_path, photos, out, colour_model):
+    script = (
+        "import leafgauge.batch.processes, multiprocessing, sys, time\n"
+        "leafgauge.batch.processes._IDLE_S = 0.5\n"
+        "photos, model, out = sys.argv[1:]\n"
+        "leafgauge.measure(photos, model, out=out, workers=1)\n"
+        "while multiprocessing.active_children(): time.sleep(0.1)\n"
+        "open(f'{photos}/crash.png', 'w').close()\n"
+        "print(leafgauge.measure(photos, model, out=out, workers=1)['crash.png'].message)\n"
+    )
+    env = with_hook(
+        tmp_path / "hook", "path.endswith('crash.png') and '--pipe' in sys.orig_argv and os._exit(9)"
+    )
+    arguments = [sys.executable, "-c", script, photos, colour_model, out]
+    assert "crashed" in subprocess.check_output(arguments, env=env, text=True, timeout=60)
+
+
 def test_a_crash_or_a_broken_file_within_a_batch_costs_only_its_own_row(tmp_path, out, colour_model):
     photos = save_photos(tmp_path / "photos", 60)
     save_photo(photos / "05.png", painted_leaf().repeat(12, 0).repeat(12, 1))
@@ -293,3 +310,14 @@ def test_a_model_that_changed_on_disk_is_not_remembered_by_idle_workers(photos, 
         model = altered_model("same", classes={"0": "background", "1": "leaf", "2": disease, "3": "spot"})
         assert leafgauge.measure(photos, model)[0].disease == disease
         shutil.rmtree(model)
+
+
+def test_idle_workers_follow_the_working_directory(tmp_path, colour_model, monkeypatch):
+    for side, severity in ((80, 25), (32, 4)):
+        for name in ("a.png", "b.png"):
+            save_photo(tmp_path / f"{side}/photos/{name}", painted_leaf(side))
+        shutil.copytree(colour_model, tmp_path / f"{side}/model")
+        with monkeypatch.context() as patch:
+            patch.chdir(tmp_path / str(side))
+            assert [row.severity_pct for row in leafgauge.measure("photos", "./model")] == [severity] * 2
+        shutil.rmtree(tmp_path / str(side))

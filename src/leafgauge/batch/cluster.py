@@ -9,8 +9,9 @@ from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 from leafgauge.batch.job import Outcome, PhotoJob, Task
-from leafgauge.batch.pools import Pool, measure_in
-from leafgauge.batch.worker import measure_batch, packed
+from leafgauge.batch.pools import measure_in_pool
+from leafgauge.batch.processes import ProcessPool, read_reply, reply_folder
+from leafgauge.batch.worker import packed
 from leafgauge.core.errors import LeafgaugeError, first_line, missing_extra
 
 if TYPE_CHECKING:
@@ -47,11 +48,9 @@ def measure_on_cluster(
 
     for_workers = packed(job, threads=1)
 
-    def submit(
-        batch: Sequence[Task],
-    ) -> Any:
+    def submit(batch: Sequence[Task]) -> Any:
         # Within a partial, Dask does not search the photos for futures.
-        return client.submit(partial(measure_batch, for_workers, batch), pure=False)
+        return client.submit(partial(_measure_on_worker, for_workers, batch), pure=False)
 
     def result(future: Any) -> list[Outcome] | None:
         with suppress(KilledWorker):
@@ -65,8 +64,7 @@ def measure_on_cluster(
     try:
         if not client.nthreads():
             logging.getLogger("leafgauge").warning("The scheduler has no workers yet. Waiting for them.")
-        # Dask tries each task on several workers before it gives up, so one more try is enough.
-        yield from measure_in(Pool(submit, result, lambda: threads(time.monotonic() // _RECOUNT_S), 1), tasks)
+        yield from measure_in_pool(submit, result, lambda: threads(time.monotonic() // _RECOUNT_S), tasks)
     except LeafgaugeError:
         raise
     except (CancelledError, Exception) as error:
@@ -74,3 +72,13 @@ def measure_on_cluster(
         raise LeafgaugeError(
             f"The cluster stopped working ({reason}). Once it is back, the same command carries on."
         ) from error
+
+
+def _measure_on_worker(job: bytes, batch: Sequence[Task]) -> list[Outcome] | None:
+    """A Dask worker's threads share a pool of processes, which spares them crashes and Python's lock."""
+    from distributed import get_worker
+
+    worker = get_worker()
+    pool = vars(worker).setdefault("leafgauge_pool", ProcessPool(worker.state.nthreads))
+    with reply_folder() as folder:
+        return read_reply(pool.submit(job, folder, batch))

@@ -1,5 +1,6 @@
-"""The side of a worker: a thread, a process on this machine, or a thread of a Dask worker."""
+"""What runs in a worker thread or a worker process."""
 
+import atexit
 import gc
 import os
 import pickle
@@ -24,10 +25,8 @@ from leafgauge.inference.catalog import bundled_models
 from leafgauge.photos.decode import Reserve
 
 _SMALL_PX = 600_000
-_UNITS, _UNIT_PX = (
-    80,
-    2_000_000,
-)  # A photo under one unit takes little memory, and never waits.
+# The pixel budget is counted in units. A photo under one unit takes little memory, and never waits.
+_UNITS, _UNIT_PX = 80, 2_000_000
 
 
 class PixelBudget:
@@ -57,9 +56,8 @@ class PixelBudget:
 _budget = PixelBudget()
 
 
-def measure_batch(job: PhotoJob | bytes, batch: Sequence[Task]) -> list[Outcome]:
+def measure_batch(job: PhotoJob, batch: Sequence[Task]) -> list[Outcome]:
     """Small photos take each step together, which is a tenth quicker: its code stays in the caches."""
-    job = _unpacked(job) if isinstance(job, bytes) else job
     outcomes, small = [], []
     for task in batch:
         work = PhotoWork(job, task)
@@ -81,7 +79,7 @@ def _finished(decoded: Sequence[PhotoWork]) -> list[Outcome]:
 
 def measure_into_file(job: bytes, batch: Sequence[Task], folder: str) -> str:
     """Replies with only a path, since a process pool hangs if a worker dies in the middle of a long reply."""
-    outcomes = measure_batch(job, batch)
+    outcomes = measure_batch(_unpacked(job), batch)
     try:
         with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
             pickle.dump(outcomes, file)
@@ -115,12 +113,12 @@ def _unpacked(packed: bytes) -> PhotoJob:
     return replace(job, model=model.with_threads(model.threads))
 
 
-def start_process(budget: PixelBudget, lifeline: Connection) -> None:
-    """`lifeline` is a pipe that closes with the caller's process. The worker then ends too."""
+def start_process(budget: PixelBudget, caller: Connection) -> None:
+    """`caller` is a pipe that closes with the caller's process. The worker then ends too."""
 
     def end_with_caller() -> None:
         with suppress(EOFError, OSError):
-            lifeline.recv()
+            caller.recv()
         os._exit(0)
 
     global _budget
@@ -128,4 +126,5 @@ def start_process(budget: PixelBudget, lifeline: Connection) -> None:
     threading.Thread(target=end_with_caller, daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the caller to answer.
     warnings.filterwarnings("ignore", module=r"PIL\.")  # What matters of them is in the photo's row.
+    atexit.register(os._exit, 0)  # The caller waits for this process, which need not unload its libraries.
     gc.freeze()  # The libraries' objects then need no searching for garbage.
