@@ -1,6 +1,5 @@
 """What runs in a worker thread or a worker process."""
 
-import atexit
 import gc
 import os
 import pickle
@@ -126,5 +125,4 @@ def start_process(budget: PixelBudget, caller: Connection) -> None:
     threading.Thread(target=end_with_caller, daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the caller to answer.
     warnings.filterwarnings("ignore", module=r"PIL\.")  # What matters of them is in the photo's row.
-    atexit.register(os._exit, 0)  # The caller waits for this process, which need not unload its libraries.
     gc.freeze()  # The libraries' objects then need no searching for garbage.
