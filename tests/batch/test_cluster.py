@@ -47,7 +47,9 @@ def dask(tmp_path):
         for process in started:
             with suppress(psutil.NoSuchProcess):
                 for each in (*process.children(recursive=True), process):
-                    each.kill()
+                    with suppress(psutil.NoSuchProcess):
+                        if "resource_tracker" not in str(each.cmdline()):  # It frees the locks, and ends.
+                            each.kill()
             process.wait()
 
 

@@ -50,7 +50,7 @@ def check_carries_on(photos, out, model):
     assert published(out).keys() == {"run.json"}
     stamps = mask_stamps(out / ".measuring")
     with open_journal(out / ".journal.sqlite") as journal:
-        finished = {name: stamp for name, stamp in stamps.items() if journal.receipt(name, "staged")}
+        finished = {name: stamp for name, stamp in stamps.items() if journal.info(name, "staged")}
     assert len(finished) >= len(stamps) - 1
     leafgauge.measure(photos, model, out=out)
     leafgauge.measure(photos, model, out=out.with_name("unbroken"))

@@ -27,7 +27,6 @@ def column(out, name, table="photos"):
 
 def test_a_correction_is_counted_and_can_be_taken_back(measured, out):
     class_map = correct(out, "a.png")
-    assert apply_corrections(out, ["plot/b.png"]) == []
     assert (apply_corrections(out), apply_corrections(out)) == (["a.png"], [])
     for table in ("photos", "leaves"):
         assert column(out, "severity_pct", table) == ["12.500", "4.000"]

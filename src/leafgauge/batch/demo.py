@@ -23,7 +23,7 @@ _LESION_COUNTS: dict[Disease | None, tuple[int, ...]] = {
 
 
 def sample_drawings() -> Iterator[tuple[str, Drawing]]:
-    """The same on every run. A name says what was drawn."""
+    """The drawings are the same on every run, and each name says what was drawn."""
     rng = np.random.default_rng(0)
     for disease, counts in _LESION_COUNTS.items():
         for number, count in enumerate(counts, 1):

@@ -26,14 +26,14 @@ from leafgauge.photos.names import as_text
 from leafgauge.photos.source import PhotoSource
 from leafgauge.results.folder import HEAT_MAPS, MASKS, OVERLAYS
 from leafgauge.results.heat_map import heat_map_png
-from leafgauge.results.journal import Entry, Receipt
+from leafgauge.results.journal import Entry, PhotoInfo
 from leafgauge.results.overlays import draw_overlay
 from leafgauge.results.pictures import leaf_mask_png, mask_png, overlay_jpeg
 
 
 class Task(NamedTuple):
     source: PhotoSource
-    prefers_own_scale: bool = False  # to the one in the options, which was only remembered
+    prefers_own_scale: bool = False  # The options' scale was only remembered, so a scan's own comes first.
 
 
 class Outcome(NamedTuple):
@@ -44,9 +44,8 @@ class Outcome(NamedTuple):
     def failure(
         cls, name: str, message: str, stamp: str | None = None, digest: str | None = None
     ) -> "Outcome":
-        return cls(
-            Entry.of(Measurement(PhotoRow(name, "error", as_text(message))), Receipt(stamp, digest)), {}
-        )
+        row = PhotoRow(name, "error", as_text(message))
+        return cls(Entry.of(Measurement(row), PhotoInfo(stamp, digest)), {})
 
 
 @dataclass(frozen=True)
@@ -57,8 +56,8 @@ class PhotoJob:
 
     @cached_property
     def settings(self) -> str:
-        """While this stays the same, a photo that was measured need not be measured again."""
-        options = self.options.as_json() | {"overlays": None, "max_megapixels": None}  # these change no row
+        """A digest of all that decides a row. While it stays the same, no photo is measured again."""
+        options = self.options.as_json() | {"overlays": None, "max_megapixels": None}  # They change no row.
         return hashlib.sha256(json.dumps([__version__, self.model.hash, options]).encode()).hexdigest()[:16]
 
 
@@ -75,7 +74,7 @@ class PhotoWork:
     def decode(self, reserve: Reserve) -> None:
         options = self.job.options
         self.photo = self.task.source.open(reserve, options.max_pixels)
-        # Even a resolution that is too doubtful to use speaks against another that is only remembered.
+        # A stored dpi that is too doubtful to use still rules out a different one that was only remembered.
         is_contradicted = options.dpi and self.photo.unproven_dpi not in (None, options.dpi)
         self.has_own_scale = self.task.prefers_own_scale and bool(self.photo.stored_dpi or is_contradicted)
         self.options = options.without_size() if self.has_own_scale else options
@@ -97,8 +96,8 @@ class PhotoWork:
         pictures = draw_pictures(kinds, self.photo.pixels, self.masks, job.model.classes)
         mm2 = px / px_per_mm**2 if px is not None and px_per_mm else None
         settings = job.settings if job.is_saved else None
-        receipt = Receipt(*self.content, settings, sizes_of(pictures), px, mm2, self.has_own_scale)
-        self.outcome = Outcome(Entry.of(self.rows, receipt), pictures)
+        info = PhotoInfo(*self.content, settings, sizes_of(pictures), px, mm2, self.has_own_scale)
+        self.outcome = Outcome(Entry.of(self.rows, info), pictures)
 
     def attempt(self, step: Callable[..., None], *arguments: Reserve) -> None:
         """Take one of the steps, unless an earlier one has failed. A failure becomes a row that says why."""

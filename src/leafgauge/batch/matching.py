@@ -8,7 +8,7 @@ from leafgauge.photos.fingerprints import fingerprint
 from leafgauge.photos.names import on_disk
 from leafgauge.photos.source import PhotoSource
 from leafgauge.results.journal import Journal
-from leafgauge.results.places import Place, path_at
+from leafgauge.results.locations import Location, path_at
 
 
 @dataclass
@@ -17,10 +17,10 @@ class Matches:
 
     earlier: dict[str, str] = field(default_factory=dict)  # the name under which the folder holds a photo
     stamps: dict[str, str | None] = field(default_factory=dict)  # of files that were moved, copied or touched
-    failed: set[str] = field(default_factory=set)  # It has only an error row.
-    missing: list[str] = field(default_factory=list)  # It is gone, or unreadable for now.
-    replaced: list[str] = field(default_factory=list)  # Another photo has its name.
-    left_out: list[str] = field(default_factory=list)  # It is still there, but was not given.
+    failed: set[str] = field(default_factory=set)  # photos that have only an error row
+    missing: list[str] = field(default_factory=list)  # photos that are gone, or unreadable for now
+    replaced: list[str] = field(default_factory=list)  # photos whose name another photo has taken
+    left_out: list[str] = field(default_factory=list)  # photos that are still there, but were not given
 
     @property
     def unchanged(self) -> set[str]:
@@ -37,43 +37,43 @@ class Matches:
         return None if (old := self.earlier.get(name)) in self.failed else old
 
 
-def match(journal: Journal, sources: Sequence[PhotoSource], home: str) -> Matches:
-    """`home` is the results folder's real path."""
+def match(journal: Journal, sources: Sequence[PhotoSource], root: str) -> Matches:
+    """`root` is the results folder's real path."""
     matches, others, unreadable = Matches(), {}, set()
     for source in sources:
-        name, receipt = source.name, journal.receipt(source.name)
-        if receipt is None or not (receipt.pictures or receipt.digest):
+        name, info = source.name, journal.info(source.name)
+        if info is None or not (info.pictures or info.digest):
             others[name] = source
             continue
-        stamp, digest = fingerprint(source, receipt.stamp, receipt.digest)
-        if digest is None and receipt.pictures:
+        stamp, digest = fingerprint(source, info.stamp, info.digest)
+        if digest is None and info.pictures:
             unreadable.add(name)
-        elif receipt.digest in (None, digest):  # A rebuilt journal may have only names to go by.
+        elif info.digest in (None, digest):  # A rebuilt journal may have only names to go by.
             matches.earlier[name] = name
-            if stamp != receipt.stamp:
+            if stamp != info.stamp:
                 matches.stamps[name] = stamp
         else:
             others[name] = source
 
-    gone: dict[str | None, list[Place]] = {}
-    for place, receipt in journal.receipts():
-        if not receipt.pictures:
-            matches.failed.add(place.name)
-        if place.name in unreadable:
-            matches.missing.append(place.name)
-        elif place.name not in matches.earlier:
-            gone.setdefault(receipt.digest, []).append(place)
+    gone: dict[str | None, list[Location]] = {}
+    for location, info in journal.infos():
+        if not info.pictures:
+            matches.failed.add(location.name)
+        if location.name in unreadable:
+            matches.missing.append(location.name)
+        elif location.name not in matches.earlier:
+            gone.setdefault(info.digest, []).append(location)
     if any(gone):  # Otherwise new photos need not be read here.
-        for new, old, stamp in _renamed(gone, list(others.values()), home):
+        for new, old, stamp in _renamed(gone, list(others.values()), root):
             matches.earlier[new], matches.stamps[new] = old, stamp
 
     taken = {on_disk(source.name) for source in sources} if gone else set()
-    for name, where, _ in (place for twins in gone.values() for place in twins):
+    for name, path, _ in (location for copies in gone.values() for location in copies):
         if name in matches.failed and name in others and name not in matches.earlier:
             matches.earlier[name] = name  # A file that failed may be mended or replaced.
         elif on_disk(name) in taken:
             matches.replaced.append(name)
-        elif name not in matches.failed and where and os.path.isfile(path_at(where, home)):  # noqa: PTH113
+        elif name not in matches.failed and path and os.path.isfile(path_at(path, root)):  # noqa: PTH113
             matches.left_out.append(name)
         else:
             matches.missing.append(name)
@@ -81,18 +81,21 @@ def match(journal: Journal, sources: Sequence[PhotoSource], home: str) -> Matche
 
 
 def _renamed(
-    gone: dict[str | None, list[Place]], others: Sequence[PhotoSource], home: str
+    gone: dict[str | None, list[Location]], others: Sequence[PhotoSource], root: str
 ) -> Iterator[tuple[str, str, str | None]]:
-    """New name, old name and stamp, taken out of `gone`. Of twins, those that have not moved pair first."""
+    """Yield each renamed photo's new name, old name and stamp, and take it out of `gone`.
+
+    Among identical files, one that still lies at its recorded path is paired first.
+    """
     moved = []
     for source in others:
-        (stamp, digest), now = fingerprint(source), Place.of(source, home)
-        twins = gone.get(digest, []) if digest else []
-        if in_place := next((place for place in twins if place.place and place[1:] == now[1:]), None):
-            twins.remove(in_place)
-            yield source.name, in_place.name, stamp
-        elif twins:
-            moved.append((twins, source.name, stamp))
-    for twins, name, stamp in moved:
-        if twins:
-            yield name, twins.pop(0).name, stamp
+        (stamp, digest), now = fingerprint(source), Location.of(source, root)
+        copies = gone.get(digest, []) if digest else []
+        if unmoved := next((copy for copy in copies if copy.path and copy[1:] == now[1:]), None):
+            copies.remove(unmoved)
+            yield source.name, unmoved.name, stamp
+        elif copies:
+            moved.append((copies, source.name, stamp))
+    for copies, name, stamp in moved:
+        if copies:
+            yield name, copies.pop(0).name, stamp

@@ -110,5 +110,5 @@ def measure(
         by_name = {outcome.entry.name: outcome for outcome in outcomes(list(map(Task, sources)))}
     for source in sources:
         entry, pictures = by_name.pop(source.name)
-        results.hold(measurement_of(entry.rows), pictures)
+        results.add_photo(measurement_of(entry.rows), pictures)
     return results

@@ -21,7 +21,7 @@ class Options(MeasuringOptions):
 
     @classmethod
     def from_json(cls, values: Mapping[str, Any]) -> "Options":
-        """What is left out or None has its default. False is off, which only for overlays is no default."""
+        """What is left out or None has its default. So has False, except that it switches overlays off."""
         given = {name: value for name, value in values.items() if value is not None and value is not False}
         given.setdefault("overlays", values.get("overlays") is not False)
         return cls(**given).checked()

@@ -14,7 +14,7 @@ from leafgauge.results.folder import FORMAT
 
 
 def run_record(job: PhotoJob, inputs: Sequence[Any]) -> dict[str, Any]:
-    """As it stands when the run starts. `inputs` are the paths, arrays and images that were given."""
+    """The record of a run that starts. `inputs` are the paths, arrays and images that were given."""
     model = job.model
     return {
         "format": FORMAT,
@@ -31,7 +31,7 @@ def run_record(job: PhotoJob, inputs: Sequence[Any]) -> dict[str, Any]:
         "device": model.device,
         "options": job.options.as_json(),
         "classes": model.classes.as_json(),
-        # A digest, so that published results don't give away where the photos were kept.
+        # This is a digest, so that published results don't give away where the photos were kept.
         "inputs": hashlib.sha256(b"".join(sorted({_digest(item) for item in inputs}))).hexdigest(),
         "finished": False,
     }
@@ -43,5 +43,5 @@ def _digest(item: Any) -> bytes:
         return hashlib.sha256(os.fsencode(os.path.realpath(item))).digest()
     try:
         return hashlib.sha256(item.tobytes()).digest()
-    except (OSError, ValueError):  # a broken image gets its own row
+    except (OSError, ValueError):  # A broken image gets its own row.
         return b""

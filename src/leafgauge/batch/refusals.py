@@ -19,11 +19,11 @@ Record = Mapping[str, Any]
 def check_same_work(
     folder: ResultsFolder, journal: Journal, matches: Matches, earlier: Record | None, run: Record
 ) -> None:
-    """Refuse what --overwrite allows."""
+    """Refuse to replace the results of another model or other photos, which needs --overwrite."""
     shared = list(filter(None, map(matches.result_of, matches.earlier)))
-    has_results = any(place.name not in matches.failed for place in journal.places())
+    has_results = any(place.name not in matches.failed for place in journal.locations())
     if earlier is None:
-        if not ((folder.path / RUN_FILE).exists() or journal.note("tables")):
+        if not ((folder.path / RUN_FILE).exists() or journal.value("tables")):
             return
         holds = f"results whose {RUN_FILE} can't be read"
     elif earlier["model"]["hash"] != run["model"]["hash"]:
@@ -42,7 +42,7 @@ def check_same_work(
 
 
 def check_no_result_goes(folder: ResultsFolder, matches: Matches) -> None:
-    """Refuse what --prune allows."""
+    """Refuse to drop the results of photos that were replaced or not given, which needs --prune."""
     if names := matches.replaced or matches.left_out:
         why = "has changed or been replaced" if matches.replaced else "is still there but was not given"
         raise LeafgaugeError(
@@ -67,7 +67,7 @@ def check_names_free(
 ) -> None:
     """Refuse a new photo whose pictures would replace a file of the user's."""
     freed = {on_disk(name) for name in (*matches.renamed, *matches.replaced)}
-    for name in (source.name for source in sources) if journal.note("tables") else ():
-        if journal.place(name) is None and on_disk(name) not in freed:
+    for name in (source.name for source in sources) if journal.value("tables") else ():
+        if journal.location(name) is None and on_disk(name) not in freed:
             for kind in folder.picture_sizes(name):
                 raise foreign_file_error(Path(folder.picture_path(kind, name)))

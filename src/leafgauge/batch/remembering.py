@@ -12,18 +12,18 @@ from leafgauge.inference.model import Model
 from leafgauge.measuring.options import SIZE_OPTIONS, flag_of
 from leafgauge.results.change import writing
 from leafgauge.results.folder import ResultsFolder
-from leafgauge.results.stored import noted_model
+from leafgauge.results.stored import recorded_model
 
 
 def remembered_run(folder: ResultsFolder) -> dict[str, Any] | None:
     if folder.publishing.path.exists():
-        with writing(folder):  # which moves a new `run.json` into place, if a kill prevented that
+        with writing(folder):  # This moves a new `run.json` into place, if a kill prevented that.
             pass
     return folder.read_run()
 
 
 def remembered_options(earlier: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
-    """Those that were not at their defaults, and are not given now. One size replaces any other."""
+    """Return the earlier options that were set and are not given now. A new scale replaces any other."""
     replaced = {name for name, value in given.items() if value is not None}
     if any(given.get(name) for name in SIZE_OPTIONS):
         replaced.update(SIZE_OPTIONS)
@@ -37,14 +37,14 @@ def remembered_options(earlier: Mapping[str, Any], given: Mapping[str, Any]) -> 
 def remembered_model(
     folder: ResultsFolder, earlier: Mapping[str, Any], load: Callable[[str | Path], Model]
 ) -> Model:
-    """If the model has changed since, this is today's, which the run then refuses."""
+    """Load the folder's model. If it has changed since, return it anyway, and the run refuses it."""
     name, revision = earlier["model"]["name"], earlier["model"].get("revision")
     if name.startswith(HUB_PREFIX):
         return load(f"{name.partition('@')[0]}@{revision}" if revision else name)
     found = []
-    for place in filter(None, (noted_model(folder), bundled_models().get(name))):
+    for path in filter(None, (recorded_model(folder), bundled_models().get(name))):
         with suppress(LeafgaugeError, OSError):
-            found.append(model := load(place))
+            found.append(model := load(path))
             if model.hash == earlier["model"]["hash"]:
                 return model
     if not found:
@@ -55,7 +55,7 @@ def remembered_model(
 
 
 def as_typed(options: Mapping[str, Any]) -> str:
-    """As on the command line."""
+    """Write options as they are typed on the command line."""
     words = []
     for name, value in options.items():
         words.append(flag_of(f"no_{name}" if value is False else name))

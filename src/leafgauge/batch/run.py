@@ -21,8 +21,8 @@ from leafgauge.photos.source import PhotoSource
 from leafgauge.results.change import Change, saved_journal, writing
 from leafgauge.results.corrections import Corrections
 from leafgauge.results.folder import RUN_FILE, ResultsFolder
-from leafgauge.results.journal import Journal, Receipt, open_journal, photo_row
-from leafgauge.results.places import path_from
+from leafgauge.results.journal import Journal, PhotoInfo, open_journal, photo_row
+from leafgauge.results.locations import path_from
 from leafgauge.results.rebuilding import rebuilt_journal
 from leafgauge.results.results import Results
 from leafgauge.results.tables import EditedTableError
@@ -53,17 +53,17 @@ class SavedRun:
                 rebuilt = Journal.in_memory()
             with nullcontext(rebuilt) if rebuilt else open_journal(folder.journal_path) as journal:
                 matches = self._checked_matches(journal, earlier)
-            with saved_journal(folder, rebuilt) as journal, journal.many_changes():
+            with saved_journal(folder, rebuilt) as journal, journal.write_ahead_log():
                 if not (earlier and earlier.get("finished")):
                     write_json(folder.path / RUN_FILE, self.record)
-                    self._note_paths(journal)
+                    self._record_paths(journal)
                 results.notes += self._stage_all(journal, matches, measure)
-                with Change(folder, journal, self.record).made() as change:
+                with Change(folder, journal, self.record).transaction() as change:
                     merge(change, self.job, self.sources, matches)
-                    self._note_paths(journal)
+                    self._record_paths(journal)
                     overview = change.publish()
                 shutil.rmtree(folder.measuring.path, ignore_errors=True)
-                results.pack(journal.rows(), overview, change.notes)
+                results.set_rows(journal.rows(), overview, change.notes)
 
     def _checked_matches(self, journal: Journal, earlier: dict[str, Any] | None) -> Matches:
         matches = match(journal, self.sources, os.path.realpath(self.folder.path))
@@ -87,12 +87,12 @@ class SavedRun:
         tasks, failures, missing = [], [], set(matches.missing)
         for source in self.sources:
             name, old = source.name, matches.result_of(source.name)
-            before, staged = journal.receipt(old) if old else None, journal.receipt(name, "staged")
+            before, staged = journal.info(old) if old else None, journal.info(name, "staged")
             is_kept = name in missing or bool(old and self._is_done(self.folder, old, before))
             if staged and not is_kept and self._is_done(self.folder.measuring, name, staged, source):
                 continue
             if staged:
-                journal.forget(name, "staged")
+                journal.delete(name, "staged")
                 self.folder.measuring.delete_pictures(name)
             if is_kept:
                 self._keep(journal, old or name, name)
@@ -115,26 +115,26 @@ class SavedRun:
         return [f"Kept the earlier results of {photos} that could not be measured again. {failures[0]}"]
 
     def _is_done(
-        self, folder: ResultsFolder, name: str, receipt: Receipt | None, source: PhotoSource | None = None
+        self, folder: ResultsFolder, name: str, info: PhotoInfo | None, source: PhotoSource | None = None
     ) -> bool:
-        """A photo that failed is not: it may have been locked. With `source`, its content is checked too."""
+        """A photo that failed is never done, as it may have been locked. `source` is checked for changes."""
         return (
-            receipt is not None
-            and receipt.settings == self.job.settings
-            and (self.is_size_remembered or not receipt.has_own_scale)
-            and receipt.pictures.keys() >= set(picture_kinds(self.job.model.classes, self.job.options))
+            info is not None
+            and info.settings == self.job.settings
+            and (self.is_size_remembered or not info.has_own_scale)
+            and info.pictures.keys() >= set(picture_kinds(self.job.model.classes, self.job.options))
             # A picture may be deleted, painted on, or cut short by a power cut.
-            and all(folder.picture_size(kind, name) == size for kind, size in receipt.pictures.items())
-            and (not source or fingerprint(source, receipt.stamp, receipt.digest).digest == receipt.digest)
+            and all(folder.picture_size(kind, name) == size for kind, size in info.pictures.items())
+            and (not source or fingerprint(source, info.stamp, info.digest).digest == info.digest)
         )
 
     def _keep(self, journal: Journal, old: str, name: str) -> None:
         """Let a photo keep its finished result. If it was renamed, a copy is staged under the new name."""
         if old != name and (entry := journal.entry(old)):
-            pictures = self.folder.read_pictures(old, entry.receipt.pictures)
+            pictures = self.folder.read_pictures(old, entry.info.pictures)
             self.folder.measuring.write_pictures(name, pictures)
             journal.put(entry.changed(lambda rows: rows.with_cells(photo=name)), "staged")
 
-    def _note_paths(self, journal: Journal) -> None:
-        journal.set_notes(inputs=[path_from(self.folder.path, path) for path in self.paths])
-        journal.note_model(self.folder.path, None if self.job.model.revision else self.job.model.folder)
+    def _record_paths(self, journal: Journal) -> None:
+        journal.set_values(inputs=[path_from(self.folder.path, path) for path in self.paths])
+        journal.record_model(self.folder.path, None if self.job.model.revision else self.job.model.folder)

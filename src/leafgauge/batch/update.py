@@ -1,6 +1,6 @@
 """Bringing a results folder into line with its corrections, without the model."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -21,7 +21,7 @@ from leafgauge.results.change import Change, amending, writing
 from leafgauge.results.corrections import Corrections, State
 from leafgauge.results.corrections.record import RECORD_FILE, lost_record_error
 from leafgauge.results.folder import MODEL_LEAF_MASKS, MODEL_MASKS, ResultsFolder
-from leafgauge.results.journal import UNSETTLED, Entry, Journal, measurement_of, photo_row
+from leafgauge.results.journal import STALE_REVISION, Entry, Journal, measurement_of, photo_row
 from leafgauge.results.pictures import leaf_mask_png, mask_png
 from leafgauge.results.stored import StoredRun, changed_reviews
 
@@ -29,15 +29,13 @@ _WAIT_S = 10
 _UNUSED = "Its review is kept but not used, since the photo has changed. Review it again."
 
 
-def apply_corrections(
-    folder: str | Path, names: Iterable[str] | None = None, *, photos: str | Path | None = None
-) -> list[str]:
+def apply_corrections(folder: str | Path, *, photos: str | Path | None = None) -> list[str]:
     """Count again the photos whose review has changed, and return their names.
 
-    `names` limits it to some. `photos` is where they are, if they have moved. If one can't be used, the
-    rest are applied first, and then its PhotoError is raised.
+    `photos` is where they are, if they have moved. If one review can't be used, the rest are applied first,
+    and then its PhotoError is raised.
     """
-    files = StoredRun(folder, photos=photos).files  # so that no lock is made in another kind of folder
+    files = StoredRun(folder, photos=photos).files  # This refuses other folders before a lock is made there.
     with writing(files, _WAIT_S):
         run = StoredRun(folder, photos=photos)
         with run.journal() as journal:
@@ -45,14 +43,14 @@ def apply_corrections(
         if not (run.record.get("finished") and run.is_behind()):
             return []
         with amending(files, run.record) as change:
-            applied, problems = follow_reviews(change, partial(run.source_in, change.journal), names=names)
+            applied, problems = apply_reviews(change, partial(run.source_in, change.journal))
     if problems:
         raise problems[0]
     return applied
 
 
 def check_reviews_are_there(folder: ResultsFolder, journal: Journal) -> None:
-    """Or the model's numbers would come back without a word."""
+    """Refuse a folder that has lost reviews, since the model's numbers would return without a word."""
     corrections, applied = Corrections(folder.path), journal.revisions()
     if applied and not (corrections.path / RECORD_FILE).exists():
         raise lost_record_error(corrections.path)
@@ -66,21 +64,16 @@ def check_reviews_are_there(folder: ResultsFolder, journal: Journal) -> None:
                 )
 
 
-def follow_reviews(
-    change: Change,
-    find: Callable[[str], PhotoSource | None],
-    *,
-    names: Iterable[str] | None = None,
-    withholding: bool = False,
+def apply_reviews(
+    change: Change, find: Callable[[str], PhotoSource | None], *, mark_failures: bool = False
 ) -> tuple[list[str], list[LeafgaugeError]]:
     """Returns the photos that were updated, and why others were not.
 
-    With `withholding`, those get an error row, so that the model's numbers don't pass for the corrected.
+    With `mark_failures`, those get an error row, so that the model's numbers don't pass for the corrected.
     """
     folder, applied, problems = change.folder, [], list[LeafgaugeError]()
-    changed = changed_reviews(folder, change.journal)
-    for name in changed if names is None else changed.keys() & set(names):
-        entry, state = change.journal.entry(name), changed[name]
+    for name, state in changed_reviews(folder, change.journal).items():
+        entry = change.journal.entry(name)
         assert entry
         revision, pictures = state.revision if state else None, dict[str, bytes]()
         try:
@@ -91,15 +84,13 @@ def follow_reviews(
             applied.append(name)
         except PhotoError as error:
             problems.append(error)
-            if not withholding:
+            if not mark_failures:
                 continue
             measured = Measurement(PhotoRow(name, "error", f"Its review can't be applied. {error}"))
-            revision, pictures = UNSETTLED, {}
-        new = Entry.of(
-            measured, replace(entry.receipt, pictures=sizes_of(pictures) or entry.receipt.pictures)
-        )
+            revision, pictures = STALE_REVISION, {}
+        new = Entry.of(measured, replace(entry.info, pictures=sizes_of(pictures) or entry.info.pictures))
         # A journal that was rebuilt from the tables has no rows of the model's for a corrected photo.
-        by_model = entry.model_rows or (None if MODEL_MASKS in entry.receipt.pictures else entry.rows)
+        by_model = entry.model_rows or (None if MODEL_MASKS in entry.info.pictures else entry.rows)
         new = new._replace(revision=revision, model_rows=by_model if revision else None)
         change.put(new, folder.publishing if pictures else None)
     return applied, problems
@@ -108,13 +99,13 @@ def follow_reviews(
 def _recounted(
     change: Change, entry: Entry, state: State | None, find: Callable[[str], PhotoSource | None]
 ) -> tuple[Measurement, dict[str, bytes]]:
-    """The rows, and the pictures if they differ from the model's or did until now."""
+    """Return the rows, and new pictures if the mask differs from the model's or did until now."""
     name, classes, corrections = entry.name, change.classes, Corrections(change.folder.path)
     by_model, review = measurement_of(entry.model_rows or entry.rows), state.review if state else ""
     if by_model.photo.status == "error":
-        is_other_photo = state and state.digest and entry.receipt.digest not in (None, state.digest)
+        is_other_photo = state and state.digest and entry.info.digest not in (None, state.digest)
         return by_model.with_cells(review=review if review == "excluded" and not is_other_photo else ""), {}
-    was_corrected = MODEL_MASKS in entry.receipt.pictures
+    was_corrected = MODEL_MASKS in entry.info.pictures
     if not (was_corrected or (state and state.mask)):
         return by_model.with_cells(review=review), {}
 
@@ -122,7 +113,7 @@ def _recounted(
         return measurement_of(entry.rows).with_cells(review=review), {}
 
     options = Options.from_json(change.record["options"])
-    options = options.without_size() if entry.receipt.has_own_scale else options
+    options = options.without_size() if entry.info.has_own_scale else options
     kinds = picture_kinds(classes, options)
     if (source := find(name)) is None:
         raise PhotoError(f"{name} is missing.")
@@ -133,7 +124,7 @@ def _recounted(
     if state and state.mask:
         if corrections.fits(name, photo.pixels):
             masks = corrections.masks(name, classes, predicted) or predicted
-            corrections.identify({name: entry.receipt.digest})  # the photo may have been saved again
+            corrections.identify({name: entry.info.digest})  # The photo may have been saved again.
         else:
             by_model, review = by_model.with_remark(_UNUSED), ""
     is_corrected = not masks.equals(predicted)
@@ -153,7 +144,7 @@ def _recounted(
 def measure_corrected(
     row: PhotoRow, photo: Photo, masks: Masks, classes: Classes, options: Options
 ) -> tuple[Measurement, Masks]:
-    """The rows for masks that a person has settled, and what of them counts. `row` is the earlier one."""
+    """Return the rows for corrected masks, and the masks as they were counted. `row` is the earlier row."""
     # The model's other flags were doubts about its own outlines.
     flags = tuple(flag for flag in row.flags if flag == "low_resolution")
     prediction = Prediction(
@@ -167,7 +158,7 @@ def measure_corrected(
 
 
 def with_disease_flag(measured: Measurement, *, is_unchecked: bool) -> Measurement:
-    """With `disease_unchecked` on each row that names a disease, or on none."""
+    """Put `disease_unchecked` on each row that names a disease, or take it off all rows."""
 
     def flags(row: PhotoRow | LeafRow) -> tuple[str, ...]:
         others = tuple(flag for flag in row.flags if flag != DISEASE_UNCHECKED)
@@ -178,10 +169,10 @@ def with_disease_flag(measured: Measurement, *, is_unchecked: bool) -> Measureme
 
 
 def _is_counted_already(change: Change, entry: Entry, state: State) -> bool:
-    """Then the photo is not needed, so one that is missing can still be excluded or included."""
+    """If the rows are of this mask already, the photo is not needed, so a missing one can be excluded."""
     row, likeness = photo_row(entry.row), state.likeness
     is_its_photo = likeness and (likeness.width, likeness.height) == (row.width, row.height)
-    if not (is_its_photo and (row.review or state.digest == entry.receipt.digest)):
+    if not (is_its_photo and (row.review or state.digest == entry.info.digest)):
         return False
     current = change.masks(entry.name)
     return current.equals(

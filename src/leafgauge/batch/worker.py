@@ -56,7 +56,7 @@ _budget = PixelBudget()
 
 
 def measure_batch(job: PhotoJob, batch: Sequence[Task]) -> list[Outcome]:
-    """Small photos take each step together, which is a tenth quicker: its code stays in the caches."""
+    """Small photos take each step together. That is a tenth quicker, as the step's code stays in cache."""
     outcomes, small = [], []
     for task in batch:
         work = PhotoWork(job, task)
@@ -90,7 +90,7 @@ def measure_into_file(job: bytes, batch: Sequence[Task], folder: str) -> str:
 
 
 def packed(job: PhotoJob, threads: int) -> bytes:
-    """For another process. Each run's bytes differ, so that none is measured with an earlier one's model."""
+    """Pickle a job for another process. Each run's bytes differ, so no worker uses a model it has cached."""
     model = replace(job.model, folder=job.model.folder.absolute(), threads=threads)
     content = pickle.dumps(replace(job, model=model))
     return pickle.dumps((__version__, job.model.hash, uuid.uuid4().hex, content))

@@ -47,10 +47,10 @@ def measure(
 
     A repeated run keeps its folder's model and options, unless others are given.
     """
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's threads would spin for a while, unused
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's threads would spin for a while, unused.
     from leafgauge.batch.measure import measure as measure_photos
 
-    gc.freeze()  # or the libraries' objects are searched for garbage, for the last time on leaving
+    gc.freeze()  # This spares the search of the libraries' objects for garbage, which slows the exit.
     try:
         with progress_bar("Measuring") as progress:
             results = measure_photos(**context.params, progress=progress)
@@ -82,7 +82,7 @@ def close_run(results: "Results", out: Path) -> None:
     """Print the closing summary, and exit with 1 if some photos failed or 2 if all did."""
     failed, shown = results.overview.statuses["error"], results.overview.first_failures
     for photo in shown:
-        where = f"{photo.photo}: " if "/" in photo.photo else ""  # the message has only the file's name
+        where = f"{photo.photo}: " if "/" in photo.photo else ""  # The message has only the file's name.
         say(f"{where}{photo.message}", error=True)
     if failed > len(shown):
         say(f"... and {failed - len(shown):,} more, in {out / 'photos.csv'}", error=True)

@@ -26,7 +26,7 @@ from leafgauge.reports.overview import Overview, brief_leaves
 from leafgauge.reports.run_report import write_report
 from leafgauge.results.corrections import Corrections
 from leafgauge.results.corrections.following import follow_photos
-from leafgauge.results.edited_tables import edited_tables, name_for_copy, take_up_edits
+from leafgauge.results.edited_tables import edited_tables, import_edits, name_for_copy
 from leafgauge.results.folder import (
     CHECKSUMS_FILE,
     MASKS,
@@ -39,14 +39,14 @@ from leafgauge.results.folder import (
     picture_name,
 )
 from leafgauge.results.folder import FORMAT as RUN_FORMAT
-from leafgauge.results.journal import FORMAT, Entry, Journal, Lines, Receipt, open_journal, photo_row
+from leafgauge.results.journal import FORMAT, Entry, Journal, Lines, PhotoInfo, open_journal, photo_row
 from leafgauge.results.rebuilding import rebuilt_journal
 from leafgauge.results.tables import ROW_TYPES, Table, csv_lines, header_of
 
 
 @contextmanager
 def writing(folder: ResultsFolder, wait_s: float = 1) -> Iterator[None]:
-    """Hold the folder, with any change that was cut short finished. The wait is for a review that writes."""
+    """Lock the folder, and finish any change that was cut short. `wait_s` lets a review finish writing."""
     try:
         with sole_writer(folder.path, wait_s):
             if folder.publishing.path.exists() and folder.journal_path.exists():
@@ -81,45 +81,45 @@ def amending(folder: ResultsFolder, record: Mapping[str, Any]) -> Iterator["Chan
         folder.check_free()
     with (
         saved_journal(folder, rebuilt) as journal,
-        Change(folder, journal, {**record, "format": RUN_FORMAT}).made() as change,
+        Change(folder, journal, {**record, "format": RUN_FORMAT}).transaction() as change,
     ):
         yield change
         change.publish()
 
 
 class Change:
-    """`with Change(...).made() as change:` alter the journal, and `publish`."""
+    """Within `transaction`, put and drop photos, and then call `publish`."""
 
     def __init__(self, folder: ResultsFolder, journal: Journal, record: Mapping[str, Any]) -> None:
         self.folder, self.journal, self.record = folder, journal, record
         self.classes = classes_of(record)
         self.notes: list[str] = []
-        self.own_cells: dict[str, dict[str, str]] = {}  # each photo's, in columns that the user added
+        self.user_cells: dict[str, dict[str, str]] = {}  # by photo and by the column that the user added
         self._tables = {name: Table(name, self.classes) for name in ROW_TYPES}
 
     @contextmanager
-    def made(self) -> Iterator["Change"]:
+    def transaction(self) -> Iterator["Change"]:
         self.folder.publishing.path.mkdir(parents=True, exist_ok=True)
-        with self.journal.together():
-            self._take_in_users_work()
+        with self.journal.transaction():
+            self._import_reviews_and_edits()
             yield self
         _move_into_place(self.folder, self.journal)
 
     def put(self, entry: Entry, staged_in: ResultsFolder | None = None) -> None:
-        """`staged_in` holds all of its pictures, if they are new."""
-        self._give_up_pictures(entry.name, kept=() if staged_in else entry.receipt.pictures)
+        """Add or replace a photo. If its pictures are new, `staged_in` holds all of them."""
+        self._delete_pictures(entry.name, kept=() if staged_in else entry.info.pictures)
         if staged_in:
-            for kind in entry.receipt.pictures:
+            for kind in entry.info.pictures:
                 self._plan(picture_name(kind, entry.name), staged_in)
         self.journal.put(entry)
 
     def drop(self, name: str) -> None:
-        self._give_up_pictures(name)
-        self.journal.forget(name, "finished", "lines")
-        self.own_cells.pop(name, None)
+        self._delete_pictures(name)
+        self.journal.delete(name, "finished", "lines")
+        self.user_cells.pop(name, None)
 
     def masks(self, name: str, *, of_model: bool = False) -> Masks:
-        """As `ResultsFolder.read_masks`, also for a photo that this change has just taken from a run."""
+        """Read a photo's masks, also if they are still staged by the run that this change publishes."""
         is_staged = self.journal.has_move(picture_name(MASKS, name))
         return (self.folder.measuring if is_staged else self.folder).read_masks(name, of_model=of_model)
 
@@ -134,53 +134,53 @@ class Change:
         write_json(staging.path / RUN_FILE, record)
         edited = edited_tables(self.folder, journal)
         edited = [path for path in edited if file_digest(path) != digests[path.stem]]
-        for path in edited:  # a copy of 0.3.0's results without the journal has no digests to tell by
-            self._keep_copy(path, "was edited" if journal.note("tables") else "may have been edited")
+        for path in edited:  # A copy of 0.3.0's results without the journal has no digests to tell by.
+            self._keep_copy(path, "was edited" if journal.value("tables") else "may have been edited")
         if edited:
             self.notes.append("The new tables take over only added columns and exclusions, from photos.csv.")
         for name in SUMMARIES:
             _check_not_locked(self.folder.path / name)
             self._plan(name, staging)
-        journal.set_notes(tables=digests, columns=self._tables["photos"].columns, is_behind=False)
-        journal.set_notes(own_columns=journal.note("own_columns") or [], own_cells=self.own_cells)
+        journal.set_values(tables=digests, columns=self._tables["photos"].columns, is_behind=False)
+        journal.set_values(own_columns=journal.value("own_columns") or [], own_cells=self.user_cells)
         return overview
 
-    def _take_in_users_work(self) -> None:
+    def _import_reviews_and_edits(self) -> None:
         """The reviews and edits are of the finished results, so this comes before any change to those."""
         corrections, journal = Corrections(self.folder.path), self.journal
         follow_photos(corrections, journal.digest, journal.revisions(), {})
-        self.own_cells = journal.note("own_cells") or {}
-        table, is_unread = self.folder.table_path("photos"), journal.note("own_cells") is None
+        self.user_cells = journal.value("own_cells") or {}
+        table, is_unread = self.folder.table_path("photos"), journal.value("own_cells") is None
         if table.exists() and (is_unread or table in edited_tables(self.folder, journal)):
-            self.own_cells |= take_up_edits(self.folder, journal, self._tables["photos"].columns)
+            self.user_cells |= import_edits(self.folder, journal, self._tables["photos"].columns)
         states = corrections.states()
         corrections.identify({name: journal.digest(name) for name in states if not states[name].digest})
 
     def _write_tables(self) -> tuple[Overview, dict[str, float | None]]:
         overview, tables, staging = Overview(self.classes), self._tables, self.folder.publishing
         smallest: dict[str, float | None] = dict.fromkeys(("smallest_lesion_px", "smallest_lesion_mm2"))
-        own_columns = self.journal.note("own_columns") or []
+        user_columns = self.journal.value("own_columns") or []
         layout = [__version__, *(table.columns for table in tables.values())]
         paths = [*map(staging.table_path, tables), staging.path / CHECKSUMS_FILE]
         with ExitStack() as stack:
             photos, leaves, lesions, checksums = (
                 stack.enter_context(path.open("w", encoding="utf-8", newline="")) for path in paths
             )
-            photos.write(_extended(header_of(tables["photos"].columns), own_columns))
+            photos.write(_with_cells(header_of(tables["photos"].columns), user_columns))
             leaves.write(header_of(tables["leaves"].columns))
             lesions.write(header_of(tables["lesions"].columns))
             digests = csv.writer(checksums, lineterminator="\n")
             digests.writerow(["photo", "sha256"])
-            for row, receipt, lines in self.journal.lines(layout, self._lines):
-                own = self.own_cells.get(row.photo, {})
-                photos.write(_extended(lines.photos, list(map(own.get, own_columns))))
+            for row, info, lines in self.journal.lines(layout, self._lines):
+                own = self.user_cells.get(row.photo, {})
+                photos.write(_with_cells(lines.photos, list(map(own.get, user_columns))))
                 leaves.write(lines.leaves)
                 lesions.write(lines.lesions)
-                if receipt.digest and receipt.pictures:
-                    digests.writerow([escape_cell(row.photo), receipt.digest])
+                if info.digest and info.pictures:
+                    digests.writerow([escape_cell(row.photo), info.digest])
                 overview.add(row, from_json(lines.brief))
                 for key, so_far in smallest.items():
-                    if (size := getattr(receipt, key)) is not None:
+                    if (size := getattr(info, key)) is not None:
                         smallest[key] = max(size, so_far or 0)
         return overview, smallest
 
@@ -188,9 +188,9 @@ class Change:
         parts = [measured.photo], measured.leaves, measured.lesions
         return Lines(to_json(brief_leaves(measured)), *map(Table.lines, self._tables.values(), parts))
 
-    def _give_up_pictures(self, name: str, kept: Collection[str] = ()) -> None:
+    def _delete_pictures(self, name: str, kept: Collection[str] = ()) -> None:
         """Plan to delete all but the kinds `kept`. One that was painted on is copied first."""
-        before = self.journal.receipt(name) or Receipt()
+        before = self.journal.info(name) or PhotoInfo()
         for kind in before.pictures.keys() - kept:
             is_edited = self.folder.picture_size(kind, name) not in (None, 0, before.pictures[kind])
             if is_edited and not self.journal.has_move(picture_name(kind, name)):
@@ -207,7 +207,7 @@ class Change:
         self.journal.plan_move(name, f"{staged_in.path.name}/{name}")
 
 
-def _extended(line: str, cells: list[Any]) -> str:
+def _with_cells(line: str, cells: list[Any]) -> str:
     return line[:-1] + csv_lines([["", *cells]]) if cells else line
 
 
@@ -224,9 +224,9 @@ def _check_not_locked(path: Path) -> None:
 
 
 def _move_into_place(folder: ResultsFolder, journal: Journal) -> None:
-    """Harmless to repeat."""
+    """Carry out the moves that the journal lists. It is safe to repeat this after a kill."""
     for target, source in journal.moves():
-        path, staged = f"{folder.path}/{target}", f"{folder.path}/{source}"  # as text, which is quicker
+        path, staged = f"{folder.path}/{target}", f"{folder.path}/{source}"  # Text is quicker than a Path.
         if source is None:
             with suppress(OSError):
                 Path(path).unlink()
@@ -237,7 +237,7 @@ def _move_into_place(folder: ResultsFolder, journal: Journal) -> None:
             try:
                 os.replace(staged, path)  # noqa: PTH105
             except OSError as error:
-                if error.errno != errno.EXDEV:  # `masks` may be a link to another disk
+                if error.errno != errno.EXDEV:  # `masks` may be a link to another disk.
                     raise
                 shutil.move(staged, path)
     journal.clear("moves")

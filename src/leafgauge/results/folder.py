@@ -53,7 +53,7 @@ def picture_name(kind: str, photo: str) -> str:
 
 
 def checked_name(photo: str) -> str:
-    """For a name from a table or a page, which may have been edited."""
+    """Refuse a name that leads out of the folder, since tables and pages can be edited."""
     if PurePath(photo).anchor or ".." in PurePath(photo).parts:
         raise PhotoError(f"{photo} is not a photo's name: it leads out of its folder.")
     return photo
@@ -86,7 +86,7 @@ class ResultsFolder:
         return self.path / f"{table}.csv"
 
     def picture_path(self, kind: str, photo: str) -> str:
-        """As text, since making a Path costs more than asking the disk about it."""
+        """The path is text, since making a Path costs more than asking the disk about it."""
         return f"{self.path}/{kind}/{photo}{PICTURES[kind]}"
 
     def read_json(self) -> dict[str, Any]:
@@ -106,15 +106,11 @@ class ResultsFolder:
         return record
 
     def read_run(self) -> dict[str, Any] | None:
-        """None unless it is whole."""
+        """Return the content of `run.json`, or None if it is missing or lacks what a run writes."""
         try:
             record = self.read_json()
-            _ = (
-                record["format"],
-                record["model"]["name"],
-                record["model"]["hash"],
-                record["options"]["severe_at"],
-            )
+            model = record["model"]
+            _ = record["format"], model["name"], model["hash"], record["options"]["severe_at"]
             return record if classes_of(record).names else None
         except (ValueError, KeyError, TypeError):
             return None
@@ -134,11 +130,11 @@ class ResultsFolder:
             check_free(self.path, _MARKER, _OWNED)
 
     def claim(self) -> None:
-        """After `check_free`. A search for photos passes over what is listed."""
+        """List our files, which a search for photos then passes over. Call `check_free` first."""
         write_json(self.path / _MARKER_FILE, sorted(_OWNED))
 
     def write_pictures(self, photo: str, pictures: Mapping[str, bytes]) -> None:
-        """For staging, where a picture counts only once the journal has it."""
+        """This is only for a staging folder, where a picture counts once the journal has it."""
         for kind, content in pictures.items():
             path = self.picture_path(kind, photo)
             try:
@@ -152,7 +148,7 @@ class ResultsFolder:
                 raise PhotoError(f"Can't save {name}: {error.strerror}. Rename the photo.") from None
 
     def read_pictures(self, photo: str, kinds: Iterable[str]) -> dict[str, bytes]:
-        """Those of them that are there."""
+        """A picture that has been deleted is left out."""
         paths = {kind: Path(self.picture_path(kind, photo)) for kind in kinds}
         return {kind: path.read_bytes() for kind, path in paths.items() if path.is_file()}
 
@@ -161,9 +157,9 @@ class ResultsFolder:
             Path(self.picture_path(kind, photo)).unlink()
 
     def read_masks(self, photo: str, *, of_model: bool = False) -> Masks:
-        """What was counted, or what the model marked before any correction."""
-        is_set_aside = of_model and self.picture_size(MODEL_MASKS, checked_name(photo)) is not None
-        kind, leaf_kind = (MODEL_MASKS, MODEL_LEAF_MASKS) if is_set_aside else (MASKS, LEAF_MASKS)
+        """Read what was counted, or with `of_model` what the model marked before any correction."""
+        is_corrected = of_model and self.picture_size(MODEL_MASKS, checked_name(photo)) is not None
+        kind, leaf_kind = (MODEL_MASKS, MODEL_LEAF_MASKS) if is_corrected else (MASKS, LEAF_MASKS)
         path = self.picture_path(kind, checked_name(photo))
         leaf_path = self.picture_path(leaf_kind, photo)
         try:

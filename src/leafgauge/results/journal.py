@@ -15,12 +15,13 @@ from pydantic_core import to_json
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.measuring.rows import Measurement, PhotoRow
-from leafgauge.results.places import Place, path_from
+from leafgauge.results.locations import Location, path_from
 
 FORMAT = 2
-UNSETTLED = -1  # the revision of rows that follow no review that exists
+STALE_REVISION = -1  # No review has this revision, so rows that carry it are counted again.
 
 _ENTRY = "name TEXT PRIMARY KEY, receipt BLOB, revision INTEGER, row BLOB, rows BLOB, model_rows BLOB"
+# The table `places` holds each `Location`, and the column `receipt` each `PhotoInfo`.
 _SCHEMA = f"""
 CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT);
 CREATE TABLE places (position INTEGER PRIMARY KEY, name TEXT UNIQUE, place BLOB, page INTEGER);
@@ -34,7 +35,7 @@ PRAGMA user_version = {FORMAT};
 _IN_ORDER = "FROM places CROSS JOIN finished USING (name)"
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
 
-Shelf = Literal["finished", "staged"]
+EntryTable = Literal["finished", "staged"]
 _adapter = cache(TypeAdapter)
 _json = partial(to_json, fallback=lambda number: number.item())  # NumPy's numbers become Python's.
 
@@ -44,41 +45,41 @@ class DamagedJournalError(LeafgaugeError):
 
 
 @dataclass(frozen=True, slots=True)
-class Receipt:
-    """What is known of a photo besides its rows."""
+class PhotoInfo:
+    """Which file a photo's rows came from, and how they were made."""
 
-    stamp: str | None = None
-    digest: str | None = None
-    settings: str | None = None  # stands for the version, model and options that measured it
-    pictures: dict[str, int] = field(default_factory=dict)  # the size of each; none if it failed
-    smallest_lesion_px: float | None = None  # that could be seen
+    stamp: str | None = None  # the file's size and times
+    digest: str | None = None  # of the file's content
+    settings: str | None = None  # a digest of the version, model and options that measured it
+    pictures: dict[str, int] = field(default_factory=dict)  # each picture's bytes; a failed photo has none
+    smallest_lesion_px: float | None = None  # the smallest that the model could have seen
     smallest_lesion_mm2: float | None = None
-    has_own_scale: bool = False  # the folder's scale was not used, since the photo stores another
+    has_own_scale: bool = False  # The folder's scale was not used, since the photo stores another.
 
 
 class Entry(NamedTuple):
     """One photo. Its rows are JSON with named fields, so one that is added later reads as its default."""
 
     name: str
-    receipt: Receipt
+    info: PhotoInfo
     revision: int | None  # of the review that the rows follow
-    row: bytes  # the photo's alone
-    rows: bytes
-    model_rows: bytes | None = None  # where a review has replaced them
+    row: bytes  # its row of photos.csv
+    rows: bytes  # its rows of all three tables, compressed
+    model_rows: bytes | None = None  # the model's own rows, if a review has replaced them
 
     @classmethod
-    def of(cls, measured: Measurement, receipt: Receipt) -> "Entry":
-        return cls(measured.photo.photo, receipt, None, _json(measured.photo), _packed(measured))
+    def of(cls, measured: Measurement, info: PhotoInfo) -> "Entry":
+        return cls(measured.photo.photo, info, None, _json(measured.photo), _packed(measured))
 
     def changed(self, change: Callable[[Measurement], Measurement]) -> "Entry":
-        """With the same change to its rows and to the model's."""
+        """Return a copy with the same change made to its rows and to the model's."""
         by_model = self.model_rows and _packed(change(measurement_of(self.model_rows)))
-        entry = Entry.of(change(measurement_of(self.rows)), self.receipt)
+        entry = Entry.of(change(measurement_of(self.rows)), self.info)
         return entry._replace(revision=self.revision, model_rows=by_model)
 
 
 class Lines(NamedTuple):
-    """One photo's rows as the tables show them. They can always be made again from its entry."""
+    """One photo's rows as the tables show them. They are cached, so that a review is quick."""
 
     brief: bytes  # as JSON, what the overview needs of its leaves
     photos: str
@@ -90,8 +91,8 @@ def _packed(measured: Measurement) -> bytes:
     return zlib.compress(_json(measured), 1)
 
 
-def _receipt(receipt: bytes) -> Receipt:
-    return _adapter(Receipt).validate_json(receipt)
+def _info(info: bytes) -> PhotoInfo:
+    return _adapter(PhotoInfo).validate_json(info)
 
 
 def photo_row(row: bytes) -> PhotoRow:
@@ -141,70 +142,70 @@ class Journal:
             self.database.close()
 
     @contextmanager
-    def together(self) -> Iterator[None]:
-        """All of the block's changes, or none. Outside one, each change is saved by itself."""
+    def transaction(self) -> Iterator[None]:
+        """Save all of the block's changes, or none. Outside such a block, each is saved by itself."""
         with self.database:
             self.run("BEGIN IMMEDIATE")
             yield
 
     @contextmanager
-    def many_changes(self) -> Iterator[None]:
+    def write_ahead_log(self) -> Iterator[None]:
         """A write-ahead log saves a change without waiting for the disk, and is still safe from a kill."""
         self.run("PRAGMA journal_mode = WAL")
         self.run("PRAGMA synchronous = NORMAL")
         try:
             yield
         finally:
-            with suppress(sqlite3.Error):  # back to one file, which a read-only disk can open too
+            with suppress(sqlite3.Error):  # A read-only disk can open the journal only as one file.
                 self.run("PRAGMA journal_mode = DELETE")
 
-    def note(self, key: str) -> Any:
+    def value(self, key: str) -> Any:
         found = self.run("SELECT value FROM notes WHERE key = ?", (key,)).fetchone()
         return found and json.loads(found[0])
 
-    def set_notes(self, **notes: Any) -> None:
-        values = [(key, json.dumps(value)) for key, value in notes.items()]
-        self.database.executemany("INSERT OR REPLACE INTO notes VALUES (?, ?)", values)
+    def set_values(self, **values: Any) -> None:
+        rows = [(key, json.dumps(value)) for key, value in values.items()]
+        self.database.executemany("INSERT OR REPLACE INTO notes VALUES (?, ?)", rows)
 
-    def note_model(self, folder: Path, model: Path | None) -> None:
-        """Where a user's own model is, seen from the results folder."""
-        self.set_notes(model=model and path_from(folder, model))
+    def record_model(self, folder: Path, model: Path | None) -> None:
+        """Record where a user's own model is, relative to the results folder."""
+        self.set_values(model=model and path_from(folder, model))
 
-    def places(self) -> Iterator[Place]:
-        return map(Place._make, self.run("SELECT name, place, page FROM places ORDER BY position"))
+    def locations(self) -> Iterator[Location]:
+        return map(Location._make, self.run("SELECT name, place, page FROM places ORDER BY position"))
 
-    def place(self, name: str) -> Place | None:
+    def location(self, name: str) -> Location | None:
         found = self.run("SELECT name, place, page FROM places WHERE name = ?", (name,)).fetchone()
-        return found and Place(*found)
+        return found and Location(*found)
 
-    def set_places(self, places: Iterable[Place]) -> None:
-        """The folder's photos, in the order of the tables."""
+    def set_locations(self, locations: Iterable[Location]) -> None:
+        """Set which photos the folder holds, in the order of the tables."""
         self.run("DELETE FROM places")
-        self.database.executemany("INSERT INTO places VALUES (NULL, ?, ?, ?)", places)
+        self.database.executemany("INSERT INTO places VALUES (NULL, ?, ?, ?)", locations)
 
-    def put(self, entry: Entry, shelf: Shelf = "finished") -> None:
-        values = entry.name, to_json(entry.receipt), *entry[2:]
-        self.run(f"INSERT OR REPLACE INTO {shelf} VALUES (?, ?, ?, ?, ?, ?)", values)
-        if shelf == "finished":
-            self.forget(entry.name, "lines")
+    def put(self, entry: Entry, table: EntryTable = "finished") -> None:
+        values = entry.name, to_json(entry.info), *entry[2:]
+        self.run(f"INSERT OR REPLACE INTO {table} VALUES (?, ?, ?, ?, ?, ?)", values)
+        if table == "finished":
+            self.delete(entry.name, "lines")
 
-    def entry(self, name: str, shelf: Shelf = "finished") -> Entry | None:
-        found = self.run(f"SELECT * FROM {shelf} WHERE name = ?", (name,)).fetchone()
-        return found and Entry(name, _receipt(found[1]), *found[2:])
+    def entry(self, name: str, table: EntryTable = "finished") -> Entry | None:
+        found = self.run(f"SELECT * FROM {table} WHERE name = ?", (name,)).fetchone()
+        return found and Entry(name, _info(found[1]), *found[2:])
 
-    def receipt(self, name: str, shelf: Shelf = "finished") -> Receipt | None:
-        found = self.run(f"SELECT receipt FROM {shelf} WHERE name = ?", (name,)).fetchone()
-        return found and _receipt(found[0])
+    def info(self, name: str, table: EntryTable = "finished") -> PhotoInfo | None:
+        found = self.run(f"SELECT receipt FROM {table} WHERE name = ?", (name,)).fetchone()
+        return found and _info(found[0])
 
     def digest(self, name: str) -> str | None:
-        receipt = self.receipt(name)
-        return receipt.digest if receipt else None
+        info = self.info(name)
+        return info.digest if info else None
 
-    def receipts(self) -> Iterator[tuple[Place, Receipt]]:
-        for *place, receipt in self.run(f"SELECT name, place, page, receipt {_IN_ORDER} ORDER BY position"):
-            yield Place(*place), _receipt(receipt)
+    def infos(self) -> Iterator[tuple[Location, PhotoInfo]]:
+        for *location, info in self.run(f"SELECT name, place, page, receipt {_IN_ORDER} ORDER BY position"):
+            yield Location(*location), _info(info)
 
-    def forget(self, name: str, *tables: Shelf | Literal["lines"]) -> None:
+    def delete(self, name: str, *tables: EntryTable | Literal["lines"]) -> None:
         for table in tables:
             self.run(f"DELETE FROM {table} WHERE name = ?", (name,))
 
@@ -217,17 +218,17 @@ class Journal:
 
     def lines(
         self, layout: Any, of: Callable[[Measurement], Lines]
-    ) -> Iterator[tuple[PhotoRow, Receipt, Lines]]:
-        """Each photo in order. Its lines are kept while its rows and `layout` stay, so a review is quick."""
-        if self.note("layout") != layout:
+    ) -> Iterator[tuple[PhotoRow, PhotoInfo, Lines]]:
+        """Yield each photo in order. Its lines are cached until its rows or `layout` change."""
+        if self.value("layout") != layout:
             self.clear("lines")
-            self.set_notes(layout=layout)
+            self.set_values(layout=layout)
         for (name,) in self.run("SELECT name FROM places EXCEPT SELECT name FROM lines").fetchall():
             if entry := self.entry(name):
                 self.run("INSERT INTO lines VALUES (?, ?, ?, ?, ?)", (name, *of(measurement_of(entry.rows))))
         query = f"SELECT row, receipt, {', '.join(Lines._fields)} {_IN_ORDER} CROSS JOIN lines USING (name)"
-        for row, receipt, *lines in self.run(f"{query} ORDER BY position"):
-            yield photo_row(row), _receipt(receipt), Lines(*lines)
+        for row, info, *lines in self.run(f"{query} ORDER BY position"):
+            yield photo_row(row), _info(info), Lines(*lines)
 
     def revisions(self) -> dict[str, int]:
         return dict(self.run("SELECT name, revision FROM finished WHERE revision IS NOT NULL"))

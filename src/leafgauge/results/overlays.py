@@ -12,8 +12,8 @@ from leafgauge.measuring.regions import Region
 from leafgauge.photos.resizing import resized
 from leafgauge.reports.colours import LEAF_CASING, Colour, class_colours
 
-_LONG_SIDE_PX = (512, 1600)  # small photos are enlarged, so that outlines don't hide small lesions
-_BOLD_FROM_ZOOM = 0.6  # in a photo that is reduced more, bold lines would cover narrow leaves
+_LONG_SIDE_PX = (512, 1600)  # Small photos are enlarged, so that outlines don't hide small lesions.
+_BOLD_FROM_ZOOM = 0.6  # In a photo that is reduced more, bold lines would cover narrow leaves.
 _LONG_OUTLINE = 24  # corners
 
 
@@ -27,7 +27,7 @@ def draw_overlay(
     numbered: bool = True,
     colours: Sequence[Colour] = (),
 ) -> np.ndarray:
-    """RGB, of a size for looking at unless `long_side` gives one. Leaves are numbered as in the tables."""
+    """Return RGB, sized for a screen unless `long_side` is given. Leaves are numbered as in the tables."""
     height, width = class_map.shape
     long_side = long_side or int(np.clip(max(height, width), *_LONG_SIDE_PX))
     zoom = long_side / max(height, width)
@@ -68,7 +68,7 @@ def _without_steps(points: np.ndarray, zoom: float) -> np.ndarray:
 
 
 def _write_number(overlay: np.ndarray, number: int, leaf: Region, zoom: float, *, is_inside: bool) -> None:
-    """On a tag above the leaf's highest point, where it hides no lesion, unless a neighbour may lie there."""
+    """The tag goes above the leaf, where it hides no lesion, or inside it if a neighbour may lie there."""
     font, scale = cv2.FONT_HERSHEY_SIMPLEX, max(0.65, max(overlay.shape) / 1600)
     (text_width, text_height), _ = cv2.getTextSize(str(number), font, scale, 1)
     pad = round(6 * scale)
@@ -76,7 +76,7 @@ def _write_number(overlay: np.ndarray, number: int, leaf: Region, zoom: float, *
     if is_inside:
         tag_x, tag_bottom = np.array(innermost_point(leaf)) * zoom + (0, height / 2)
     else:
-        tag_x, tag_bottom = leaf.outlines[0][0, 0] * zoom  # tracing starts at the highest pixel
+        tag_x, tag_bottom = leaf.outlines[0][0, 0] * zoom  # Tracing starts at the highest pixel.
     x = int(max(0, min(tag_x - width / 2, overlay.shape[1] - width)))
     y = int(max(0, tag_bottom - height))
     cv2.rectangle(overlay, (x, y), (x + width, y + height), (25, 25, 25), cv2.FILLED)

@@ -4,7 +4,6 @@ import io
 import zlib
 from collections.abc import Sequence
 from itertools import chain
-from typing import IO
 
 import cv2
 import numpy as np
@@ -25,11 +24,11 @@ def mask_png(class_map: np.ndarray, classes: Classes) -> bytes:
 
 def palette_png(indices: np.ndarray, colours: Sequence[Colour]) -> bytes:
     palette = bytes(chain.from_iterable(colours))
-    if len(colours) > 4:  # Pillow goes by the palette's length, and takes twice as long for 4 bits as for 8
+    if len(colours) > 4:  # Pillow would write 4 bits for a short palette, which takes twice as long as 8.
         palette = palette.ljust(3 * 17, b"\0")
     image, file = Image.fromarray(indices), io.BytesIO()
     image.putpalette(palette)
-    image.save(file, "PNG", compress_type=zlib.Z_RLE)  # a mask is all runs
+    image.save(file, "PNG", compress_type=zlib.Z_RLE)  # A mask consists of long runs.
     return file.getvalue()
 
 
@@ -38,8 +37,8 @@ def leaf_mask_png(leaf_map: np.ndarray) -> bytes:
     return cv2.imencode(".png", leaf_map)[1].tobytes()
 
 
-def read_masks(mask: str | IO[bytes], leaf_mask: str | IO[bytes] | None) -> Masks:
-    """Raises OSError or SyntaxError for a file that is damaged."""
+def read_masks(mask: str | bytes, leaf_mask: str | bytes | None) -> Masks:
+    """Each is a path, or a file's content. Raises OSError or SyntaxError for a file that is damaged."""
     class_map = read_mask(mask)
     if leaf_mask is None:
         return Masks(class_map)
@@ -49,13 +48,9 @@ def read_masks(mask: str | IO[bytes], leaf_mask: str | IO[bytes] | None) -> Mask
     return Masks(class_map, leaf_map)
 
 
-def masks_in(mask_png: bytes, leaf_mask_png: bytes | None) -> Masks:
-    return read_masks(io.BytesIO(mask_png), io.BytesIO(leaf_mask_png) if leaf_mask_png else None)
-
-
-def read_mask(file: str | IO[bytes]) -> np.ndarray:
+def read_mask(file: str | bytes) -> np.ndarray:
     # `Image.open` has a limit on size, which a scan may pass.
-    with PngImagePlugin.PngImageFile(file) as image:
+    with PngImagePlugin.PngImageFile(io.BytesIO(file) if isinstance(file, bytes) else file) as image:
         return np.array(image)
 
 

@@ -15,15 +15,15 @@ from leafgauge.results.corrections import Corrections
 from leafgauge.results.folder import ResultsFolder, classes_of
 from leafgauge.results.journal import (
     FORMAT,
-    UNSETTLED,
+    STALE_REVISION,
     DamagedJournalError,
     Entry,
     Journal,
-    Receipt,
+    PhotoInfo,
     open_journal,
     photo_row,
 )
-from leafgauge.results.places import Place
+from leafgauge.results.locations import Location
 from leafgauge.results.tables import ROW_TYPES, Table, header_of
 
 _PHOTO = attrgetter("photo")
@@ -32,7 +32,7 @@ _PHOTO = attrgetter("photo")
 def rebuilt_journal(
     folder: ResultsFolder, record: Mapping[str, Any] | None, *, repair: bool = False
 ) -> Journal | None:
-    """None if the folder has a journal of today's. With `repair`, a damaged one counts as none."""
+    """Return None if the folder's journal has today's format. With `repair`, a damaged one is rebuilt."""
     if folder.journal_path.exists():
         try:
             with open_journal(folder.journal_path, check=repair) as journal:
@@ -47,7 +47,7 @@ def rebuilt_journal(
 
 
 def _from_tables(folder: ResultsFolder, record: Mapping[str, Any]) -> Journal:
-    """It knows neither where the photos are, nor the model's rows for a corrected one."""
+    """The tables tell neither where the photos are, nor the model's rows for a corrected one."""
     journal, classes, states = Journal.in_memory(), classes_of(record), Corrections(folder.path).states()
     photos, *parts = (Table(name, classes).read(folder.table_path(name)) for name in ROW_TYPES)
     rows = {row.photo: row for row in photos}
@@ -58,20 +58,20 @@ def _from_tables(folder: ResultsFolder, record: Mapping[str, Any]) -> Journal:
     for name, row in rows.items():
         state = states.get(name)
         digest = checksums.get(name, state.digest if state else None)
-        receipt = Receipt(digest=digest, pictures=folder.picture_sizes(name))
+        info = PhotoInfo(digest=digest, pictures=folder.picture_sizes(name))
         if state is None and row.review not in ("accepted", "corrected"):
-            row = replace(row, review="")  # an exclusion that was typed in is taken up with the other edits
-        revision = state.revision if state and state.review == row.review else UNSETTLED
-        entry = Entry.of(Measurement(row, leaves.get(name, ()), lesions.get(name, ())), receipt)
+            row = replace(row, review="")  # An exclusion that was typed in is imported with the other edits.
+        revision = state.revision if state and state.review == row.review else STALE_REVISION
+        entry = Entry.of(Measurement(row, leaves.get(name, ()), lesions.get(name, ())), info)
         journal.put(entry._replace(revision=revision if row.review else None))
-    journal.set_places(map(Place, rows))
-    journal.set_notes(tables=record.get("tables"), columns=Table("photos", classes).columns)
+    journal.set_locations(map(Location, rows))
+    journal.set_values(tables=record.get("tables"), columns=Table("photos", classes).columns)
     return journal
 
 
 def _from_format_1(old: Journal, folder: ResultsFolder, classes: Classes) -> Journal:
-    """That journal kept each photo's lines of the CSV files."""
-    journal, columns = Journal.in_memory(), old.note("columns")
+    """The journal of 0.3.0 kept each photo's lines of the CSV files."""
+    journal, columns = Journal.in_memory(), old.value("columns")
     tables = {name: Table(name, classes) for name in ROW_TYPES}
     written = {name: hashlib.sha256(header_of(header).encode()) for name, header in (columns or {}).items()}
 
@@ -85,20 +85,20 @@ def _from_format_1(old: Journal, folder: ResultsFolder, classes: Classes) -> Jou
     query = """SELECT name, page, stamp, digest, smallest_px, smallest_mm2, revision, model_entry, row,
         photos, leaves, lesions FROM places CROSS JOIN entries USING (name) ORDER BY position"""
     for name, page, stamp, digest, px, mm2, revision, by_model, row, *lines in old.run(query):
-        receipt = Receipt(stamp, digest and of_page(digest, page), None, folder.picture_sizes(name), px, mm2)
-        entry = Entry.of(measured(row, *lines[1:]), receipt)._replace(revision=revision)
+        info = PhotoInfo(stamp, digest and of_page(digest, page), None, folder.picture_sizes(name), px, mm2)
+        entry = Entry.of(measured(row, *lines[1:]), info)._replace(revision=revision)
         if by_model:
             row, _, _, leaves, lesions = json.loads(by_model)
-            entry = entry._replace(model_rows=Entry.of(measured(row, leaves, lesions), receipt).rows)
+            entry = entry._replace(model_rows=Entry.of(measured(row, leaves, lesions), info).rows)
         journal.put(entry)
         for table, text in zip(ROW_TYPES, lines, strict=True):
             written[table].update(text.encode())
-    journal.set_places(old.places())
-    journal.set_notes(
-        inputs=old.note("inputs"),
-        model=old.note("model"),
+    journal.set_locations(old.locations())
+    journal.set_values(
+        inputs=old.value("inputs"),
+        model=old.value("model"),
         columns=columns and columns["photos"],
         tables={name: digest.hexdigest() for name, digest in written.items()},
-        is_behind=not old.note("published"),
+        is_behind=not old.value("published"),
     )
     return journal

@@ -22,7 +22,7 @@ from leafgauge.reports.pages import environment
 from leafgauge.results.folder import MASKS, ResultsFolder
 from leafgauge.results.journal import photo_row
 from leafgauge.results.overlays import draw_overlay
-from leafgauge.results.pictures import masks_in, overlay_jpeg
+from leafgauge.results.pictures import overlay_jpeg, read_masks
 from leafgauge.results.tables import ROW_TYPES, Table
 
 if TYPE_CHECKING:
@@ -43,18 +43,17 @@ class Results:
         self.overview = Overview(classes)
         self.notes: list[str] = []  # what the run kept or dropped of the folder's earlier content
         self._sources = sources
-        self._positions: dict[str, int] = {}
         self._folder = ResultsFolder(out.absolute()) if out else None
-        self._held: list[tuple[Measurement, Mapping[str, bytes]]] = []
+        self._measured: list[tuple[Measurement, Mapping[str, bytes]]] = []
         self._packed_rows = b""
 
-    def hold(self, measured: Measurement, pictures: Mapping[str, bytes]) -> None:
-        """Without a folder: take the next photo, in the order of the sources."""
-        self._held.append((measured, pictures))
+    def add_photo(self, measured: Measurement, pictures: Mapping[str, bytes]) -> None:
+        """A run without a folder adds each photo, in the order of the sources."""
+        self._measured.append((measured, pictures))
         self.overview.add(measured.photo, brief_leaves(measured))
 
-    def pack(self, rows: Iterable[bytes], overview: Overview, notes: Iterable[str]) -> None:
-        """With one: take the photos' rows as the journal has them. They stay compressed until asked for."""
+    def set_rows(self, rows: Iterable[bytes], overview: Overview, notes: Iterable[str]) -> None:
+        """A run with a folder gives the journal's rows. They stay compressed until they are asked for."""
         packer = zlib.compressobj(1)
         self._packed_rows = b"".join(filter(None, (packer.compress(row + b"\n") for row in rows)))
         self._packed_rows += packer.flush()
@@ -64,7 +63,7 @@ class Results:
     @cached_property
     def photos(self) -> list[PhotoRow]:
         if self._folder is None:
-            return [measured.photo for measured, _ in self._held]
+            return [measured.photo for measured, _ in self._measured]
         return [photo_row(row) for row in zlib.decompress(self._packed_rows).splitlines()]
 
     def __len__(self) -> int:
@@ -113,7 +112,7 @@ class Results:
         shown = []
         for position, row in enumerate(self.photos[:_SHOWN_IN_NOTEBOOK]):
             url = ""
-            with suppress(LeafgaugeError, OSError):  # it failed, or has been moved since
+            with suppress(LeafgaugeError, OSError):  # The photo failed, or has been moved since.
                 url = data_url(overlay_jpeg(self._drawn(position, long_side=480)), "jpeg")
             shown.append((row, url))
         page = environment().get_template("notebook.html")
@@ -125,8 +124,8 @@ class Results:
             raise LeafgaugeError(f"{row.photo} was not measured. {row.message}")
         if self._folder:
             return self._folder.read_masks(row.photo)
-        _, pictures = self._held[self._position(photo)]
-        return masks_in(pictures[MASKS], pictures.get(LEAF_MASKS))
+        _, pictures = self._measured[self._position(photo)]
+        return read_masks(pictures[MASKS], pictures.get(LEAF_MASKS))
 
     def _drawn(self, photo: int | str, long_side: int | None = None) -> np.ndarray:
         masks = self._masks(photo)
@@ -142,15 +141,16 @@ class Results:
     def _source_of(self) -> dict[str, PhotoSource]:
         return {source.name: source for source in self._sources}
 
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {row.photo: index for index, row in enumerate(self.photos)}
+
     def _position(self, photo: int | str) -> int:
-        if not isinstance(photo, str):
-            return photo
-        self._positions = self._positions or {row.photo: index for index, row in enumerate(self.photos)}
-        return self._positions[photo]
+        return self._positions[photo] if isinstance(photo, str) else photo
 
     def _rows(self, table: str) -> Iterator[Any]:
         if table == "photos":
             return iter(self.photos)
         if self._folder:
             return Table(table, self.classes).read(self._folder.table_path(table))
-        return (row for measured, _ in self._held for row in getattr(measured, table))
+        return (row for measured, _ in self._measured for row in getattr(measured, table))

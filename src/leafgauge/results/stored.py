@@ -15,15 +15,8 @@ from leafgauge.photos.fingerprints import fingerprint
 from leafgauge.photos.source import PhotoSource
 from leafgauge.results.corrections import Corrections, State
 from leafgauge.results.folder import RUN_FILE, ResultsFolder, checked_name, classes_of
-from leafgauge.results.journal import (
-    FORMAT,
-    Journal,
-    Receipt,
-    measurement_of,
-    open_journal,
-    photo_row,
-)
-from leafgauge.results.places import Place, path_at
+from leafgauge.results.journal import FORMAT, Journal, PhotoInfo, measurement_of, open_journal, photo_row
+from leafgauge.results.locations import Location, path_at
 from leafgauge.results.rebuilding import rebuilt_journal
 
 _SAY_WHERE = "Say which folder holds the photos, with --photos."
@@ -68,7 +61,7 @@ class StoredRun:
         """Whether the tables lack a review, or a change of the files was cut short."""
         with self.journal() as journal:
             return bool(
-                journal.note("is_behind") or any(journal.moves()) or changed_reviews(self.files, journal)
+                journal.value("is_behind") or any(journal.moves()) or changed_reviews(self.files, journal)
             )
 
     def masks(self, name: str) -> Masks:
@@ -80,9 +73,9 @@ class StoredRun:
         return self.files.read_masks(name, of_model=True)
 
     def source(self, name: str) -> PhotoSource:
-        """The photo that was measured. PhotoError if it has moved or changed."""
-        if not self.files.journal_path.exists():  # the tables would add nothing
-            return self._found(Place(name), Receipt(digest=self._checksums.get(name)))
+        """Find the photo that was measured, or raise PhotoError if it has moved or changed."""
+        if not self.files.journal_path.exists():  # The tables hold no paths, so they need not be read.
+            return self._found(Location(name), PhotoInfo(digest=self._checksums.get(name)))
         with self.journal() as journal:
             return self.source_in(journal, name)
 
@@ -91,31 +84,31 @@ class StoredRun:
         return self.files.checksums()
 
     def source_in(self, journal: Journal, name: str) -> PhotoSource:
-        place, known = journal.place(name), journal.receipt(name)
-        if place is None or known is None:
+        location, known = journal.location(name), journal.info(name)
+        if location is None or known is None:
             raise PhotoError(f"{self.folder} has no photo named {name}.")
-        return self._found(place, known)
+        return self._found(location, known)
 
-    def _found(self, place: Place, known: Receipt) -> PhotoSource:
-        name = place.name
-        found = [path for path in self._paths(place) if os.path.isfile(path)]  # noqa: PTH113
+    def _found(self, location: Location, known: PhotoInfo) -> PhotoSource:
+        name = location.name
+        found = [path for path in self._paths(location) if os.path.isfile(path)]  # noqa: PTH113
         for path in found:
-            source = PhotoSource(name, str(path), place.page)
+            source = PhotoSource(name, str(path), location.page)
             if not known.digest or fingerprint(source, known.stamp, known.digest).digest == known.digest:
                 return source
         if found:
             raise PhotoError(f"{found[0]} has changed since it was measured. Measure the photos again.")
         if self._photos:
             raise PhotoError(f"{name} is not in {self._photos}. {_SAY_WHERE}")
-        if place.place is None:
+        if location.path is None:
             raise PhotoError(f"These results don't record where {name} is. {_SAY_WHERE}")
-        raise PhotoError(f"{name} has moved from {path_at(place.place, self._real_folder)}. {_SAY_WHERE}")
+        raise PhotoError(f"{name} has moved from {path_at(location.path, self._real_folder)}. {_SAY_WHERE}")
 
     def inputs(self) -> list[Path]:
         """What to give to `measure` to cover the same photos."""
         with self.journal() as journal:
-            places = journal.note("inputs") or []
-        paths = [path_at(place, self._real_folder) for place in places]
+            relative = journal.value("inputs") or []
+        paths = [path_at(path, self._real_folder) for path in relative]
         if self._photos:
             return [self._photos]
         if not paths:
@@ -124,18 +117,18 @@ class StoredRun:
             raise PhotoError(f"The photos have moved from {missing}. {_SAY_WHERE}")
         return paths
 
-    def _paths(self, place: Place) -> list[Path]:
+    def _paths(self, location: Location) -> list[Path]:
         """Where a photo may be, the likeliest first."""
-        recorded = [path_at(place.place, self._real_folder)] if place.place else []
+        recorded = [path_at(location.path, self._real_folder)] if location.path else []
         if self._photos is None:
             return recorded
         parts = recorded[0].parts[1:] if recorded else ()
         tails = [self._photos.joinpath(*parts[start:]) for start in range(len(parts))]
-        return [self._photos / checked_name(place.name), *tails, *recorded]
+        return [self._photos / checked_name(location.name), *tails, *recorded]
 
     @contextmanager
     def journal(self) -> Iterator[Journal]:
-        """For reading. A folder without one of today's gets one in memory, and is left as it is."""
+        """Open the journal for reading. One that is missing or of 0.3.0 is rebuilt in memory only."""
         if self.files.journal_path.exists():
             with open_journal(self.files.journal_path) as journal:
                 if journal.format == FORMAT:
@@ -150,12 +143,12 @@ def changed_reviews(folder: ResultsFolder, journal: Journal) -> dict[str, State 
     """The photos whose rows don't follow their review yet. None is a review that was taken back."""
     states, revisions = Corrections(folder.path).states(), journal.revisions()
     changed = {(name, state.revision) for name, state in states.items()} ^ revisions.items()
-    return {name: states.get(name) for name, _ in sorted(changed) if journal.receipt(name)}
+    return {name: states.get(name) for name, _ in sorted(changed) if journal.info(name)}
 
 
-def noted_model(folder: ResultsFolder) -> Path | None:
+def recorded_model(folder: ResultsFolder) -> Path | None:
     """Where the run's model was. Only the journal knows, as `run.json` holds no path."""
     with suppress(LeafgaugeError), open_journal(folder.journal_path) as journal:
-        if place := journal.note("model"):
-            return path_at(place, os.path.realpath(folder.path))
+        if relative := journal.value("model"):
+            return path_at(relative, os.path.realpath(folder.path))
     return None

@@ -40,18 +40,18 @@ class Table:
         self._classes_at = list(types).index("class_pct") if "class_pct" in types else len(types)
         diseases = classes.diseases if types.pop("class_pct", None) else ()
         left_out = {*(_PLANT_COLUMNS if classes.has_leaf else ()), *_COUNT_FIELDS}
-        if classes.chlorosis:  # that class's column takes its place
+        if classes.chlorosis:  # That class's column takes its place.
             left_out.add(_CHLOROSIS_COLUMN)
         self._types = {column: kind for column, kind in types.items() if column not in left_out}
         self._field_values = attrgetter(*self._types)
         self._flags_at = list(self._types).index("flags") if "flags" in types else None
-        # Each column's field, and its key in that field.
+        # This maps each class's column to the row's field, and to its key in that field.
         self._class_columns = {_class_column(name, classes): ("class_pct", name) for name in diseases}
         for field in _COUNT_FIELDS[: 1 + classes.has_leaf] if classes.are_counted else ():
             self._class_columns |= {name + field.removeprefix("class"): (field, name) for name in diseases}
         self.columns = list(self._types)
         self.columns[self._classes_at : self._classes_at] = self._class_columns
-        # The tables of 0.3.0 have these too.
+        # A table must have these columns to be read back. Those of 0.3.0 have them too.
         self._lasting_columns = set(self.columns[: self._classes_at] if diseases else self._required)
         # Areas in mm2 can be tiny, and must not round to nothing.
         self._float_formats = [".6f" if column.endswith("_mm2") else ".3f" for column in self.columns]

@@ -145,7 +145,7 @@ def _stage(
             (work / part / kind).mkdir(parents=True)
         write_json(work / part / CLASS_FILE, classes.as_json())
     for number, name in enumerate(sorted(corrections.states())):
-        with corrections.held() as record:
+        with corrections.locked() as record:
             if (state := record.photos.get(name)) is None or state.review == "excluded":
                 continue
             kept, copy = corrections.mask_files(name), corrections.photo_path(name)

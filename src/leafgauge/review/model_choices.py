@@ -10,7 +10,7 @@ from leafgauge.inference.config import read_config
 from leafgauge.inference.model import load_model
 from leafgauge.results.folder import ResultsFolder
 from leafgauge.results.journal import open_journal
-from leafgauge.results.stored import noted_model
+from leafgauge.results.stored import recorded_model
 from leafgauge.review.improve import improved_models
 from leafgauge.review.outcome import is_judged_worse
 from leafgauge.review.page_words import in_page_words
@@ -44,11 +44,11 @@ class ModelChoices:
         """Note where the run's model is, if it was given. In the journal, as run.json holds no path."""
         if (given := self._given.get("given")) and given.name == record["model"]["name"]:
             with suppress(LeafgaugeError), open_journal(self._journal) as journal:
-                journal.note_model(self._out, given)
+                journal.record_model(self._out, given)
 
     def _remembered(self) -> Path | None:
         with suppress(LeafgaugeError):
-            if folder := noted_model(ResultsFolder(self._out)):
+            if folder := recorded_model(ResultsFolder(self._out)):
                 read_config(folder)
                 return folder
         return None

@@ -171,7 +171,7 @@ class OpenRun:
         with self.stored.journal() as journal:
             entry = journal.entry(name)
         assert entry
-        if entry.receipt.has_own_scale:
+        if entry.info.has_own_scale:
             options = options.without_size()
         measured = measurement_of(entry.model_rows or entry.rows)
         if not masks.equals(photo.predicted):

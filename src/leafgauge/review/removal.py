@@ -44,15 +44,17 @@ def _drop_results(folder: ResultsFolder, names: set[str], still_missing: int) ->
         if not (record and record.get("finished")):
             return
         with StoredRun(folder.path).journal() as journal:
-            receipts = {name: receipt for name in names if (receipt := journal.receipt(name))}
-        if not receipts:
+            infos = {name: info for name in names if (info := journal.info(name))}
+        if not infos:
             return
-        outdated = sum(bool(receipt.pictures) and not receipt.settings for receipt in receipts.values())
+        outdated = sum(bool(info.pictures) and not info.settings for info in infos.values())
         counts = {
             "missing_photos": still_missing,
             "outdated_photos": max(0, record.get("outdated_photos", 0) - outdated),
         }
         with amending(folder, record | counts) as change:
-            for name in receipts:
+            for name in infos:
                 change.drop(name)
-            change.journal.set_places([place for place in change.journal.places() if place.name not in names])
+            change.journal.set_locations(
+                [each for each in change.journal.locations() if each.name not in names]
+            )

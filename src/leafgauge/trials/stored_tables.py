@@ -55,9 +55,9 @@ def photo_contents(folder: Path, names: np.ndarray) -> np.ndarray:
     contents, files = {}, ResultsFolder(folder)
     if files.journal_path.exists() and files.read_run():
         with StoredRun(folder).journal() as journal:
-            for place in journal.places():
-                if digest := journal.digest(place.name):
-                    contents[place.name] = f"{digest} {place.page}"
+            for location in journal.locations():
+                if digest := journal.digest(location.name):
+                    contents[location.name] = f"{digest} {location.page}"
     return np.array([contents.get(name) for name in names.tolist()], object)
 
 

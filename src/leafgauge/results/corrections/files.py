@@ -19,7 +19,7 @@ _LOSSLESS_PX = 4_000_000
 _JPEG_SIDE_PX = 65_500
 _BLOCK_PX = 4
 _TOLERANCE = 16  # in a block's mean: above what saving again does, and far below a new lesion
-# What a reader of labelled sets would pass over as hidden, or take for a split, and what that is changed to.
+# A reader of labelled sets would pass over these names as hidden, or take them for a split, so they gain a _.
 _SPECIAL_START = re.compile(r"(?<![^/])(?=_*\.)|^(?=_*(?:train|training|val|valid|validation|test)/)", re.I)
 
 
@@ -65,7 +65,7 @@ class CorrectionFiles:
 
     def find(self, kind: str, state: State) -> Path:
         staged = _with_suffixes(self._folder / STAGED, f"{state.revision}-{_STAGED_NAMES[kind]}", kind)
-        if found := next(filter(Path.exists, [*staged, *self._places(kind)]), None):
+        if found := next(filter(Path.exists, [*staged, *self._paths(kind)]), None):
             return found
         raise LeafgaugeError(
             f"The correction of {self._name} has lost a file in {self._folder}. Restore it from a backup."
@@ -81,16 +81,16 @@ class CorrectionFiles:
         }
 
     def settle(self, state: State | None) -> None:
-        """Move the files to where `state` has them, and delete the others. Harmless to repeat."""
+        """Move the files to where `state` has them, and delete the others. It is safe to repeat this."""
         home, kept = self._folder / EXCLUDED if state and state.review == "excluded" else self._folder, set()
         for kind, path in self.find_all(state).items():
-            place = home / kind / f"{self._stem}{path.suffix}"
-            place.parent.mkdir(parents=True, exist_ok=True)
-            kept.add(path.replace(place))
-        for path in {place for kind in _STAGED_NAMES for place in self._places(kind)} - kept:
+            target = home / kind / f"{self._stem}{path.suffix}"
+            target.parent.mkdir(parents=True, exist_ok=True)
+            kept.add(path.replace(target))
+        for path in {path for kind in _STAGED_NAMES for path in self._paths(kind)} - kept:
             path.unlink(missing_ok=True)
 
-    def _places(self, kind: str) -> list[Path]:
+    def _paths(self, kind: str) -> list[Path]:
         homes = self._folder, self._folder / EXCLUDED
         return [path for home in homes for path in _with_suffixes(home / kind, self._stem, kind)]
 

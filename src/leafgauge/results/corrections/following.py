@@ -9,25 +9,28 @@ from leafgauge.results.corrections.store import Corrections
 def follow_photos(
     corrections: Corrections,
     digest_of: Callable[[str], str | None],
-    takers: Iterable[str],
+    candidates: Iterable[str],
     renamed: Mapping[str, str],
 ) -> None:
-    """Harmless to repeat. Only `takers` may gain a review, so that none passes to a twin that stayed."""
+    """Move each review whose photo has another name now. It is safe to repeat this after a kill.
+
+    Only `candidates` may gain a review, so that a deleted copy's exclusion does not pass to the original.
+    """
     states = corrections.states()
-    astray = {name: state for name, state in states.items() if state.digest not in (None, digest_of(name))}
-    if not astray:
+    displaced = {name: state for name, state in states.items() if state.digest not in (None, digest_of(name))}
+    if not displaced:
         return
     free: dict[str | None, list[str]] = {}
-    for name in takers:
-        if name in astray or name not in states:
+    for name in candidates:
+        if name in displaced or name not in states:
             free.setdefault(digest_of(name), []).append(name)
     targets = {}
-    for name in sorted(astray, key=lambda name: name not in renamed):
-        if twins := free.get(astray[name].digest):
-            targets[name] = twins.pop(twins.index(renamed[name]) if renamed.get(name) in twins else 0)
+    for name in sorted(displaced, key=lambda name: name not in renamed):
+        if copies := free.get(displaced[name].digest):
+            targets[name] = copies.pop(copies.index(renamed[name]) if renamed.get(name) in copies else 0)
     wanted = set(targets.values())
-    for name, state in astray.items():
-        # A mask may still fit a photo that was only saved again. Nothing tells that of an exclusion.
+    for name, state in displaced.items():
+        # A mask stays, as it may fit a photo that was only saved again. An exclusion can't be checked so.
         if name in wanted or (digest_of(name) and not state.mask):
             aside = set_aside(corrections, name, state)
             if name in targets:

@@ -43,10 +43,10 @@ class Likeness:
 @dataclass(frozen=True)
 class State:
     review: Literal["accepted", "corrected", "excluded"]
-    revision: int  # another after every change
+    revision: int  # It changes with every change of the review.
     mask: Literal["model-labelled", "corrected"] | None = None  # None if excluded without one
     likeness: Likeness | None = None
-    has_leaf_mask: bool = False  # without one, as throughout format 1, the leaves are the separate regions
+    has_leaf_mask: bool = False  # Without one, as in all of format 1, the leaves are the separate regions.
     digest: str | None = None  # of the photo's file, from when the tables first followed the review
 
     @property
@@ -71,11 +71,8 @@ def read_record(folder: Path) -> Record:
         status = path.stat()
     except (FileNotFoundError, NotADirectoryError):
         is_ours = (folder / f"{MARKER_PREFIX}review").exists()
-        if (
-            is_ours
-            and any(chain(folder.glob("review*"), folder.glob("masks/**/*.png")))
-            and not path.exists()
-        ):
+        remains = chain(folder.glob("review*"), folder.glob("masks/**/*.png"))
+        if is_ours and any(remains) and not path.exists():  # Another process may just have written it.
             raise lost_record_error(folder) from None
         return Record()
     return _parsed(path, (status.st_ino, status.st_mtime_ns, status.st_size))
@@ -110,7 +107,7 @@ def _parsed(path: Path, _stamp: tuple[int, ...]) -> Record:
 
 def write_record(folder: Path, record: Record) -> None:
     write_durably(folder / RECORD_FILE, _ADAPTER.dump_json(record, indent=1) + b"\n")
-    _parsed.cache_clear()  # a disk's clock may be too coarse to show the change
+    _parsed.cache_clear()  # A disk's clock may be too coarse to show the change.
 
 
 def write_durably(path: Path, content: bytes) -> None:

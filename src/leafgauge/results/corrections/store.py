@@ -25,7 +25,7 @@ from leafgauge.photos.decode import open_photo
 from leafgauge.results.corrections.classes import borrows_a_name, extended, masks_from_stored, to_stored
 from leafgauge.results.corrections.files import IMAGES, MASKS, CorrectionFiles, PhotoCopy, are_alike
 from leafgauge.results.corrections.record import RECORD_FILE, Record, State, read_record, write_record
-from leafgauge.results.pictures import leaf_mask_png, mask_png, masks_in, read_masks
+from leafgauge.results.pictures import leaf_mask_png, mask_png, read_masks
 
 CORRECTIONS = "corrections"
 
@@ -37,9 +37,13 @@ class MaskFiles:
     mask: bytes
     leaf_mask: bytes | None
     classes: Classes
+    path: Path  # where the mask was read from
 
     def decoded(self) -> Masks:
-        return masks_in(self.mask, self.leaf_mask)
+        try:
+            return read_masks(self.mask, self.leaf_mask)
+        except (OSError, SyntaxError) as error:
+            raise LeafgaugeError(f"{self.path} can't be read ({error}). Restore it from a backup.") from None
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,7 @@ class Corrections:
         state = record.photos.get(name)
         if state is None or state.mask is None:
             return None
-        return masks_from_stored(self._stored(name, state), Classes(record.classes), classes, predicted)
+        return masks_from_stored(self.mask_files(name).decoded(), Classes(record.classes), classes, predicted)
 
     def is_disease_unchecked(self, name: str, classes: Classes) -> bool:
         """Whether a model with these classes, and not the reviewer, names some of this photo's lesions."""
@@ -75,7 +79,7 @@ class Corrections:
         state = record.photos.get(name)
         if state is None or state.mask is None or record.classes == classes.names:
             return False
-        return borrows_a_name(self._stored(name, state).class_map, Classes(record.classes), classes)
+        return borrows_a_name(self.mask_files(name).decoded().class_map, Classes(record.classes), classes)
 
     def photo_path(self, name: str) -> Path:
         """The copy of an accepted or corrected photo."""
@@ -94,7 +98,8 @@ class Corrections:
         record = read_record(self.path)
         files, state = CorrectionFiles(self.path, name), record.photos[name]
         leaf_mask = files.find(LEAF_MASKS, state).read_bytes() if state.has_leaf_mask else None
-        return MaskFiles(files.find(MASKS, state).read_bytes(), leaf_mask, Classes(record.classes))
+        path = files.find(MASKS, state)
+        return MaskFiles(path.read_bytes(), leaf_mask, Classes(record.classes), path)
 
     def save(
         self,
@@ -112,7 +117,7 @@ class Corrections:
         even one that `classes` lacks. `leaf_map` is needed where the leaves are not the separate regions.
         """
         copy = photo if isinstance(photo, PhotoCopy) else PhotoCopy.of(photo)
-        with self.held() as record:
+        with self.locked() as record:
             before = record.photos.get(name)
             has_masks = any(state.mask for state in record.photos.values())
             kept = extended(Classes(record.classes), classes) if has_masks else classes
@@ -120,7 +125,7 @@ class Corrections:
             if before and before.mask:
                 has_copy = self.photo_path(name).read_bytes() == copy.content
                 if shown is not None and kept != classes:
-                    stored = np.where(shown == class_map, self._stored(name, before).class_map, stored)
+                    stored = np.where(shown == class_map, self.mask_files(name).decoded().class_map, stored)
             state = State(
                 review,
                 _next_revision(before),
@@ -139,7 +144,7 @@ class Corrections:
 
     def exclude(self, name: str, excluded: bool = True) -> State | None:
         """Take a photo out of the results and the labelled set, or put it back. Its mask is kept."""
-        with self.held() as record:
+        with self.locked() as record:
             before = record.photos.get(name)
             state: State | None = None
             if excluded:
@@ -152,59 +157,49 @@ class Corrections:
 
     def clear(self, name: str) -> None:
         """Take back a photo's review, and delete its mask."""
-        with self.held() as record:
+        with self.locked() as record:
             self._commit(record, name, None)
 
     def rename(self, name: str, new_name: str) -> None:
         """Let a review follow its photo."""
-        with self.held() as record:
+        with self.locked() as record:
             others = dict(record.photos)
             if (before := others.pop(name, None)) is None:
                 return
             state = replace(before, revision=_next_revision(before))
-            files, earlier = (
-                CorrectionFiles(self.path, new_name),
-                CorrectionFiles(self.path, name).find_all(before),
-            )
+            files = CorrectionFiles(self.path, new_name)
+            earlier = CorrectionFiles(self.path, name).find_all(before)
             for kind, path in earlier.items():
                 files.stage(kind, state, path.read_bytes(), path.suffix)
             self._commit(replace(record, photos=others), new_name, state)
             for kind, path in earlier.items():
-                if not path.samefile(
-                    files.find(kind, state)
-                ):  # On some disks, letter case makes no new file.
+                if not path.samefile(files.find(kind, state)):  # Some disks ignore letter case.
                     path.unlink()
 
     def identify(self, digests: Mapping[str, str | None]) -> None:
         """Note the content of reviewed photos, by which their reviews can follow them."""
 
-        def news(record: Record) -> dict[str, State]:
+        def updated(record: Record) -> dict[str, State]:
             return {
                 name: replace(state, digest=digest)
                 for name, digest in digests.items()
                 if digest and (state := record.photos.get(name)) and state.digest != digest
             }
 
-        if news(read_record(self.path)):
-            with self.held() as record:
-                write_record(self.path, Record(classes=record.classes, photos=record.photos | news(record)))
+        if updated(read_record(self.path)):
+            with self.locked() as record:
+                write_record(
+                    self.path, Record(classes=record.classes, photos=record.photos | updated(record))
+                )
 
     def recover(self) -> None:
         """Finish a change that a kill cut short, so that the labelled set is whole."""
         if (self.path / RECORD_FILE).exists():
-            with self.held():
+            with self.locked():
                 pass
 
-    def _stored(self, name: str, state: State) -> Masks:
-        files = CorrectionFiles(self.path, name)
-        path, leaf_path = files.find(MASKS, state), state.has_leaf_mask and files.find(LEAF_MASKS, state)
-        try:
-            return read_masks(str(path), str(leaf_path) if leaf_path else None)
-        except (OSError, SyntaxError) as error:
-            raise LeafgaugeError(f"{path} can't be read ({error}). Restore it from a backup.") from None
-
     @contextmanager
-    def held(self) -> Iterator[Record]:
+    def locked(self) -> Iterator[Record]:
         """Yield the record, with the last change in place. Meanwhile nobody else can make one."""
         if not (self.path / RECORD_FILE).exists():
             claim_folder(self.path, "review", [RECORD_FILE, CLASS_FILE, IMAGES, MASKS, LEAF_MASKS])
@@ -229,5 +224,5 @@ class Corrections:
 
 
 def _next_revision(before: State | None) -> int:
-    """From the clock, so that no number comes twice, even after a review was taken back."""
+    """Revisions come from the clock, so that none comes twice, even after a review was taken back."""
     return max(time.time_ns() // 1000, before.revision + 1 if before else 0)
