@@ -6,7 +6,7 @@ from general_scenes import GeneralScenes
 from general_set import FRAME_PX, real_photos
 
 from leafgauge.core.files import write_json
-from leafgauge.inference.config import CONFIG_FILE, ModelConfig, Scale, Thresholds
+from leafgauge.inference.config import CONFIG_FILE, Scale, Thresholds
 from leafgauge.inference.model import load_model
 from leafgauge.inference.windows import network_size
 from leafgauge.labels.dataset import read_dataset
@@ -15,7 +15,7 @@ from leafgauge.labels.sample import Sample
 from leafgauge.methods.swift.method import Swift
 from leafgauge.photos.resizing import resized
 from leafgauge.training.export.card import read_about
-from leafgauge.training.export.model_folder import write_model
+from leafgauge.training.export.model_folder import model_config, write_model
 from leafgauge.training.loop.fit import fit
 from leafgauge.training.run import started
 from leafgauge.training.starting_point import first_weights, method_settings, read_starting_model
@@ -57,19 +57,8 @@ def train_general(data, work, out, start, stage, minutes, about):
         if not run.world.is_main:
             return
         network.finish(list(familiar(network.pools)))
-        config = ModelConfig(
-            method="swift",
-            output=network.output,
-            classes=dict(enumerate(source.classes.names)),
-            scale=SCALE,
-            thresholds=THRESHOLDS,
-            parameters=sum(parameter.numel() for parameter in network.parameters()),
-            settings=network.settings.model_dump(mode="json"),
-            started_from=account,
-            training_steps=record.step,
-            training_minutes=round(run.budget.seconds / 60, 2),
-            **about.model_dump(include={"crop", "limits", "caveat"}),
-        )
+        config = model_config("swift", network, SCALE, THRESHOLDS, about, account)
+        config.training_steps, config.training_minutes = record.step, round(run.budget.seconds / 60, 2)
         val = [one for name, step in CHECKED.items() for one in read_dataset(data / name).val[::step]]
         paths = {path for pool in pools.values() for path, _ in pool}
         trained = [

@@ -50,7 +50,7 @@ class ByHand(Task):
 
 
 TrainStep.__call__, Swift.batch_maker_after = watched_step, watched_maker
-with started(folder / name, (None, 1), 0, "cpu", print) as run:
+with started(folder / name, (None, 1), 0, "cpu", print) as run, run.holding_folder():
     fit(ByHand(), lambda rng: {"number": rng.random()}, 1, run)
 
 name, tiny, small = "pretrain", {"preset": "tiny"}, {"crop": 64, "batch_size": 2}

@@ -22,9 +22,9 @@ def pretrain(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Pre-train DS-DETR on unlabelled photos (UP-DETR). Repeat the command to resume it."""
-    import leafgauge
+    from leafgauge.training.pretrain import pretrain as pretrain_model
 
-    leafgauge.pretrain(
+    pretrain_model(
         photos,
         out,
         minutes=minutes,

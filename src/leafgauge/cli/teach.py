@@ -38,9 +38,9 @@ def teach(
     ] = False,
 ) -> None:
     """Teach a model your own idea of a lesion, in seconds, from strokes, masks or swatches."""
-    import leafgauge
+    from leafgauge.teaching.teach import teach as teach_model
 
-    leafgauge.teach(
+    teach_model(
         data,
         out,
         start_from=start_from,

@@ -43,7 +43,7 @@ def train(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Train a model on your labelled photos. Repeat the command to resume it."""
-    import leafgauge
+    from leafgauge.training.train import train as train_model
 
     settings = options.settings(
         assignments,
@@ -57,7 +57,7 @@ def train(
         augmentation=augmentation,
         balancing=balancing,
     )
-    model = leafgauge.train(
+    model = train_model(
         data,
         out,
         method=method,

@@ -115,7 +115,7 @@ class Method(Task):
     def batch_maker(self, samples: Sequence[Sample]) -> BatchMaker:
         """`samples` are at the working scale, with `instance_ids` if the output is instances.
 
-        A canopy set's lie on disk: index them each time, keep none, and read only the part needed.
+        They lie on disk: index them each time, keep none, and read only the part needed.
         """
 
     def prepare(self, samples: Sequence[Sample]) -> None:

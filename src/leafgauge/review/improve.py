@@ -5,7 +5,6 @@ import shutil
 from importlib.util import find_spec
 from pathlib import Path
 
-import leafgauge
 from leafgauge.core.errors import LeafgaugeError, missing_extra
 from leafgauge.core.files import write_bytes, write_json, write_text
 from leafgauge.core.folders import claim_folder
@@ -29,10 +28,6 @@ FEWEST_PHOTOS = 5
 MODELS = "models"
 PICTURES = "comparison"
 
-# A few photos should adjust a model, not replace what it knows.
-_GENTLE = {"learning_rate": 3e-4, "frozen_norms": True}
-# Trained on fewer reviewed photos, the encoder forgets the kinds of lesion that they happen to lack.
-_FEWEST_FOR_ENCODER = 20
 _FEWEST_CORRECTED = 2  # one to learn from, and one to judge by
 _WORK = ".improving"
 _TAUGHT, _KEPT_OUT = "corrections", "kept-out"
@@ -75,6 +70,10 @@ def improve(
 ) -> Path:
     """Returns the new model's folder, below `out`. It appears only once it is whole."""
     check_ready(out)
+    # These need torch, which the rest of the page does without.
+    from leafgauge.methods.swift.settings import fine_tuning_settings
+    from leafgauge.training.train import train
+
     progress(0, "Preparing the photos")
     old, work = load_model(start), out / _WORK
     earlier = read_outcome(old.folder)
@@ -88,15 +87,14 @@ def improve(
         further = f"The model was trained further, from '{old.name}', on {learned_from} reviewed photos."
         caveat = f"{old.config.caveat} {further}".strip()
         write_text(about, f"caveat = {json.dumps(caveat, ensure_ascii=False)}")
-        settings = _GENTLE | ({"encoder_rate_share": 0} if len(states) < _FEWEST_FOR_ENCODER else {})
-        new = leafgauge.train(
+        new = train(
             work / _TAUGHT,
             work / folder.name,
             start_from=old.folder,
             minutes=minutes,
             steps=steps,
             seed=seed,
-            settings=settings if old.config.method == "swift" else None,
+            settings=fine_tuning_settings(len(states)) if old.config.method == "swift" else None,
             about=about,
             say=lambda line: None,
             progress=lambda share: progress(0.02 + 0.93 * share, "Training"),

@@ -6,9 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import leafgauge
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.evaluation.evaluate import METRICS_FILE
+from leafgauge.evaluation.evaluate import METRICS_FILE, evaluate
 from leafgauge.inference.config import CONFIG_FILE
 from leafgauge.labels.dataset import Dataset, read_dataset
 from leafgauge.photos.find import find_photos
@@ -16,7 +15,9 @@ from leafgauge.studies.ablation_report import REPORT_FILES, write_report
 from leafgauge.studies.ablation_rows import PRETRAINING, ROWS, SWITCHES, Row
 from leafgauge.studies.running import SCORES, claim_study, run_each
 from leafgauge.training.loop.budget import Budget
+from leafgauge.training.pretrain import pretrain
 from leafgauge.training.starting_point import choose_kind, method_settings
+from leafgauge.training.train import train
 from leafgauge.training.workspace import check_apart, dataset_digest, files_digest
 
 _REQUEST_FILE = "ablation.json"
@@ -55,7 +56,7 @@ class Ablation:
 
     def _pretrain(self, say: Callable[[str], None]) -> None:
         if not (self.out / PRETRAINING / CONFIG_FILE).exists():
-            leafgauge.pretrain(
+            pretrain(
                 self.unlabelled,
                 self.out / PRETRAINING,
                 minutes=self.pretrain_minutes,
@@ -68,7 +69,7 @@ class Ablation:
     def _row(self, row: Row, say: Callable[[str], None]) -> None:
         folder = self.out / row.folder
         if not (folder / CONFIG_FILE).exists():
-            leafgauge.train(
+            train(
                 self.data,
                 folder,
                 method=row.method,
@@ -82,7 +83,7 @@ class Ablation:
                 say=lambda line: say(f"[{row.label}] {line}"),
             )
         if not (folder / SCORES / METRICS_FILE).exists():
-            leafgauge.evaluate(self.data, model=folder, out=folder / SCORES, classes=self.classes)
+            evaluate(self.data, model=folder, out=folder / SCORES, classes=self.classes)
 
 
 def checked_inputs(

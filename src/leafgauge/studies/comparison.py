@@ -6,10 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import leafgauge
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import write_json
 from leafgauge.core.folders import sole_writer
+from leafgauge.evaluation.evaluate import evaluate
 from leafgauge.inference.config import CONFIG_FILE
 from leafgauge.labels.dataset import Dataset, read_dataset
 from leafgauge.methods.published import can_download
@@ -23,6 +23,7 @@ from leafgauge.training.hardware import Hardware
 from leafgauge.training.loop.budget import Budget
 from leafgauge.training.run import Run
 from leafgauge.training.starting_point import method_settings, resolve_settings
+from leafgauge.training.train import train
 from leafgauge.training.workspace import check_apart, dataset_digest
 
 _REQUEST_FILE = "comparison.json"
@@ -82,7 +83,7 @@ class Comparison:
             write_json(folder / FIGURES_FILE, self._whole_model(row, settings, tell))
             return
         run = Run(Budget(self.minutes, self.steps), self.seed, folder, Hardware.best(), tell)
-        with sole_writer(folder):
+        with run.holding_folder():
             dataset = read_dataset(self.data, classes=self.classes)
             figures = self._one_stage(row, dataset, resolve_settings(RdmSettings, settings), run)
             write_json(folder / FIGURES_FILE, figures)
@@ -100,7 +101,7 @@ class Comparison:
         if not (folder / CONFIG_FILE).exists():
             if row.method == "swift" and settings["pretrained"]:
                 settings = settings | {"pretrained": can_download(SwiftSettings(**settings).encoder)}
-            leafgauge.train(
+            train(
                 self.data,
                 folder,
                 method=row.method,
@@ -112,7 +113,5 @@ class Comparison:
                 settings=settings,
                 say=say,
             )
-        metrics = leafgauge.evaluate(
-            self.data, model=folder, out=folder / SCORES, classes=self.classes
-        ).metrics
+        metrics = evaluate(self.data, model=folder, out=folder / SCORES, classes=self.classes).metrics
         return {key: metrics[key] for key in figures_of(row.table)}

@@ -1,11 +1,11 @@
-"""What `train` was asked for, and the network and config that follow from it."""
+"""What `train` was asked for, and the network that follows from it."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 import torch
 
-from leafgauge.inference.config import Kind, ModelConfig
+from leafgauge.inference.config import Kind
 from leafgauge.labels.dataset import Dataset
 from leafgauge.methods.base import Method, Settings
 from leafgauge.methods.registry import method_type
@@ -41,7 +41,7 @@ class Job:
         return network, start
 
     def notes(self, network: Method, data: TrainingData) -> list[str]:
-        notes = [f"Instances: {self.dataset.instance_source}."] * (network.output == "instances")
+        notes = [f"Instances: {self.dataset.instance_source}."] if network.output == "instances" else []
         notes += network.data_notes(data.samples)
         if data.classes.diseases != self.dataset.classes.diseases:
             notes.append(
@@ -54,20 +54,3 @@ class Job:
                     "not kept, so the masks alone say what is a lesion."
                 )
         return notes
-
-    def config(self, network: Method, data: TrainingData, start: str) -> ModelConfig:
-        return ModelConfig(
-            method=self.method,
-            kind=self.kind,
-            output=network.output,
-            classes=dict(enumerate(data.classes.names)),
-            scale=data.scale,
-            thresholds=data.thresholds,
-            max_instances=network.max_instances,
-            parameters=sum(parameter.numel() for parameter in network.parameters()),
-            settings=self.settings.model_dump(mode="json"),
-            crop=self.about.crop,
-            limits=self.about.limits,
-            caveat=self.about.caveat,
-            started_from=start,
-        )

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +21,10 @@ from leafgauge.methods.ds_detr.pretext_scores import PatchValidation
 from leafgauge.photos.find import find_photos
 from leafgauge.photos.resizing import resized
 from leafgauge.photos.source import PhotoSource
-from leafgauge.training.data.mapped_arrays import ArrayFiles, ArrayLocation, Scratch
+from leafgauge.training.data.array_file import ArrayFile, StoredArray
 from leafgauge.training.export.curves import CURVES_FILE, HISTORY_FILE, write_curves
 from leafgauge.training.export.model_folder import MODEL_OUTPUTS
+from leafgauge.training.export.staging import replacing_model
 from leafgauge.training.loop.checkpoint import Record
 from leafgauge.training.loop.fit import fit
 from leafgauge.training.run import Run, started
@@ -31,7 +32,7 @@ from leafgauge.training.starting_point import published_weights, resolve_setting
 from leafgauge.training.weight_files import halved, save_tensors
 from leafgauge.training.workspace import begin, check_workspace, end, files_digest, written_earlier
 
-_LONG_SIDE = 256  # unless `size` says otherwise
+_LONG_SIDE = 256  # The setting `size` overrides this.
 _FINISHING_SECONDS = 15.0
 _MOST_HELD_OUT, _HELD_OUT_SHARE = 48, 0.1
 _CHECKS = 4
@@ -43,14 +44,13 @@ _OUTPUTS = (WEIGHTS_FILE, HISTORY_FILE, CURVES_FILE, CONFIG_FILE)
 class StoredPhotos(Sequence[np.ndarray]):
     """Reduced photos, as JPEG on disk. Each is decoded when it is drawn, so a set may be of any size."""
 
-    files: ArrayFiles
-    places: list[ArrayLocation]
+    jpegs: list[StoredArray]
 
     def __len__(self) -> int:
-        return len(self.places)
+        return len(self.jpegs)
 
     def __getitem__(self, index: Any) -> Any:
-        return cv2.imdecode(self.files.read(self.places[index]), cv2.IMREAD_COLOR)
+        return cv2.imdecode(self.jpegs[index].read(), cv2.IMREAD_COLOR)
 
 
 def pretrain(
@@ -90,43 +90,36 @@ def pretrain(
             run.hardware.adopt(task)
             run.world.from_main(lambda: begin(run.folder, request, _OUTPUTS, resumes=resumes))
             record = _fit(task, stored, run)
-            del stored  # Windows deletes no file that is still mapped
             run.world.from_main(lambda: _write(run.folder, task, record.history))
     return run.folder
 
 
 def _fit(task: UpDetr, photos: StoredPhotos, run: Run) -> Record:
-    """Some photos are held out to score it on, unless there are too few to spare a batch."""
+    """Train the task, holding some photos out to score it on unless there are too few to spare a batch."""
     rng, size = np.random.default_rng(run.seed), task.settings.batch_size
-    shuffled = [photos.places[index] for index in rng.permutation(len(photos))]
+    shuffled = [photos.jpegs[index] for index in rng.permutation(len(photos))]
     count = int(min(max(_MOST_HELD_OUT, size), _HELD_OUT_SHARE * len(photos))) // size * size
-    make_batch = task.batch_maker(replace(photos, places=shuffled[count:]))
+    make_batch = task.batch_maker(StoredPhotos(shuffled[count:]))
     task.prepare(run.hardware.moved(make_batch(rng)) for _ in range(_PREPARING_BATCHES))
     validation = None
     if count and run.world.is_main:
-        held_out = PatchBatches(replace(photos, places=shuffled[:count]), task.settings)
+        held_out = PatchBatches(StoredPhotos(shuffled[:count]), task.settings)
         batches = [held_out.of(range(first, first + size), rng) for first in range(0, count, size)]
         validation = PatchValidation(task, run.hardware.moved(batches))
     return fit(task, make_batch, (len(photos) - count) / size, run, validation, _CHECKS)
 
 
 def _write(folder: Path, task: UpDetr, history: list[dict[str, Any]]) -> None:
-    """The files are made aside, so that an earlier model outlives any failure, and then goes whole."""
-    staged = Scratch(folder)
-    save_tensors(staged.folder / WEIGHTS_FILE, halved(task.transferable()))
-    write_curves(staged.folder, history)
     config = FolderHeader(method="ds-detr", kind=PRETRAINED, settings=task.settings.model_dump(mode="json"))
-    write_json(staged.folder / CONFIG_FILE, config.model_dump(mode="json"))
-    for name in (CONFIG_FILE, *written_earlier(folder).intersection(MODEL_OUTPUTS)):
-        if (folder / name).is_file():
-            (folder / name).unlink()
-    for name in _OUTPUTS:
-        (staged.folder / name).replace(folder / name)
+    with replacing_model(folder, written_earlier(folder).intersection(MODEL_OUTPUTS)) as staged:
+        save_tensors(staged / WEIGHTS_FILE, halved(task.transferable()))
+        write_curves(staged, history)
+        write_json(staged / CONFIG_FILE, config.model_dump(mode="json"))
     end(folder)
 
 
 def _stored(sources: Sequence[PhotoSource], long_side: int, run: Run) -> StoredPhotos:
-    files = ArrayFiles(run.folder)
+    file = ArrayFile(run.folder)
 
     def reduced(source: PhotoSource) -> np.ndarray | None:
         try:
@@ -136,11 +129,11 @@ def _stored(sources: Sequence[PhotoSource], long_side: int, run: Run) -> StoredP
             return None
         height, width = photo.shape[:2]
         photo = resized(photo, network_size((width, height), min(1.0, long_side / max(height, width))))
-        return cv2.imencode(".jpg", photo)[1]  # decoding gives the channels back in this order
+        return cv2.imencode(".jpg", photo)[1]  # Decoding gives the channels back in this order.
 
-    places = [
-        files.add(jpeg) for jpeg in in_threads(reduced, sources, cv2.getNumberOfCPUs()) if jpeg is not None
+    jpegs = [
+        file.add(jpeg) for jpeg in in_threads(reduced, sources, cv2.getNumberOfCPUs()) if jpeg is not None
     ]
-    if not places:
+    if not jpegs:
         raise LeafgaugeError("None of the photos could be read.")
-    return StoredPhotos(files, places)
+    return StoredPhotos(jpegs)

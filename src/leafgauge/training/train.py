@@ -18,7 +18,12 @@ from leafgauge.labels.dataset import read_dataset
 from leafgauge.methods.registry import method_type
 from leafgauge.training.data.preparation import TrainingData, load_training_data, split_for_training
 from leafgauge.training.export.card import read_about
-from leafgauge.training.export.model_folder import CONTACT_SHEET_FILE, MODEL_OUTPUTS, write_model
+from leafgauge.training.export.model_folder import (
+    CONTACT_SHEET_FILE,
+    MODEL_OUTPUTS,
+    model_config,
+    write_model,
+)
 from leafgauge.training.job import Job
 from leafgauge.training.loop.budget import Budget
 from leafgauge.training.loop.fit import fit
@@ -97,7 +102,8 @@ def _lead(job: Job, run: Run, request: dict[str, Any], *, resumes: bool) -> None
         split, method_type(job.method), job.settings, job.kind, out, val_instances=job.with_ap
     )
     network, start = job.network(run.world.broadcast(data), run)
-    notes, config, samples = job.notes(network, data), job.config(network, data, start), data.samples
+    notes, samples = job.notes(network, data), data.samples
+    config = model_config(job.method, network, data.scale, data.thresholds, job.about, start)
     for line in (*notes, f"Starting from {start}.", f"Training {job.method} on {run.hardware}."):
         say(line)
 

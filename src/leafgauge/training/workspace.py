@@ -13,9 +13,10 @@ from leafgauge.core.files import write_json
 from leafgauge.core.folders import MARKER_PREFIX, claim_folder, claimed_paths, sole_writer
 from leafgauge.inference.config import CONFIG_FILE
 from leafgauge.labels.dataset import Dataset
-from leafgauge.training.data.mapped_arrays import SCRATCH
 from leafgauge.training.loop.checkpoint import CHECKPOINT_FILE
 
+# It lies within the run's folder, since the system's temporary folder may itself be in memory.
+SCRATCH = ".leafgauge-scratch"
 _REQUEST_FILE = "checkpoint.json"
 _FORMAT = 1  # This is the version of the checkpoint's format.
 _COMMAND = "train"
@@ -74,6 +75,13 @@ def _obstacle(path: Path, request: dict[str, Any]) -> str | None:
     return f"with other {', '.join(changed)}. Repeat its command to resume it" if changed else None
 
 
+def scratch_folder(folder: Path) -> Path:
+    """Make and return the folder for a run's temporary files, which `holding` deletes."""
+    scratch = folder.resolve() / SCRATCH
+    scratch.mkdir(parents=True, exist_ok=True)
+    return scratch
+
+
 @contextmanager
 def holding(folder: Path) -> Iterator[None]:
     """Keep other runs out of `folder`. A run that fails before it writes a file leaves no folder behind."""
@@ -82,6 +90,7 @@ def holding(folder: Path) -> Iterator[None]:
     try:
         with sole_writer(folder):
             locks = list(folder.glob(".*.lock")) if made else []
+            shutil.rmtree(folder / SCRATCH, ignore_errors=True)  # A killed run may have left it.
             try:
                 yield
             finally:

@@ -1,7 +1,5 @@
 """Samples on disk, and the workers that read them."""
 
-import gc
-import io
 import pickle
 import subprocess
 import sys
@@ -10,9 +8,11 @@ import numpy as np
 from drawn_sets import write_drawn_set
 
 from leafgauge.labels.sample import Sample
-from leafgauge.training.data import mapped_arrays
+from leafgauge.methods.swift.leaf_batches import SwiftBatches
+from leafgauge.methods.swift.settings import SwiftSettings
+from leafgauge.photos.drawn import DRAWN_CLASSES
 from leafgauge.training.data.disk_samples import DiskSamples
-from leafgauge.training.data.mapped_arrays import SCRATCH, LocationPickler
+from leafgauge.training.workspace import SCRATCH, holding
 
 
 def filled(folder, count=9):
@@ -27,35 +27,30 @@ def filled(folder, count=9):
     return store, samples
 
 
-def test_a_store_and_its_arrays_pickle_without_their_pixels(tmp_path, monkeypatch):
-    monkeypatch.setattr(mapped_arrays, "_FILE_BYTES", 150_000)
+def test_samples_and_their_slices_pickle_without_their_pixels(tmp_path):
     store, samples = filled(tmp_path)
-    LocationPickler(packed := io.BytesIO()).dump((store, list(store)))
-    assert packed.tell() < 10_000
-    for copy in pickle.loads(packed.getvalue()):
-        np.testing.assert_equal([vars(one) for one in copy], [vars(one) for one in samples])
+    packed = pickle.dumps((store, store[1::3]))
+    assert len(packed) < 10_000
+    for copy, expected in zip(pickle.loads(packed), (samples, samples[1::3]), strict=True):
+        np.testing.assert_equal([vars(one) for one in copy], [vars(one) for one in expected])
 
 
-def test_only_the_first_files_stay_mapped(tmp_path, monkeypatch):
-    monkeypatch.setattr(mapped_arrays, "_FILE_BYTES", 1)
-    store, _ = filled(tmp_path)
-    assert len(list(store)) == 9
-    assert sum(path.is_relative_to(tmp_path) for path in mapped_arrays._mapped) == mapped_arrays._KEPT_FILES
+def test_swift_keeps_no_photo_of_an_empty_scene_in_its_batch_maker(tmp_path):
+    store = DiskSamples(tmp_path)
+    store.append(Sample(np.full((200, 200, 3), 7, np.uint8), np.zeros((200, 200), np.uint8)))
+    packed = pickle.dumps(SwiftBatches(store, DRAWN_CLASSES, SwiftSettings()))
+    assert len(packed) < 10_000
+    assert [scene.mean() for scene in pickle.loads(packed)._scenes] == [7]
 
 
-def test_files_go_with_their_store_and_a_killed_run_s_with_the_next(tmp_path):
-    (left := tmp_path / SCRATCH / "killed").mkdir(parents=True)
-    (left / "0").write_bytes(b"pixels")
-    (first, samples), (second, _) = filled(tmp_path), filled(tmp_path)
-    assert not left.exists()
-    copy = pickle.loads(pickle.dumps(first))
-    del copy, second
-    gc.collect()
-    assert len(list((tmp_path / SCRATCH).iterdir())) == 1
-    np.testing.assert_array_equal(first[0].photo, samples[0].photo)
-    del first
-    gc.collect()
-    assert not list(tmp_path.iterdir())
+def test_files_go_with_their_run_and_a_killed_run_s_with_the_next(tmp_path):
+    (tmp_path / SCRATCH).mkdir()
+    (left := tmp_path / SCRATCH / "killed").write_bytes(b"pixels")
+    with holding(tmp_path):
+        assert not left.exists()
+        (first, samples), _ = filled(tmp_path), filled(tmp_path)
+        np.testing.assert_array_equal(first[0].photo, samples[0].photo)
+    assert not (tmp_path / SCRATCH).exists()
 
 
 UNGUARDED = """

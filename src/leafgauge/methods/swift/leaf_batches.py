@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import cv2
 import numpy as np
@@ -27,10 +28,24 @@ _FINE_SHARE = 0.55
 _MIN_DETAILED_SHARE = 0.3  # On a leaf narrower than this share of the usual width, lesions can't be made out.
 
 
+class _EmptyScenes(Sequence[np.ndarray]):
+    """The photos in which nothing is marked. Each is looked up when it is used, since they lie on disk."""
+
+    def __init__(self, samples: Sequence[Sample]) -> None:
+        self._samples = samples
+        self._indices = [index for index, sample in enumerate(samples) if not sample.marks.any()]
+
+    def __len__(self) -> int:
+        return len(self._indices)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._samples[self._indices[index]].photo
+
+
 class SwiftBatches:
     def __init__(self, samples: Sequence[Sample], classes: Classes, settings: SwiftSettings) -> None:
         self._samples, self._classes, self._settings = samples, classes, settings
-        self._scenes = [sample.photo for sample in samples if not sample.marks.any()]
+        self._scenes = _EmptyScenes(samples)
         self._has_unmarked = any(sample.unmarked is not None for sample in samples)
         self._widths = [labelled_leaf_width(one.class_map) if classes.has_leaf else None for one in samples]
         areas = np.array([sample.class_map.size for sample in samples])

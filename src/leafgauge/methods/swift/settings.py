@@ -1,10 +1,13 @@
 """swift's settings. docs/train.md explains them."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
 from leafgauge.methods.base import Settings
+
+# Trained on fewer photos, the encoder forgets the kinds of lesion that they happen to lack.
+_FEWEST_FOR_ENCODER = 20
 
 
 class SwiftSettings(Settings):
@@ -28,3 +31,9 @@ class SwiftSettings(Settings):
     twins: float = Field(default=0.0, ge=0, le=0.5)
     augmentation: float = Field(default=0.6, gt=0, le=2)
     int8: bool = True  # Export the encoder in int8, if that keeps its answers.
+
+
+def fine_tuning_settings(photos: int) -> dict[str, Any]:
+    """Return the settings with which a few photos adjust a trained model without replacing what it knows."""
+    settings = {"learning_rate": 3e-4, "frozen_norms": True}
+    return settings | {"encoder_rate_share": 0} if photos < _FEWEST_FOR_ENCODER else settings

@@ -14,8 +14,8 @@ import torch
 from torch.utils.data import DataLoader, Dataset
 
 from leafgauge.methods.base import Batch, BatchMaker
-from leafgauge.training.data.mapped_arrays import LocationPickler, Scratch
 from leafgauge.training.run import Run
+from leafgauge.training.workspace import scratch_folder
 
 Seed = tuple[int, int, int]  # It holds the run's seed, the step, and the process's rank.
 
@@ -25,9 +25,8 @@ class BatchLoader:
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._orders = _Orders()
+        self._requests = _Requests()
         self._loader: DataLoader[Batch] | None = None
-        self._scratch = run.world.from_main(lambda: Scratch(run.folder))
 
     def batches(self, make_batch: BatchMaker, first_step: int) -> Iterator[Batch]:
         """Return an endless stream of batches.
@@ -38,23 +37,21 @@ class BatchLoader:
         seeds = ((run.seed, step, run.world.rank) for step in itertools.count(first_step))
         if not run.hardware.loader_workers:
             return (make_batch(np.random.default_rng(seed)) for seed in seeds)
-        path = self._scratch.folder / f"{run.world.rank}-{first_step}.pickle"
-        with path.open("wb") as file:
-            LocationPickler(file).dump(make_batch)
-        self._orders.coming = zip(itertools.repeat(path), seeds)
+        path = scratch_folder(run.folder) / f"{run.world.rank}-{first_step}.pickle"
+        path.write_bytes(pickle.dumps(make_batch))
+        self._requests.coming = zip(itertools.repeat(path), seeds)
         self._loader = self._loader if self._loader is not None else self._new_loader()
         with _script_hidden():
             return iter(self._loader)
 
     def close(self) -> None:
         self._loader = None  # This ends its workers.
-        del self._scratch
 
     def _new_loader(self) -> DataLoader[Batch]:
         return DataLoader(
             _Batches(),
             batch_size=None,
-            sampler=self._orders,
+            sampler=self._requests,
             num_workers=self._run.hardware.loader_workers,
             multiprocessing_context="spawn",
             persistent_workers=True,
@@ -65,7 +62,7 @@ class BatchLoader:
         )
 
 
-class _Orders:
+class _Requests:
     coming: Iterator[tuple[Path, Seed]]
 
     def __iter__(self) -> Iterator[tuple[Path, Seed]]:
@@ -81,8 +78,8 @@ class _Batches(Dataset[Batch]):
 
     _path: Path | None = None
 
-    def __getitem__(self, order: tuple[Path, Seed]) -> Batch:
-        path, seed = order
+    def __getitem__(self, request: tuple[Path, Seed]) -> Batch:
+        path, seed = request
         if path != self._path:
             self._path, self._make_batch = path, pickle.loads(path.read_bytes())
         return self._make_batch(np.random.default_rng(seed))

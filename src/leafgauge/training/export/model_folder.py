@@ -1,6 +1,5 @@
 """Writing a trained network as a model folder."""
 
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -22,6 +21,8 @@ from leafgauge.inference.config import (
     TRAINED_ON_FILE,
     WEIGHTS_FILE,
     ModelConfig,
+    Scale,
+    Thresholds,
 )
 from leafgauge.inference.cores import map_photos
 from leafgauge.inference.model import Model
@@ -33,6 +34,7 @@ from leafgauge.training.data.working_scale import photo_at_area
 from leafgauge.training.export.card import About, card_text
 from leafgauge.training.export.curves import CURVES_FILE, HISTORY_FILE, write_curves
 from leafgauge.training.export.onnx_graphs import count_gflops, export_graphs
+from leafgauge.training.export.staging import replacing_model
 from leafgauge.training.weight_files import halved, save_tensors
 
 _FILES = (
@@ -50,9 +52,29 @@ _MAX_EXAMPLE_PX = 512**2
 # Each flag is set to catch this share of photos that are like the validation photos.
 _FLAGGED_SHARES = {"unsure": 0.08, "unfamiliar": 0.06}
 _MIN_CALIBRATING_PHOTOS = 6
-_STAGING = ".staged"
 CONTACT_SHEET_FILE = "labels.jpg"
-MODEL_OUTPUTS = (*_FILES, CONTACT_SHEET_FILE, _STAGING)
+MODEL_OUTPUTS = (*_FILES, CONTACT_SHEET_FILE)
+
+
+def model_config(
+    method: str, network: Method, scale: Scale, thresholds: Thresholds, about: About, started_from: str
+) -> ModelConfig:
+    """Describe a network as `config.json` does. Training and export fill in its figures later."""
+    return ModelConfig(
+        method=method,
+        kind=network.kind,
+        output=network.output,
+        classes=dict(enumerate(network.classes.names)),
+        scale=scale,
+        thresholds=thresholds,
+        max_instances=network.max_instances,
+        parameters=sum(parameter.numel() for parameter in network.parameters()),
+        settings=network.settings.model_dump(mode="json"),
+        crop=about.crop,
+        limits=about.limits,
+        caveat=about.caveat,
+        started_from=started_from,
+    )
 
 
 def write_model(
@@ -64,36 +86,30 @@ def write_model(
     facts: dict[str, Any],
     started_from: Path | None = None,
 ) -> None:
-    """The files are made aside and then moved in, so that an earlier model outlives any failure."""
+    """Export the network, score the export, and write the model into `folder`, which the run must hold."""
     train_photos, val_photos = split
-    staged = folder / _STAGING
-    shutil.rmtree(staged, ignore_errors=True)  # a killed run may have left it
-    staged.mkdir()
-    example_px = min(config.scale.photo_px, _MAX_EXAMPLE_PX)
-    examples = [photo_at_area(photo.photo(), example_px) for photo in val_photos[:3]]
-    export = export_graphs(network, config, examples, staged)
-    config.gflops = round(count_gflops(network, examples[0]), 3)
-    save_tensors(staged / WEIGHTS_FILE, halved(network.state_dict()))
-    validate_graph(staged, config, val_photos)
-    digests = sorted({file_digest(photo.photo_path) for photo in train_photos})
-    write_list(staged / TRAINED_ON_FILE, digests)
-    looks = {look_code(look) for look in in_threads(look_of, train_photos) if not isinstance(look, str)}
-    write_list(staged / LOOKS_FILE, looks | (TrainedOn.read(started_from).looks if started_from else set()))
-    counts = {
-        "train_photos": len(digests),
-        "val_photos": len(val_photos),
-        "partly_marked": partly_marked_warning(config.partly_marked_photos, len(val_photos)),
-        "export": export,
-    }
-    write_text(staged / CARD_FILE, card_text(folder.resolve().name, config, about, facts | counts))
-    write_curves(staged, facts["record"].history)
-    write_json(staged / CONFIG_FILE, config.model_dump(mode="json"))
-    for name in _FILES:
-        if (staged / name).exists():
-            (staged / name).replace(folder / name)
-        else:
-            (folder / name).unlink(missing_ok=True)
-    staged.rmdir()
+    with replacing_model(folder, _FILES) as staged:
+        example_px = min(config.scale.photo_px, _MAX_EXAMPLE_PX)
+        examples = [photo_at_area(photo.photo(), example_px) for photo in val_photos[:3]]
+        export = export_graphs(network, config, examples, staged)
+        config.gflops = round(count_gflops(network, examples[0]), 3)
+        save_tensors(staged / WEIGHTS_FILE, halved(network.state_dict()))
+        validate_graph(staged, config, val_photos)
+        digests = sorted({file_digest(photo.photo_path) for photo in train_photos})
+        write_list(staged / TRAINED_ON_FILE, digests)
+        looks = {look_code(look) for look in in_threads(look_of, train_photos) if not isinstance(look, str)}
+        write_list(
+            staged / LOOKS_FILE, looks | (TrainedOn.read(started_from).looks if started_from else set())
+        )
+        counts = {
+            "train_photos": len(digests),
+            "val_photos": len(val_photos),
+            "partly_marked": partly_marked_warning(config.partly_marked_photos, len(val_photos)),
+            "export": export,
+        }
+        write_text(staged / CARD_FILE, card_text(folder.resolve().name, config, about, facts | counts))
+        write_curves(staged, facts["record"].history)
+        write_json(staged / CONFIG_FILE, config.model_dump(mode="json"))
 
 
 def validate_graph(folder: Path, config: ModelConfig, photos: Sequence[LabelledPhoto]) -> None:

@@ -1,0 +1,22 @@
+"""Replacing the model in a folder, so that the earlier one outlives any failure to write the new one."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from leafgauge.inference.config import CONFIG_FILE
+from leafgauge.training.workspace import scratch_folder
+
+
+@contextmanager
+def replacing_model(folder: Path, earlier_files: Iterable[str]) -> Iterator[Path]:
+    """Yield a folder to write to. If the block succeeds, its files replace `earlier_files` in `folder`."""
+    staged = scratch_folder(folder) / "model"
+    staged.mkdir()
+    yield staged
+    # The config goes first and comes back last, so a mix of two models never passes for a model.
+    for name in (CONFIG_FILE, *earlier_files):
+        (folder / name).unlink(missing_ok=True)
+    for path in sorted(staged.iterdir(), key=lambda path: path.name == CONFIG_FILE):
+        path.replace(folder / path.name)
+    staged.rmdir()
