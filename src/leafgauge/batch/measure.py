@@ -42,17 +42,36 @@ def measure(
     progress: Callable[[int, int], None] | None = None,
     **options: Any,
 ) -> Results:
-    """Measure photos, folders of photos, RGB arrays or PIL images, one or many.
+    """Measure the leaves and lesions in photos.
 
-    `model` is a bundled name, a model folder, `hf:OWNER/REPO` or a loaded model. With `out`, the results
-    folder is written there, or carried on with; without it, nothing is written. The other keywords are
-    the options of `leafgauge measure`, such as `dpi`, `severe_at` and `overlays`. Those that are left out
-    or None, and the model, are taken from the run that `out` holds; False switches one off. `overwrite=True`
-    starts from the defaults, and `overwrite="model"` only allows another model. `scheduler` may also be a
-    Dask client, and `progress` is called with the number of photos done and the number in all.
+    If `out` holds an earlier run, that is carried on, and it supplies the model and any option that is left
+    out or None. False switches an option off.
 
-    A photo that can't be read gets a row with the status "error". Where nothing can be done,
-    LeafgaugeError is raised before anything is written.
+    Args:
+        paths: A photo, a folder of photos, a PIL image or an RGB array, or a list of these.
+        model: A bundled name, a model folder, `hf:OWNER/REPO` or a loaded model. By default it is `general`.
+        out: The results folder to write. Without it, nothing is written.
+        workers: How many cores to use. By default all are.
+        device: Where the model runs: `cpu` or `cuda`.
+        scheduler: The address of a Dask scheduler, or a Dask client, whose workers do the measuring.
+        overwrite: True starts from the defaults and replaces other results in `out`. `"model"` only allows
+            another model, and keeps the options.
+        prune: Whether to drop the results of photos that are missing, replaced or not given.
+        progress: Called with the number of photos done and the number in all.
+        **options: The options of `leafgauge measure`. One of `dpi`, `px_per_mm`, `marker` and `reference`
+            gives areas in mm2. The others are `codes`, `scale`, `severe_at`, `overlays`, `zoom` and
+            `max_megapixels`.
+
+    Returns:
+        A row for each photo, with its leaves, lesions and masks. A photo that can't be read gets a row with
+        the status "error".
+
+    Raises:
+        LeafgaugeError: If nothing can be done. Nothing has been written then.
+
+    Example:
+        >>> results = measure("scans", out="results", dpi=600)
+        >>> results.to_pandas("leaves")
     """
     if workers is not None and not (isinstance(workers, Integral) and workers >= 1):
         raise LeafgaugeError(f"--workers is {workers!r}. Give a whole number of cores, 1 or more.")

@@ -52,13 +52,29 @@ def evaluate(
     coco_ids: str | Path | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Evaluation:
-    """Score `model`, or another tool's `predictions`, on the val/ of `data`, else its test/, else all of it.
+    """Score a model, or another tool's predictions, against labelled photos.
 
-    With neither, the default model is scored. `zoom` is a canopy model's working scale, as in `measure`.
-    `predictions` is a COCO json or a folder of masks. For the former, `min_score` (0.5) is the score from
-    which an instance counts towards severity, and `coco_ids` the COCO file that its ids refer to.
-    `classes` maps old names of the labels' classes to new ones.
-    Files are written only if `out` is given. `progress` is called with (done, total).
+    Args:
+        data: A labelled set, as a folder or as `read_dataset` returns it. Its val/ is scored, or else its
+            test/, or else all of it.
+        model: A bundled name, a model folder, `hf:OWNER/REPO` or a loaded model. If neither this nor
+            `predictions` is given, `general` is scored.
+        predictions: Saved predictions to score in place of a model: a COCO json, or a folder of masks.
+        out: A folder for `metrics.json`, `scores.csv` and the report. Without it, nothing is written.
+        classes: New names for the labels' classes or mask values, such as `{"Blatt": "leaf"}`.
+        severe_at: The severity, in percent, from which a leaf's grade is severe.
+        zoom: A canopy model's working scale, as in `measure`.
+        min_score: For COCO predictions, the score from which an instance counts towards severity. By default
+            it is 0.5.
+        coco_ids: For a list of COCO results, the COCO file that its ids refer to.
+        progress: Called with the number of photos done and the number in all.
+
+    Returns:
+        The figures, for the whole set and for each photo.
+
+    Example:
+        >>> result = evaluate("my-set", model="tomato")
+        >>> result.metrics["severity_ccc"]
     """
     if predictions is None:
         model = DEFAULT_MODEL if model is None else model

@@ -38,7 +38,20 @@ LEADING = {
 
 @dataclass(frozen=True)
 class Evaluation:
-    metrics: dict[str, Any] = field(repr=False)  # the content of metrics.json
+    """The scores that `evaluate` returns. Printing it shows the main figures.
+
+    Attributes:
+        metrics: Every figure, as in `metrics.json`. One that can't be computed is None, and
+            `metrics["missing"]` has the reason.
+        photos: Each photo's pixel counts, severity and diagnosis, as labelled and as predicted.
+        remarks: Each photo's flags, and whether it is among the training photos.
+
+    Example:
+        >>> result = evaluate("my-set")
+        >>> result.metrics["lesion_iou"], result.metrics["severity_mae"]
+    """
+
+    metrics: dict[str, Any] = field(repr=False)
     photos: list[PhotoScore] = field(repr=False)
     remarks: list[Remarks] = field(repr=False)
 
@@ -46,12 +59,20 @@ class Evaluation:
         return [_row(*pair) for pair in zip(self.photos, self.remarks, strict=True)]
 
     def to_pandas(self) -> "pd.DataFrame":
-        """A row for each photo, as in scores.csv."""
+        """Tabulate the scores of each photo.
+
+        Returns:
+            A row for each photo, with the columns of `scores.csv`.
+
+        Example:
+            >>> evaluate("my-set").to_pandas().nsmallest(5, "lesion_iou")
+        """
         import pandas as pd
 
         return pd.DataFrame(self._rows())
 
     def write_table(self, path: Path) -> None:
+        """Write the table of `to_pandas` to the CSV file `path`."""
         rows = self._rows()
         with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file)
@@ -67,6 +88,7 @@ class Evaluation:
         ]
 
     def warning(self) -> str | None:
+        """Return what a reader of the figures must know, such as that photos were left out, or None."""
         warnings, total = list(filter(None, [self.metrics["source"]["caveat"]])), len(self.photos)
         if refused := self.metrics["refused_photos"]:
             warnings.append(f"Photos left out of every figure, for a fault in their files: {refused:,}.")
@@ -85,6 +107,7 @@ class Evaluation:
         return " ".join(warnings) or None
 
     def lines(self) -> list[str]:
+        """Return the summary that the command prints, line by line."""
         title = f"{self.metrics['source']['name']} on {len(self.photos):,} photos of {self.metrics['data']}"
         figures = [f"  {name:<24}{value or f'missing: {reason}'}" for name, value, reason in self.figures()]
         return [

@@ -25,15 +25,31 @@ _ZOOM_RANGE = (0.01, 4)
 
 @dataclass(frozen=True)
 class Model:
+    """A model that is ready to run, as `load_model`, `train` and `teach` return it.
+
+    Attributes:
+        name: The name that results record.
+        folder: The folder with its files.
+        config: Its `config.json`, which holds the classes, thresholds and accuracy.
+        threads: How many cores each call of `predict` uses, or None for all.
+        device: Where it runs, if that was chosen: `cpu` or `cuda`.
+        revision: The commit, for a model from the Hugging Face Hub.
+
+    Example:
+        >>> model = load_model("tomato")
+        >>> model.classes.diseases, model.config.accuracy
+    """
+
     name: str
     folder: Path
     config: ModelConfig
-    threads: int | None = None  # for each call of `predict`; None is every core
+    threads: int | None = None
     device: str | None = None
-    revision: str | None = None  # the commit, of a model from the hub
+    revision: str | None = None
 
     @property
     def classes(self) -> Classes:
+        """The model's classes. `classes.names` has the name of each value in a class map."""
         return self.config.class_table
 
     @property
@@ -64,12 +80,13 @@ class Model:
         }
 
     def with_threads(self, threads: int | None) -> "Model":
-        """The same model, with its graph loaded, so that a damaged one is noticed here."""
+        """Return the same model for so many threads, with its graph loaded, so that damage shows here."""
         model = self if threads == self.threads else replace(self, threads=threads)
         _ = model.runners
         return model
 
     def check_zoom(self, zoom: float | None) -> None:
+        """Raise LeafgaugeError unless `predict` can take this `zoom`."""
         if zoom is None:
             return
         if self.config.kind != "canopy":
@@ -82,7 +99,22 @@ class Model:
     def predict(
         self, photo: np.ndarray, *, candidates: bool = False, zoom: float | None = None
     ) -> Prediction:
-        """`photo` is (H, W, 3) uint8 RGB. Any number of threads may call this at once."""
+        """Give each pixel of a photo a class. Any number of threads may call this at once.
+
+        Args:
+            photo: An upright (H, W, 3) uint8 array in RGB order.
+            candidates: Whether a model that finds instances also returns the doubtful ones, as AP needs.
+            zoom: A canopy model's working scale, where 0.5 halves the photo. By default it is chosen for each
+                photo.
+
+        Returns:
+            A prediction, whose `class_map` is (H, W) uint8 indices into `classes.names`.
+
+        Example:
+            >>> model = load_model("general")
+            >>> found = model.predict(numpy.asarray(Image.open("leaf.jpg").convert("RGB")))
+            >>> lesions = found.class_map >= model.classes.first_disease
+        """
         self.check_zoom(zoom)
         network, taught = self.config.of_network, self.config.taught
         # A lesson changes the lesions, so the network's own candidates would not be the model's.
@@ -98,7 +130,19 @@ class Model:
 
 
 def load_model(model: str | Path | Model, *, threads: int | None = None, device: str | None = None) -> Model:
-    """Open a bundled model by name, a model folder, or `hf:OWNER/REPO`. `device` is "cpu" or "cuda"."""
+    """Open a model once, to use it many times or to look at its classes.
+
+    Args:
+        model: A name from `leafgauge models`, a model folder, `hf:OWNER/REPO` or a loaded model.
+        threads: How many cores each call of `predict` uses. By default it uses all.
+        device: Where the model runs: `cpu` or `cuda`.
+
+    Returns:
+        The model, which `measure`, `evaluate` and `teach` take in place of a name.
+
+    Example:
+        >>> load_model("general").classes.names
+    """
     if isinstance(model, Model):
         model = model if device in (None, model.device) else replace(model, device=device)
         return model.with_threads(threads or model.threads)

@@ -22,15 +22,32 @@ from leafgauge.photos.names import made_distinct
 
 @dataclass(frozen=True)
 class Conversion:
+    """What `convert` did.
+
+    Attributes:
+        folder: The folder that was written.
+        source_format: The format that was read.
+        format: The format that was written.
+        classes: The classes' names, with the background first.
+        photos: How many photos were written.
+        failed: How many were left out for a fault in the photo or its label.
+        notes: Sentences on what was left out or assumed, and why.
+
+    Example:
+        >>> convert("from-cvat", "as-masks", to="masks").classes
+        ('background', 'leaf', 'rust')
+    """
+
     folder: Path
     source_format: str
     format: str
     classes: tuple[str, ...]
-    photos: int  # written
-    failed: int  # left out for a fault in the photo or its label
-    notes: list[str]  # what was left out or assumed, and why
+    photos: int
+    failed: int
+    notes: list[str]
 
     def lines(self) -> list[str]:
+        """Return the summary that the command prints, line by line."""
         photos = count_of(self.photos, "photo")
         done = f"Converted {photos} from {self.source_format} to {self.format}, in {self.folder}"
         return [*self.notes, f"Classes: {', '.join(self.classes[1:])}", done]
@@ -45,10 +62,22 @@ def convert(
     overwrite: bool = False,
     progress: Callable[[int, int], None] | None = None,
 ) -> Conversion:
-    """Write the labelled photos in `data` to `out` as "masks", "coco", "labelme" or "yolo".
+    """Convert labelled photos to another format, keeping the photos' names and the splits.
 
-    Stems and splits are kept. `classes` maps old class names to new ones. `progress` is called with
-    (done, total).
+    Args:
+        data: A folder of labelled photos, in any format that `read_dataset` reads.
+        out: The folder to write.
+        to: The new format: `masks`, `coco`, `labelme` or `yolo`.
+        classes: New names for the labels' classes or mask values, such as `{"Blatt": "leaf"}`.
+        overwrite: Whether a conversion in `out` may be replaced even if it was edited, or is of another set.
+        progress: Called with the number of photos done and the number in all.
+
+    Returns:
+        How many photos were written, and what was left out.
+
+    Example:
+        >>> done = convert("from-cvat", "as-coco", to="coco")
+        >>> done.photos, done.notes
     """
     if (to := to.lower()) not in WRITERS:
         raise LeafgaugeError(f"There is no format {to!r} to convert to. Choose from {', '.join(WRITERS)}.")

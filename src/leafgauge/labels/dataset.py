@@ -26,25 +26,48 @@ from leafgauge.labels.validation_split import GROUPS_FILE, listed_groups, relate
 
 @dataclass(frozen=True)
 class Dataset:
+    """A labelled set, as `read_dataset` returns it.
+
+    Attributes:
+        path: The set's folder.
+        legend: The classes, and the mask value that stands for each.
+        train: The training photos, or all the photos of a set without splits.
+        val: The validation photos, if the set has val/.
+        groups_file: The `groups.csv` that says which training photos belong together, if there is one.
+        coco_ids: The ids of the COCO file that labels the `scored` photos, if there is one.
+        test: The test photos, which `split` never uses.
+        has_splits: Whether the set says which photos are for training, validation or testing.
+        notes: Sentences on what was left out or assumed, and why.
+        refused: How many photos were left out for a fault in them or their labels.
+        left_out: The names of the training photos that were left out, for any reason.
+        read_folders: The folders that were searched for photos or labels.
+
+    Example:
+        >>> data = read_dataset("my-set")
+        >>> len(data.train), len(data.val), data.format
+    """
+
     path: Path
     legend: Legend
-    train: list[LabelledPhoto]  # all the photos of a set without splits
-    val: list[LabelledPhoto]  # empty without val/
-    groups_file: Path | None = None  # of the training photos
-    coco_ids: CocoIds | None = None  # of the COCO labels of `scored`
-    test: list[LabelledPhoto] = field(default_factory=list)  # never part of `split`
+    train: list[LabelledPhoto]
+    val: list[LabelledPhoto]
+    groups_file: Path | None = None
+    coco_ids: CocoIds | None = None
+    test: list[LabelledPhoto] = field(default_factory=list)
     has_splits: bool = True
-    notes: list[str] = field(default_factory=list)  # what was left out or assumed, and why
-    refused: int = 0  # how many photos were left out for a fault in them or their labels
-    left_out: list[str] = field(default_factory=list)  # the names of training photos, for whatever reason
+    notes: list[str] = field(default_factory=list)
+    refused: int = 0
+    left_out: list[str] = field(default_factory=list)
     read_folders: list[Path] = field(default_factory=list)
 
     @property
     def classes(self) -> Classes:
+        """The set's classes. `classes.names` has the name of each value in a class map."""
         return self.legend.classes
 
     @property
     def photos(self) -> list[LabelledPhoto]:
+        """The photos of all the splits."""
         return [*self.train, *self.val, *self.test]
 
     @property
@@ -54,10 +77,12 @@ class Dataset:
 
     @property
     def scored_split(self) -> str:
+        """The name of the split that `evaluate` uses: `val`, `test` or `all`."""
         return "val" if self.val else "test" if self.test else "all"
 
     @property
     def format(self) -> str:
+        """The name of the labels' format, such as `masks` or `COCO`."""
         kinds = {"masks" if p.mask_path or not p.outlines else p.outlines.format for p in self.photos}
         return " and ".join(sorted(kinds))
 
@@ -110,7 +135,17 @@ class Dataset:
         return [photo for group in groups for photo in group if id(photo) not in tested]
 
     def split(self, seed: int = 0) -> tuple[list[LabelledPhoto], list[LabelledPhoto]]:
-        """Return training and validation photos: the set's own, or a split by `seed` if it has no val/."""
+        """Divide the photos for training, leaving out any that repeat a test photo.
+
+        Args:
+            seed: Decides which fifth of the photos is for validation, if the set has no val/.
+
+        Returns:
+            The training photos and the validation photos.
+
+        Example:
+            >>> training, validation = read_dataset("my-set").split(seed=0)
+        """
         if not self.train:
             raise LeafgaugeError(
                 f"{self.path} has {self.scored_split}/ but no training photos. Add train/ beside it."
@@ -137,11 +172,25 @@ def read_dataset(
     skip_train: bool = False,
     only_copied: bool = False,
 ) -> Dataset:
-    """Find a set's files, in whatever format, and check that they fit together.
+    """Find a labelled set's files, in whatever format, and check that they fit together.
 
-    Only a few photos and masks are decoded, unless no file names the masks' classes. `classes` has new names
-    for classes or mask values. `skip_train` leaves out all but the photos that are scored. `only_copied`
-    accepts mask values whose meaning is unknown.
+    Only a few photos and masks are decoded, unless no file names the masks' classes.
+
+    Args:
+        path: A folder of photos with masks, or with COCO, LabelMe, YOLO, CVAT, Label Studio or VIA labels. A
+            results folder stands for its corrections.
+        classes: New names for the labels' classes or mask values, such as `{"Blatt": "leaf"}`.
+        skip_train: Whether to keep only the photos that `evaluate` scores.
+        only_copied: Whether the labels will only be converted, so that mask values of unknown meaning may
+            pass.
+
+    Returns:
+        The set, whose photos are read on request.
+
+    Example:
+        >>> data = read_dataset("my-set")
+        >>> sample = data.train[0].load(instances=True)
+        >>> sample.photo.shape, data.classes.names
     """
     path, searched, found = labelled_splits(Path(path).expanduser(), skip_train, only_copied)
     photos, has_splits = photos_by_split(found, path, only_copied, Renames(classes))

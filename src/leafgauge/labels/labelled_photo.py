@@ -36,6 +36,17 @@ class LabelledPhoto:
     turn: int = UPRIGHT  # The photo's EXIF orientation, if the labels were drawn on the unrotated pixels.
 
     def load(self, instances: bool = False) -> Sample:
+        """Read the photo and its labels.
+
+        Args:
+            instances: Whether to number each leaf and lesion too.
+
+        Returns:
+            A sample with `photo`, `class_map`, `instance_ids` and `unmarked`.
+
+        Example:
+            >>> read_dataset("my-set").train[0].load().class_map
+        """
         return self.labelled(self.photo(), instances)
 
     def photo(self) -> np.ndarray:

@@ -32,9 +32,19 @@ _SHOWN_IN_NOTEBOOK = 12
 
 
 class Results:
-    """A row for each photo, by position or by name, and the leaves, lesions and pictures behind them.
+    """What `measure` returns: a row for each photo, and the leaves, lesions and pictures behind it.
 
-    With an output folder only the photos' rows are held, and the rest is read from the folder on request.
+    Index it by a photo's position or name, or loop over it. If there is a results folder, only the photos'
+    rows are held in memory, and the rest is read from the folder on request.
+
+    Attributes:
+        classes: The model's classes. `classes.names` has the name of each value in a mask.
+        out: The results folder, or None if nothing was written.
+        notes: Sentences on what the run kept or dropped of the folder's earlier content.
+
+    Example:
+        >>> results = measure("photos")
+        >>> results[0].severity_pct, results["plot1/a.jpg"].grade
     """
 
     def __init__(self, sources: Sequence[PhotoSource], classes: Classes, out: Path | None) -> None:
@@ -62,6 +72,7 @@ class Results:
 
     @cached_property
     def photos(self) -> list[PhotoRow]:
+        """The rows of `photos.csv`, as dataclasses."""
         if self._folder is None:
             return [measured.photo for measured, _ in self._measured]
         return [photo_row(row) for row in zlib.decompress(self._packed_rows).splitlines()]
@@ -77,32 +88,75 @@ class Results:
 
     @property
     def leaves(self) -> list[LeafRow]:
+        """The rows of `leaves.csv`, as dataclasses."""
         return list(self._rows("leaves"))
 
     @property
     def lesions(self) -> list[LesionRow]:
+        """The rows of `lesions.csv`, as dataclasses."""
         return list(self._rows("lesions"))
 
     def to_pandas(self, table: Literal["photos", "leaves", "lesions"] = "photos") -> "pd.DataFrame":
-        """With the columns of the CSV file of that name."""
+        """Return one of the three tables as a data frame.
+
+        Args:
+            table: `photos`, `leaves` or `lesions`.
+
+        Returns:
+            The table, with the columns of the CSV file of that name.
+
+        Example:
+            >>> results.to_pandas("leaves").groupby("photo").severity_pct.mean()
+        """
         if table not in ROW_TYPES:
             raise LeafgaugeError(f"There is no table {table!r}. Choose from {', '.join(ROW_TYPES)}.")
         return Table(table, self.classes).frame(self._rows(table))
 
     def mask(self, photo: int | str = 0) -> np.ndarray:
-        """The (H, W) uint8 indices into `classes.names` that were counted."""
+        """Return the class of each pixel, as it was counted.
+
+        Args:
+            photo: The photo's position or name.
+
+        Returns:
+            An (H, W) uint8 array of indices into `classes.names`.
+
+        Example:
+            >>> lesions = results.mask("a.jpg") >= results.classes.first_disease
+        """
         return self._masks(photo).class_map
 
     def leaf_mask(self, photo: int | str = 0) -> np.ndarray:
-        """(H, W) uint16: each pixel's leaf, by its number in `leaves`, or 0."""
+        """Return the leaf that each pixel belongs to.
+
+        Args:
+            photo: The photo's position or name.
+
+        Returns:
+            An (H, W) uint16 array of the leaves' numbers in `leaves`, with 0 where there is no leaf.
+
+        Example:
+            >>> second_leaf = results.leaf_mask(0) == 2
+        """
         masks = self._masks(photo)
         return masks.numbers() if self.classes.has_leaf else np.zeros(masks.class_map.shape, np.uint16)
 
     def overlay(self, photo: int | str = 0) -> Image.Image:
-        """The photo with its outlines, which a notebook displays. The photo is read again for it."""
+        """Draw the outlines on a photo, which is read again for this.
+
+        Args:
+            photo: The photo's position or name.
+
+        Returns:
+            A PIL image, which a notebook displays.
+
+        Example:
+            >>> results.overlay(0).save("first.jpg")
+        """
         return Image.fromarray(self._drawn(photo))
 
     def summary(self) -> list[str]:
+        """Return the summary that the command prints, line by line."""
         return [*self.overview.lines(), *self.notes]
 
     def __repr__(self) -> str:

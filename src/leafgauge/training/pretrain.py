@@ -66,7 +66,29 @@ def pretrain(
     overwrite: bool = False,
     say: Callable[[str], None] = print,
 ) -> Path:
-    """Write a folder that `train(method="ds-detr", start_from=...)` takes up. Repeating a call resumes it."""
+    """Pre-train DS-DETR on unlabelled photos, as UP-DETR does.
+
+    Repeating an interrupted call resumes it. This needs the `train` extra.
+
+    Args:
+        photos: A folder of photos, or a list of folders and photos.
+        out: The folder to write.
+        minutes: The wall-clock budget.
+        steps: The budget in steps, which makes a run repeatable.
+        seed: Decides the batches and new weights.
+        settings: Changes to DS-DETR's settings, by name, such as `{"preset": "paper"}`.
+        init: A file of published weights to start from, in place of the usual ones.
+        device: `cpu` or `cuda`. By default a GPU is used if there is one.
+        overwrite: Whether a model in `out`, or an unfinished run with other options, may be replaced.
+        say: Called with each line of news.
+
+    Returns:
+        The folder `out`. It can't measure photos, but `train` can start from it.
+
+    Example:
+        >>> start = pretrain("unlabelled", "pretrained", minutes=30)
+        >>> train("labelled", "my-model", start_from=start)
+    """
     with started(out, (minutes, steps), seed, device, say) as run:
         run.budget.reserve_seconds = _FINISHING_SECONDS
         chosen = resolve_settings(UpDetr.settings_type, settings or {})

@@ -59,9 +59,40 @@ def train(
     say: Callable[[str], None] = print,
     progress: Callable[[float], None] | None = None,
 ) -> Model:
-    """Train on the labelled photos in `data`, and write a model folder to `out`.
+    """Train a model on labelled photos, and write it to the folder `out`.
 
-    Repeating an interrupted call resumes it. docs/train.md describes the options.
+    Repeating an interrupted call resumes it. This needs the `train` extra.
+
+    Args:
+        data: A folder of labelled photos, in any format that `read_dataset` reads.
+        out: The model folder to write.
+        method: `swift`, `ds-detr`, `rdm` or a baseline. By default it is that of `start_from`, or `swift`.
+        kind: `leaf` for severity per leaf, or `canopy` for the lesions' share of a stand. By default the
+            labels decide.
+        start_from: A model to fine-tune (a bundled name, a folder or `hf:OWNER/REPO`), or a folder that
+            `pretrain` wrote.
+        classes: New names for the labels' classes or mask values, such as `{"Blatt": "leaf"}`.
+        minutes: The wall-clock budget, which includes reading, validation and export.
+        steps: The budget in steps, which makes a run repeatable. With neither budget, the run lasts the
+            method's usual number of epochs.
+        seed: Decides the validation split, the batches and new weights.
+        settings: Changes to the method's settings, by name, such as `{"batch_size": 8}`.
+        init: A file of published weights to start from, in place of the usual ones.
+        teacher: For `swift`, a larger swift model whose lesions are blended into the labels.
+        about: A TOML file with the crop, data and limits for the model's card.
+        track_ap: Whether a method that finds instances is also validated by box and mask AP, which is slower.
+            The weights with the best box AP are then kept.
+        device: `cpu` or `cuda`. By default a GPU is used if there is one.
+        overwrite: Whether a model in `out`, or an unfinished run with other options, may be replaced.
+        say: Called with each line of news.
+        progress: Called now and then with the share of the budget that is spent, from 0 to 1.
+
+    Returns:
+        The trained model. Its `config.accuracy` has the figures on the validation photos.
+
+    Example:
+        >>> model = train("labelled", "my-model", start_from="general", minutes=10)
+        >>> measure("photos", model, out="results")
     """
     with started(out, (minutes, steps), seed, device, say, progress) as run:
         source = read_starting_model(start_from) if start_from else None

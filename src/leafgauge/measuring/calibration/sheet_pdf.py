@@ -19,7 +19,19 @@ _CELLS = 7  # A marker is this many cells across, with its black border.
 
 
 def write_marker_sheet(out: Path | str, *, paper: str = "a4", overwrite: bool = False) -> Path:
-    """Write the sheet that `marker=True` looks for, as a PDF for `a4` or `letter` paper."""
+    """Write the printable sheet from which `measure(marker=True)` takes a photo's scale.
+
+    Args:
+        out: The PDF file to write.
+        paper: `a4` or `letter`.
+        overwrite: Whether an existing file may be replaced.
+
+    Returns:
+        The path of the PDF. Print it at actual size.
+
+    Example:
+        >>> write_marker_sheet("sheet.pdf", paper="letter")
+    """
     out = Path(out).expanduser()
     if paper.lower() not in PAPERS_MM:
         raise LeafgaugeError(f"--paper is {paper!r}. Give a4 or letter.")

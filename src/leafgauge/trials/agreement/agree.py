@@ -22,10 +22,22 @@ def agree(
     out: str | os.PathLike[str] | None = None,
     **options: Any,
 ) -> TableAgreement:
-    """Compare two tables: CSV files, workbooks, data frames, or results folders.
+    """Say how well two tables of severity agree, such as a rater's and leafgauge's.
 
-    `options` are the fields of `AgreeOptions`, which are the command's options. With `out`, write
-    `agreement.json`, the pairs, the plots and the report there.
+    Args:
+        reference: The values taken as true: a CSV file, a workbook, a data frame or a results folder.
+        estimate: The values to compare with them, in any of those forms.
+        out: A folder for `agreement.json`, the pairs, the plots and the report. Without it, nothing is
+            written.
+        **options: The options of `leafgauge agree`. The main ones name columns: `on` pairs the rows, `column`
+            has the values, `grade` has the grades, and `raters` lists one column for each rater.
+
+    Returns:
+        Lin's concordance with its parts, the bias and limits of agreement, and kappa.
+
+    Example:
+        >>> result = agree("rater.csv", "results")
+        >>> result.ccc, result.ccc_low, result.ccc_high
     """
     pairs = read_pairs(reference, estimate, AgreeOptions(**options))
     result = agreement_of(pairs)

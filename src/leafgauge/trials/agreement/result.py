@@ -17,21 +17,49 @@ from leafgauge.trials.tables.writer import chosen_table
 
 @dataclass(frozen=True, kw_only=True)
 class TableAgreement(FullAgreement):
-    kappa: float | None  # quadratic weighted
+    """The figures that `agree` returns. One that can't be computed is None.
+
+    Attributes:
+        n: How many pairs of values were compared.
+        ccc: Lin's concordance correlation coefficient.
+        ccc_low: The lower end of its 95 % confidence interval.
+        ccc_high: The upper end of that interval.
+        r: Pearson's correlation.
+        bias: The mean of estimate minus reference.
+        mae: The mean absolute difference.
+        limit_low: Bland and Altman's lower 95 % limit of agreement.
+        limit_high: Their upper limit.
+        kappa: Cohen's kappa of the grades, with quadratic weights.
+        kappa_n: How many pairs of grades it rests on.
+        flagged: How many pairs count although they are flagged.
+        left_out: How many rows were left out.
+        notes: What a reader of the figures must know.
+        methods: A paragraph for a paper's methods section.
+        tables: The tables of `to_pandas`, by name.
+        raters: Each rater's own figures, if there are several raters.
+
+    Example:
+        >>> result = agree("results", "scores.csv", raters=["Ann", "Bo"])
+        >>> result.raters["Ann"].ccc
+    """
+
+    kappa: float | None
     kappa_n: int
-    flagged: int  # pairs that count, though flagged
-    left_out: int  # rows
+    flagged: int
+    left_out: int
     notes: tuple[str, ...]
-    methods: str = field(repr=False)  # a paragraph for a paper
+    methods: str = field(repr=False)
     tables: dict[str, pd.DataFrame] = field(repr=False, compare=False)
     # Where a table has several, the figures above are of their mean for each photo or plot.
     raters: dict[str, "TableAgreement"] = field(default_factory=dict, repr=False)
 
     def figures(self) -> dict[str, Any]:
+        """Return the numbers, by name."""
         names = [*(each.name for each in fields(FullAgreement)), "kappa", "kappa_n", "flagged"]
         return {name: getattr(self, name) for name in names}
 
     def as_json(self) -> dict[str, Any]:
+        """Return the figures, notes and methods, as `agreement.json` holds them."""
         raters = (
             {"raters": {name: each.figures() for name, each in self.raters.items()}} if self.raters else {}
         )
@@ -42,11 +70,21 @@ class TableAgreement(FullAgreement):
         )
 
     def to_pandas(self, table: str = "pairs") -> pd.DataFrame:
-        """`pairs`, `left_out`, and with several raters also `raters`."""
+        """Return one of the comparison's tables as a data frame.
+
+        Args:
+            table: `pairs`, `left_out`, or `raters` if there are several.
+
+        Returns:
+            The table, with the columns of the CSV file of that name.
+
+        Example:
+            >>> agree("rater.csv", "results").to_pandas("left_out")
+        """
         return chosen_table(self.tables, table)
 
     def lines(self) -> list[str]:
-        """A summary for the terminal."""
+        """Return the summary that the command prints, line by line."""
 
         def shown(name: str, of: TableAgreement = self) -> str:
             return "none" if (value := getattr(of, name)) is None else f"{value:.3f}"

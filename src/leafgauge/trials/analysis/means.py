@@ -16,14 +16,27 @@ _DISCONNECTED = "the design is disconnected: treatments can't be told apart from
 
 @dataclass(frozen=True)
 class Anova:
-    """The test of treatments. None where the design can't give a figure."""
+    """The F test of a trial's treatments. A figure that the design can't give is None.
 
-    df: int | None = None  # of the residual
+    Attributes:
+        df: The residual degrees of freedom.
+        mse: The residual mean square.
+        f: The treatments' F value.
+        p: Its p value.
+        lsd: The least significant difference at 5 %. If pairs of treatments differ in precision, it comes
+            from their mean variance.
+        hsd: Tukey's honestly significant difference, likewise.
+
+    Example:
+        >>> trial("results", "fieldbook.csv", by="variety", block="rep").anova.lsd
+    """
+
+    df: int | None = None
     mse: float | None = None
     f: float | None = None
     p: float | None = None
-    lsd: float | None = None  # at 5 %; where pairs differ in precision, from their mean variance
-    hsd: float | None = None  # Tukey's, likewise
+    lsd: float | None = None
+    hsd: float | None = None
 
 
 def treatment_means(

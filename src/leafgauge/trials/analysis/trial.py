@@ -26,11 +26,23 @@ def trial(
     out: str | os.PathLike[str] | None = None,
     **options: Any,
 ) -> Trial:
-    """Analyse a trial. With `out`, write the tables and the report there.
+    """Rank a trial's treatments by disease, from photos' results or from visual scores.
 
-    `results` is a results folder of `measure` or a list of them, which need a `fieldbook`; or a table of
-    visual scores. A table is a CSV file, a workbook or a data frame. `options` are the fields of
-    `TrialOptions`, which are the command's options: `by="variety", block="rep", site="location"`, and so on.
+    A table is a CSV file, a workbook or a data frame.
+
+    Args:
+        results: A results folder of `measure` or a list of them, or else a table of visual scores.
+        fieldbook: A table with a row for each plot. Results folders need one, and visual scores don't.
+        out: A folder for the tables, figures and report. Without it, nothing is written.
+        **options: The options of `leafgauge trial`. The main ones name columns: `by` is what to compare,
+            `block` and `site` give the design, and `value` is what to analyse.
+
+    Returns:
+        The ranking, the analysis of variance and the tables.
+
+    Example:
+        >>> result = trial("results", "fieldbook.csv", by="variety", block="rep")
+        >>> result.ranking[0].name
     """
     result, analysis = analysed_trial(results, fieldbook, TrialOptions(**options))
     if out is not None:

@@ -38,9 +38,26 @@ def diagrams(
     title: str = DEFAULT_TITLE,
     results_encoding: str | None = None,
 ) -> DiagramSet:
-    """Choose leaves from a results folder. With `out`, write the set there as PDF, PNG and SVG.
+    """Make a set of standard area diagrams from measured leaves, to help raters score by eye.
 
-    The options are the command's.
+    Args:
+        results: A results folder of `measure`.
+        out: A folder for the set as PDF, PNG and SVG. Without it, nothing is written.
+        count: How many diagrams to make. By default there are 8 to 10.
+        levels: The severities to aim for, in percent, in place of `count`.
+        disease: Choose only leaves that mainly have this disease.
+        style: `drawing` for two colours, or `photo` for leaves cut out of their photos.
+        photos: Where the photos are, if they have moved.
+        include_flagged: Whether flagged leaves may be chosen too.
+        title: The heading of the page.
+        results_encoding: The encoding of the results' tables, such as `cp1252`, if a spreadsheet saved them
+            in another.
+
+    Returns:
+        The chosen leaves, with their pictures and severities.
+
+    Example:
+        >>> diagrams("results", out="diagrams", levels=[1, 3, 6, 12, 25, 50])
     """
     folder = Path(results)
     _check(count, levels, style)
