@@ -1,5 +1,6 @@
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import webbrowser
@@ -12,13 +13,12 @@ from urllib.request import url2pathname
 import httpx
 import pytest
 from fastapi.testclient import TestClient
+from review_browser import SECRET, serving
 from review_client import opened
 
 from leafgauge.review.browser import opened_in_browser
 from leafgauge.review.projects import Projects, settings_folder
 from leafgauge.review.site import create_site
-
-SECRET = "a-secret-for-the-tests"
 
 
 @pytest.fixture
@@ -27,10 +27,8 @@ def projects():
         yield projects
 
 
-def client(projects, **options):
-    return TestClient(
-        create_site(projects, SECRET, stop=lambda: None, **options), base_url="http://127.0.0.1:8765"
-    )
+def client(projects):
+    return TestClient(create_site(projects, SECRET, stop=lambda: None), base_url="http://127.0.0.1:8765")
 
 
 @pytest.mark.parametrize(
@@ -71,12 +69,16 @@ def test_each_project_has_its_own_address(projects, tmp_path, photos):
     assert "no longer open" in site.get(f"/{SECRET}/0123456789ab/api/run").json()["message"]
 
 
-def test_a_project_at_a_fixed_port_needs_no_secret_but_leads_to_no_other(projects, out, tmp_path):
-    site, other = client(projects, unguarded=projects.open(out)), projects.open(tmp_path / "other")
-    assert site.get("/results/photos.csv").content == (out / "photos.csv").read_bytes()
-    assert SECRET not in site.get("/").text + site.get("/api/run").text
-    for path in (f"/{other}/api/run", "/api/folder", "/api/projects"):
-        assert site.get(path).status_code == 404
+def test_a_project_at_a_fixed_port_needs_the_secret_too(out):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with (
+        serving(out, port=port) as (_, address),
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=60) as site,
+    ):
+        assert site.get(f"{address}results/photos.csv").content == (out / "photos.csv").read_bytes()
+        assert site.get("/results/photos.csv").status_code == 403
+        assert "the whole address" in site.get("/").text
 
 
 def test_the_browsers_command_line_holds_no_secret(monkeypatch):

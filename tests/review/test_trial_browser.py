@@ -73,9 +73,8 @@ def test_by_keyboard_from_a_field_book_to_a_plots_photos_and_back(page, out, tmp
             expect_pictures(page, "dialog[open] img", 4)
             press(page, f"dialog[open] a[href$='0{day}%2F1_b.png']")
             wait_for_photo(page, f"2026-06-0{day}/1_b.png")
-            excluded = page.url
-            page.keyboard.press("x")
-            expect(page).not_to_have_url(excluded)  # The viewer goes on to the next photo.
+            with page.expect_request("**/api/review?*"):
+                page.keyboard.press("x")
             press(page, "#pages [data-page=trial]")
         expect(page.locator("dialog[open]")).to_contain_text("2026-06-08, not counted")
         page.keyboard.press("Escape")
@@ -152,3 +151,20 @@ def test_a_trials_report_links_to_photos_sorts_and_prints_whole(saved, out, tmp_
         assert (printed.count("p60v11"), printed.count("p4v11")) == (2, 4)
         assert printed.count("trait11") > 3  # The three tables' heads are repeated on further pages.
         assert "The area under the disease progress stairs" in printed
+
+
+def test_scores_are_ranked_with_a_separate_field_book(page, tmp_path):
+    (tmp_path / "book.csv").write_text(BOOK, "utf-8")
+    with serving(tmp_path / "new") as (_, address):
+        page.goto(f"{address}#/trial")
+        expect(page.get_by_role("button", name="Choose a table")).to_be_visible()
+        page.evaluate(DROP, ["scores.csv", "plot,severity\n1,30\n2,5\n3,20\n4,7\n"])
+        expect(page.get_by_text("Add the other")).to_be_visible()
+        with page.expect_file_chooser() as chooser:
+            press(page, ".choose-second")
+        chooser.value.set_files(tmp_path / "book.csv")
+        expect(column(page, "Ranking", 4)).to_have_text(["6.00", "25.00"])
+        expect(page.locator("[name=source] :checked")).to_have_text("the scores in scores.csv")
+        check(page)
+        press(page, ".remove-second")
+        expect(column(page, "Ranking", 2)).to_have_text(["2", "4", "3", "1"])

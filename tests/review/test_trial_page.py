@@ -213,3 +213,31 @@ def test_each_part_downloads_as_one_file_and_as_the_commands_folder(page):
         assert f"{table}.csv" in archive.namelist() and report.count("data:image/jpeg") == photos
         assert not re.findall(r'(?:href|src)="(?!data:)', report)
     assert page.get("/api/trial/trial/trial.html").text.count("data:image/jpeg") == 4
+
+
+SCORES = "plot,rater,severity\n101,Zoë,30\n102,Zoë,5\n201,Zoë,20\n202,Zoë,7\n"
+
+
+def drop_second(page, content, name):
+    page.put("/api/trial/trial/second-table", params={"name": name}, content=content).raise_for_status()
+    return page.get("/api/trial/trial").json()
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_scores_and_their_field_book_are_dropped_in_either_order(page, order):
+    first, second = [(SCORES.encode(), "scores.csv"), (BOOK.encode(), "book.csv")][::order]
+    drop(page, *first)
+    answer = drop_second(page, *second)
+    assert ranking(answer) == [("Bella", 6), ("Müller", 25)]
+    assert (answer["chosen"]["by"], answer["chosen"]["block"]) == (["variety"], ["block"])
+    assert ranking(choose(page, source="photos")) == [("Müller", 2.5), ("Bella", 17)]
+    page.post("/api/trial/trial/remove-second-table")
+    answer = page.get("/api/trial/trial").json()
+    assert (answer["table"], answer["second_table"]) == (first[1], None)
+
+
+def test_the_encoding_of_the_scores_does_not_garble_the_field_book(empty):
+    drop(empty, BOOK)
+    asked = drop_second(empty, SCORES.encode("cp1252"), "scores.csv")
+    assert asked["problem"].startswith("scores.csv can't be decoded")
+    assert ranking(take(empty, asked, "Western European")) == [("Bella", 6), ("Müller", 25)]

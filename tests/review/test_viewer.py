@@ -83,6 +83,71 @@ def test_undo_goes_back_to_the_verdict_that_turned_the_page(page, out):
     assert (StoredRun(out).masks("b.png").class_map[150, 60:180] == 3).all()
 
 
+@pytest.mark.parametrize("place", ["#/trial", "#/photo/b.png"])
+def test_a_slow_verdict_does_not_pull_the_user_back_from_elsewhere(page, out, photos, colour_model, place):
+    Image.open(photos / "b.png").rotate(90).save(photos / "a2.png")
+    leafgauge.measure(photos, colour_model, out=out, workers=1)
+    with serving(out) as (_, address):
+        open_photo(page, address)
+        # The user leaves at the last moment before the answer is read.
+        page.evaluate(
+            """(place) => {
+                const { json } = Response.prototype;
+                Response.prototype.json = async function () {
+                    const answer = await json.call(this);
+                    if (this.url.includes("api/review")) location.hash = place;
+                    return answer;
+                };
+            }""",
+            place,
+        )
+        page.keyboard.press("x")
+        expect(page.locator("#trial:not([hidden]), #stage[data-shown='b.png']")).to_be_visible()
+        assert (page.url, reviews(out)) == (address + place, {"a.png": "excluded"})
+
+
+@pytest.mark.parametrize("name", ["broken.png", "b.png"])
+def test_a_photo_that_is_unreadable_or_missing_can_be_excluded(page, out, photos, colour_model, name):
+    (photos / "broken.png").write_bytes(b"no picture")
+    leafgauge.measure(photos, colour_model, out=out, workers=1)
+    (photos / "b.png").unlink()
+    with serving(out) as (_, address):
+        page.goto(f"{address}#/photo/{name}")
+        expect(page.locator("#stage-message")).to_contain_text(name)
+        expect(page.locator("#accept")).to_be_disabled()
+        for key, button in (("x", "IncludeX"), ("Control+z", "ExcludeX"), ("x", "IncludeX")):
+            page.keyboard.press(key)
+            expect(page.locator("#exclude")).to_have_text(button)
+        page.reload()
+        expect(page.locator("#photo-review")).to_have_text("Excluded")
+    assert {row.photo: row.review for row in StoredRun(out).photos() if row.review} == {name: "excluded"}
+
+
+def test_a_request_that_a_reload_cuts_short_is_not_taken_for_a_stopped_server(page, out):
+    with serving(out) as (_, address):
+        open_photo(page, address)
+        outcome = page.evaluate("""async () => {
+            const { get } = await import("/static/js/api.js");
+            window.fetch = () => Promise.reject(new TypeError("cut short"));
+            const soon = () => new Promise((done) => setTimeout(done, 0, "silent"));
+            const ask = () => Promise.race([get("status").catch(() => "stopped"), soon()]);
+            const before = await ask();
+            dispatchEvent(new Event("beforeunload"));
+            return [before, await ask()];
+        }""")
+        assert outcome == ["stopped", "silent"]
+
+
+def test_the_rating_class_is_shown_and_follows_a_stroke(page, out, photos, colour_model):
+    leafgauge.measure(photos, colour_model, out=out, workers=1, scale="5,15,50")
+    with serving(out) as (_, address):
+        open_photo(page, address)
+        expect(page.locator("#areas")).to_have_text("Rating class 2")
+        page.keyboard.press("r")
+        drag(page, (80, 100))
+        expect(page.locator("#areas")).to_have_text("Rating class 0")
+
+
 def test_undo_after_a_restart_tells_the_truth_about_the_lost_stroke(page, out):
     with serving(out) as (server, address):
         open_photo(page, address)

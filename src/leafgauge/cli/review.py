@@ -47,8 +47,6 @@ def review(
         if leave_address:
             leave_address(address)
         say(f"Open {address} in your browser. Press Ctrl+C to stop.")
-        if out and port:
-            say(f"With --port, anyone on this computer can open {out} at that port, though no other folder.")
         show(address)
 
     with ExitStack() as stack:

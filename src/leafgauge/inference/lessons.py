@@ -118,7 +118,7 @@ class Lesson(_Stored):
         if self.strokes:
             parts.append(f"{count_of(self.strokes, 'stroke')} on {count_of(self.stroked_photos, 'photo')}")
         if self.whole_masks:
-            accepted = f" ({self.accepted_masks} model-labelled, and accepted unchanged)"
+            accepted = f" ({self.accepted_masks} drawn by the model and accepted unchanged by a reviewer)"
             parts.append(count_of(self.whole_masks, "whole mask") + (accepted if self.accepted_masks else ""))
         if self.swatches:
             parts.append(count_of(self.swatches, "colour sample"))

@@ -24,6 +24,7 @@ _CHUNK = 500
 _CANOPY_COLUMNS = {
     "name": "photo",
     "percent": "plant_cover_pct",
+    "rating": "scale_class",
     "disease": "disease",
     "lesionArea": "lesion_mm2",
     "flagWords": "flags",
@@ -33,6 +34,7 @@ _CANOPY_COLUMNS = {
 _LEAF_COLUMNS = {
     "name": "photo",
     "percent": "severity_pct",
+    "rating": "scale_class",
     "disease": "disease",
     "grade": "grade",
     "leaves": "leaves",
@@ -101,4 +103,4 @@ def _gallery_entry(row: PhotoRow) -> list[Any]:
     percent = None if percent is None else round(percent, 3)
     facts = [row.disease, row.grade, row.leaves, row.flags, doubts(row.flags), row.message, row.review]
     areas = [None if area is None else round(area, 3) for area in (row.leaf_mm2, row.lesion_mm2)]
-    return [row.photo, row.status, percent, *facts, *areas]
+    return [row.photo, row.status, percent, *facts, *areas, row.scale_class]

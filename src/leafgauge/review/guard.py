@@ -22,7 +22,7 @@ _HEADERS = {
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, secret: str | None) -> None:
+    def __init__(self, app: ASGIApp, secret: str) -> None:
         self._app, self._secret = app, secret
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -38,7 +38,7 @@ class Guard:
         return await (_refusal(scope, self._secret) or self._app)(scope, receive, send_with_headers)
 
 
-def _refusal(scope: Scope, secret: str | None) -> Response | None:
+def _refusal(scope: Scope, secret: str) -> Response | None:
     headers = Headers(scope=scope)
     host, path = headers.get("host", ""), scope["path"]
     is_foreign = (
@@ -51,7 +51,7 @@ def _refusal(scope: Scope, secret: str | None) -> Response | None:
         return JSONResponse({"message": "This server answers only its own page on this computer."}, 403)
     first_part = path.removeprefix("/").partition("/")[0]
     is_public = path == "/" or first_part == "static"
-    if secret and not (is_public or compare_digest(first_part.encode(), secret.encode())):
+    if not (is_public or compare_digest(first_part.encode(), secret.encode())):
         return JSONResponse({"message": _NO_SECRET}, 403)
     is_unbounded = "transfer-encoding" in headers or int(headers.get("content-length", 0)) > MAX_JSON_BYTES
     if scope["method"] == "POST" and is_unbounded:  # photos come by PUT, with a limit of their own

@@ -121,6 +121,13 @@ class OpenRun:
             "amount": slide.amount if slide else 0,
         }
 
+    def exclude_unseen(self, name: str, is_excluded: bool) -> str:
+        """Exclude or include a photo without opening its file, and return its review."""
+        state = self.corrections.exclude(self.row(name).photo, is_excluded)
+        review = state.review if state else ""
+        self._newer[name] = self._newer.get(name, {}) | {"review": review}
+        return review
+
     def percents(self, name: str, masks: Masks, classes: Classes) -> tuple[float | None, dict[str, float]]:
         """The share of all lesions in these masks of a photo, and that of each kind."""
         whole = summarise(masks.class_map, classes)
@@ -158,9 +165,11 @@ class OpenRun:
             "flags": row.flags,
             "leaf_mm2": row.leaf_mm2,
             "lesion_mm2": row.lesion_mm2,
+            "scale_class": row.scale_class,
             "leaves": [
                 {"leaf": leaf.leaf, "percent": leaf.severity_pct, "leaf_mm2": leaf.leaf_mm2}
-                | {"lesion_mm2": leaf.lesion_mm2, "label_xy": _label_place(masks, region)}
+                | {"lesion_mm2": leaf.lesion_mm2, "scale_class": leaf.scale_class}
+                | {"label_xy": _label_place(masks, region)}
                 for leaf, region in leaves
             ],
         }

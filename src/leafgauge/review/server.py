@@ -29,8 +29,7 @@ def serve(
 ) -> None:
     """Serve a project, or else the home page, until interrupted or quit. `ready` is told the address.
 
-    Port 0 is any free one. With a fixed port, `out` is also served with no secret, for a script that knows
-    only the port.
+    Port 0 is any free one.
     """
     secret = _secret()
     with _listening(port) as listener, closing(Projects()) as projects:
@@ -40,7 +39,7 @@ def serve(
             server.should_exit = True
 
         config = uvicorn.Config(
-            create_site(projects, secret, stop=stop, unguarded=key if port else None),
+            create_site(projects, secret, stop=stop),
             log_level="warning",
             proxy_headers=False,
             ws="none",

@@ -26,10 +26,7 @@ from leafgauge.review.routes import home
 _APPS_KEPT = 32
 
 
-def create_site(
-    projects: Projects, secret: str, *, stop: Callable[[], None], unguarded: str | None = None
-) -> FastAPI:
-    """`unguarded` is the id of a project that is also served at `/`, with no secret."""
+def create_site(projects: Projects, secret: str, *, stop: Callable[[], None]) -> FastAPI:
     mimetypes.add_type("text/javascript", ".js")  # Windows may list it as plain text, which no browser runs
     app_of = lru_cache(_APPS_KEPT)(create_app)
 
@@ -37,14 +34,11 @@ def create_site(
         await app_of(projects.session(scope["path_params"].pop("project")))(scope, receive, send)
 
     site = new_app()
-    site.add_middleware(Guard, secret=None if unguarded else secret)
+    site.add_middleware(Guard, secret=secret)
     site.mount("/static/report", StaticFiles(packages=[("leafgauge.reports", "templates/static")]))
     site.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
     site.get(f"/{secret}/")(lambda: HTMLResponse(render("home.html")))
     site.include_router(home.router(projects, stop), prefix=f"/{secret}")
     site.mount(f"/{secret}/{{project}}", project)
-    if unguarded:
-        site.mount("/", app_of(projects.session(unguarded)))
-    else:
-        site.get("/")(lambda: HTMLResponse(render("locked.html")))
+    site.get("/")(lambda: HTMLResponse(render("locked.html")))
     return site

@@ -63,11 +63,9 @@ def photo_contents(folder: Path, names: np.ndarray) -> np.ndarray:
 
 def measuring_methods(records: dict[str, dict[str, Any]]) -> list[str]:
     """What holds for all the results folders once, and then what is each one's own."""
-    said = {
-        label: re.split(r"(?<=\.) (?=[A-Z])", measuring_sentences(each)) for label, each in records.items()
-    }
+    said = {label: _sentences_for_a_trial(each) for label, each in records.items()}
     first = next(iter(said.values()), [])
-    counts = ("Results are", "Left out", "The results include", "On review", "In ")
+    counts = ("Results are", "Left out", "On review", "In ")
     shared = [
         sentence
         for sentence in first
@@ -76,6 +74,12 @@ def measuring_methods(records: dict[str, dict[str, Any]]) -> list[str]:
     ]
     own = {label: [each for each in sentences if each not in shared] for label, sentences in said.items()}
     return shared + [f"For {label}: {' '.join(sentences)}" for label, sentences in own.items() if sentences]
+
+
+def _sentences_for_a_trial(record: dict[str, Any]) -> list[str]:
+    """The trial says for itself whether flagged photos count."""
+    sentences = re.split(r"(?<=\.) (?=[A-Z])", measuring_sentences(record))
+    return [sentence for sentence in sentences if not sentence.startswith("The results include")]
 
 
 def measuring_sentences(record: dict[str, Any]) -> str:

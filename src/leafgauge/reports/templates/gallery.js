@@ -9,7 +9,7 @@ const inWords = (name) => name?.replaceAll("_", " ");
 const flagTerm = (flag) => words.flags[flag] ?? [inWords(flag), ""];
 
 const photos = JSON.parse(byId("photos").textContent).map(
-  ([name, status, percent, code, grade, leaves, flags, doubts, message, review, leafArea, lesionArea]) => {
+  ([name, status, percent, code, grade, leaves, flags, doubts, message, review, leafArea, lesionArea, rating]) => {
     const disease = inWords(code);
     const titles = flags.map((flag) => flagTerm(flag)[0]);
     const groups = [
@@ -21,7 +21,7 @@ const photos = JSON.parse(byId("photos").textContent).map(
     ].filter(Boolean);
     // Flagged photos that nobody has looked at, then those with a message, and the excluded last.
     const urgency = review === "excluded" ? -1 : review ? 0 : status === "ok" && doubts.length ? 2 : message ? 1 : 0;
-    const figures = { percent, disease, grade, leaves, leafArea, lesionArea };
+    const figures = { percent, rating, disease, grade, leaves, leafArea, lesionArea };
     return { name, status, ...figures, flags, flagWords: titles.join(", "), doubts, message, review, urgency, groups };
   },
 );
@@ -50,7 +50,7 @@ function source(name, folder = gallery.dataset.folder) {
 const rounded = (value) => value.toFixed(value > 0 && value < 0.1 ? 3 : 1);
 
 function card(photo) {
-  const facts = [photo.disease, photo.grade, photo.leaves > 1 && `${photo.leaves} leaves`];
+  const facts = [photo.disease, photo.grade, photo.rating !== null && `class ${photo.rating}`, photo.leaves > 1 && `${photo.leaves} leaves`];
   const flags = photo.flags.map((flag) => {
     const [text, title] = flagTerm(flag);
     return element("div", { className: photo.doubts.includes(flag) ? "warning" : "muted", title }, text);
@@ -85,7 +85,7 @@ function tableRow(photo) {
   const cells = fields.map((field, at) => {
     const { className, hidden } = headings.cells[at];
     const value = photo[field];
-    const text = !className ? value : value === null ? "–" : field === "leaves" ? `${value}` : rounded(value);
+    const text = !className ? value : value === null ? "–" : ["leaves", "rating"].includes(field) ? `${value}` : rounded(value);
     const opens = field === "name" && photo.status !== "error";
     const link = opens && element("button", { className: "link", onclick: () => showAlone(photo) }, text);
     return element("td", { className, hidden }, link || text);

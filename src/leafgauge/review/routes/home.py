@@ -1,4 +1,4 @@
-"""For the home page, and all else that reaches a folder outside a project. These always need the secret."""
+"""For the home page, and all else that reaches a folder outside a project."""
 
 from collections.abc import Callable
 from contextlib import suppress

@@ -34,6 +34,11 @@ class ReviewRequest(Change):
     action: Action
 
 
+class Exclusion(BaseModel):
+    name: str
+    is_excluded: bool
+
+
 def router(session: Session) -> APIRouter:
     routes = APIRouter(prefix="/api")
 
@@ -94,5 +99,12 @@ def router(session: Session) -> APIRouter:
         with run.editor.lock, session.tables.changing():
             run.editor.review(asked.name, asked.version, asked.action)
             return run.photo(asked.name, changed=True)
+
+    @routes.post("/exclude-unseen")
+    def exclude_unseen(asked: Exclusion) -> str:
+        """For a photo that can't be opened, and so has no version. Returns its review."""
+        run = session.run()
+        with run.editor.lock, session.tables.changing():
+            return run.exclude_unseen(asked.name, asked.is_excluded)
 
     return routes

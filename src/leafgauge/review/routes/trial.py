@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from leafgauge.review.trial.part import Part
 
 MAX_TABLE_MB = 50
+_TOO_LARGE = "Save only the sheet with the table."
 
 PartName = Literal["trial", "agreement", "diagrams"]
 
@@ -37,12 +38,31 @@ def router(session: Session) -> APIRouter:
 
     @routes.put("/table")
     async def drop(part: Literal["trial", "agreement"], name: str, request: Request) -> None:
-        content = await body_of(name, request, MAX_TABLE_MB, "Save only the sheet with the table.")
+        content = await body_of(name, request, MAX_TABLE_MB, _TOO_LARGE)
         await run_in_threadpool(keep_table, part, name, content)
 
     def keep_table(part: PartName, name: str, content: bytes) -> None:
         with session.tables.updating:
             Inputs(session.out, part).keep_table(name, content)
+
+    @routes.put("/second-table")
+    async def drop_second(part: Literal["trial"], name: str, request: Request) -> None:
+        content = await body_of(name, request, MAX_TABLE_MB, _TOO_LARGE)
+        await run_in_threadpool(keep_second_table, part, name, content)
+
+    def keep_second_table(part: PartName, name: str, content: bytes) -> None:
+        with session.tables.updating:
+            inputs = Inputs(session.out, part, is_second=True)
+            is_new = inputs.table is None
+            inputs.keep_table(name, content)
+            if is_new:
+                opened(part).choose({"source": None})
+
+    @routes.post("/remove-second-table")
+    def remove_second(part: Literal["trial"]) -> None:
+        with session.tables.updating:
+            Inputs(session.out, part, is_second=True).remove_table()
+            opened(part).choose({"source": None})
 
     @routes.post("/choices")
     def choose(part: PartName, changes: Annotated[dict[str, Any], Body()]) -> None:

@@ -38,6 +38,7 @@ def answer(part: Part) -> dict[str, Any]:
         problem, choices = _for_the_page(part, advice_in(error).problem), advice_in(error).choices
     return {
         "table": part.table and part.table.name,
+        "second_table": part.second_table and part.second_table.name,
         "has_photos": part.stored is not None,
         "chosen": part.chosen,
         "offers": part.offers,
@@ -84,7 +85,7 @@ def _zipped(outcome: Outcome, report: bytes) -> bytes:
 def _for_the_page(part: Part, message: str) -> str:
     """Files are named as the user knows them, and not by where the project keeps them."""
     out = part.session.out
-    names = {str(part.table): part.table.name} if part.table else {}
+    names = {str(table): table.name for table in (part.table, part.second_table) if table}
     for path, name in (names | {f"{out}{os.sep}": "", str(out): "this project"}).items():
         message = message.replace(path, name)
     return as_text(in_page_words(message.replace("this", "This", message.startswith("this project"))))

@@ -18,11 +18,15 @@ _OF_ONE_FILE = ("encoding", "sheet", "date_order")
 
 
 class Inputs:
-    """Those of one part of the page: `trial_inputs/<part>/` has its table, and `<part>.json` its choices."""
+    """Those of one part of the page: `trial_inputs/<part>/` has its table, and `<part>.json` its choices.
 
-    def __init__(self, out: Path, part: str) -> None:
-        self._folder = out / TRIAL_INPUTS / part
-        self._choices_file = self._folder.with_suffix(".json")
+    With `is_second`, the table is the one in `<part>/second/`, and the choices are the same.
+    """
+
+    def __init__(self, out: Path, part: str, *, is_second: bool = False) -> None:
+        folder = out / TRIAL_INPUTS / part
+        self._folder = folder / "second" if is_second else folder
+        self._choices_file = folder.with_suffix(".json")
 
     @property
     def table(self) -> Path | None:
@@ -43,10 +47,14 @@ class Inputs:
         earlier = self.table
         path = self._folder / (_UNFIT_FOR_A_NAME.sub("_", given.stem[:_LONGEST_STEM]) + given.suffix)
         self.choose(dict.fromkeys(_OF_ONE_FILE))
-        self._folder.mkdir(exist_ok=True)
+        self._folder.mkdir(parents=True, exist_ok=True)
         write_bytes(path, content)
         if earlier and not earlier.samefile(path):
             earlier.unlink()
+
+    def remove_table(self) -> None:
+        while table := self.table:
+            table.unlink()
 
     @property
     def choices(self) -> dict[str, Any]:

@@ -43,6 +43,7 @@ class Part(ABC):
     def __init__(self, session: Session) -> None:
         self.session, self.inputs = session, Inputs(session.out, self.name)
         self.table = self.inputs.table
+        self.second_table = Inputs(session.out, self.name, is_second=True).table
         self.stored = session.stored()
         self.offers: Offers = {}
         self.chosen: dict[str, Any] = self.choices_type().model_dump()

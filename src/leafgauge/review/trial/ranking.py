@@ -1,7 +1,8 @@
 """The ranking of a trial, from the project's photos or from the scores in a table."""
 
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field
@@ -16,14 +17,17 @@ from leafgauge.trials.column_names import TREATMENT_COLUMNS, is_among
 from leafgauge.trials.measure_names import measure_name
 from leafgauge.trials.measured import PLANT_COVER, SEVERITY
 from leafgauge.trials.observations.fieldbook import read_plots
+from leafgauge.trials.observations.visual_scores import for_one_of_two
 from leafgauge.trials.options import TrialOptions
+from leafgauge.trials.score_layouts import long_scores
+from leafgauge.trials.tables.table import Table as DroppedTable
 
 _BLOCKS = ("rep", "replicate", "block")
 _NOT_OF_DISEASE = ("cover_pct", "plant_pct")
 
 
 class RankingChoices(Choices):
-    source: Literal["photos", "scores"] | None = None  # what is ranked; no keyword
+    source: Literal["photos", "scores", "second"] | None = None  # what is ranked, which is no keyword
     by: Columns | None = None  # None is left to a guess, and an empty list is a choice of none
     block: Columns | None = None
     site: str | None = None
@@ -59,8 +63,12 @@ class Ranking(Part):
     def settle(self) -> None:
         super().settle()
         chosen = self.chosen
-        chosen["source"] = (chosen["source"] or "photos") if self.stored else "scores"
-        headers = self._headers()
+        sources = self._sources()
+        if chosen["source"] not in sources:
+            chosen["source"] = self._likely_scores if "second" in sources else next(iter(sources))
+        scores, book = self._scores_and_book()
+        headers = self._headers(book or scores)
+        of_scores = self._headers(scores) if scores and book else headers
         if chosen["by"] is None:
             treatments = [name for name in headers if is_among(name, TREATMENT_COLUMNS)]
             chosen["by"] = treatments if len(treatments) == 1 else []  # Only the user knows which of several.
@@ -68,20 +76,21 @@ class Ranking(Part):
             chosen["block"] = [name for name in headers if is_among(name, _BLOCKS)][:2]
         if not chosen["by"]:
             chosen["block"] = []
-        values = as_offers(headers) if chosen["source"] == "scores" else self._measures()
-        self.offers = {"columns": as_offers(headers), "values": values}
+        self.offers = {
+            "sources": list(sources.items()),
+            "columns": as_offers(headers),
+            "dates": as_offers(of_scores),
+            "values": self._measures() if chosen["source"] == "photos" else as_offers(of_scores),
+        }
 
     @property
     def is_ready(self) -> bool:
         return self.table is not None
 
     def outcome(self) -> Outcome:
-        assert self.table
         options = TrialOptions(**{name: value for name, value in self.chosen.items() if name != "source"})
-        if self.chosen["source"] == "scores":
-            result, analysis = analysed_trial(self.table, None, options)
-        else:
-            result, analysis = analysed_trial(self.results(), self.table, options)
+        scores, book = self._scores_and_book()
+        result, analysis = analysed_trial(scores or self.results(), book, options)
         # Columns such as Rep 1 and Rep 2 have become one, which can be the blocks'.
         self.offers["columns"] = as_offers([*dict(self.offers["columns"]), *analysis.book.own])
         return Outcome(
@@ -91,15 +100,59 @@ class Ranking(Part):
             {".xlsx": lambda: workbook_of(trial_sheets(result, analysis))},
         )
 
-    def _headers(self) -> list[str]:
+    def _sources(self) -> dict[str, str]:
+        """What can be ranked, each with its label."""
+        sources = {"photos": "the photos", "scores": "the table's scores"}
+        if self.table and self.second_table:
+            sources = {
+                "photos": f"the photos, with {self._book_for_photos().name}",
+                "scores": f"the scores in {self.table.name}",
+                "second": f"the scores in {self.second_table.name}",
+            }
+        return {source: label for source, label in sources.items() if self.stored or source != "photos"}
+
+    def _scores_and_book(self) -> tuple[Path | None, Path | None]:
+        """There are no scores when photos are ranked, and no book when the scores are their own."""
+        match self.chosen["source"]:
+            case "scores":
+                return self.table, self.second_table
+            case "second":
+                return self.second_table, self.table
+        return None, self.table and self._book_for_photos()
+
+    def _book_for_photos(self) -> Path:
+        assert self.table
+        return self.second_table if self.second_table and self._likely_scores == "scores" else self.table
+
+    @cached_property
+    def _likely_scores(self) -> str:
+        """Which of two tables has the scores, so that they can be dropped in either order."""
+        return (
+            "scores" if self._has_scores(self.table) and not self._has_scores(self.second_table) else "second"
+        )
+
+    def _has_scores(self, path: Path | None) -> bool:
+        with suppress(LeafgaugeError):
+            return (table := self._read(path)) is not None and long_scores(
+                table, None, "value"
+            ).column is not None
+        return False
+
+    def _headers(self, path: Path | None) -> list[str]:
+        return [] if (table := self._read(path)) is None else table.distinct_headers
+
+    def _read(self, path: Path | None) -> DroppedTable | None:
         """None for a table that can't be read: the analysis then says why."""
+        if path is None:
+            return None
         reading = TrialOptions(**{name: self.chosen[name] for name in ("plot", "encoding", "sheet")})
+        if self.second_table:
+            reading = for_one_of_two(path, reading)
         # A table of scores needs no ids, and is then known by its treatments.
-        for others in ((), self.chosen["by"] or TREATMENT_COLUMNS) if self.table else ():
+        for others in ((), self.chosen["by"] or TREATMENT_COLUMNS):
             with suppress(LeafgaugeError):
-                assert self.table
-                return read_plots(self.table, reading, *others).distinct_headers
-        return []
+                return read_plots(path, reading, *others)
+        return None
 
     def _measures(self) -> list[tuple[str, str]]:
         assert self.stored

@@ -154,7 +154,8 @@ def progress_figure(trial: Analysis) -> Drawing | None:
         caption += (
             f" The best and the worst are in colour, and {len(behind)} of the other {len(others):,} in grey."
         )
-    shown = "Means of plots, \u00b1 one standard error." if trial.options.by else "Each plot's mean."
+    pooled = ", pooled over all treatments" if trial.design.adjusted else ""
+    shown = f"Means of plots, \u00b1 one standard error{pooled}." if trial.options.by else "Each plot's mean."
     return Drawing(figure, shown + caption)
 
 

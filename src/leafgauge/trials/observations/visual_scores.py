@@ -1,5 +1,7 @@
 """What was seen in which plot on which day, from a table of visual scores."""
 
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -64,7 +66,9 @@ def observed_scores(source: TableSource, fieldbook: "TableSource | None", option
         book = fieldbook_of(table.without(column), ids, options)
         table, plots = table.where(table.names(ids) != ""), book.plot_of_row
     else:
-        book, plots = _plots_in(plot_attributes(read_plots(fieldbook, options)), table, options)
+        book, plots = _plots_in(
+            plot_attributes(read_plots(fieldbook, for_one_of_two(fieldbook, options))), table, options
+        )
     percent = scores.is_percent()
     values, days = table.numbers(column, percent=percent), _days(table.without(column), plots, options)
     days = visits(days, pd.factorize(book.plots["site"])[0][plots], options.visit_days)
@@ -98,9 +102,25 @@ def _read_scores(source: TableSource, fieldbook: "TableSource | None", options: 
     if fieldbook is None:
         return read_plots(source, options, *listed(options.by), needs_ids=False)
     # --sheet is the field book's if that has sheets, and the scores may name their ids otherwise.
-    suffix = "" if isinstance(fieldbook, pd.DataFrame) else Path(fieldbook).suffix.lower()
-    sheet = None if suffix in WITH_FORMATS | WITHOUT_FORMATS else options.sheet
-    return read_plots(source, TrialOptions(encoding=options.encoding, sheet=sheet), *listed(options.plot))
+    reading = TrialOptions(
+        encoding=options.encoding, sheet=None if _is_workbook(fieldbook) else options.sheet
+    )
+    return read_plots(source, for_one_of_two(source, reading), *listed(options.plot))
+
+
+def for_one_of_two(source: TableSource, options: TrialOptions) -> TrialOptions:
+    """Scores and their field book share one encoding, which must not garble the one that is UTF-8."""
+    if options.encoding and not isinstance(source, pd.DataFrame):
+        with suppress(OSError, UnicodeError):
+            if "\0" not in Path(source).read_text("utf-8"):
+                return replace(options, encoding=None)
+    return options
+
+
+def _is_workbook(source: TableSource) -> bool:
+    return (
+        not isinstance(source, pd.DataFrame) and Path(source).suffix.lower() in WITH_FORMATS | WITHOUT_FORMATS
+    )
 
 
 def _pooling_notes(table: Table, plots: np.ndarray, days: np.ndarray) -> list[str]:

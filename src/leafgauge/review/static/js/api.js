@@ -2,11 +2,9 @@
 
 export const OFFLINE = "The server has stopped, so nothing more can be saved. Start leafgauge again.";
 
-// A page that is served with no secret has neither, and can't reach the home page or another folder.
 const [, secret, project] = location.pathname.split("/");
-export const HOME = secret && `/${secret}/`;
 export const PROJECT = project;
-export const homeApi = (path) => `${HOME}api/${path}`;
+export const homeApi = (path) => `/${secret}/api/${path}`;
 
 export class ServerError extends Error {
   constructor(message, status) {
@@ -15,13 +13,18 @@ export class ServerError extends Error {
   }
 }
 
+// Firefox cuts the requests of a page that is being left. That is no fault, unless the page stays after all.
+const LEAVING_MS = 5000;
+let leaving;
+addEventListener("beforeunload", () => (leaving = new Promise((done) => setTimeout(done, LEAVING_MS))));
+
+async function cutShort() {
+  await leaving;
+  throw new ServerError(OFFLINE, 0);
+}
+
 export async function request(address, options) {
-  let response;
-  try {
-    response = await fetch(address, options);
-  } catch {
-    throw new ServerError(OFFLINE, 0);
-  }
+  const response = await fetch(address, options).catch(cutShort);
   if (response.ok) return response;
   const { message } = await response.json().catch(() => ({}));
   throw new ServerError(message ?? "leafgauge met a fault of its own. Reload the page, and try again.", response.status);
@@ -29,9 +32,9 @@ export async function request(address, options) {
 
 // Relative, since the page's own address holds the secret and names the project.
 export const url = (path, query = {}) => `${path.startsWith("/") ? "" : "api/"}${path}?${new URLSearchParams(query)}`;
-export const get = async (path, query) => (await request(url(path, query))).json();
+export const get = async (path, query) => (await request(url(path, query))).json().catch(cutShort);
 
 export async function post(path, body = {}) {
   const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  return (await request(url(path), options)).json();
+  return (await request(url(path), options)).json().catch(cutShort);
 }

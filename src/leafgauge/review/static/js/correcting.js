@@ -6,6 +6,15 @@ import { photoLink, store } from "./store.js";
 import { teachLink } from "./teach.js";
 import { chooseClassNamed, chosen, offerClasses, offerTools, TOOLS } from "./toolbox.js";
 
+/** A photo that can't be opened has no version, and can only be excluded or included. */
+export function showReview({ review, can_reset, version }) {
+  $("photo-review").replaceChildren(review || version ? badge(review) : "");
+  $("reset").disabled = !can_reset;
+  $("accept").querySelector("span").textContent = review === "corrected" ? "Done" : "Accept";
+  $("accept").disabled = review === "excluded" || !version;
+  $("exclude").querySelector("span").textContent = review === "excluded" ? "Include" : "Exclude";
+}
+
 /** The viewer's mode for correcting one photo. */
 export function correcting(editor) {
   let isNew, isSliding;
@@ -38,11 +47,7 @@ export function correcting(editor) {
       if (isNew && chosen.paint.name !== "leaf") chooseClassNamed(photo.disease);
       isNew = false;
       if (!isSliding) $("amount").value = photo.amount;
-      $("photo-review").replaceChildren(badge(photo.review));
-      $("reset").disabled = !photo.can_reset;
-      $("accept").querySelector("span").textContent = photo.review === "corrected" ? "Done" : "Accept";
-      $("accept").disabled = photo.review === "excluded";
-      $("exclude").querySelector("span").textContent = photo.review === "excluded" ? "Include" : "Exclude";
+      showReview(photo);
       showFigures(photo);
     },
     isSaved: (photo) => Boolean(photo.review),

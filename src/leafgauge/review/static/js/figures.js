@@ -40,9 +40,10 @@ export async function showFigures(photo) {
 function showDetails(photo) {
   const leaves = photo.leaves.length > 1 ? photo.leaves : [];
   const areas = { Lesions: photo.lesion_mm2, [leaves.length ? "Leaves" : "Leaf"]: photo.leaf_mm2 };
-  const known = Object.entries(areas).filter(([, mm2]) => mm2 !== null);
+  const known = Object.entries(areas).flatMap(([what, mm2]) => (mm2 === null ? [] : [[what, area(mm2)]]));
+  if (photo.scale_class !== null) known.push(["Rating class", photo.scale_class]);
   $("diagnosis").textContent = finding(photo);
-  $("areas").replaceChildren(...known.map(([what, mm2]) => element("span", {}, `${what} `, element("b", {}, area(mm2)))));
+  $("areas").replaceChildren(...known.map(([what, value]) => element("span", {}, `${what} `, element("b", {}, value))));
   $("notes").replaceChildren(...photo.notes.map(note), ...photo.facts.map((fact) => element("p", { className: "fact muted" }, fact)));
   $("leaves").replaceChildren(...leaves.map(leafRow));
   showLeafNumbers(leaves);
@@ -50,5 +51,6 @@ function showDetails(photo) {
 
 function leafRow(leaf) {
   const areas = leaf.leaf_mm2 === null ? [] : [`${number.format(leaf.lesion_mm2)} of ${area(leaf.leaf_mm2)}`];
-  return element("tr", {}, ...[`Leaf ${leaf.leaf}`, ...areas, percent(leaf.percent)].map((text) => element("td", {}, text)));
+  const rating = leaf.scale_class === null ? [] : [`class ${leaf.scale_class}`];
+  return element("tr", {}, ...[`Leaf ${leaf.leaf}`, ...areas, percent(leaf.percent), ...rating].map((text) => element("td", {}, text)));
 }

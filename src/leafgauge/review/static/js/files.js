@@ -29,7 +29,7 @@ export async function loadFiles() {
   const place = `${can_drop ? "Copies are kept in" : "Measured where they lie, in"} ${places.slice(0, 3).join(", ")}`;
   $("files-place").textContent = photos.length && places.length ? place : "";
   const hasMoved = problem || photos.some(({ state }) => state === "missing");
-  $("choose-folder").hidden = !PROJECT || (photos.length > 0 && !hasMoved);
+  $("choose-folder").hidden = photos.length > 0 && !hasMoved;
   $("choose-folder").lastChild.textContent = hasMoved ? "Say where the photos are now" : "Or measure a folder where it lies";
   $("file-details").hidden = !photos.length;
 

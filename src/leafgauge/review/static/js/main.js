@@ -1,6 +1,6 @@
 // Shows the page that the address names, and the frame around it.
 
-import { HOME, request } from "./api.js";
+import { request } from "./api.js";
 import { $, element, toast } from "./dom.js";
 import { showGallery } from "./gallery.js";
 import { showImprove } from "./improve.js";
@@ -56,5 +56,4 @@ addEventListener("click", (event) => {
   download(link);
 });
 addEventListener("hashchange", show);
-if (HOME) Object.assign($("projects"), { href: HOME, hidden: false });
 watchStatus(refresh);

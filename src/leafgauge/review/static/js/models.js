@@ -35,7 +35,6 @@ function choice({ id, name, crop, kind, diseases }, checked) {
   );
 }
 
-$("own-model").hidden = !PROJECT;
 $("own-model").onclick = () =>
   chooseFolder("Which folder holds the model?", async ({ id }) => {
     const model = await post(homeApi(`projects/${PROJECT}/model`), { folder: id });

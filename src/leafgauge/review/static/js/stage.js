@@ -117,7 +117,12 @@ function keepStill() {
 }
 
 new ResizeObserver(keepStill).observe($("map"));
-matchMedia("(orientation: portrait)").onchange = () => $("viewer").hidden || fit(false);
+// A window's height also changes with a phone's address bar, which must not move the photo.
+let windowWidth = innerWidth;
+addEventListener("resize", () => {
+  if (innerWidth !== windowWidth && !$("viewer").hidden) fit(false);
+  windowWidth = innerWidth;
+});
 $("overlay").onclick = () => toggleOverlay();
 $("fit").onclick = () => fit();
 $("zoom-in").onclick = () => map.zoomIn();

@@ -56,14 +56,16 @@ async function save(section, change) {
 
 const choose = (section, options) => update(section, (path) => post(`${path}/choices`, options));
 
-function keepTable(section, files) {
+/** `place` is where on the form the files were chosen or dropped. */
+function keepTable(section, files, place) {
+  const route = place.closest(".second-table") ? "second-table" : "table";
   const [file, ...others] = files;
   return update(section, async (path) => {
     if (others.length) throw new ServerError(`Drop one table at a time, and not ${files.length} files.`);
     const body = await file.arrayBuffer().catch(() => {
       throw new ServerError(`${file.name} is a folder, or can't be opened. Drop the table's own file.`);
     });
-    await request(url(`${path}/table`, { name: file.name }), { method: "PUT", body });
+    await request(url(`${path}/${route}`, { name: file.name }), { method: "PUT", body });
   });
 }
 
@@ -91,14 +93,19 @@ function offered(section, choices) {
 
 for (const section of sections) {
   const form = section.querySelector("form");
-  const files = form.querySelector("[type=file]");
   form.onsubmit = (event) => event.preventDefault();
   form.onchange = ({ target }) => {
-    if (target !== files) return choose(section, changeOf(form, target));
-    if (files.files.length) keepTable(section, [...files.files]);
-    files.value = ""; // The same file may be chosen again once it is corrected.
+    if (target.type !== "file") return choose(section, changeOf(form, target));
+    if (target.files.length) keepTable(section, [...target.files], target);
+    target.value = ""; // The same file may be chosen again once it is corrected.
   };
-  form.querySelector(".choose-table")?.addEventListener("click", () => files.click());
+  for (const button of form.querySelectorAll(".choose-table, .choose-second")) {
+    button.onclick = () => button.parentElement.querySelector("[type=file]").click();
+  }
+  form.querySelector(".remove-second")?.addEventListener("click", () => {
+    form.querySelector(".choose-table").focus(); // The button is about to go.
+    update(section, (path) => post(`${path}/remove-second-table`));
+  });
   form.querySelector(".forget")?.addEventListener("click", () => update(section, (path) => post(`${path}/forget`)));
 }
 
@@ -107,7 +114,7 @@ $("trial").addEventListener("drop", (event) => {
   event.preventDefault();
   event.stopPropagation();
   const { files } = event.dataTransfer;
-  if (files.length && shown.querySelector("[type=file]")) keepTable(shown, [...files]);
+  if (files.length && shown.querySelector("[type=file]")) keepTable(shown, [...files], event.target);
 });
 
 findPicturesWith((name) => ({ src: url("thumbnail", { name, at: Date.now() }), href: photoLink(name) }));

@@ -5,15 +5,23 @@ import { element } from "./dom.js";
 const LISTS = ["by", "block", "raters"]; // Several controls make up each of these.
 const named = (form, name) => [...form.elements].filter((control) => control.name === name);
 
-export function fillForm(form, { table, has_photos, chosen, offers }) {
+export function fillForm(form, { table, second_table, has_photos, chosen, offers }) {
   const showIf = (selector, condition) => form.querySelectorAll(selector).forEach((each) => (each.hidden = !condition));
+  const showText = (selector, text) => form.querySelectorAll(selector).forEach((each) => (each.textContent = text ?? ""));
+  const isOfScores = ["scores", "second"].includes(chosen.source);
   showIf(".no-table", !table);
   showIf(".settings", table);
   showIf(".with-photos", has_photos);
   showIf(".without-photos", !has_photos);
-  showIf(".for-photos, [name=date_from] :is([value=name], [value=exif])", chosen.source !== "scores");
-  for (const name of form.querySelectorAll(".table-name")) name.textContent = table ?? "";
-  for (const button of form.querySelectorAll(".choose-table")) button.textContent = table ? "Choose another" : "Choose a table";
+  showIf(".for-photos, [name=date_from] :is([value=name], [value=exif])", !isOfScores);
+  showIf(".with-sources", offers.sources?.length > 1);
+  showIf(".second-table", second_table || (table && isOfScores));
+  showIf(".remove-second", second_table);
+  showIf(".no-second", !second_table);
+  showText(".table-name", table);
+  showText(".second-name", second_table);
+  showText(".choose-table", table ? "Choose another" : "Choose a table");
+  showText(".choose-second", second_table ? "Choose another" : "Add the other");
   for (const group of form.querySelectorAll("[data-ticks]")) offerTicks(group, offers.columns ?? [], chosen[group.dataset.ticks]);
   for (const [name, value] of Object.entries(chosen)) {
     named(form, name).forEach((control, at) => {
@@ -28,7 +36,7 @@ export function fillForm(form, { table, has_photos, chosen, offers }) {
 const withChosen = (offers, values) => [...new Map([...offers, ...values.filter((value) => value && !new Map(offers).has(value)).map((value) => [value, value])])];
 
 function fill(control, value, offers) {
-  if (offers) control.replaceChildren(control.options[0], ...withChosen(offers, [value]).map(([value, label]) => new Option(label, value)));
+  if (offers) control.replaceChildren(...control.querySelectorAll("[value='']"), ...withChosen(offers, [value]).map(([value, label]) => new Option(label, value)));
   const isBeingTyped = control.type === "text" && control === document.activeElement && control.value !== control.dataset.sent;
   if (!isBeingTyped) control.dataset.sent = control.value = value;
 }

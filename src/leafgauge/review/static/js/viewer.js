@@ -1,7 +1,7 @@
 // One photo: its review, and the way to the next.
 
-import { get, post } from "./api.js";
-import { correcting } from "./correcting.js";
+import { get, post, ServerError } from "./api.js";
+import { correcting, showReview } from "./correcting.js";
 import { $, showText, toast } from "./dom.js";
 import { Editor } from "./editor.js";
 import { clearFigures } from "./figures.js";
@@ -9,7 +9,7 @@ import { loadListing, restoreOrder } from "./listing.js";
 import { listenForPainting } from "./painting.js";
 import { listenForKeys } from "./shortcuts.js";
 import { showMask, showPhoto, showStrokes } from "./stage.js";
-import { store } from "./store.js";
+import { loadPhotos, photoLink, store } from "./store.js";
 import { teaching } from "./teach.js";
 
 export const editor = new Editor({ draw, onPending: showSaving, onChange: noteChange });
@@ -20,6 +20,7 @@ let wanted, listedFor, measured, previous, next, nextToReview;
 // What was done since the user last chose a photo. A verdict turns the page, so Undo may have to turn it back.
 let steps = [];
 let turning = null;
+let unseen; // the listing's entry for a photo on the screen that can't be opened
 let leftByVerdict = false;
 let isLossExplained = false;
 
@@ -27,7 +28,7 @@ export async function showViewer(name) {
   const { results } = store.run;
   const asked = location.hash.split("/")[3] === "teach" ? TEACHING : CORRECTING;
   if (listedFor === results.id && editor.photo?.name === name && wanted === name && mode === asked) return editor.reload();
-  [wanted, mode] = [name, asked];
+  [wanted, mode, unseen] = [name, asked, null];
   if (turning?.name !== name) steps = [];
   if (!editor.failed) showText("toast", ""); // it was about the last photo
   Object.assign(editor, { photo: null, routes: mode.routes });
@@ -48,7 +49,13 @@ export async function showViewer(name) {
   const failed = photo instanceof Error;
   showText("stage-message", failed ? photo.message : "");
   for (const part of $("viewer").querySelectorAll("[data-needs-photo]")) part.inert = failed;
-  if (failed) return turned();
+  if (failed) {
+    await loadPhotos(); // Its review may have changed since the list was made.
+    if (wanted !== name || mode !== asked) return;
+    unseen = store.photos.find((listed) => listed.name === name);
+    showReview(unseen ?? {});
+    return turned();
+  }
   Object.assign(editor, { photo, failed: false });
   measured = null;
   const shown = draw();
@@ -110,13 +117,33 @@ function turned() {
   turning = null;
 }
 
+const explain = (error) => (error instanceof ServerError ? toast(error.message) : reportError(error));
+
 // A key may come while the one before it is still turning the page.
 let commands = Promise.resolve();
-const inTurn = (command) => (commands = commands.then(() => editor.settled()).then(command).catch(reportError));
+const inTurn = (command) => (commands = commands.then(() => editor.settled()).then(command).catch(explain));
+
+// The address tells at once, whereas the screen waits until all is saved.
+const hasLeft = (name) => decodeURIComponent(location.hash) !== decodeURIComponent(photoLink(name));
+
+async function toggleUnseen(photo) {
+  photo.review = await post("exclude-unseen", { name: photo.name, is_excluded: photo.review !== "excluded" });
+  if (photo === unseen) showReview(photo);
+}
+
+function exclude() {
+  const photo = mode === CORRECTING && unseen;
+  if (!photo) return decideOnScreen(editor.photo?.review === "excluded" ? "include" : "exclude");
+  inTurn(async () => {
+    await toggleUnseen(photo);
+    if (photo === unseen) steps.push({ name: photo.name, undo: () => toggleUnseen(photo) });
+    showSaving();
+  });
+}
 
 async function decide(action) {
   const [{ name }, stepsBefore] = [editor.photo, steps.length];
-  if (!(await review(action)) || action === "include" || wanted !== name) return;
+  if (!(await review(action)) || action === "include" || hasLeft(name)) return;
   if (steps.length === stepsBefore) steps.push({ name, isChange: false });
   if (nextToReview) return turnTo(nextToReview);
   toast("That was the last photo in the list.");
@@ -137,13 +164,14 @@ async function undo() {
   const step = steps.pop();
   if (!step && $("viewer").hidden) return;
   if (step && step.name !== wanted) await turnTo(step.name);
+  await step?.undo?.();
   if (!step || step.isChange) await review("undo");
 }
 
 $("undo").onclick = () => inTurn(undo);
 for (const action of ["redo", "reset"]) $(action).onclick = () => inTurn(() => review(action));
 $("accept").onclick = () => decideOnScreen("accept");
-$("exclude").onclick = () => decideOnScreen(editor.photo?.review === "excluded" ? "include" : "exclude");
+$("exclude").onclick = exclude;
 $("previous").onclick = () => go(previous);
 $("next").onclick = () => go(next);
 for (const type of ["visibilitychange", "focus"]) addEventListener(type, () => document.hidden || $("viewer").hidden || editor.reload());
