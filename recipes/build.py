@@ -32,7 +32,7 @@ def labelled_set(name, data, work, stage):
 
 
 def copy_released(name, commit, out):
-    """The model as it is bundled at that commit, whose own recipes made it."""
+    """Copy a model as it was bundled at `commit`, whose own recipes made it."""
     out.mkdir(parents=True, exist_ok=True)
     for file in (GRAPH_FILE, WEIGHTS_FILE, CONFIG_FILE):
         shown = ["git", "show", f"{commit}:src/leafgauge/models/{name}/{file}"]
@@ -40,7 +40,7 @@ def copy_released(name, commit, out):
 
 
 def build(name, data, work, minutes):
-    """Each stage fine-tunes the one before. Stages that are already there are kept."""
+    """Train a model's stages, each starting from the one before. Finished stages are kept."""
     stages, about = RECIPES[name], HERE / f"{name}.toml"
     earlier = work / stages[0]["from"] if "from" in stages[0] else None
     for number, stage in enumerate(stages, 1):

@@ -19,7 +19,7 @@ def smooth_noise(rng, shape, cell_hw):
 
 
 def blade(rng, width, length):
-    """A healthy leaf that lies along the rows: float pixels, and its mask."""
+    """Draw a healthy leaf that lies horizontally. Return its float pixels and its mask."""
     along, across = np.linspace(0, 1, length), np.abs(np.linspace(-1, 1, width))[:, None]
     profile = np.minimum(1, (1 - along) / rng.uniform(0.1, 0.6)) ** 0.6
     size, roughness = (width, length), rng.choice([0, 0.5, 1, 1.5])
@@ -31,7 +31,7 @@ def blade(rng, width, length):
 
 
 def spots(rng, size, diameter, cover, stretch):
-    """Ellipses at random, which mostly keep clear of each other."""
+    """Return a mask of random ellipses, which mostly keep clear of each other."""
     marked = np.zeros(size, np.uint8)
     count = min(1500, 1 + int(cover * marked.size / (0.8 * stretch * diameter**2)))
     variety, reach = rng.choice([0, 0.2, 0.5]), int(0.8 * diameter * stretch)
@@ -40,7 +40,8 @@ def spots(rng, size, diameter, cover, stretch):
             not marked[max(0, y - reach) : y + reach, max(0, x - reach) : x + reach].any()
             or rng.random() < 0.15
         ):
-            radius = 8 * diameter * np.exp(rng.uniform(-variety, variety))  # in sixteenths of a pixel
+            # This is in sixteenths of a pixel.
+            radius = 8 * diameter * np.exp(rng.uniform(-variety, variety))
             cv2.ellipse(
                 marked, (16 * x, 16 * y), (int(radius * stretch), int(radius)), 0, 0, 360, (1,), -1, 8, 4
             )
@@ -54,14 +55,14 @@ def tinted(pixels, marked, tint, softness=0.0):
 
 
 def rusted_leaf(rng, width, length, class_id):
-    """Healthy (0), with stripe rust (1) or with leaf rust (2). Gives the sample and the leaf's mask."""
+    """Draw a leaf that is healthy (0), has stripe rust (1) or leaf rust (2). Return it and its mask."""
     pixels, leaf = blade(rng, width, length)
     size, region = leaf.shape, np.zeros(leaf.shape, bool)
     if class_id:
         cell = (width / rng.uniform(1, 3), length / rng.uniform(1, 4))
         region = smooth_noise(rng, size, cell) > rng.uniform(-1.8, 0.4)
         pitch = max(2.0, width / rng.uniform(9, 24))
-        if class_id == 1:  # pustules in rows between the veins
+        if class_id == 1:  # Stripe rust has its pustules in rows between the veins.
             rows = np.sin(2 * np.pi * np.arange(width) / pitch)[:, None] + smooth_noise(
                 rng, size, (pitch, 12 * pitch)
             )
@@ -75,7 +76,7 @@ def rusted_leaf(rng, width, length, class_id):
         )
         mottle = 1 + 0.08 * smooth_noise(rng, size, (pitch / 2, pitch / 2))[..., None]
         pixels = tinted(pixels, marked & region, tint * mottle, pitch / rng.uniform(4, 12))
-    elif rng.random() < 0.35:  # dry, or yellowing evenly, which is not rust
+    elif rng.random() < 0.35:  # The leaf is dry or yellows evenly, which is not rust.
         pixels *= colour(rng, (35, 65), (0.2, 0.6), (0.5, 0.9)).astype(np.float32) / pixels.mean((0, 1))
     return Sample(
         np.clip(pixels, 0, 255).astype(np.uint8), (class_id * (leaf & region)).astype(np.uint8)

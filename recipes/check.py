@@ -48,7 +48,7 @@ def enlarged(samples, model):
 
 
 def backgrounds(samples, data, model):
-    stand = read_photo(min((data / "wheat-field").iterdir()))  # the one that no model has seen
+    stand = read_photo(min((data / "wheat-field").iterdir()))  # No model has seen this stand.
     height, width = cut_out(samples[0], WHITE).shape[:2]
     grounds = {
         "white": WHITE,
@@ -86,7 +86,7 @@ def sheets(samples, model):
 
 
 def touching(samples, model):
-    """Each leaf is slid up to the one before until they overlap a little."""
+    """Count the leaves found in pairs that were slid together until they overlap a little."""
     counts = Counter()
     for upper, lower in zip(samples[::2], samples[1::2], strict=False):
         height, over = len(upper.photo), np.pad(upper.class_map > 0, ((0, len(upper.photo)), (0, 0)))

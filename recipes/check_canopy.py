@@ -16,13 +16,14 @@ from leafgauge.inference.canopy import shows_detached_leaves
 from leafgauge.photos.decode import read_photo
 
 FOUND_PCT = 1.0
-PITCH = 600  # between pasted crops
-# Places in the sorted validation photos, picked from contact sheets.
+PITCH = 600  # Pasted crops are cut to this height, in pixels.
+# These are indices into the sorted validation photos, picked from contact sheets.
 UNSEEN = {
     "hands": {"field": (51, 58, 62, 63), "leaflets": (58, 59)},
     "soil and straw": {"field": (0, 2, 3), "leaflets": (0, 7, 12, 15, 29, 33, 36, 40)},
 }
-HELD_SIDE = 1500  # of a photo that is pasted into the stand, about as large as a hand in front of the camera
+# A photo that is pasted into the stand gets this side, about that of a hand in front of the camera.
+HELD_SIDE = 1500
 FLARES = 6
 DETACHED = ("scans/*/images", "coffee/val/images", "tomato/val/images")
 ON_THE_PLANT = (
@@ -43,7 +44,7 @@ def enlarged(photo, zoom):
 
 
 def found_in_stand(model, stand, crops, zoom):
-    """The share of the crops that are found, pasted six to a photo."""
+    """Return the share of the crops whose rust is found when they are pasted six to a photo."""
     found = []
     for first in range(0, len(crops), 6):
         photo, places = stand.copy(), []
@@ -64,7 +65,7 @@ def with_pasted(stand, photo):
 
 
 def check_look_alikes(model, data, stand):
-    """None of these photos has rust, and none was trained on."""
+    """Print the cover found in photos that have no rust, and were not trained on."""
 
     def report(name, photos):
         covers = [cover_pct(model, photo) for photo in photos]

@@ -22,7 +22,7 @@ from leafgauge.training.starting_point import first_weights, method_settings, re
 
 SCALE = Scale(photo_px=FRAME_PX, leaf_width_px=(48, 116, 260), fine_leaf_width_px=240, posed=True)
 THRESHOLDS = Thresholds(min_lesion_px=4, one_disease_per_leaf=True, knows_dead_margins=True)
-CHECKED = {"tomato": 2, "potato": 4, "coffee": 1}  # every nth of their validation photos
+CHECKED = {"tomato": 2, "potato": 4, "coffee": 1}  # Every nth validation photo of these sets is scored.
 
 
 class General(Swift):
@@ -33,7 +33,7 @@ class General(Swift):
 
 
 def familiar(pools):
-    """Some leaves of each pool, at the usual width."""
+    """Yield some leaves of each pool at the usual width, to fit the `unfamiliar` flag on."""
     for pool in pools.values():
         for one in pool[:: 1 + len(pool) // 40]:
             if one.width_px:
@@ -42,7 +42,7 @@ def familiar(pools):
 
 
 def train_general(data, work, out, start, stage, minutes, about):
-    """`stage["without"]` names the pools to leave out."""
+    """Train one stage of `general`. `stage["without"]` names the pools to leave out."""
     found = real_photos(data, work, work / stage["labeller"])
     pools = {name: pool for name, pool in found.items() if name not in stage.get("without", ())}
     source, about = read_starting_model(start), read_about(about)
@@ -52,7 +52,7 @@ def train_general(data, work, out, start, stage, minutes, about):
         torch.manual_seed(run.seed)
         account = first_weights(network, source, None)
         run.hardware.adopt(network)
-        # The last weights are kept: the loose outlines of the validation sets would choose loose ones.
+        # The last weights are kept, since the validation sets' loose outlines would favour loose predictions.
         record = fit(network, network.batch_maker(()), 0, run, lambda: {"score": 0, "metrics": {}})
         if not run.world.is_main:
             return

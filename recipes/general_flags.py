@@ -9,12 +9,13 @@ from leafgauge.labels.dataset import read_dataset
 from leafgauge.photos.decode import read_photo
 
 RIGHT_POINTS = 3
-UNSURE_SHARE = 0.12  # of the leaves that are measured within that many points
-UNFAMILIAR_SHARE = 0.01  # of all the photos
+# This share of the leaves that are measured within RIGHT_POINTS is still flagged as unsure.
+UNSURE_SHARE = 0.12
+UNFAMILIAR_SHARE = 0.01  # This share of all the photos is flagged as unfamiliar.
 
 
 def known_photos(data):
-    """Each photo's path, with its severity where that is known."""
+    """Yield each held-out photo's path, with its severity, or NaN if that is unknown."""
     for name in ("tomato", "potato", "coffee"):
         for one in read_dataset(data / name).val:
             yield one.photo_path, severity_pct(one.class_map())

@@ -13,7 +13,7 @@ from leafgauge.methods.swift.backdrops import random_backdrop
 from leafgauge.methods.swift.collating import Example, stacked
 from leafgauge.methods.swift.pasting import damaged, lay, lay_beside
 
-# How often each pool is shown as it was photographed, and how often it gives a leaf to lay out.
+# These weights say how often each pool is shown as photographed, and how often it gives a leaf to lay out.
 AS_TAKEN = {
     "field": 15, "leaflets": 15, "tomato": 16, "potato": 6, "coffee": 15, "healthy": 3, "diseased": 3,
     "soybean": 6, "rice": 4.5, "septoria": 2, "drops": 0.5, "barley": 0.8, "soy-rust": 0.7,
@@ -92,7 +92,7 @@ class GeneralScenes:
         )
 
     def overgrow(self, scene, numbers, width_px, rng):
-        """A leaflet of nearly the same green comes to lie across the scene's, as on the plant."""
+        """Lay a leaflet of nearly the same green across the scene's own, as happens on the plant."""
         leaf, side = any_of(rng, self.leaflets), len(numbers)
         leaf = leaf.zoomed(min(width_px, 0.7 * side) * rng.uniform(0.7, 1.1) / leaf.width_px)
         class_map = leaf.labels[..., 0]
@@ -142,7 +142,7 @@ class GeneralScenes:
         return scene.photo, scene.class_map, numbers, width_px
 
     def cut_out(self, rng, side, pool, width_px, is_long):
-        """One leaf in the middle of a square, lying along the rows."""
+        """Return one leaf, lying horizontally in the middle of a square."""
         leaf = any_of(rng, self.leaves[pool])
         zoom, size = width_px / leaf.width_px, np.array(leaf.photo.shape[1::-1])
         turn = np.eye(2) if size[0] >= size[1] else np.array([[0, 1], [1, 0]])
@@ -151,12 +151,12 @@ class GeneralScenes:
         centre = size / 2 + rng.uniform(-slack, slack)
         photo, labels = viewed(leaf, zoom, np.diag([stretch, 1]) @ turn, centre, side, cv2.BORDER_REPLICATE)
         class_map = labels[..., 0] * on_leaf(labels[..., 0])
-        if width_px > MIN_DETAILED_PX:  # its rim has the colour of its own backdrop
+        if width_px > MIN_DETAILED_PX:  # Its rim is cut off, since that has the colour of its old backdrop.
             class_map *= cv2.erode(np.uint8(class_map > 0), np.ones((3, 3), np.uint8))
         is_clean = pool == "healthy" or (class_map == LESION).sum() < 0.05 * (class_map > 0).sum()
         symptoms = rng.choice(3, p=(0.22, 0.53, 0.25) if is_clean else (0.85, 0.15, 0))
         photo, class_map = painted(photo, class_map, width_px, rng, symptoms)
-        if not is_long and rng.random() < 0.04:  # a disc, as assays use
+        if not is_long and rng.random() < 0.04:  # Cut a disc, as assays do.
             class_map *= cv2.circle(
                 np.zeros_like(class_map), (side // 2,) * 2, int(0.45 * width_px), (1,), -1
             )
@@ -164,7 +164,7 @@ class GeneralScenes:
 
 
 def as_taken(one, pool, rng, side):
-    """At the scale of the first look, or at that of a closer one."""
+    """Return a view of a real photo, at the scale of measuring's first pass or of a closer one."""
     size = np.array(one.photo.shape[1::-1])
     framed, closest = (FRAME_PX / size.prod()) ** 0.5, FINE_WIDTH_PX / (one.width_px or FINE_WIDTH_PX)
     if pool in TRAINED_SCANS:
@@ -196,7 +196,7 @@ def as_taken(one, pool, rng, side):
 
 
 def viewed(one, zoom, linear, centre_xy, side, border):
-    """Only the part that shows is read, and it is averaged as it shrinks."""
+    """Cut a zoomed and turned square from a photo, reading only that part and averaging as it shrinks."""
     size, reach = np.array(one.photo.shape[1::-1]), 2 + 0.72 * side / zoom
     centre_xy = np.clip(centre_xy, 0, size - 1)
     (x0, y0), (x1, y1) = np.clip([centre_xy - reach, centre_xy + reach], 0, size).astype(int)

@@ -16,12 +16,15 @@ from leafgauge.measuring.regions import find_regions
 from leafgauge.photos.decode import read_photo
 from leafgauge.photos.resizing import resized
 
-NEVER_SEEN = "tomato__target_spot"  # kept for checking the flag `unfamiliar`
+NEVER_SEEN = "tomato__target_spot"  # This disease is left out, to check the flag `unfamiliar` with.
 FRAME_PX = 256**2
 
 
 def real_photos(data, work, labeller):
-    """By pool, each photo's path and labels. `labeller` is a model folder that knows leaves loosely."""
+    """Return each photo's path and labels, by pool.
+
+    `labeller` is a model folder that finds leaves roughly.
+    """
     label = Labeller(labeller)
     pools = {name: list(labelled_scans(data, name)) for name in TRAINED_SCANS}
     for name, read in (("tomato", tomato), ("potato", potato), ("coffee", coffee), ("soy-rust", surface)):
@@ -45,7 +48,7 @@ class Labeller:
         self.run = OnnxRunner(folder / "model.onnx", "maps", None)
 
     def __call__(self, photo):
-        """Logits of leaf and of lesion, at the photo's size: the mean of two views."""
+        """Return logits of leaf and of lesion at the photo's size, as the mean of two views."""
         size = photo.shape[1::-1]
         small = resized(photo, network_size(size, (FRAME_PX / np.prod(size)) ** 0.5))
         logits = self.run(small, 0)["tissue"] + self.run(small[::-1, ::-1], 0)["tissue"][:, ::-1, ::-1]
@@ -53,7 +56,7 @@ class Labeller:
 
 
 def tomato(sample, label):
-    """Its leaf masks are machine-made and take in shadow, so a second opinion must agree."""
+    """Label a tomato photo. Its leaf mask is machine-made and takes in shadow, so the labeller must agree."""
     given, seen = sample.class_map > 0, label(sample.photo)[0] > 0
     is_dark = sample.photo.max(2) < 45
     leaf = given & ((sample.class_map > 1) | (seen & ~is_dark) | is_green(sample.photo))
@@ -97,7 +100,7 @@ def among_foliage(photo, class_map, numbers):
 
 
 def field(data, work, label):
-    """Segment Anything's leaves count where the labeller agrees."""
+    """Yield the field photos, with Segment Anything's leaves where the labeller agrees with them."""
     for one in read_dataset(data / "field").train:
         if (path := work / "field-leaves" / f"{one.photo_path.stem}.png").exists():
             sample, numbers = one.load(), np.array(Image.open(path))
@@ -114,19 +117,23 @@ def field(data, work, label):
 
 
 def leaflets(path, label):
-    """Only diseased leaflets are outlined, so other sharp ones are in doubt. They still show the contacts."""
+    """Label a photo in which only diseased leaflets are outlined.
+
+    Other sharp leaflets are in doubt, but still show where leaves meet.
+    """
     photo = read_photo(path)
     numbers = np.array(Image.open(path.parents[1] / "leaves" / f"{path.stem}.png")).astype(np.uint8)
     (leaf_logits, lesion), leaf = label(photo), numbers > 0
     class_map = np.select([lesion > 1, lesion > -2], [LESION, MAYBE_LESION], HEALTHY).astype(np.uint8) * leaf
-    class_map[leaf & (class_map == HEALTHY) & (photo.min(2) > 150)] = MAYBE_LESION  # mildew, or glare
+    # It may be mildew, or glare.
+    class_map[leaf & (class_map == HEALTHY) & (photo.min(2) > 150)] = MAYBE_LESION
     is_doubtful = ~leaf & (leaf_logits > 1.5) & is_green(photo)
     class_map[is_doubtful] = MAYBE_LEAF
     return among_foliage(photo, class_map, np.where(is_doubtful, FOLIAGE, numbers))
 
 
 def foliage(data):
-    """Leaves that are no photo's subject: a stand from afar, or a garden out of focus."""
+    """Yield photos of leaves that are only background: a stand from afar, or a garden out of focus."""
     rng, blank = np.random.default_rng(0), np.zeros((320, 320), np.uint8)
     for path in sorted((data / "wheat-field").iterdir())[1:]:
         stand = read_photo(path)

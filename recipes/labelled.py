@@ -10,9 +10,9 @@ from leafgauge.measuring.regions import find_regions
 from leafgauge.photos.resizing import resized
 
 BACKGROUND, HEALTHY, LESION = 0, 1, 2
-MAYBE_LESION = 3  # leaf for certain
+MAYBE_LESION = 3  # It is certainly leaf, and may be lesion.
 MAYBE_LEAF = 4
-FOLIAGE = 255  # the number of plants that are not the photo's subject
+FOLIAGE = 255  # This leaf number marks plants that are not the photo's subject.
 MAX_WIDTH_PX = 300
 
 
@@ -20,7 +20,7 @@ MAX_WIDTH_PX = 300
 class Labelled:
     photo: np.ndarray
     labels: np.ndarray  # (H, W, 2) uint8: each pixel's class, and the number of its leaf
-    width_px: float  # of its largest leaf
+    width_px: float  # The width of its largest leaf.
 
     def within(self, box):
         return Labelled(self.photo[box], self.labels[box], self.width_px)
@@ -37,7 +37,7 @@ def on_leaf(class_map):
 
 
 def labelled(photo, class_map, numbers=None):
-    """Without `numbers` it shows one leaf, or none."""
+    """Join a photo and its labels, reducing a wide leaf. Without `numbers`, it shows one leaf or none."""
     leaf = on_leaf(class_map)
     numbers = leaf.view(np.uint8) if numbers is None else numbers
     width_px = mean_width(leaf & (numbers == np.bincount(numbers[leaf]).argmax())) if leaf.any() else 0
@@ -46,7 +46,7 @@ def labelled(photo, class_map, numbers=None):
 
 
 def cut_outs(scene):
-    """Each of its leaves alone, in a box that just holds it."""
+    """Yield each leaf of a scene alone, in a box that just holds it."""
     class_map, numbers = scene.labels.transpose(2, 0, 1)
     for number in np.setdiff1d(numbers[on_leaf(class_map)], [0, FOLIAGE]):
         x, y, width, height = cv2.boundingRect((numbers == number).view(np.uint8))

@@ -16,11 +16,12 @@ from leafgauge.measuring.regions import find_regions
 PROMPTS = 8
 WORKING_SIDE = 512
 GRID = (0.2, 0.5, 0.8)
-MIN_SHARE, MIN_HEALTHY_SHARE = 0.015, 0.08  # of the photo, for a leaf with lesions and one without
+# A leaf with lesions, and one without, must cover at least these shares of the photo.
+MIN_SHARE, MIN_HEALTHY_SHARE = 0.015, 0.08
 
 
 def lesion_prompts(lesion):
-    """Each is a point on a lesion and two just beside lesions near it, which only a whole leaf covers."""
+    """Make prompts of one point on a lesion and two just beside lesions, which only a whole leaf covers."""
     rng, points = np.random.default_rng(0), np.argwhere(lesion)[:, ::-1]
     distance = cv2.distanceTransform((~lesion).view(np.uint8), cv2.DIST_L2, 3)
     ring = np.argwhere((distance > 3) & (distance < 12))[:, ::-1]
@@ -34,7 +35,10 @@ def lesion_prompts(lesion):
 
 
 def numbered_leaves(photo, lesion, on_grid, on_lesions):
-    """The leaves that bear the lesions, then other large and sharp ones. None if the outlines are poor."""
+    """Number the leaves with lesions, then other large and sharp ones.
+
+    Return None if the outlines are poor.
+    """
     red, green, blue = photo.astype(int).transpose(2, 0, 1)
     plant = (2 * green - red - blue > 10) | lesion
     grain = np.abs(cv2.Laplacian(photo[..., 1], cv2.CV_32F))
@@ -63,7 +67,8 @@ def numbered_leaves(photo, lesion, on_grid, on_lesions):
             and np.median(grain[leaf]) > 0.6 * np.median(grain[numbers > 0])
         ):
             numbers[leaf & (numbers == 0)] = numbers.max() + 1
-    for region in find_regions(lesion):  # dead tissue at a margin is often left out of an outline
+    # Dead tissue at a margin is often left out of an outline, so each lesion is added to its leaf.
+    for region in find_regions(lesion):
         own, under = region.mask().view(bool), region.crop(numbers)
         if under[own].any():
             under[own & (under == 0)] = np.bincount(under[own])[1:].argmax() + 1
@@ -71,7 +76,7 @@ def numbered_leaves(photo, lesion, on_grid, on_lesions):
 
 
 def whole(mask):
-    """Its largest piece, smoothed and without holes."""
+    """Return a mask's largest piece, smoothed and without holes."""
     pieces = find_regions(cv2.medianBlur(mask.view(np.uint8), 7))
     outline = max((one.outlines[0] for one in pieces), key=cv2.contourArea, default=None)
     blank = np.zeros(mask.shape, np.uint8)

@@ -10,7 +10,7 @@ from leafgauge.measuring.regions import find_regions
 from leafgauge.methods.augment import log_uniform
 from leafgauge.photos.decode import read_photo
 
-# Places in the sorted training photos, picked from contact sheets.
+# These are indices into the sorted training photos, picked from contact sheets.
 HANDS = {
     "field": (38, 60, 75, 102, 169, 188, 192, 198, 209, 210, 211, 234, 250, 261, 262, 268, 295),
     "leaflets": (35, 37, 69, 70, 72, 184, 185),
@@ -19,11 +19,12 @@ SOIL = {
     "field": (8, 9, 10, 15, 41, 51, 126, 185, 246),
     "leaflets": (*range(6, 14), *range(21, 32), 41, 46, 57, 65, 66, 105, 107, 108, 110, 112, 131, 175),
 }
-MIN_PIECE_SHARE = 0.012  # of the photo; a smaller brown patch may be a lesion that nobody marked
+# A brown patch that covers less of the photo than this may be a lesion that nobody marked.
+MIN_PIECE_SHARE = 0.012
 
 
 def picked(data, places, split="train"):
-    """Photos with their marked lesions painted over, since other diseases are no fair negatives."""
+    """Yield photos with their marked lesions painted over, since other diseases are no fair negatives."""
     for name, numbers in places.items():
         paths = sorted((data / name / split / "images").iterdir())
         for path in (paths[number] for number in numbers):
@@ -37,7 +38,7 @@ def picked(data, places, split="train"):
 
 
 def warm_pieces(photos):
-    """The large patches with the colour of skin or soil, each with its mask."""
+    """Yield the large patches with the colour of skin or soil, each with its mask."""
     for photo in photos:
         warm = cv2.cvtColor(cv2.GaussianBlur(photo, (0, 0), 2), cv2.COLOR_RGB2Lab)[..., 1] > 130
         warm = cv2.morphologyEx(np.uint8(warm), cv2.MORPH_OPEN, np.ones((7, 7), np.uint8))
@@ -63,13 +64,13 @@ def skin_colour(rng):
 
 
 def in_other_skin(photo, cover, rng):
-    """The photographed hands are nearly all pale, and darker skin is closer to the colour of rust."""
+    """Recolour a hand. Those photographed are nearly all pale, and darker skin is closer to rust's colour."""
     mean = photo[cover].mean(0)
     return as_bytes((mean + rng.uniform(1, 1.6) * (photo - mean)) * skin_colour(rng) / mean)
 
 
 def drawn_hand(rng, width=96):
-    """One to four fingers side by side, with creases and nails. Gives the pixels and their mask."""
+    """Draw one to four fingers side by side, with creases and nails. Return the pixels and their mask."""
     length = 5 * width
     size = (width, length)
     skin = skin_colour(rng)
@@ -83,7 +84,8 @@ def drawn_hand(rng, width=96):
             creases = np.maximum(0, smooth_noise(rng, size, (width / 2, 2)))
             light -= rng.uniform(0, 0.25) * creases * np.exp(-(((along - joint) / 0.2) ** 2))
         light += 0.04 * smooth_noise(rng, size, (20, 20)) + rng.uniform(0, 0.04) * rng.normal(size=size)
-        light += rng.uniform(0, 0.05) * smooth_noise(rng, size, (log_uniform(rng, 2, 12), 3))  # wrinkles
+        # These are wrinkles.
+        light += rng.uniform(0, 0.05) * smooth_noise(rng, size, (log_uniform(rng, 2, 12), 3))
         pixels = light[..., None] * skin
         pixels[..., 0] *= 1 + 0.04 * smooth_noise(rng, size, (30, 30))
         if rng.random() < 0.5:
@@ -95,7 +97,7 @@ def drawn_hand(rng, width=96):
 
 
 def drawn_straw(rng, side=256):
-    """Dry stalks that lie across each other. Gives the pixels and their mask."""
+    """Draw dry stalks that lie across each other. Return the pixels and their mask."""
     dry = colour(rng, (18, 48), (0.15, 0.65), (0.5, 1))
     pixels, cover = np.full((side, side, 3), 0.6 * dry, np.float32), np.zeros((side, side), np.uint8)
     count = round(log_uniform(rng, 1, 120))
@@ -115,7 +117,7 @@ def drawn_straw(rng, side=256):
 
 
 def flared(photo, rng, strength=1.0):
-    """With the sun in or near the frame: a veil, rays and coloured ghosts, which all add light."""
+    """Add lens flare from a sun in or near the frame: a veil, rays and coloured ghosts."""
     size = photo.shape[:2]
     y, x = np.indices(size, np.float32) / max(size)
     sun_x, sun_y = rng.uniform(-0.5, 1.5, 2).tolist()

@@ -12,7 +12,10 @@ REPOSITORY = "facebook/sam2.1-hiera-tiny"
 
 class Outliner:
     def __init__(self, side=512):
-        """It was trained at 1024 px; less is several times quicker, and enough for whole leaves."""
+        """Load the network for `side` pixels.
+
+        Less than its usual 1024 is far quicker, and enough for leaves.
+        """
         config = Sam2Config.from_pretrained(REPOSITORY)
         config.prompt_encoder_config.image_size = side
         config.vision_config.backbone_feature_sizes = [[side // stride] * 2 for stride in (4, 8, 16)]
@@ -20,7 +23,10 @@ class Outliner:
 
     @torch.no_grad()
     def __call__(self, photo, *prompt_sets):
-        """Each set is (n, points, 2) in photo pixels, and gives (n, 3, height, width) masks with scores."""
+        """Outline each set of prompts.
+
+        A set is (n, points, 2) in photo pixels, and gives (n, 3, height, width) masks with their scores.
+        """
         height, width = photo.shape[:2]
         square = cv2.resize(photo, (self.side, self.side), interpolation=cv2.INTER_AREA)
         features = self.network.get_image_embeddings(normalised(torch.from_numpy(square)[None]))

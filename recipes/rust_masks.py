@@ -19,10 +19,11 @@ from leafgauge.measuring.regions import find_regions
 from leafgauge.methods.base import normalised
 from leafgauge.photos.decode import read_photo
 
-# The hue, in degrees of CIELAB, below which tissue counts as rusted. Healthy green is about 125.
+# Tissue counts as rusted below this hue, in degrees of CIELAB. Healthy green is about 125.
 MAX_HUE = {"yellow_rust": 115, "brown_rust": 97}
 KINDS, RUSTED_SHARE = 40, 0.27
-CELL, PATCH = 8, 14  # pixels of a crop to each of the network's patches, and that patch's own side
+# CELL pixels of a crop are enlarged to one of the network's patches, whose side is PATCH.
+CELL, PATCH = 8, 14
 
 
 @torch.no_grad()
@@ -34,7 +35,7 @@ def features(network, photo):
 
 
 def rust_colour(photo, folder):
-    """From 0 to 1: yellow or orange nearby, and not in deep shade."""
+    """Score each pixel from 0 to 1 for being near yellow or orange, and not in deep shade."""
     lightness, a, b = cv2.split(cv2.cvtColor(photo.astype(np.float32) / 255, cv2.COLOR_RGB2Lab))
     coloured = (np.degrees(np.arctan2(b, a)) < MAX_HUE[folder]) & (np.hypot(a, b) > 18) & (b > 0)
     is_lit = lightness > 0.5 * np.percentile(lightness, 75)
@@ -44,7 +45,7 @@ def rust_colour(photo, folder):
 
 
 def fitted(photos, described, folder):
-    """A score that is positive on the kinds of patch that are most often central and coloured."""
+    """Fit a score that is positive on the kinds of patch that are most often central and rust-coloured."""
     merits = []
     for photo, grid in zip(photos, described, strict=True):
         y, x = np.meshgrid(*(np.linspace(-1, 1, side) for side in grid.shape[:2]), indexing="ij")

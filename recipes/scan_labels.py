@@ -13,11 +13,11 @@ from leafgauge.photos.decode import read_photo
 ON_BLUE = ("rice", "septoria")
 # These sets give no severity. Their limits of redness were chosen by looking at the overlays.
 LIMITS = {"drops": -0.045, "barley": 0.005}
-MIN_LEAF_SHARE = 0.05  # of the largest; less is dirt
+MIN_LEAF_SHARE = 0.05  # A region with less than this share of the largest one's area is dirt.
 
 
 def redness(photo):
-    """Below 0 on green tissue, about 0 on yellow and grey, and above on brown."""
+    """Return an index that is below 0 on green tissue, about 0 on yellow and grey, and above 0 on brown."""
     red, green, _ = cv2.split(cv2.GaussianBlur(photo.astype(np.float32), (0, 0), 0.7))
     return (red - green) / (red + green + 20)
 
@@ -53,7 +53,8 @@ def labelled_scans(data, name):
         score = np.where(inner > 0, score, inward)
         limit = LIMITS.get(name) or np.quantile(score[tissue], 1 - float(row["severity_pct"]) / 100)
         class_map = np.where(score > limit, LESION, HEALTHY).astype(np.uint8)
-        if name == "drops":  # the midrib and stalk are as pale as the lesion's halo, but thin
+        # The midrib and stalk are as pale as the lesion's halo, but thin enough to remove.
+        if name == "drops":
             disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (45, 45))
             class_map = cv2.morphologyEx(np.maximum(class_map * tissue, HEALTHY), cv2.MORPH_OPEN, disc)
         regions = find_regions(tissue)

@@ -17,7 +17,8 @@ from leafgauge.photos.decode import read_photo
 from leafgauge.training.hardware import Hardware
 from leafgauge.training.teacher import load_teacher
 
-# Folder below unlabelled/ -> the class of all its lesions. "leaf" has none; "background" has no leaf.
+# Each folder below unlabelled/ has the class of all its lesions. "leaf" means no lesions, and "background" no
+# leaf.
 UNLABELLED = {
     "tomato": {
         "tomato__late_blight": "late_blight",
@@ -29,7 +30,7 @@ UNLABELLED = {
     "potato": {"potato__healthy": "leaf", "no_leaf": "background"},
     "coffee": {"no_leaf": "background"},
 }
-# How often each labelled photo is listed, so that people's labels stay about half of what is seen or more.
+# Each labelled photo is listed this often, so that people's labels stay about half of what is seen or more.
 REPEATS = {"tomato": 3, "potato": 1, "coffee": 4}
 MIN_LESION_SHARE = 0.01
 
@@ -47,7 +48,7 @@ def start_set(target, names):
 
 
 def save_sample(folder, stem, sample, repeats=1):
-    """The sample's photo is an array, or a file to link to."""
+    """Write a sample into a set. Its photo is an array, or a file to link to."""
     for repeat in range(repeats):
         path = folder / "images" / f"{stem}-{repeat}.jpg"
         path.unlink(missing_ok=True)
@@ -66,7 +67,7 @@ def add_set(dataset, target, repeats):
 
 
 def blight_set(data, target):
-    """Tomato with potato, whose classes are tomato's first four and which has far more late blight."""
+    """Join the tomato set with the potato set, which shares its classes and has far more late blight."""
     start_set(target, read_dataset(data / "tomato").classes.names)
     for crop, repeats in (("tomato", 2), ("potato", 1)):
         add_set(read_dataset(data / crop), target, repeats)
@@ -86,7 +87,7 @@ def crop_set(data, crop, target, teacher):
 
 
 def model_labels(path, class_id, teacher):
-    """The teacher says where, and the photo's folder says what. None where the two can't be reconciled."""
+    """Make a mask with the teacher's outlines and the folder's class, or return None if the two disagree."""
     photo = read_photo(path)
     mask = np.zeros(photo.shape[:2], np.uint8)
     if class_id == 0:
@@ -98,7 +99,7 @@ def model_labels(path, class_id, teacher):
     largest.crop(mask)[:] = largest.mask()
     if class_id == 1:
         return mask
-    for threshold in (0.5, 0.3, 0.15):  # the leaf is known to be diseased, so faint evidence counts
+    for threshold in (0.5, 0.3, 0.15):  # The leaf is known to be diseased, so faint evidence counts.
         spots = (lesion > threshold) & (mask > 0)
         if spots.sum() >= MIN_LESION_SHARE * mask.sum():
             mask[spots] = class_id
@@ -112,7 +113,7 @@ class Teacher:
         self.method = load_teacher(folder, self.hardware)
 
     def probabilities(self, photo):
-        """Of leaf and of lesion, averaged over four mirror images."""
+        """Return the probabilities of leaf and of lesion, averaged over four mirror images."""
         flips = ((), (0,), (1,), (0, 1))
         square = self.hardware.moved(torch.from_numpy(cv2.resize(photo, (256, 256))))
         with torch.no_grad(), self.hardware.autocast():

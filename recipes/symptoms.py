@@ -8,7 +8,7 @@ from labelled import HEALTHY, LESION, on_leaf
 
 from leafgauge.methods.augment import log_uniform
 
-# Ranges of hue in degrees, of saturation and of value.
+# Each colour has a range of hue in degrees, of saturation and of value.
 COLOURS = {
     "yellow": ((42, 55), (0.55, 0.95), (0.6, 0.95)),
     "tan": ((28, 46), (0.22, 0.55), (0.55, 0.88)),
@@ -29,7 +29,7 @@ def colour(rng, *names):
 
 
 def noise(rng, side, cell_px, stretch=1.0):
-    """Smooth, with a spread of about 1, and drawn out along the rows by `stretch`."""
+    """Return smooth noise with a spread of about 1, drawn out horizontally by `stretch`."""
     grid = [int(np.clip(side / cell, 2, side)) for cell in (cell_px, cell_px * stretch)]
     return cv2.resize(rng.standard_normal(grid, np.float32), (side, side), interpolation=cv2.INTER_CUBIC)
 
@@ -39,7 +39,7 @@ def blended(photo, other, share):
 
 
 class Painter:
-    """It works on one square view, in which the leaf lies along the rows if it is a long one."""
+    """Paints symptoms on one square view, in which a long leaf lies horizontally."""
 
     def __init__(self, photo, class_map, width_px, rng):
         self.photo, self.class_map, self.width_px, self.rng = photo, class_map.copy(), width_px, rng
@@ -47,7 +47,7 @@ class Painter:
         self.cover = cv2.dilate(self.leaf.view(np.uint8), np.ones((2, 2), np.uint8)).astype(np.float32)
 
     def tint(self, depth, rgb, softness, class_id=LESION):
-        """Wherever `depth` is above 0. Veins and shading show through."""
+        """Colour the leaf wherever `depth` is above 0. Veins and shading show through."""
         rng, green = self.rng, self.photo[..., 1].astype(np.float32) + 25
         shading = (green / cv2.mean(green, self.leaf.view(np.uint8))[0]) ** np.float32(rng.uniform(0.3, 1))
         shading *= 1 + np.float32(rng.uniform(0, 0.15)) * noise(rng, self.side, log_uniform(rng, 2, 20))
@@ -58,7 +58,7 @@ class Painter:
             self.class_map[(share > 0.5) & self.leaf] = class_id
 
     def above(self, field, share):
-        """`field`, lowered until `share` of the leaf lies above 0."""
+        """Return `field`, shifted so that `share` of the leaf lies above 0."""
         values = field[::3, ::3][self.leaf[::3, ::3]]
         return field - np.float32(np.quantile(values, 1 - share)) if values.size else field - 9
 
@@ -71,7 +71,7 @@ class Painter:
             self.tint(depth, colour(self.rng, "yellow"), softness * 2)
             depth = depth - np.float32(self.rng.uniform(0.1, 0.5))
         self.tint(depth, colour(self.rng, *names), softness)
-        if self.rng.random() < 0.3:  # a centre of another colour
+        if self.rng.random() < 0.3:  # Give the lesions a centre of another colour.
             self.tint(depth - np.float32(0.45), colour(self.rng, "white", *DEAD), softness)
 
     def mottle(self):
@@ -97,7 +97,7 @@ class Painter:
         self.tint(field, colour(self.rng, "rust", "yellow", "tan", "brown"), self.rng.uniform(0.2, 0.8))
 
     def dieback(self):
-        """From a tip or a margin inwards."""
+        """Paint dead tissue from a tip or a margin inwards."""
         rng, steps = self.rng, np.linspace(-3, 3, self.side, dtype=np.float32)
         if rng.random() < 0.5:
             field = steps * np.float32(rng.normal()) + steps[:, None] * np.float32(rng.normal(0, 0.5))
@@ -115,7 +115,7 @@ class Painter:
             self.tint(self.rough(self.width_px / 3), colour(self.rng, *names), 3)
 
     def other_green(self):
-        """From nearly black, as on a light box, to a seedling's light green."""
+        """Change the leaf's green, from nearly black, as on a light box, to a seedling's light green."""
         rng, healthy = self.rng, self.class_map == HEALTHY
         if healthy.any():
             hsv = rng.uniform(72, 135) / 360, rng.uniform(0.22, 0.9), 0.08 + 0.7 * rng.random()
@@ -133,7 +133,7 @@ class Painter:
         self.photo = blended(self.photo, flat, np.float32(self.class_map == HEALTHY))
 
     def glare(self):
-        """Or the silvery patches of a variegated leaf. Both stay a little green."""
+        """Paint glare, or the silvery patches of a variegated leaf. Both stay a little green."""
         rng = self.rng
         field = self.above(self.rough(self.width_px * rng.uniform(0.2, 0.8)), rng.uniform(0.05, 0.4))
         share = np.clip(0.5 + field / np.float32(log_uniform(rng, 0.5, 3)), 0, 1) * (

@@ -24,7 +24,7 @@ COLOURS = {"leaf": "#ffffff", "chlorosis": "#00b8ff", "necrosis": "#ff2fb3", "le
 
 
 def dabs_on(photo, truth, rng):
-    """Four for each class, where a person would be sure of it."""
+    """Mark four dabs for each class, where a person would be sure of it."""
     lightness, _, yellowness = cv2.split(cv2.cvtColor(photo, cv2.COLOR_RGB2Lab))
     is_yellow = (truth > 0) & (yellowness > np.quantile(yellowness[truth > 0], 0.93))
     places = {1: (truth == 1) & ~is_yellow, 2: is_yellow, 3: (truth > 1) & (lightness < 95)}

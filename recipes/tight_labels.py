@@ -5,14 +5,15 @@ import numpy as np
 from labelled import HEALTHY, LESION, MAYBE_LESION
 from scan_labels import redness
 
-# Differences from healthy tissue, in units that are about 1 where a symptom becomes plain to see.
+# A symptom becomes plain to see at about these differences from healthy tissue.
 REDNESS, DARKNESS, PALENESS = 0.085, 0.55, 0.5
 LIKE_HEALTHY, IN_DOUBT, PLAIN = 0.35, 0.75, 1.2
-YELLOWEST_HEALTHY = -0.09  # the redness to compare with, where the outline covers nearly the whole leaf
+# This stands for healthy tissue's redness if the outline covers nearly the whole leaf.
+YELLOWEST_HEALTHY = -0.09
 
 
 def tightened(photo, leaf, loose):
-    """Green between spots is taken out of `loose`, and plain yellowing outside it is added."""
+    """Return a class map without the green between the spots of `loose`, and with plain yellowing added."""
     red = redness(photo)
     smooth = cv2.GaussianBlur(photo.astype(np.float32), (0, 0), 0.7)
     light, pale = np.log(smooth[..., 1] + 10), smooth.min(2) / (smooth.max(2) + 10)
@@ -20,7 +21,7 @@ def tightened(photo, leaf, loose):
     has_healthy = outside.sum() > 0.2 * leaf.sum()
     pool = outside if has_healthy else leaf
     healthy = pool & (red <= np.quantile(red[pool], 0.6))
-    if np.median(red[healthy]) > -0.02:  # no green is left to compare with
+    if np.median(red[healthy]) > -0.02:  # No green is left to compare with.
         return np.where(loose, LESION, MAYBE_LESION).astype(np.uint8) * leaf
     usual = np.median(red[healthy])
     redder = (red - (usual if has_healthy else min(usual, YELLOWEST_HEALTHY))) / REDNESS

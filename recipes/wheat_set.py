@@ -19,15 +19,15 @@ from leafgauge.methods.augment import log_uniform, random_linear, relit
 from leafgauge.photos.decode import read_photo
 from leafgauge.photos.resizing import resized
 
-FOLDERS = ("healthy", "yellow_rust", "brown_rust")  # by class index
+FOLDERS = ("healthy", "yellow_rust", "brown_rust")  # They are in the order of the class indices.
 SCENES, SIDE = {"train": 4000, "val": 100}, 320
-MIN_CHROMA = 22  # a duller "rust" is bare soil, which some crops show
+MIN_CHROMA = 22  # A duller "rust" than this is bare soil, which some crops show.
 
 
 @dataclass(frozen=True)
 class Negatives:
-    scenes: tuple[list, ...]  # photos, by kind
-    hands: list  # cut out, as are the patches of soil
+    scenes: tuple[list, ...]  # There is a list of photos for each kind of scene.
+    hands: list  # The hands and the patches of soil are cut out.
     soil: list
 
 
@@ -39,7 +39,7 @@ def read_negatives(data):
 
 def wheat_set(data, work, target, with_look_alikes=False):
     start_set(target, ("unlabelled", "stripe_rust", "leaf_rust"))
-    fields = sorted((data / "wheat-field").iterdir())[1:]  # the first is kept for counting false alarms
+    fields = sorted((data / "wheat-field").iterdir())[1:]  # The first is kept for counting false alarms.
     stands = [read_photo(path) for path in fields * 3 + sorted((data / "wheat-fhb/train/images").iterdir())]
     for path, stand in zip(fields, stands, strict=False):
         save_sample(target / "train", path.stem, Sample(path, np.zeros(stand.shape[:2], np.uint8)))
@@ -91,14 +91,15 @@ def add_scene(crops, stands, negatives, folder, number):
         else:
             piece, zoom = any_of(crops[class_id]), log_uniform(rng, 0.5, 2.5)
             cover = np.ones(piece.class_map.shape, bool)
-            if way < 0.8:  # cut out; a healthy piece takes a rusted one's shape
+            if way < 0.8:  # The piece is cut out, and a healthy one takes a rusted one's shape.
                 shape = (
                     piece.class_map if class_id else cv2.resize(any_of(crops[1]).class_map, cover.shape[::-1])
                 )
                 cover = cv2.dilate(shape, np.ones((rng.integers(3, 12),) * 2, np.uint8)) > 0
         paste(Sample(relit(piece.photo, rng, 1.0), piece.class_map), cover, zoom, scene, rng)
     if negatives:
-        add_look_alikes(negatives, int(rng.random() < 0.3), scene, rng)  # in front of the leaves too
+        # Some lie in front of the leaves too.
+        add_look_alikes(negatives, int(rng.random() < 0.3), scene, rng)
         if rng.random() < (0.25 if scene.class_map.any() else 0.6):
             # Rust that a strong flare has washed out would teach that the flare is rust.
             photo[:] = look_alikes.flared(photo, rng, 0.55 if scene.class_map.any() else 1)

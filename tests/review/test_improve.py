@@ -10,11 +10,12 @@ from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.labels.dataset import read_dataset
 from leafgauge.measuring.rows import PhotoRow
+from leafgauge.photos.drawn import draw_leaf
 from leafgauge.results.corrections import Corrections
 from leafgauge.results.corrections.record import Likeness, State
 from leafgauge.review.gallery import doubtful_first
 from leafgauge.review.holdout import kept_out
-from leafgauge.review.improve import _stage, check_ready
+from leafgauge.review.improve import _stage, check_ready, improve
 from leafgauge.review.model_choices import ModelChoices
 from leafgauge.review.outcome import OUTCOME_FILE, Outcome, cautions_for, verdict_of
 from leafgauge.scoring.scorecard import Scorecard
@@ -78,6 +79,16 @@ def test_accepted_photos_alone_are_not_trained_on(tmp_path):
         )
     with pytest.raises(LeafgaugeError, match="Correct at least 2"):
         check_ready(tmp_path)
+
+
+def test_a_few_corrections_fine_tune_gently_and_leave_the_encoder_alone(tmp_path):
+    classes = Classes(("background", "leaf", "lesion"))
+    for seed in range(5):
+        photo, truth = draw_leaf(np.random.default_rng(seed), size=96, disease="early_blight")
+        Corrections(tmp_path).save(f"{seed}.png", truth, classes, photo)
+    settings = leafgauge.load_model(improve(tmp_path, "general", steps=2)).config.settings
+    assert (settings["learning_rate"], settings["frozen_norms"]) == (3e-4, True)
+    assert settings["encoder_rate_share"] == 0
 
 
 def test_a_model_judged_worse_is_not_offered(tmp_path, colour_model):

@@ -29,7 +29,7 @@ def torchrun(*arguments):
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("team")
+    folder = tmp_path_factory.mktemp("distributed")
     write_drawn_set(folder / "leaves", 6, size=64)
     write_spotted_set(folder / "stands")
     return folder

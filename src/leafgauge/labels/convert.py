@@ -112,7 +112,7 @@ def _targets(dataset: Dataset) -> list[Target]:
         # Every format finds a label by its stem, so a.jpg and a.tif become `a` and `a (2)`.
         names = made_distinct([f"{without_suffix(photo.name)}.png" for photo in photos])
         targets += [
-            Target(photo, split * dataset.has_splits, without_suffix(name), copy_suffix(photo.name))
+            Target(photo, split if dataset.has_splits else "", without_suffix(name), copy_suffix(photo.name))
             for photo, name in zip(photos, names, strict=True)
         ]
     return targets

@@ -62,11 +62,11 @@ def listed_groups(path: Path | None, names: list[str], left_out: list[str]) -> l
         return []
     index = PhotoIndex([*names, *left_out])
     found = [(index.find(text), text, group) for text, group in read_records(path, "name", "group")]
-    strangers = [repr(text) for name, text, _ in found if name is None]
+    unknown = [repr(text) for name, text, _ in found if name is None]
     # An unknown name or an unlisted photo alone is ordinary. Together they mean a misspelt name, whose group
     # would be torn apart.
-    if strangers and set(names) - {name for name, _, _ in found}:
-        raise LeafgaugeError(f"{path} lists {first_of(strangers)}, which is no photo here. Correct the name.")
+    if unknown and set(names) - {name for name, _, _ in found}:
+        raise LeafgaugeError(f"{path} lists {first_of(unknown)}, which is no photo here. Correct the name.")
     return [(name, key) for name, _, group in found if name and (key := class_key(group))]
 
 

@@ -76,7 +76,7 @@ class Hardware:
     def __str__(self) -> str:
         processor = f"{torch.get_num_threads()} {platform.machine()} cores"
         name = torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else processor
-        several = f"{self.processes} x " * (self.processes > 1)
+        several = f"{self.processes} x " if self.processes > 1 else ""
         return f"{several}{name}, {'bf16' if self.bf16 else 'float32'}"
 
 

@@ -70,7 +70,9 @@ def check_dataset(
     summary = (
         f"Labels: {dataset.format}. {len(train)} training and {len(val)} validation photos, "
         f"{healthy} of them healthy."
-    ) + f" The {len(dataset.test)} test photos are not used." * bool(dataset.test)
+    )
+    if dataset.test:
+        summary += f" The {len(dataset.test)} test photos are not used."
     photo_counts = {side: np.count_nonzero(px, axis=0).tolist() for side, px in pixels.items()}
     problems = [
         *dataset.notes,

@@ -30,7 +30,8 @@ def fitted_to_masks(legend: Legend, paths: Sequence[Path]) -> Legend:
             if len(legend.values) == 2 and WHITE not in legend.indices and class_map.max() == UNMARKED:
                 return replace(legend, further=legend.further | {WHITE: UNMARKED})
             read += 1
-            odd += [path] * looks_swapped(class_map, legend.classes)
+            if looks_swapped(class_map, legend.classes):
+                odd.append(path)
     if 2 * len(odd) > read and not legend.is_vouched_for:
         raise swapped(odd[0], legend)
     return legend

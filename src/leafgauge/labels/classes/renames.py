@@ -64,8 +64,8 @@ class Renames:
 
     def check_all_met(self) -> None:
         """Refuse old names that the labels never used, since a misspelt one would silently change nothing."""
-        if strangers := [key for key in self.new_names if key not in self._met]:
+        if unused := [key for key in self.new_names if key not in self._met]:
             raise LeafgaugeError(
-                f"--class names {strangers[0]!r}, which the labels don't have. "
+                f"--class names {unused[0]!r}, which the labels don't have. "
                 f"They have {', '.join(self._met.values()):.300}."
             )

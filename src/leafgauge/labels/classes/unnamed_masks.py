@@ -81,7 +81,8 @@ def unnamed_legend(
 
     legend, note = _guessed(surveys, values, with_void, class_file, only_copied or bool(renames))
     names = dict(zip(legend.values, legend.classes.names, strict=True))
-    note += " 255 is read as not marked." * bool(void)
+    if void:
+        note += " 255 is read as not marked."
     return renamed(names), note
 
 
@@ -95,10 +96,10 @@ def _check_values_met(named: list[int], values: list[int], void: list[int]) -> N
 
     Either alone is ordinary, since a class may be missing from a split. Together they mean a typing error.
     """
-    strangers = [value for value in named if value not in (0, *values, *void)]
-    if strangers and set(values) - set(named):
+    absent = [value for value in named if value not in (0, *values, *void)]
+    if absent and set(values) - set(named):
         raise LeafgaugeError(
-            f"--class names {value_text(strangers[0])}, which the masks don't hold. "
+            f"--class names {value_text(absent[0])}, which the masks don't hold. "
             f"They hold {first_of(map(value_text, values), 8)}."
         )
 
@@ -128,7 +129,7 @@ def _guessed(
         shown = value_text(legend.values[1])
         note = f"There is no {CLASS_FILE}, so {shown} in the masks is read as 'lesion'."
         doubt = " It covers green tissue, so the masks may mark whole leaves and no lesions."
-        return legend, note + doubt * is_all_leaf(photos_with(legend))
+        return legend, note + doubt if is_all_leaf(photos_with(legend)) else note
 
     is_mixed = any(survey.is_jpeg for survey in surveys) or set(values) == {1, WHITE}
     if len(values) > _MAX_VALUES or is_mixed:

@@ -52,7 +52,7 @@ def label_turns(found: FoundLabels) -> Turns:
             found.refused[name] = _misfit(fit, found.photos[name])
     if len(found.refused) > len(usable):  # If most files fail, the whole set is at fault.
         first, *others = found.refused.values()
-        raise LeafgaugeError(first + f" {len(others)} more can't be used either." * bool(others))
+        raise LeafgaugeError(f"{first} {len(others)} more can't be used either." if others else first)
     return usable
 
 

@@ -37,7 +37,7 @@ class FoundLabels:
 
         The set's own folder is not among them, since its search skips what leafgauge writes there.
         """
-        return [self.place.photos] * (self.place.photos != self.place.base) + self.folders
+        return [*self.folders] if self.place.photos == self.place.base else [self.place.photos, *self.folders]
 
     def add(self, name: str, outlines: Outlines) -> None:
         earlier = self.outlines.setdefault(name, outlines)
@@ -68,7 +68,8 @@ class FoundLabels:
                 note = (
                     f"Left out, as {folders[0]!r} is not train, val or test: its photos in {outlines.path}."
                 )
-                self.notes += [note] * (self.place.split == "train" and note not in self.notes)
+                if self.place.split == "train" and note not in self.notes:
+                    self.notes.append(note)
                 continue
             if name := next(filter(None, map(index.find, (outlines.entry, *outlines.other_entries))), None):
                 self.add(name, outlines)

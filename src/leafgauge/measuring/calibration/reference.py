@@ -19,7 +19,8 @@ class Reference(NamedTuple):
 
     @property
     def name(self) -> str:
-        return f"{self.kind}:{self.long_mm:g}" + f"x{self.short_mm:g}" * (self.short_mm < self.long_mm)
+        name = f"{self.kind}:{self.long_mm:g}"
+        return f"{name}x{self.short_mm:g}" if self.short_mm < self.long_mm else name
 
     @property
     def words(self) -> str:

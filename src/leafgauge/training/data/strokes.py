@@ -12,7 +12,10 @@ from leafgauge.labels.sample import Sample, is_mostly_unmarked
 
 
 def outlined_sample(photo: LabelledPhoto, *, instances: bool = False) -> Sample:
-    """Between strokes, its class map has the default model's leaves. They set the scale, and no loss."""
+    """Load a sample, filling the class map between its strokes with the default model's leaves.
+
+    Those leaves only set the working scale. They stay unmarked, so no loss counts them.
+    """
     sample = photo.load(instances)
     if sample.unmarked is None or not (photo.legend.classes.has_leaf and is_mostly_unmarked(sample.unmarked)):
         return sample
@@ -23,7 +26,7 @@ def outlined_sample(photo: LabelledPhoto, *, instances: bool = False) -> Sample:
 
 
 def outlined_class_map(photo: LabelledPhoto) -> np.ndarray:
-    """That of `outlined_sample`. The photo is decoded only if need be."""
+    """Return the class map of `outlined_sample`, decoding the photo only if that is needed."""
     class_map, _, unmarked = photo.planes(instances=False)
     return outlined_sample(photo).class_map if is_mostly_unmarked(unmarked) else class_map
 
