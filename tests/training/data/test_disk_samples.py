@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 import sys
+import weakref
 
 import numpy as np
 from drawn_sets import write_drawn_set
@@ -33,6 +34,15 @@ def test_samples_and_their_slices_pickle_without_their_pixels(tmp_path):
     assert len(packed) < 10_000
     for copy, expected in zip(pickle.loads(packed), (samples, samples[1::3]), strict=True):
         np.testing.assert_equal([vars(one) for one in copy], [vars(one) for one in expected])
+
+
+def test_samples_in_use_share_one_map_which_goes_with_them(tmp_path):
+    held = list(filled(tmp_path)[0])
+    assert len({id(array.base) for one in held for array in (one.photo, one.class_map)}) == 1
+    assert not held[0].photo.flags.writeable
+    mapping = weakref.ref(held[0].photo.base)
+    del held
+    assert mapping() is None
 
 
 def test_swift_keeps_no_photo_of_an_empty_scene_in_its_batch_maker(tmp_path):

@@ -1,15 +1,19 @@
 """Arrays kept in a file, which every process of a run maps, so that none needs a copy of its own."""
 
+import math
 import os
 import secrets
 from pathlib import Path
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 
 from leafgauge.training.workspace import scratch_folder
 
 _ALIGNMENT = 64
+# Every map holds a file handle, of which macOS allows 256, so the arrays in use share one map of their file.
+_maps: WeakValueDictionary[Path, np.memmap] = WeakValueDictionary()
 
 
 class StoredArray(NamedTuple):
@@ -21,8 +25,11 @@ class StoredArray(NamedTuple):
     dtype: np.dtype
 
     def read(self) -> np.ndarray:
-        """Map the array, read-only. It holds a file handle while it lives, so don't keep hundreds."""
-        return np.asarray(np.memmap(self.path, self.dtype, "r", self.offset, self.shape))
+        """Return the array, read-only. Its pixels are loaded only as they are touched."""
+        end = self.offset + self.dtype.itemsize * math.prod(self.shape)
+        if (content := _maps.get(self.path)) is None or len(content) < end:
+            content = _maps[self.path] = np.memmap(self.path, np.uint8, "r")
+        return np.ndarray(self.shape, self.dtype, content, self.offset)
 
 
 class ArrayFile:
