@@ -16,7 +16,7 @@ import numpy as np
 import torch
 
 from leafgauge.core.classes import Classes
-from leafgauge.inference.tile_grid import cut, grid_shape, in_groups, paste
+from leafgauge.inference.stands.tile_grid import cut, grid_shape, in_groups, paste
 from leafgauge.methods.rdm.method import Rdm
 from leafgauge.methods.rdm.settings import RdmSettings
 

@@ -13,7 +13,7 @@ import numpy as np
 
 import leafgauge
 from leafgauge.core.classes import LEAF, UNMARKED
-from leafgauge.inference.taught import with_lesson
+from leafgauge.inference.taught.lesions import with_lesson
 from leafgauge.labels.dataset import read_dataset
 from leafgauge.photos.decode import read_photo
 from leafgauge.scoring.agreement import agreement

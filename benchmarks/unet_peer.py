@@ -18,7 +18,7 @@ import numpy as np
 import segmentation_models_pytorch as smp
 import torch
 
-from leafgauge.inference.runtime import onnxruntime  # with its telemetry switched off
+from leafgauge.model_folder.runtime import onnxruntime  # with its telemetry switched off
 
 TILE = 1024
 

@@ -15,7 +15,7 @@ from sets import REPEATS, Teacher, blight_set, crop_set
 from wheat_set import wheat_set
 
 import leafgauge
-from leafgauge.inference.config import CONFIG_FILE, GRAPH_FILE, WEIGHTS_FILE
+from leafgauge.model_folder.config import CONFIG_FILE, GRAPH_FILE, WEIGHTS_FILE
 
 HERE = Path(__file__).parent
 RECIPES = tomllib.loads((HERE / "training.toml").read_text())

@@ -12,7 +12,7 @@ import numpy as np
 from held_out import is_held_out
 
 import leafgauge
-from leafgauge.inference.canopy import shows_detached_leaves
+from leafgauge.inference.stands.canopy import shows_detached_leaves
 from leafgauge.photos.decode import read_photo
 
 FOUND_PCT = 1.0

@@ -6,13 +6,13 @@ from general_scenes import GeneralScenes
 from general_set import FRAME_PX, real_photos
 
 from leafgauge.core.files import write_json
-from leafgauge.inference.config import CONFIG_FILE, Scale, Thresholds
 from leafgauge.inference.model import load_model
 from leafgauge.inference.windows import network_size
 from leafgauge.labels.dataset import read_dataset
 from leafgauge.labels.labelled_photo import LabelledPhoto, photo_header
 from leafgauge.labels.sample import Sample
 from leafgauge.methods.swift.method import Swift
+from leafgauge.model_folder.config import CONFIG_FILE, Scale, Thresholds
 from leafgauge.photos.resizing import resized
 from leafgauge.training.export.card import read_about
 from leafgauge.training.export.model_folder import model_config, write_model

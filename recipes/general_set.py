@@ -8,11 +8,11 @@ from PIL import Image
 from scan_labels import labelled_scans
 from tight_labels import tightened
 
-from leafgauge.inference.runtime import OnnxRunner
 from leafgauge.inference.windows import network_size
 from leafgauge.labels.dataset import read_dataset
 from leafgauge.measuring.colour import is_green
 from leafgauge.measuring.regions import find_regions
+from leafgauge.model_folder.runtime import OnnxRunner
 from leafgauge.photos.decode import read_photo
 from leafgauge.photos.resizing import resized
 

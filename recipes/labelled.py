@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from leafgauge.inference.width import mean_width
+from leafgauge.inference.leaves.width import mean_width
 from leafgauge.measuring.regions import find_regions
 from leafgauge.photos.resizing import resized
 

@@ -15,8 +15,8 @@ from look_alikes import HANDS, SOIL
 from sets import UNLABELLED
 
 from leafgauge.evaluation.trained_on import look_code, write_list
-from leafgauge.inference.config import LOOKS_FILE
 from leafgauge.labels.checks.duplicates import coarse_detail
+from leafgauge.model_folder.config import LOOKS_FILE
 from leafgauge.photos.decode import read_photo
 
 MODELS = Path(__file__).parents[1] / "src/leafgauge/models"

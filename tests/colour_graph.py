@@ -3,7 +3,7 @@
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper, save
 
-from leafgauge.inference.config import ModelConfig, Scale, Thresholds
+from leafgauge.model_folder.config import ModelConfig, Scale, Thresholds
 
 GREEN, BROWN, PURPLE = (40, 140, 40), (150, 90, 30), (110, 40, 130)
 CLASSES = {0: "background", 1: "leaf", 2: "early_blight", 3: "late_blight"}

@@ -9,8 +9,8 @@ from PIL import Image, ImageOps
 
 import leafgauge
 from leafgauge.evaluation.trained_on import TrainedOn, look_code, write_list
-from leafgauge.inference.config import LOOKS_FILE
 from leafgauge.labels.checks.duplicates import coarse_detail
+from leafgauge.model_folder.config import LOOKS_FILE
 
 MODELS = Path(leafgauge.__file__).parent / "models"
 DATA = Path(__file__).parents[3] / "shared/data"

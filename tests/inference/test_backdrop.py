@@ -7,7 +7,7 @@ from colour_graph import BROWN, GREEN
 
 import leafgauge
 from leafgauge.inference.backdrop import find_backdrop
-from leafgauge.inference.colour_fit import fit_colours
+from leafgauge.inference.leaves.colour_fit import fit_colours
 
 TAN = (176, 165, 110)  # the colour graph takes it for background
 

@@ -9,10 +9,10 @@ from colour_graph import BROWN, GREEN, PURPLE, write_colour_model
 
 import leafgauge
 from leafgauge import LeafgaugeError
-from leafgauge.inference.canopy import lesion_width, working_zoom
-from leafgauge.inference.config import Scale
 from leafgauge.inference.detail import detail_zoom
-from leafgauge.inference.tiling import Mosaic, tiles
+from leafgauge.inference.overlapping_tiles import Mosaic, tiles
+from leafgauge.inference.stands.canopy import lesion_width, working_zoom
+from leafgauge.model_folder.config import Scale
 
 
 @pytest.fixture(scope="module")

@@ -7,13 +7,13 @@ from colour_graph import CLASSES
 from leafgauge.core.classes import Classes
 from leafgauge.core.prediction import Instance
 from leafgauge.inference.candidates import stitched_candidates
-from leafgauge.inference.config import ModelConfig, Scale, Thresholds
 from leafgauge.inference.strategy import predict
 from leafgauge.inference.views import Viewer
 from leafgauge.inference.windows import Window
 from leafgauge.measuring.options import MeasuringOptions
 from leafgauge.measuring.photo import measure_photo
 from leafgauge.measuring.summary import summarise
+from leafgauge.model_folder.config import ModelConfig, Scale, Thresholds
 from leafgauge.photos.decode import Photo
 
 SIDE = 64

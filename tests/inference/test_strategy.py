@@ -6,8 +6,8 @@ import pytest
 from colour_graph import BROWN, GREEN, PURPLE, write_colour_model
 
 import leafgauge
-from leafgauge.inference.tiling import tiles
-from leafgauge.inference.width import mean_width
+from leafgauge.inference.leaves.width import mean_width
+from leafgauge.inference.overlapping_tiles import tiles
 
 
 def leaf_photo(spot_rows=20, colour=BROWN):
@@ -57,7 +57,7 @@ def test_tiles_far_from_a_slanted_leaf_are_skipped_and_nothing_is_lost(colour_mo
     run = model.runners["maps"]
     model.runners["maps"] = lambda pixels, score: shown.append(pixels.size) or run(pixels, score)
     sparing, spared_px = model.predict(photo).class_map, sum(shown)
-    monkeypatch.setattr("leafgauge.inference.patches.Patch.is_near", lambda *_: True)
+    monkeypatch.setattr("leafgauge.inference.leaves.patches.Patch.is_near", lambda *_: True)
     assert np.array_equal(model.predict(photo).class_map, sparing)
     assert spared_px < 0.85 * (sum(shown) - spared_px)
     assert cv2.connectedComponents(np.uint8(sparing > 1))[0] == 1 + 27

@@ -7,8 +7,8 @@ import pytest
 from drawn_cereals import DPI, cereal_scan
 
 import leafgauge
-from leafgauge.inference.catalog import bundled_models
 from leafgauge.labels.dataset import read_dataset
+from leafgauge.model_folder.catalog import bundled_models
 from leafgauge.photos.decode import read_photo
 from leafgauge.photos.drawn import draw_leaf
 

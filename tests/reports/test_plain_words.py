@@ -9,8 +9,8 @@ from painted import painted_leaf, save_photo
 from trial_files import series, write_results
 
 import leafgauge
-from leafgauge.inference.catalog import bundled_models
-from leafgauge.inference.config import read_config
+from leafgauge.model_folder.catalog import bundled_models
+from leafgauge.model_folder.config import read_config
 from leafgauge.reports.glossary import Term
 from leafgauge.reports.methods import measuring_paragraph, model_origin
 from leafgauge.reports.tables import MOST_ROWS, shown_table

@@ -10,8 +10,8 @@ from review_browser import drag, serving, wait_for_photo
 from safetensors.numpy import load_file
 
 import leafgauge
-from leafgauge.inference.catalog import bundled_models
-from leafgauge.inference.config import read_config
+from leafgauge.model_folder.catalog import bundled_models
+from leafgauge.model_folder.config import read_config
 from leafgauge.photos.drawn import DRAWN_CLASSES, draw_leaf
 from leafgauge.results.corrections import Corrections
 from leafgauge.results.stored import StoredRun

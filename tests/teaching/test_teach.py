@@ -25,9 +25,9 @@ from taught_photos import (
 
 import leafgauge
 from leafgauge import LeafgaugeError
-from leafgauge.inference.lessons import ColourScore
-from leafgauge.inference.logit_bytes import LOGIT_OF_BYTE
+from leafgauge.core.logit_bytes import LOGIT_OF_BYTE
 from leafgauge.measuring.masks import Masks
+from leafgauge.model_folder.lessons import ColourScore
 from leafgauge.results.corrections import Corrections
 from leafgauge.results.stored import StoredRun
 from leafgauge.scoring.agreement import agreement
@@ -255,7 +255,7 @@ def test_a_model_that_is_taught_in_place_outlives_an_interruption(teach, tmp_pat
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("leafgauge.teaching.model_folder.write_json", interrupted)
+        patch.setattr("leafgauge.teaching.taught_folder.write_json", interrupted)
         teach(data, start_from=first.folder, overwrite=True)
     assert leafgauge.load_model(first.folder).hash == before
     assert len(teach(data, start_from=first.folder, overwrite=True).config.taught.lessons) == 2

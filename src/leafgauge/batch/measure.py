@@ -16,10 +16,10 @@ from leafgauge.batch.record import run_record
 from leafgauge.batch.remembering import as_typed, remembered_model, remembered_options, remembered_run
 from leafgauge.batch.run import SavedRun
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.inference.catalog import DEFAULT_MODEL
 from leafgauge.inference.cores import split_cores
 from leafgauge.inference.model import Model, load_model
 from leafgauge.measuring.options import SIZE_OPTIONS
+from leafgauge.model_folder.catalog import DEFAULT_MODEL
 from leafgauge.photos.find import PhotoInput, as_list, find_photos
 from leafgauge.results.folder import ResultsFolder
 from leafgauge.results.journal import measurement_of

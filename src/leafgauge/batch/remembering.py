@@ -7,9 +7,9 @@ from typing import Any
 
 from leafgauge.batch.options import Options
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.inference.catalog import HUB_PREFIX, bundled_models
 from leafgauge.inference.model import Model
 from leafgauge.measuring.options import SIZE_OPTIONS, flag_of
+from leafgauge.model_folder.catalog import HUB_PREFIX, bundled_models
 from leafgauge.results.change import writing
 from leafgauge.results.folder import ResultsFolder
 from leafgauge.results.stored import recorded_model

@@ -20,7 +20,7 @@ import cv2
 from leafgauge.batch.job import Outcome, PhotoJob, PhotoWork, Task
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.version import __version__
-from leafgauge.inference.catalog import bundled_models
+from leafgauge.model_folder.catalog import bundled_models
 from leafgauge.photos.decode import Reserve
 
 _SMALL_PX = 600_000

@@ -5,8 +5,8 @@ from leafgauge.cli.terminal import say
 
 def models() -> None:
     """List the bundled models, with their classes, accuracy and limits."""
-    from leafgauge.inference.catalog import bundled_models
-    from leafgauge.inference.config import CARD_FILE, read_config
+    from leafgauge.model_folder.catalog import bundled_models
+    from leafgauge.model_folder.config import CARD_FILE, read_config
 
     for name, folder in bundled_models().items():
         config = read_config(folder)

@@ -19,13 +19,13 @@ from leafgauge.evaluation.predictions.sources import ModelSource, SavedSource, S
 from leafgauge.evaluation.remarks import Remarks, remarked_metrics
 from leafgauge.evaluation.report import write_report
 from leafgauge.evaluation.result import Evaluation
-from leafgauge.inference.catalog import DEFAULT_MODEL
 from leafgauge.inference.model import Model, load_model
 from leafgauge.labels.dataset import Dataset, read_dataset
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.measuring.options import check_severe_at
 from leafgauge.measuring.regions import region_instances
 from leafgauge.measuring.summary import SEVERE_AT
+from leafgauge.model_folder.catalog import DEFAULT_MODEL
 from leafgauge.photos.names import as_text
 from leafgauge.results.folder import REPORT_FILE
 from leafgauge.scoring.coco import InstanceScorecard, PhotoInstances

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from leafgauge.inference.grouped import response_maps
 from leafgauge.inference.model import Model
+from leafgauge.inference.stands.two_stage import response_maps
 from leafgauge.inference.views import Viewer
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.reports.figures import data_url

@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 
 from leafgauge.core.files import file_digest, write_text
-from leafgauge.inference.config import LOOKS_FILE, TRAINED_ON_FILE
 from leafgauge.labels.checks.duplicates import look_of, turned_views
 from leafgauge.labels.labelled_photo import LabelledPhoto
+from leafgauge.model_folder.config import LOOKS_FILE, TRAINED_ON_FILE
 
 _BITS = 256
 _SAME_DETAIL = 0.97  # A copy keeps the signs of at least this share of a photo's detail, by weight.

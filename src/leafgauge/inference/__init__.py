@@ -1,1 +1,1 @@
-"""From a model folder and a photo to a class map."""
+"""From a model and a photo to a class map."""

@@ -7,9 +7,9 @@ import numpy as np
 
 from leafgauge.core.classes import LEAF
 from leafgauge.core.prediction import Instance
-from leafgauge.inference.runtime import Outputs
 from leafgauge.inference.windows import Window
 from leafgauge.measuring.regions import find_regions
+from leafgauge.model_folder.runtime import Outputs
 
 
 def read_candidates(outputs: Outputs, frame: Window) -> list[Instance]:

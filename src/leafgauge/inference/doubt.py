@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from leafgauge.inference.config import Thresholds
 from leafgauge.inference.evidence import Evidence
-from leafgauge.inference.patches import Patch
+from leafgauge.inference.leaves.patches import Patch
 from leafgauge.inference.views import View
+from leafgauge.model_folder.config import Thresholds
 
 CLEAR_LOGITS = 1.5  # nearer to its threshold than this, a pixel could have gone either way
 _TRIFLING_SHARE = 0.002  # of a photo; doubt about so little hardly matters

@@ -7,12 +7,12 @@ import cv2
 import numpy as np
 
 from leafgauge.core.classes import LEAF
+from leafgauge.core.logit_bytes import logit, sigmoid
 from leafgauge.core.prediction import Instance
 from leafgauge.inference.candidates import read_candidates
-from leafgauge.inference.config import ModelConfig
-from leafgauge.inference.logit_bytes import logit, sigmoid
-from leafgauge.inference.runtime import Outputs
 from leafgauge.inference.windows import Window
+from leafgauge.model_folder.config import ModelConfig
+from leafgauge.model_folder.runtime import Outputs
 
 NOTHING = -10.0  # the logit where nothing lies
 _CROWDED_SHARE = 0.9  # with this share of its instances in use, a model has probably run out

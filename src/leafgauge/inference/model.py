@@ -13,12 +13,12 @@ from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.prediction import Prediction
 from leafgauge.inference import strategy
-from leafgauge.inference.catalog import HUB_PREFIX, model_folder
-from leafgauge.inference.config import ModelConfig, read_config
-from leafgauge.inference.contract import CheckedRunner
-from leafgauge.inference.runtime import CONTRACTS, OnnxRunner, Runner, contracts_of
-from leafgauge.inference.taught import with_lesson
+from leafgauge.inference.taught.lesions import with_lesson
 from leafgauge.inference.views import Viewer
+from leafgauge.model_folder.catalog import HUB_PREFIX, model_folder
+from leafgauge.model_folder.config import ModelConfig, read_config
+from leafgauge.model_folder.contract import CheckedRunner
+from leafgauge.model_folder.runtime import CONTRACTS, OnnxRunner, Runner, contracts_of
 
 _ZOOM_RANGE = (0.01, 4)
 

@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 
 from leafgauge.core.classes import LEAF
-from leafgauge.inference.config import ModelConfig
-from leafgauge.inference.patches import Patch
+from leafgauge.inference.leaves.patches import Patch
 from leafgauge.inference.views import View
 from leafgauge.inference.windows import Window
 from leafgauge.measuring.regions import find_regions
+from leafgauge.model_folder.config import ModelConfig
 from leafgauge.photos.resizing import resized
 
 # Beside such a majority, strips of other names that are only a cell or two wide are a ragged edge.

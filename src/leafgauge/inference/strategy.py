@@ -1,13 +1,14 @@
 """Which way a model looks at a photo."""
 
 from leafgauge.core.prediction import Prediction
-from leafgauge.inference import canopy, grouped, leaves
+from leafgauge.inference.leaves.predict import predict as predict_leaves
+from leafgauge.inference.stands import canopy, two_stage
 from leafgauge.inference.views import Viewer
 
 
 def predict(viewer: Viewer, zoom: float | None = None) -> Prediction:
     if viewer.config.output == "tiles":
-        return grouped.predict(viewer, zoom)
+        return two_stage.predict(viewer, zoom)
     if viewer.config.kind == "canopy":
         return canopy.predict(viewer, zoom)
-    return leaves.predict(viewer)
+    return predict_leaves(viewer)

@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from leafgauge.core.logit_bytes import as_bytes
 from leafgauge.inference.candidates import stitched_candidates
-from leafgauge.inference.config import ModelConfig
 from leafgauge.inference.evidence import Evidence, no_evidence, read_evidence
-from leafgauge.inference.logit_bytes import as_bytes
+from leafgauge.inference.overlapping_tiles import Mosaic, tiles
 from leafgauge.inference.pose import Pose
-from leafgauge.inference.runtime import Runner
-from leafgauge.inference.tiling import Mosaic, tiles
 from leafgauge.inference.windows import Window, network_side, network_size
+from leafgauge.model_folder.config import ModelConfig
+from leafgauge.model_folder.runtime import Runner
 from leafgauge.photos.resizing import resized
 
 _MAP_TILE, _MAP_OVERLAP = 1024, 64

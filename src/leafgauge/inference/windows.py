@@ -5,8 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from leafgauge.inference.runtime import SIDE_STEP
 from leafgauge.measuring.regions import Region
+from leafgauge.model_folder.runtime import SIDE_STEP
 
 
 class Window(NamedTuple):

@@ -13,8 +13,8 @@ from torch import Tensor, nn
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.inference.config import Kind, Output
 from leafgauge.labels.sample import Sample
+from leafgauge.model_folder.config import Kind, Output
 
 # Tensors, or lists and dicts of them. "photos" is (B, H, W, 3) uint8 RGB. The loop moves all to the device.
 Batch = dict[str, Any]

@@ -6,9 +6,9 @@ from typing import Any
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.words import count_of
-from leafgauge.inference.catalog import bundled_models
-from leafgauge.inference.config import ModelConfig, read_config
 from leafgauge.measuring.calibration.reference import parse_reference
+from leafgauge.model_folder.catalog import bundled_models
+from leafgauge.model_folder.config import ModelConfig, read_config
 from leafgauge.reports.glossary import in_words
 
 _RATING_SCALES = {"horsfall-barratt": "the Horsfall-Barratt scale", "cobb": "the modified Cobb scale"}

@@ -6,7 +6,7 @@ from typing import Any
 
 from leafgauge.batch.measure import measure
 from leafgauge.core.errors import LeafgaugeError, PhotoError
-from leafgauge.inference.config import read_config
+from leafgauge.model_folder.config import read_config
 from leafgauge.photos.find import find_photos
 from leafgauge.results.stored import StoredRun
 from leafgauge.review.jobs import Progress

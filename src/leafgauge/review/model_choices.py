@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.inference.catalog import DEFAULT_MODEL, bundled_models, model_folder
-from leafgauge.inference.config import read_config
 from leafgauge.inference.model import load_model
+from leafgauge.model_folder.catalog import DEFAULT_MODEL, bundled_models, model_folder
+from leafgauge.model_folder.config import read_config
 from leafgauge.results.folder import ResultsFolder
 from leafgauge.results.journal import open_journal
 from leafgauge.results.stored import recorded_model

@@ -12,10 +12,10 @@ from leafgauge.core.brush import under_stroke
 from leafgauge.core.class_names import class_key, classes_problem
 from leafgauge.core.classes import UNMARKED, Classes
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.inference.lessons import MAX_KINDS
 from leafgauge.inference.model import Model
 from leafgauge.labels.classes.renames import IGNORE, standard_name
 from leafgauge.measuring.masks import Masks
+from leafgauge.model_folder.lessons import MAX_KINDS
 from leafgauge.reports.colours import Colour, class_colours, css_colour
 from leafgauge.results.overlays import draw_overlay
 from leafgauge.results.pictures import overlay_jpeg

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from leafgauge.core.files import write_text
-from leafgauge.inference.config import CONFIG_FILE
+from leafgauge.model_folder.config import CONFIG_FILE
 from leafgauge.review.improve import MODELS
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.evaluation.evaluate import METRICS_FILE, evaluate
-from leafgauge.inference.config import CONFIG_FILE
 from leafgauge.labels.dataset import Dataset, read_dataset
+from leafgauge.model_folder.config import CONFIG_FILE
 from leafgauge.photos.find import find_photos
 from leafgauge.studies.ablation_report import REPORT_FILES, write_report
 from leafgauge.studies.ablation_rows import PRETRAINING, ROWS, SWITCHES, Row

@@ -10,11 +10,11 @@ from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import write_json
 from leafgauge.core.folders import sole_writer
 from leafgauge.evaluation.evaluate import evaluate
-from leafgauge.inference.config import CONFIG_FILE
 from leafgauge.labels.dataset import Dataset, read_dataset
 from leafgauge.methods.published import can_download
 from leafgauge.methods.rdm.settings import RdmSettings
 from leafgauge.methods.swift.settings import SwiftSettings
+from leafgauge.model_folder.config import CONFIG_FILE
 from leafgauge.studies.comparison_report import FIGURES_FILE, REPORT_FILES, figures_of, write_report
 from leafgauge.studies.comparison_rows import ROWS, Row
 from leafgauge.studies.running import SCORES, WAIT_S, claim_study, run_each

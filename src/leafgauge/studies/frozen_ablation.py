@@ -8,9 +8,9 @@ from typing import Any
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.inference.config import WEIGHTS_FILE
 from leafgauge.labels.dataset import Dataset
 from leafgauge.methods.ds_detr.presets import DsDetrSettings
+from leafgauge.model_folder.config import WEIGHTS_FILE
 from leafgauge.photos.find import find_photos
 from leafgauge.studies.ablation import checked_inputs
 from leafgauge.studies.ablation_report import REPORT_FILES

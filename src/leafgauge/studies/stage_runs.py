@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 import numpy as np
 import torch
 
-from leafgauge.inference.grouped import verdicts
-from leafgauge.inference.tile_grid import in_groups
+from leafgauge.inference.stands.tile_grid import in_groups
+from leafgauge.inference.stands.two_stage import verdicts
 from leafgauge.labels.dataset import Dataset
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.methods.rdm.boosted import BoostedClassifier

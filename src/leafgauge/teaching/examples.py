@@ -8,13 +8,13 @@ import cv2
 import numpy as np
 
 from leafgauge.core.classes import UNMARKED, Classes
+from leafgauge.core.logit_bytes import LOGIT_OF_BYTE
 from leafgauge.core.prediction import Prediction
-from leafgauge.inference.config import ModelConfig
-from leafgauge.inference.lessons import AROUND_PX, OPPONENTS, SPOT_PX
-from leafgauge.inference.logit_bytes import LOGIT_OF_BYTE
-from leafgauge.inference.taught import model_logits
+from leafgauge.inference.taught.lesions import model_logits
 from leafgauge.labels.sample import is_mostly_unmarked
 from leafgauge.measuring.regions import find_regions
+from leafgauge.model_folder.config import ModelConfig
+from leafgauge.model_folder.lessons import AROUND_PX, OPPONENTS, SPOT_PX
 
 BACKGROUND_NAME, LEAF_NAME = "background", "leaf"
 UNLABELLED_NAME = "unlabelled"  # no lesion, and either of the two

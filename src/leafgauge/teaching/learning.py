@@ -11,8 +11,8 @@ import numpy as np
 from leafgauge.core.class_names import class_key, classes_problem
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.inference.lessons import MAX_KINDS, ColourScore, Lesson
-from leafgauge.inference.logit_bytes import sigmoid
+from leafgauge.core.logit_bytes import sigmoid
+from leafgauge.model_folder.lessons import MAX_KINDS, ColourScore, Lesson
 from leafgauge.teaching import lesions
 from leafgauge.teaching.examples import BACKGROUND_NAME, LEAF_NAME, Examples, Pixels, is_lesion_name, joined
 from leafgauge.teaching.regression import fit_look, logits_of

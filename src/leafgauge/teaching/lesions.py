@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from leafgauge.inference.lessons import ColourScore
+from leafgauge.model_folder.lessons import ColourScore
 from leafgauge.teaching.examples import Pixels, joined
 from leafgauge.teaching.regression import (
     as_score,

@@ -5,13 +5,13 @@ import numpy as np
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.inference.lessons import scaled_lab
-from leafgauge.inference.logit_bytes import STEPS_A_LOGIT, ZERO
+from leafgauge.core.logit_bytes import STEPS_A_LOGIT, ZERO
 from leafgauge.inference.painting import without_specks
-from leafgauge.inference.taught import kinds_as_before, leaves_or_whole, model_logits
+from leafgauge.inference.taught.lesions import kinds_as_before, leaves_or_whole, model_logits
 from leafgauge.inference.windows import Window
 from leafgauge.measuring.masks import Masks
 from leafgauge.measuring.regions import Region, find_regions
+from leafgauge.model_folder.lessons import scaled_lab
 from leafgauge.teaching.examples import Pixels, SeenPhoto
 from leafgauge.teaching.regression import fit_colour
 

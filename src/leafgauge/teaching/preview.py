@@ -10,12 +10,12 @@ import numpy as np
 from leafgauge.core.classes import Classes
 from leafgauge.core.prediction import Prediction
 from leafgauge.inference.model import Model
-from leafgauge.inference.taught import with_lesson
+from leafgauge.inference.taught.lesions import with_lesson
 from leafgauge.measuring.masks import Masks
 from leafgauge.results.stored import StoredRun
 from leafgauge.teaching.examples import SeenPhoto
-from leafgauge.teaching.model_folder import write_model
 from leafgauge.teaching.reviewed import ReviewedExamples
+from leafgauge.teaching.taught_folder import write_model
 from leafgauge.teaching.teach import taught_model
 
 _SMALL_PX, _KEPT_SMALL = 1200, 16

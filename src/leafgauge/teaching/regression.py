@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from leafgauge.inference.lessons import ColourScore, colour_terms, scaled_lab
-from leafgauge.inference.logit_bytes import sigmoid
+from leafgauge.core.logit_bytes import sigmoid
+from leafgauge.model_folder.lessons import ColourScore, colour_terms, scaled_lab
 from leafgauge.teaching.examples import Pixels, joined
 
 _CONTRAST_GAIN = 0.03  # in the share of the examples that is right

@@ -6,16 +6,16 @@ from functools import lru_cache
 
 from leafgauge.batch.remembering import remembered_model
 from leafgauge.core.errors import LeafgaugeError, PhotoError
-from leafgauge.inference.lessons import Lesson
 from leafgauge.inference.model import Model, load_model
+from leafgauge.model_folder.lessons import Lesson
 from leafgauge.photos.decode import read_photo
 from leafgauge.results.corrections import Corrections
 from leafgauge.results.stored import StoredRun
 from leafgauge.teaching.examples import BACKGROUND_NAME, UNLABELLED_NAME, Examples, SeenPhoto
 from leafgauge.teaching.learning import PHOTO_ID_LENGTH
-from leafgauge.teaching.model_folder import without_last_lesson
 from leafgauge.teaching.sources import MOST_PHOTOS, seen_by, spread
 from leafgauge.teaching.strokes import Stroke, marks_of, read_strokes, strokes_id
+from leafgauge.teaching.taught_folder import without_last_lesson
 
 _KEPT_PHOTOS = 3  # each with its prediction: 0.15 GB at 24 MP
 

@@ -6,15 +6,14 @@ from pathlib import Path
 from typing import Literal
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.inference.catalog import DEFAULT_MODEL
 from leafgauge.inference.model import Model, load_model
 from leafgauge.labels.dataset import read_dataset
 from leafgauge.labels.reading.layout import is_results_folder
 from leafgauge.labels.reading.splits import NoLabelsError
+from leafgauge.model_folder.catalog import DEFAULT_MODEL
 from leafgauge.results.stored import StoredRun
 from leafgauge.teaching.examples import Examples
 from leafgauge.teaching.learning import learn_lesson
-from leafgauge.teaching.model_folder import check_folder, taught_config, write_model
 from leafgauge.teaching.reviewed import ReviewedExamples
 from leafgauge.teaching.sources import (
     MOST_PHOTOS,
@@ -26,6 +25,7 @@ from leafgauge.teaching.sources import (
     swatch_examples,
     unmarked_examples,
 )
+from leafgauge.teaching.taught_folder import check_folder, taught_config, write_model
 
 Source = Literal["results", "labels", "swatches"]
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leafgauge.inference.lessons import ColourScore, scaled_lab
+from leafgauge.model_folder.lessons import ColourScore, scaled_lab
 from leafgauge.teaching.examples import BACKGROUND_NAME, UNLABELLED_NAME, Examples, Pixels, joined
 from leafgauge.teaching.regression import fit_colour
 

@@ -11,7 +11,6 @@ from torch import Tensor
 
 from leafgauge.core.classes import LEAF, Classes
 from leafgauge.core.prediction import Instance
-from leafgauge.inference.config import WEIGHTS_FILE
 from leafgauge.methods.base import BatchMaker, Task
 from leafgauge.methods.checkpoints import load_exactly, under
 from leafgauge.methods.ds_detr.activity import activity
@@ -26,6 +25,7 @@ from leafgauge.methods.ds_detr.cached import (
 from leafgauge.methods.ds_detr.presets import DsDetrSettings
 from leafgauge.methods.ds_detr.pretext_scores import PatchValidation
 from leafgauge.methods.ds_detr.weights import SWITCHED_PARTS
+from leafgauge.model_folder.config import WEIGHTS_FILE
 from leafgauge.scoring.coco import InstanceScorecard
 from leafgauge.training.data.feature_cache import PASTED, TRAIN, UNLABELLED, VAL, read_cache
 from leafgauge.training.export.curves import write_curves

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import torch
 
-from leafgauge.inference.config import Kind
 from leafgauge.labels.dataset import Dataset
 from leafgauge.methods.base import Method, Settings
 from leafgauge.methods.registry import method_type
+from leafgauge.model_folder.config import Kind
 from leafgauge.training.data.preparation import TrainingData
 from leafgauge.training.export.card import About
 from leafgauge.training.run import Run

@@ -13,11 +13,11 @@ import torch
 from leafgauge.core.errors import LeafgaugeError, PhotoError
 from leafgauge.core.files import write_json
 from leafgauge.core.threads import in_threads
-from leafgauge.inference.config import CONFIG_FILE, PRETRAINED, WEIGHTS_FILE, FolderHeader
 from leafgauge.inference.windows import network_size
 from leafgauge.methods.ds_detr.patches import PatchBatches
 from leafgauge.methods.ds_detr.pretext import UpDetr
 from leafgauge.methods.ds_detr.pretext_scores import PatchValidation
+from leafgauge.model_folder.config import CONFIG_FILE, PRETRAINED, WEIGHTS_FILE, FolderHeader
 from leafgauge.photos.find import find_photos
 from leafgauge.photos.resizing import resized
 from leafgauge.photos.source import PhotoSource

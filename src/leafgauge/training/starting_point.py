@@ -9,12 +9,19 @@ from pydantic import ValidationError
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError, first_line
-from leafgauge.inference.catalog import model_folder
-from leafgauge.inference.config import PRETRAINED, WEIGHTS_FILE, Kind, first_problem, read_config, read_header
 from leafgauge.labels.dataset import Dataset
 from leafgauge.methods.base import Method, Settings
 from leafgauge.methods.checkpoints import Tensors
 from leafgauge.methods.registry import method_type
+from leafgauge.model_folder.catalog import model_folder
+from leafgauge.model_folder.config import (
+    PRETRAINED,
+    WEIGHTS_FILE,
+    Kind,
+    first_problem,
+    read_config,
+    read_header,
+)
 from leafgauge.training.untrusted_models import check_inherited, no_larger_than_weights
 from leafgauge.training.weight_files import load_tensors
 

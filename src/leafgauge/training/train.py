@@ -11,11 +11,11 @@ from PIL import Image
 from leafgauge.core.class_names import classes_problem
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import replacing
-from leafgauge.inference.config import Thresholds
 from leafgauge.inference.model import Model, load_model
 from leafgauge.labels.checks.data_check import check_dataset
 from leafgauge.labels.dataset import read_dataset
 from leafgauge.methods.registry import method_type
+from leafgauge.model_folder.config import Thresholds
 from leafgauge.training.data.preparation import TrainingData, load_training_data, split_for_training
 from leafgauge.training.export.card import read_about
 from leafgauge.training.export.model_folder import (

@@ -9,7 +9,7 @@ from typing import Any
 from torch import nn
 
 from leafgauge.core.errors import LeafgaugeError, first_line
-from leafgauge.inference.config import CONFIG_FILE, WEIGHTS_FILE
+from leafgauge.model_folder.config import CONFIG_FILE, WEIGHTS_FILE
 
 # Only plain names pass, since timm loads a network from wherever a name with a colon (`hf-hub:`,
 # `local-dir:`) points.

@@ -11,8 +11,8 @@ from typing import Any
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import write_json
 from leafgauge.core.folders import MARKER_PREFIX, claim_folder, claimed_paths, sole_writer
-from leafgauge.inference.config import CONFIG_FILE
 from leafgauge.labels.dataset import Dataset
+from leafgauge.model_folder.config import CONFIG_FILE
 from leafgauge.training.loop.checkpoint import CHECKPOINT_FILE
 
 # It lies within the run's folder, since the system's temporary folder may itself be in memory.

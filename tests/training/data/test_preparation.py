@@ -3,7 +3,7 @@ import pytest
 from labelled_sets import leaf_map, write_set
 from spotted_sets import write_spotted_set
 
-from leafgauge.inference.width import labelled_leaf_width
+from leafgauge.inference.leaves.width import labelled_leaf_width
 from leafgauge.labels.dataset import read_dataset
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.methods.rdm.method import Rdm

@@ -4,11 +4,11 @@ import onnxruntime
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
-from leafgauge.inference.catalog import bundled_models
-from leafgauge.inference.config import read_config
 from leafgauge.labels.sample import Sample
 from leafgauge.methods.swift.method import Swift
 from leafgauge.methods.swift.settings import SwiftSettings
+from leafgauge.model_folder.catalog import bundled_models
+from leafgauge.model_folder.config import read_config
 from leafgauge.photos.drawn import draw_leaf
 from leafgauge.training.export.equalising import balance_channels, channel_values
 from leafgauge.training.export.onnx_graphs import export_graphs

@@ -7,7 +7,7 @@ from leafgauge.core.classes import BACKGROUND, UNMARKED
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.number_maps import LEAF_MASKS
 from leafgauge.core.prediction import Prediction
-from leafgauge.labels.classes.class_file import CLASS_FILE, Legend, legend_of, read_json, read_legend
+from leafgauge.labels.classes.class_file import CLASS_FILE, Legend, legend_of, read_legend
 from leafgauge.labels.dataset import Dataset, masks_of
 from leafgauge.labels.formats.leaf_masks import read_leaf_numbers
 from leafgauge.labels.formats.masks import check_fit, read_mask
@@ -15,6 +15,7 @@ from leafgauge.labels.formats.two_tone_masks import WHITE
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.labels.reading.photo_index import PhotoIndex, child, files_below
 from leafgauge.measuring.masks import fitted_numbers
+from leafgauge.results.folder import RUN_FILE, ResultsFolder
 
 
 class MaskFolder:
@@ -56,9 +57,8 @@ class MaskFolder:
 def _own_legend(folder: Path) -> Legend | None:
     places = [folder, folder.resolve().parent] if folder.resolve().name.lower() == "masks" else [folder]
     for place in places:
-        if run_file := child(place, "run.json"):
-            run = read_json(run_file)
-            if not (isinstance(run, dict) and isinstance(run.get("classes"), dict)):
+        if (run_file := place / RUN_FILE).is_file():
+            if not (run := ResultsFolder(place).read_run()):
                 raise LeafgaugeError(f"{run_file} lists no classes. Put a {CLASS_FILE} in {folder}.")
             return legend_of(tuple(run["classes"].items()), run_file)
         if class_file := child(place, CLASS_FILE):

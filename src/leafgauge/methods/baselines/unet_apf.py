@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.inference.tile_grid import grid_shape, paste
+from leafgauge.inference.stands.tile_grid import grid_shape, paste
 from leafgauge.labels.sample import Sample
 from leafgauge.methods.base import Batch, BatchMaker, Plan, Settings
 from leafgauge.methods.baselines.apf_network import ApfNetwork

@@ -10,7 +10,7 @@ import numpy as np
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.tile_rule import is_lesion_tile
-from leafgauge.inference.tile_grid import cell, cut, grid_shape, in_groups
+from leafgauge.inference.stands.tile_grid import cell, cut, grid_shape, in_groups
 from leafgauge.labels.sample import Sample
 from leafgauge.methods.rdm.augmentations import VARIANTS, varied
 

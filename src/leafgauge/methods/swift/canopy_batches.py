@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import cv2
 import numpy as np
 
-from leafgauge.inference.canopy import ZOOM_SPREAD
+from leafgauge.inference.stands.canopy import ZOOM_SPREAD
 from leafgauge.labels.sample import Sample
 from leafgauge.methods.augment import random_linear, relit
 from leafgauge.methods.base import Batch

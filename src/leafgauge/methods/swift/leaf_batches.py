@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from leafgauge.core.classes import Classes
-from leafgauge.inference.width import labelled_leaf_width
+from leafgauge.inference.leaves.width import labelled_leaf_width
 from leafgauge.inference.windows import network_side
 from leafgauge.labels.sample import Sample
 from leafgauge.methods.augment import log_uniform, random_linear, random_view, relit, warped

@@ -12,8 +12,6 @@ from torch import Tensor, nn
 
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.inference.catalog import bundled_models
-from leafgauge.inference.config import WEIGHTS_FILE, read_config
 from leafgauge.labels.sample import Sample
 from leafgauge.methods.base import Batch, BatchMaker, Method, Plan
 from leafgauge.methods.checkpoints import load_exactly, with_rows_by_name
@@ -24,6 +22,8 @@ from leafgauge.methods.swift.leaf_batches import SwiftBatches
 from leafgauge.methods.swift.losses import swift_losses
 from leafgauge.methods.swift.network import SwiftNetwork, make_encoder
 from leafgauge.methods.swift.settings import SwiftSettings
+from leafgauge.model_folder.catalog import bundled_models
+from leafgauge.model_folder.config import WEIGHTS_FILE, read_config
 
 _SEARCHES_AT = (0.2, 0.4, 0.6, 0.8)  # False alarms are searched for at these shares of the budget.
 _FAMILIAR_PHOTOS = 300

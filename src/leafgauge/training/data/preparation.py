@@ -12,15 +12,15 @@ from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.threads import in_threads
 from leafgauge.evaluation.predictions.sources import threads_for
-from leafgauge.inference.canopy import lesion_width
-from leafgauge.inference.config import Kind, Scale, Thresholds
-from leafgauge.inference.width import labelled_leaf_width
+from leafgauge.inference.leaves.width import labelled_leaf_width
+from leafgauge.inference.stands.canopy import lesion_width
 from leafgauge.labels.dataset import Dataset
 from leafgauge.labels.formats.masks import values_in
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.labels.sample import Sample, is_more_than_borders, is_mostly_unmarked
 from leafgauge.measuring.summary import summarise
 from leafgauge.methods.base import Method, Settings
+from leafgauge.model_folder.config import Kind, Scale, Thresholds
 from leafgauge.training.data.disk_samples import DiskSamples
 from leafgauge.training.data.strokes import outlined_sample
 from leafgauge.training.data.working_scale import (

@@ -5,10 +5,10 @@ from functools import cache
 
 import numpy as np
 
-from leafgauge.inference.catalog import DEFAULT_MODEL
 from leafgauge.inference.model import Model, load_model
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.labels.sample import Sample, is_mostly_unmarked
+from leafgauge.model_folder.catalog import DEFAULT_MODEL
 
 
 def outlined_sample(photo: LabelledPhoto, *, instances: bool = False) -> Sample:

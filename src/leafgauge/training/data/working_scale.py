@@ -9,12 +9,12 @@ import cv2
 import numpy as np
 
 from leafgauge.core.classes import Classes
-from leafgauge.inference.canopy import working_zoom
-from leafgauge.inference.config import Scale
-from leafgauge.inference.width import labelled_leaf_width
+from leafgauge.inference.leaves.width import labelled_leaf_width
+from leafgauge.inference.stands.canopy import working_zoom
 from leafgauge.inference.windows import network_size
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.labels.sample import Sample
+from leafgauge.model_folder.config import Scale
 from leafgauge.photos.resizing import resized
 from leafgauge.training.data.strokes import outlined_class_map
 

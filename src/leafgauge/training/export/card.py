@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.inference.config import ModelConfig, first_problem
+from leafgauge.model_folder.config import ModelConfig, first_problem
 
 
 class About(BaseModel):

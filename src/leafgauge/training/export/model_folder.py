@@ -12,7 +12,12 @@ from scipy import stats
 from leafgauge.core.files import file_digest, write_json, write_text
 from leafgauge.core.threads import in_threads
 from leafgauge.evaluation.trained_on import TrainedOn, look_code, write_list
-from leafgauge.inference.config import (
+from leafgauge.inference.cores import map_photos
+from leafgauge.inference.model import Model
+from leafgauge.labels.checks.duplicates import look_of
+from leafgauge.labels.labelled_photo import LabelledPhoto
+from leafgauge.methods.base import Method
+from leafgauge.model_folder.config import (
     CARD_FILE,
     CLASSIFIER_FILE,
     CONFIG_FILE,
@@ -24,11 +29,6 @@ from leafgauge.inference.config import (
     Scale,
     Thresholds,
 )
-from leafgauge.inference.cores import map_photos
-from leafgauge.inference.model import Model
-from leafgauge.labels.checks.duplicates import look_of
-from leafgauge.labels.labelled_photo import LabelledPhoto
-from leafgauge.methods.base import Method
 from leafgauge.scoring.scorecard import PhotoScore, Scorecard, partly_marked_warning
 from leafgauge.training.data.working_scale import photo_at_area
 from leafgauge.training.export.card import About, card_text

@@ -17,11 +17,11 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import replacing
-from leafgauge.inference.config import ModelConfig
+from leafgauge.core.logit_bytes import sigmoid
 from leafgauge.inference.evidence import read_evidence
-from leafgauge.inference.logit_bytes import sigmoid
-from leafgauge.inference.runtime import CONTRACTS, SIDE_STEP, OnnxRunner, Outputs, Runner, graph_inputs
 from leafgauge.methods.base import Method
+from leafgauge.model_folder.config import ModelConfig
+from leafgauge.model_folder.runtime import CONTRACTS, SIDE_STEP, OnnxRunner, Outputs, Runner, graph_inputs
 from leafgauge.training.export.quantising import agreement, quantised
 from leafgauge.training.loop.validation import LiveRunner, as_tuple
 

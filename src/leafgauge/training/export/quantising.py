@@ -11,7 +11,7 @@ from onnx import numpy_helper
 from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
 from onnxruntime.quantization.quant_utils import add_pre_process_metadata
 
-from leafgauge.inference.runtime import Runner
+from leafgauge.model_folder.runtime import Runner
 from leafgauge.training.export.equalising import balance_channels, channel_values, is_depthwise
 
 # Weights get this many steps on either side of 0. Processors without VNNI add pairs of products in 16 bits,

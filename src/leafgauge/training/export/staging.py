@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from leafgauge.inference.config import CONFIG_FILE
+from leafgauge.model_folder.config import CONFIG_FILE
 from leafgauge.training.workspace import scratch_folder
 
 

@@ -11,12 +11,12 @@ import numpy as np
 import torch
 from torch import nn
 
-from leafgauge.inference.config import ModelConfig
-from leafgauge.inference.runtime import CONTRACTS, Outputs, Runner, graph_inputs
 from leafgauge.inference.strategy import predict
 from leafgauge.inference.views import Viewer
 from leafgauge.labels.sample import Sample
 from leafgauge.methods.base import Method
+from leafgauge.model_folder.config import ModelConfig
+from leafgauge.model_folder.runtime import CONTRACTS, Outputs, Runner, graph_inputs
 from leafgauge.scoring.coco import InstanceScorecard
 from leafgauge.scoring.scorecard import Scorecard
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
+from leafgauge.core.logit_bytes import sigmoid
 from leafgauge.core.number_maps import nearest_numbers
-from leafgauge.inference.logit_bytes import sigmoid
-from leafgauge.inference.patches import Patch, patches_of
+from leafgauge.inference.leaves.patches import Patch, patches_of
 from leafgauge.inference.views import View
 from leafgauge.measuring.regions import NEIGHBOURS
 

@@ -8,14 +8,14 @@ import cv2
 import numpy as np
 
 from leafgauge.core.errors import PhotoError
+from leafgauge.core.logit_bytes import logit, sigmoid
 from leafgauge.core.prediction import Prediction, TileVerdicts
 from leafgauge.core.tile_rule import most_px_in_clear_tile
-from leafgauge.inference.canopy import ZOOM_SPREAD, framing_flags
 from leafgauge.inference.doubt import CLEAR_LOGITS, doubt_flags
-from leafgauge.inference.logit_bytes import logit, sigmoid
-from leafgauge.inference.runtime import Outputs, Runner
-from leafgauge.inference.tile_grid import cell, cut, grid_shape, in_groups, paste
+from leafgauge.inference.stands.canopy import ZOOM_SPREAD, framing_flags
+from leafgauge.inference.stands.tile_grid import cell, cut, grid_shape, in_groups, paste
 from leafgauge.inference.views import Viewer
+from leafgauge.model_folder.runtime import Outputs, Runner
 from leafgauge.photos.resizing import resized
 
 _CLASSIFIED_AT_ONCE = 8

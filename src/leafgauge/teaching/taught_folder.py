@@ -10,7 +10,8 @@ from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.files import write_bytes, write_json, write_text
 from leafgauge.core.folders import check_free, claim_folder, sole_writer
 from leafgauge.evaluation.trained_on import TrainedOn, write_list
-from leafgauge.inference.config import (
+from leafgauge.inference.model import Model, load_model
+from leafgauge.model_folder.config import (
     CARD_FILE,
     CONFIG_FILE,
     READ_FILES,
@@ -18,8 +19,7 @@ from leafgauge.inference.config import (
     TRAINED_ON_FILE,
     ModelConfig,
 )
-from leafgauge.inference.lessons import MAX_LESSONS, Lesson, Taught
-from leafgauge.inference.model import Model, load_model
+from leafgauge.model_folder.lessons import MAX_LESSONS, Lesson, Taught
 from leafgauge.teaching.examples import Examples
 
 _COMMAND = "teach"

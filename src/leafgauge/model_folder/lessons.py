@@ -9,8 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from leafgauge.core.class_names import classes_problem
 from leafgauge.core.classes import Classes
+from leafgauge.core.logit_bytes import STEPS_A_LOGIT, as_bytes
 from leafgauge.core.words import count_of
-from leafgauge.inference.logit_bytes import STEPS_A_LOGIT, as_bytes
 
 MAX_KINDS, MAX_LESSONS = 12, 16
 _LAB_SCALE = np.array([60, 24, 24], np.float32)  # light varies more between photos than colour does

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from leafgauge.inference.config import Scale
 from leafgauge.inference.detail import detail_zoom
-from leafgauge.inference.patches import Patch
+from leafgauge.inference.leaves.patches import Patch
 from leafgauge.inference.views import View
+from leafgauge.model_folder.config import Scale
 
 _MAX_ZOOM, _LITTLE_LARGER = 6.0, 2.0
 _LITTLE_CLOSER = 2.2

@@ -5,8 +5,8 @@ import math
 import cv2
 import numpy as np
 
-from leafgauge.inference.runtime import SIDE_STEP
 from leafgauge.inference.windows import Window
+from leafgauge.model_folder.runtime import SIDE_STEP
 
 
 def tiles(width: int, height: int, side: int, overlap: int) -> list[Window]:

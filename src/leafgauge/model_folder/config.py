@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from leafgauge.core.class_names import classes_problem
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.inference.lessons import Taught
+from leafgauge.model_folder.lessons import Taught
 
 FORMAT, TAUGHT_FORMAT = (
     1,

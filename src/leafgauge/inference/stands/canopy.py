@@ -8,12 +8,12 @@ import numpy as np
 
 from leafgauge.core.prediction import Prediction
 from leafgauge.inference.backdrop import find_backdrop
-from leafgauge.inference.config import Scale
 from leafgauge.inference.detail import detail_zoom
 from leafgauge.inference.doubt import doubt_flags, lesion_doubt
 from leafgauge.inference.painting import Canvas
 from leafgauge.inference.views import View, Viewer
 from leafgauge.inference.windows import Window
+from leafgauge.model_folder.config import Scale
 
 ZOOM_SPREAD = 3.0  # training shows every photo up to this much larger and smaller
 # A photo is seen a little finer than its detail, or past this area a little coarser.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from leafgauge.inference.logit_bytes import sigmoid
+from leafgauge.core.logit_bytes import sigmoid
 
 _EXAMPLES = 300  # of each kind
 _BLENDS, _BLENDED_SHARE = 3, 0.35  # every third has this much of the other kind

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from spotted_sets import RUSTS, painted, spotted
 
-from leafgauge.inference import grouped
-from leafgauge.inference.config import ModelConfig, Scale, Thresholds
-from leafgauge.inference.tile_grid import cut, grid_shape, in_groups, paste
+from leafgauge.inference.stands import two_stage
+from leafgauge.inference.stands.tile_grid import cut, grid_shape, in_groups, paste
 from leafgauge.inference.views import Viewer
+from leafgauge.model_folder.config import ModelConfig, Scale, Thresholds
 
 
 def predict(photo, zoom=None, tile=64, sureness=1.0, logit=9, threshold=0.5):
@@ -32,7 +32,7 @@ def predict(photo, zoom=None, tile=64, sureness=1.0, logit=9, threshold=0.5):
         thresholds=Thresholds(lesion=threshold, unsure=0.01),
         settings={"tile": tile, "group_size": 12},
     )
-    return grouped.predict(
+    return two_stage.predict(
         Viewer(photo, {"tile_classes": classify, "tile_masks": segment}, config, False), zoom
     ), groups
 
@@ -75,7 +75,7 @@ def test_borders_are_covered_and_each_disease_keeps_its_name(shape):
 
 
 def test_doubt_between_diseases_does_not_clear_a_tile():
-    assert grouped.verdicts(np.array([[0.4, 0.25, 0.35], [0.6, 0.4, 0]])).tolist() == [2, 0]
+    assert two_stage.verdicts(np.array([[0.4, 0.25, 0.35], [0.6, 0.4, 0]])).tolist() == [2, 0]
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import onnxruntime
 import pytest
 
 import leafgauge
-from leafgauge.inference import runtime
+from leafgauge.model_folder import runtime
 
 CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 

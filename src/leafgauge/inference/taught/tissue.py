@@ -7,9 +7,9 @@ import numpy as np
 
 from leafgauge.core.classes import LEAF
 from leafgauge.core.prediction import Prediction
-from leafgauge.inference.lessons import ColourScore, Lesson
 from leafgauge.measuring.masks import Masks, fitted_numbers
 from leafgauge.measuring.regions import find_regions
+from leafgauge.model_folder.lessons import ColourScore, Lesson
 
 _NARROWEST = np.ones((5, 5), np.uint8)  # a narrower strip is the blurred edge of something else
 _MIN_SHARE = 0.04  # of the largest leaf; a smaller piece that lies apart is a crumb

@@ -4,13 +4,13 @@ import math
 
 from leafgauge.core.prediction import Instance, LeafFlag, Prediction
 from leafgauge.inference.candidates import centre
-from leafgauge.inference.canopy import lesions_alone
 from leafgauge.inference.doubt import doubt_flags, leaf_doubt
-from leafgauge.inference.finding import find_leaves, look_at
+from leafgauge.inference.leaves.finding import find_leaves, look_at
+from leafgauge.inference.leaves.zooms import framing_zoom, lesion_zoom
 from leafgauge.inference.painting import Canvas
+from leafgauge.inference.stands.canopy import lesions_alone
 from leafgauge.inference.views import View, Viewer
 from leafgauge.inference.windows import Window
-from leafgauge.inference.zooms import framing_zoom, lesion_zoom
 
 _BLURRY_ZOOM = 3.0  # enlarged more than this, a leaf has far less detail than the training photos
 

@@ -9,8 +9,8 @@ import numpy as np
 import onnxruntime
 
 from leafgauge.core.errors import LeafgaugeError, first_line
-from leafgauge.inference.config import CLASSIFIER_FILE, GRAPH_FILE
-from leafgauge.inference.graph_file import check_graph_file
+from leafgauge.model_folder.config import CLASSIFIER_FILE, GRAPH_FILE
+from leafgauge.model_folder.graph_file import check_graph_file
 
 SIDE_STEP = 32  # graphs take sides that are multiples of this
 

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from leafgauge.core.errors import LeafgaugeError, first_line, missing_extra
-from leafgauge.inference.config import CONFIG_FILE, READ_FILES
+from leafgauge.model_folder.config import CONFIG_FILE, READ_FILES
 
 DEFAULT_MODEL = "general"
 HUB_PREFIX = "hf:"

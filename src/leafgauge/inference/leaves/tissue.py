@@ -6,11 +6,11 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from leafgauge.core.logit_bytes import STEPS_A_LOGIT, ZERO
 from leafgauge.inference.backdrop import Backdrop, has_plant_colour
-from leafgauge.inference.colour_fit import ColourFit, fit_colours
-from leafgauge.inference.logit_bytes import STEPS_A_LOGIT, ZERO
-from leafgauge.inference.margins import with_missed_tissue
-from leafgauge.inference.patches import Patch
+from leafgauge.inference.leaves.colour_fit import ColourFit, fit_colours
+from leafgauge.inference.leaves.margins import with_missed_tissue
+from leafgauge.inference.leaves.patches import Patch
 from leafgauge.inference.views import View, Viewer
 from leafgauge.inference.windows import Window
 from leafgauge.measuring.regions import NEIGHBOURS, find_regions

@@ -9,15 +9,15 @@ import cv2
 import numpy as np
 
 from leafgauge.core.errors import PhotoError
+from leafgauge.core.logit_bytes import sigmoid
 from leafgauge.inference.backdrop import Backdrop, find_backdrop
-from leafgauge.inference.logit_bytes import sigmoid
-from leafgauge.inference.margins import with_green_from
-from leafgauge.inference.numbering import parted
-from leafgauge.inference.patches import Patch, find_patches
-from leafgauge.inference.tissue import find_tissue, tissue_patches
+from leafgauge.inference.leaves.margins import with_green_from
+from leafgauge.inference.leaves.numbering import parted
+from leafgauge.inference.leaves.patches import Patch, find_patches
+from leafgauge.inference.leaves.tissue import find_tissue, tissue_patches
+from leafgauge.inference.leaves.zooms import finding_zoom, framing_zoom
 from leafgauge.inference.views import View, Viewer
 from leafgauge.inference.windows import Window
-from leafgauge.inference.zooms import finding_zoom, framing_zoom
 
 MAX_LEAVES = 1000
 _MAX_CLOSER_LOOKS = 2  # each doubles the zoom

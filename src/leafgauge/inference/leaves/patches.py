@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 from leafgauge.inference.backdrop import Backdrop, has_plant_colour
+from leafgauge.inference.leaves.width import mean_width
 from leafgauge.inference.views import View
-from leafgauge.inference.width import mean_width
 from leafgauge.inference.windows import Window
 from leafgauge.measuring.regions import NEIGHBOURS, find_regions
 

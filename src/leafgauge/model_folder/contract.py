@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from leafgauge.core.errors import LeafgaugeError, PhotoError, first_line
-from leafgauge.inference.config import ModelConfig
-from leafgauge.inference.runtime import Outputs, Runner
+from leafgauge.model_folder.config import ModelConfig
+from leafgauge.model_folder.runtime import Outputs, Runner
 
 _TRIED_SHAPE = (64, 96, 3)
 _OPTIONAL = ("strangeness", "contact")

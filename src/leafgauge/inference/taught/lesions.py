@@ -8,17 +8,17 @@ import cv2
 import numpy as np
 
 from leafgauge.core.classes import Classes
+from leafgauge.core.logit_bytes import LOGIT_OF_BYTE, STEPS_A_LOGIT, ZERO, as_bytes, logit, sigmoid
 from leafgauge.core.number_maps import nearest_numbers
 from leafgauge.core.prediction import LeafFlag, Prediction
-from leafgauge.inference.config import ModelConfig
 from leafgauge.inference.doubt import CLEAR_LOGITS, doubt_flags, unclear_share
-from leafgauge.inference.lessons import ColourScore, Lesson
-from leafgauge.inference.logit_bytes import LOGIT_OF_BYTE, STEPS_A_LOGIT, ZERO, as_bytes, logit, sigmoid
 from leafgauge.inference.painting import without_specks
-from leafgauge.inference.taught_tissue import with_taught_tissue
+from leafgauge.inference.taught.tissue import with_taught_tissue
 from leafgauge.inference.windows import Window
 from leafgauge.measuring.masks import Masks
 from leafgauge.measuring.regions import find_regions
+from leafgauge.model_folder.config import ModelConfig
+from leafgauge.model_folder.lessons import ColourScore, Lesson
 
 # Colours are read at the photo's own resolution, so they show smaller spots than the network does.
 _SMALLEST_SPOT_PX = 9

@@ -1,0 +1,1 @@
+"""The one route for leaf models: where to look, what is plant, which leaf, and its lesions."""

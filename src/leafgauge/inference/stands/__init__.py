@@ -1,0 +1,1 @@
+"""Models for crop stands, which mark lesions and no leaves."""

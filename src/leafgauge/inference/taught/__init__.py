@@ -1,0 +1,1 @@
+"""Applying a taught model's lessons to its network's prediction."""

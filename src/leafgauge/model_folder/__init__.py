@@ -1,0 +1,1 @@
+"""A model as files: finding it, its config and lessons, and running its graphs safely."""
