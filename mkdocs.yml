@@ -32,6 +32,7 @@ plugins:
         python:
           paths: [src]
           options:
+            filters: ["!^_"]
             heading_level: 3
             separate_signature: true
             show_bases: false
