@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-import torch
 
 from leafgauge.inference.stands.tile_grid import in_groups
 from leafgauge.inference.stands.two_stage import verdicts
 from leafgauge.labels.dataset import Dataset
 from leafgauge.labels.labelled_photo import LabelledPhoto
 from leafgauge.methods.rdm.boosted import BoostedClassifier
+from leafgauge.methods.rdm.dcfm import Dcfm
 from leafgauge.methods.rdm.method import Rdm
 from leafgauge.methods.rdm.settings import RdmSettings
 from leafgauge.methods.rdm.stages import ClassifierStage, SegmenterStage
@@ -19,9 +19,9 @@ from leafgauge.methods.rdm.tiles import TileSet, groups_of
 from leafgauge.scoring.overlap import pooled_and_mean
 from leafgauge.scoring.tiles import classifier_scores, tile_confusion
 from leafgauge.studies.comparison_rows import GROUP_SIZES
-from leafgauge.studies.frozen_features import FeatureCache, fit_head
 from leafgauge.training.data.preparation import model_classes, split_for_training, stored_samples
 from leafgauge.training.data.working_scale import choose_canopy_framing
+from leafgauge.training.linear_probe import FeatureCache, fit_head
 from leafgauge.training.loop.fit import fit
 from leafgauge.training.loop.validation import LiveRunner
 from leafgauge.training.run import Run
@@ -87,21 +87,10 @@ def grouping_figures(dataset: Dataset, settings: RdmSettings, run: Run) -> dict[
 
 
 def boost_activity(stage: SegmenterStage, tiles: TileSet) -> dict[str, float]:
-    """Whether DCFM's rank boost is at work, on one group of diseased tiles from any photos.
-
-    `attention_moved` is the share of a row's weight that the boost moves to other links, and `attention_size`
-    is the norm of the attention's term over that of the features to which it is added.
-    """
-    network: Any = stage.network
+    """Whether DCFM's rank boost is at work, on one group of diseased tiles from any photos."""
+    assert isinstance(stage.network, Dcfm)
     group = groups_of(tiles.lesion, max(GROUP_SIZES), np.random.default_rng(0))[0]
-    photos = torch.from_numpy(np.stack([tiles.pixels(tile) for tile in group])).to(stage.cold_steps.device)
-    with torch.no_grad():
-        fused = network.generation(network.encoder(photos)[0]).fused
-        features = network.enhancement.entry(fused).relu()
-        plain, boosted = network.enhancement.attention(features)
-        moved = (boosted / boosted.sum(-1, keepdim=True) - plain).abs().sum(-1) / 2
-        size = (network.enhancement(fused) - features).norm() / features.norm().clamp(min=1e-12)
-    return {"attention_moved": moved.mean().item(), "attention_size": size.item()}
+    return stage.network.boost_activity(np.stack([tiles.pixels(tile) for tile in group]))
 
 
 def outline_scores(stage: SegmenterStage, tiles: TileSet, groups: Sequence[np.ndarray]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -48,6 +49,21 @@ class Dcfm(Segmenter):
     def forward(self, tiles: Tensor) -> tuple[Tensor, Tensor]:
         logits, (prototype,), _ = self.outputs(tiles)
         return logits[-1][:, 0], prototype.response[:, 0]
+
+    @torch.no_grad()
+    def boost_activity(self, group: np.ndarray) -> dict[str, float]:
+        """Two measures of the rank boost's effect on a group of (n, S, S, 3) uint8 tiles.
+
+        `attention_moved` is the share of a row's weight that it moves to other links. `attention_size` is the
+        norm of the attention's term over that of the features to which it is added.
+        """
+        top = self.encoder(torch.from_numpy(group).to(self.enhancement.gain.device))[0]
+        fused = self.generation(top).fused
+        features = self.enhancement.entry(fused).relu()
+        plain, boosted = self.enhancement.attention(features)
+        moved = (boosted / boosted.sum(-1, keepdim=True) - plain).abs().sum(-1) / 2
+        size = (self.enhancement(fused) - features).norm() / features.norm().clamp(min=1e-12)
+        return {"attention_moved": moved.mean().item(), "attention_size": size.item()}
 
     def losses(self, groups: Groups) -> dict[str, Tensor]:
         levels, prototypes, top = self.outputs(groups.tiles, groups.sizes)

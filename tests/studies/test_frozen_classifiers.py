@@ -10,8 +10,8 @@ from leafgauge.methods.rdm.tiles import TileSet, originals
 from leafgauge.studies import comparison
 from leafgauge.studies.comparison import Comparison
 from leafgauge.studies.comparison_rows import Row
-from leafgauge.studies.frozen_features import FeatureCache, fit_head
 from leafgauge.training.hardware import Hardware
+from leafgauge.training.linear_probe import FeatureCache, fit_head
 
 
 def sampled(augment):
