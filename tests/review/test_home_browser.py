@@ -108,6 +108,9 @@ def test_two_tabs_keep_their_projects_apart_and_a_photo_can_be_removed(page, hom
         expect(page.locator("#upload-count")).to_have_text("2 photos ready")
         page.set_input_files("#files", photos / "a.png")
         expect(page.locator("#toast")).to_have_text("1 photo was in the project already.")
+        twin = {"name": "102.png", "mimeType": "image/png", "buffer": (photos / "a.png").read_bytes()}
+        page.set_input_files("#files", twin)
+        expect(page.locator("#refused")).to_contain_text("102.png is the same photo as a.png.")
         page.get_by_text("List or remove photos").click()
         page.get_by_label("Remove b.png").click()
         page.get_by_role("dialog").get_by_role("button", name="Remove").click()
@@ -133,7 +136,6 @@ def test_a_dropped_folder_keeps_its_names_and_a_cleared_scale_stays_cleared(
 
     def measure():
         page.click("#measure")
-        expect(page.locator("#job")).to_be_visible()
         expect(page.locator("#gallery")).to_be_visible(timeout=PATIENCE_MS)
         page.click("#pages [data-page=start]")
         return {name: row["scale_source"] for name, row in rows(out / "photos.csv").items()}

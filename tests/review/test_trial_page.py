@@ -236,8 +236,25 @@ def test_scores_and_their_field_book_are_dropped_in_either_order(page, order):
     assert (answer["table"], answer["second_table"]) == (first[1], None)
 
 
-def test_the_encoding_of_the_scores_does_not_garble_the_field_book(empty):
-    drop(empty, BOOK)
-    asked = drop_second(empty, SCORES.encode("cp1252"), "scores.csv")
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_encoding_of_the_scores_does_not_garble_the_field_book(empty, order):
+    first, second = [(SCORES.encode("cp1252"), "scores.csv"), (BOOK.encode(), "book.csv")][::order]
+    drop(empty, *first)
+    asked = drop_second(empty, *second)
     assert asked["problem"].startswith("scores.csv can't be decoded")
     assert ranking(take(empty, asked, "Western European")) == [("Bella", 6), ("Müller", 25)]
+
+
+def test_the_trials_workbook_has_plain_headers_even_beside_the_users_own(empty):
+    drop(empty, "plot,variety,Median,severity\n1,A,a,30\n2,A,b,20\n3,Müller,c,5\n4,Müller,d,7\n")
+    sheets = openpyxl.load_workbook(io.BytesIO(empty.get("/api/trial/trial/trial.xlsx").content))
+    best = dict(zip(*list(sheets["ranking"].values)[:2], strict=True))
+    assert (best["Rank"], best["variety"], best["Standard error"]) == (1, "Müller", pytest.approx(1))
+    first_plot = zip(*list(sheets["plots"].values)[:2], strict=True)
+    assert [value for header, value in first_plot if header == "Median"] == ["a", 30]
+
+
+def test_the_methods_of_agreement_say_which_side_was_measured(page):
+    answer = drop(page, "plot,severity\n101,2\n102,30\n201,4\n202,12\n", "ann.csv", "agreement")
+    assert "estimate (severity, measured in the photos)" in answer["report"]
+    assert "reference (severity [add how it was obtained])" in answer["report"]

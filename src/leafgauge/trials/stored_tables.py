@@ -63,7 +63,9 @@ def photo_contents(folder: Path, names: np.ndarray) -> np.ndarray:
 
 def measuring_methods(records: dict[str, dict[str, Any]]) -> list[str]:
     """What holds for all the results folders once, and then what is each one's own."""
-    said = {label: _sentences_for_a_trial(each) for label, each in records.items()}
+    said = {
+        label: re.split(r"(?<=\.) (?=[A-Z])", measuring_sentences(each)) for label, each in records.items()
+    }
     first = next(iter(said.values()), [])
     counts = ("Results are", "Left out", "On review", "In ")
     shared = [
@@ -76,15 +78,10 @@ def measuring_methods(records: dict[str, dict[str, Any]]) -> list[str]:
     return shared + [f"For {label}: {' '.join(sentences)}" for label, sentences in own.items() if sentences]
 
 
-def _sentences_for_a_trial(record: dict[str, Any]) -> list[str]:
-    """The trial says for itself whether flagged photos count."""
-    sentences = re.split(r"(?<=\.) (?=[A-Z])", measuring_sentences(record))
-    return [sentence for sentence in sentences if not sentence.startswith("The results include")]
-
-
 def measuring_sentences(record: dict[str, Any]) -> str:
+    """These leave out the flags, since each analysis says for itself whether flagged photos count."""
     try:
-        return measuring_paragraph(record)
+        return measuring_paragraph(record | {"counted": record.get("counted", {}) | {"flagged_photos": 0}})
     except (KeyError, TypeError, AttributeError, ValueError):  # none, or a script's own
         return "[The results do not record the model and the settings of measuring: add them here.]"
 

@@ -97,7 +97,7 @@ class Ranking(Part):
             result.notes,
             partial(trial_report, result, analysis),
             lambda folder: write_trial(folder, result, analysis),
-            {".xlsx": lambda: workbook_of(trial_sheets(result, analysis))},
+            {".xlsx": lambda: workbook_of(trial_sheets(result, analysis, in_words=True))},
         )
 
     def _sources(self) -> dict[str, str]:
@@ -127,16 +127,15 @@ class Ranking(Part):
     @cached_property
     def _likely_scores(self) -> str:
         """Which of two tables has the scores, so that they can be dropped in either order."""
-        return (
-            "scores" if self._has_scores(self.table) and not self._has_scores(self.second_table) else "second"
-        )
+        first, second = map(self._chance_of_scores, (self.table, self.second_table))
+        return "scores" if first > second else "second"
 
-    def _has_scores(self, path: Path | None) -> bool:
+    def _chance_of_scores(self, path: Path | None) -> float:
+        """It is even for a table that can't be read until the user has answered a question."""
         with suppress(LeafgaugeError):
-            return (table := self._read(path)) is not None and long_scores(
-                table, None, "value"
-            ).column is not None
-        return False
+            if (table := self._read(path)) is not None:
+                return float(long_scores(table, None, "value").column is not None)
+        return 0.5
 
     def _headers(self, path: Path | None) -> list[str]:
         return [] if (table := self._read(path)) is None else table.distinct_headers

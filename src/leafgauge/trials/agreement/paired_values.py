@@ -30,6 +30,7 @@ class Pairs:
 
     sources: list[str]
     titles: list[str]  # of the sources, for a reader
+    are_measured: list[bool]  # whether each source is a results folder
     folder: Path | None  # of the results, if a table is theirs
     records: list[dict[str, Any]]  # of the runs that wrote the tables
     columns: list[str]
@@ -148,6 +149,7 @@ def read_pairs(reference: TableSource, estimate: TableSource, options: AgreeOpti
             else Path(side.table.name).name
             for side in sides
         ],
+        are_measured=[side.folder is not None for side in sides],
         folder=sides[measured].folder,
         records=records,
         columns=columns,

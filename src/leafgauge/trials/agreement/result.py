@@ -123,7 +123,11 @@ def methods_of(pairs: Pairs, raters: int = 0) -> str:
         + (f", of which automatic quality checks had flagged {pairs.flagged:,}." if pairs.flagged else ".")
     )
     if not np.isnan(pairs.amounts).all():
-        reference, estimate = map(measure_name, pairs.columns)
+        reference, estimate = (
+            measure_name(column)
+            + (", measured in the photos" if is_measured else " [add how it was obtained]")
+            for column, is_measured in zip(pairs.columns, pairs.are_measured, strict=True)
+        )
         sentences.append(
             f"The estimate ({estimate}) was compared with the reference ({reference}) by "
             "Lin's concordance correlation coefficient, with a 95 % interval on Fisher's z scale, and by "

@@ -50,12 +50,20 @@ def trial_report(result: Trial, trial: Analysis) -> Report:
         )
 
 
-def trial_sheets(result: Trial, trial: Analysis) -> dict[str, pd.DataFrame]:
-    """The workbook's: the tables, the analysis of variance, the methods, and what the columns mean."""
+def trial_sheets(result: Trial, trial: Analysis, *, in_words: bool = False) -> dict[str, pd.DataFrame]:
+    """The workbook's: the tables, the analysis of variance, the methods, and what the columns mean.
+
+    The headers are those of the CSV files, or with `in_words` those of the report.
+    """
     anova = {"anova": pd.DataFrame([asdict(result.anova)], dtype=float)} if trial.options.by else {}
     tables = result.tables | anova
     about = pd.DataFrame({"methods and notes": [result.methods, *plain_notes(result.notes)]})
     terms = {name: _terms(trial, name, table) for name, table in tables.items()}
+    if in_words:
+        tables = {
+            name: table.rename(columns={column: term.title for column, term in terms[name].items()})
+            for name, table in tables.items()
+        }
     return tables | {"methods": about, "columns": columns_sheet(terms)}
 
 

@@ -16,7 +16,11 @@ function add(name, read) {
       throw new Error(`It is over ${files.max_mb} MB. Choose Measure a folder on the home page instead.`);
     }
     const response = await request(url("upload", { name }), { method: "PUT", body: await file.arrayBuffer() });
-    twins += !(await response.json()).is_new;
+    const kept = await response.json();
+    if (kept.is_new) return;
+    // A name may hold a plot or a date, so one that is not kept must not go unseen.
+    if (kept.name !== name) throw new Error(`${name} is the same photo as ${kept.name}. To keep it under this name, remove that one first.`);
+    twins += 1;
   });
 }
 
@@ -66,7 +70,8 @@ addEventListener("dragleave", () => $("drop").classList.remove("over"));
 addEventListener("drop", (event) => {
   event.preventDefault();
   $("drop").classList.remove("over");
-  if ($("start").hidden) return;
+  if (!event.dataTransfer.files.length) return;
+  if ($("start").hidden) return toast("Drop photos on the Measure page, and tables on the Trial page.");
   if (!files.can_drop) return toast("This project's photos lie in their own folder. Put new ones there.");
   for (const item of event.dataTransfer.items) {
     const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
