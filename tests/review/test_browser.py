@@ -103,6 +103,8 @@ def test_no_stroke_is_lost_to_a_slow_server_a_turn_of_the_page_or_a_second_tab(p
         drag(page, (60, 140))
         page.evaluate("location.hash = '#/photo/b.png'")
         drag(page, (100, 140))  # while the first is still being saved
+        while not held:
+            page.wait_for_timeout(20)
         held[0].continue_()
         wait_for_photo(page, "b.png")
 
