@@ -10,10 +10,8 @@ from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.model_folder.lessons import Taught
 
-FORMAT, TAUGHT_FORMAT = (
-    1,
-    2,
-)  # 0.3.0 reads only the first, and must refuse a model whose lessons it would skip
+# Version 0.3.0 reads only the first, and must refuse a model whose lessons it would skip.
+FORMAT, TAUGHT_FORMAT = 1, 2
 CONFIG_FILE = "config.json"
 GRAPH_FILE = "model.onnx"
 CLASSIFIER_FILE = "classifier.onnx"

@@ -20,9 +20,8 @@ _COMPARED_PX = 4000
 _LEAST_CONTRAST = 0.4  # in `scaled_lab`, between a spot and the usual tissue
 _TISSUE_WEIGHT = 3  # against the clicked pixels
 _SIZE_FACTOR = 10  # within which another spot's area is alike
-_COLOUR_REACH = (
-    0.7  # of the clicked spot's contrast with the tissue, within which another spot's colour is alike
-)
+# Another spot's colour is alike within this share of the clicked spot's contrast with the tissue.
+_COLOUR_REACH = 0.7
 _LEAST_SPOT_PX = 4
 _MAX_SPOT_SHARE = 0.5  # of the tissue
 _NO_SPOT = "There is no spot there that differs from the leaf around it. Click in the middle of one."

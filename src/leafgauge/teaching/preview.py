@@ -56,9 +56,8 @@ class Preview:
         step, found = math.ceil(max(seen.photo.shape) / _SMALL_PX), seen.prediction
 
         def thinned(values: np.ndarray) -> np.ndarray:
-            return np.ascontiguousarray(
-                values[::step, ::step]
-            )  # averaging would make colours that no pixel has
+            """Averaging would make colours that no pixel has."""
+            return np.ascontiguousarray(values[::step, ::step])
 
         assert found.confidence is not None
         small = Prediction(

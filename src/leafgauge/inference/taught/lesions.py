@@ -106,8 +106,8 @@ def _kinds_by_colour(
     kinds, best = np.zeros(ones.shape, np.uint8), np.zeros(ones.shape, np.uint16)
     for kind, score in enumerate(scores):
         votes = cv2.boxFilter(score.bytes_over(pixels) * ones, cv2.CV_16U, _KIND_BLUR, normalize=False)
-        np.putmask(kinds, votes > best, kind)
-        np.maximum(best, votes, out=best)
+        cv2.max(kinds, (votes > best).view(np.uint8) * np.uint8(kind), kinds)
+        cv2.max(best, votes, best)
     # The rim of one kind often has another's colour, and must not be counted as a lesion of its own.
     cores, square = np.zeros_like(kinds), np.ones((3, 3), np.uint8)
     for kind in range(len(scores)):
