@@ -67,7 +67,10 @@ nav:
       - figures.md
       - reference/methods.md
       - reference/photo-files.md
+      - reference/page-rules.md
       - reference/saving.md
+      - reference/trial-tables.md
+      - reference/trial-statistics.md
       - reference/agreement.md
       - reference/label-formats.md
       - reference/training.md
