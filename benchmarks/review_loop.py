@@ -16,9 +16,9 @@ import leafgauge
 from leafgauge.labels.dataset import read_dataset
 from leafgauge.results.corrections import Corrections
 from leafgauge.results.corrections.classes import from_stored
-from leafgauge.review.gallery import doubtful_first
-from leafgauge.review.improve import improve
-from leafgauge.review.outcome import read_outcome
+from leafgauge.review.learning.improve import improve
+from leafgauge.review.learning.outcome import read_outcome
+from leafgauge.review.viewer.gallery import doubtful_first
 
 
 def print_row(cells, model, data):

@@ -1,4 +1,4 @@
-"""Rebuild the bundled models. docs/models.md describes the data folder and the order.
+"""Rebuild the bundled models. docs/reference/rebuild.md describes the data folder and the order.
 
     python recipes/build.py DATA WORK NAME...
 

@@ -15,8 +15,8 @@ from leafgauge.inference.model import Model
 from leafgauge.photos.find import find_photos
 from leafgauge.reports.colours import class_colours
 from leafgauge.results.stored import StoredRun
-from leafgauge.review.edits import Edit
 from leafgauge.review.session import Session
+from leafgauge.review.viewer.edits import Edit
 
 NUMBERS = np.zeros((256, 256), np.uint16)
 NUMBERS[48:208, 48:112], NUMBERS[48:208, 112:208] = 1, 2

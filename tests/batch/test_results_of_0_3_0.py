@@ -17,8 +17,8 @@ from leafgauge.core.classes import Classes
 from leafgauge.labels.dataset import read_dataset
 from leafgauge.results.stored import StoredRun
 from leafgauge.results.tables import Table
-from leafgauge.review.edits import Edit
 from leafgauge.review.session import Session
+from leafgauge.review.viewer.edits import Edit
 
 KEPT = Path(__file__).parent.parent / "kept_results/0.3.0"
 REVIEWS = {

@@ -15,7 +15,7 @@ from leafgauge.model_folder.config import read_config
 from leafgauge.photos.drawn import DRAWN_CLASSES, draw_leaf
 from leafgauge.results.corrections import Corrections
 from leafgauge.results.stored import StoredRun
-from leafgauge.review.outcome import read_outcome
+from leafgauge.review.learning.outcome import read_outcome
 
 PATIENCE_MS = 240_000
 MARKUP_NAME = "<img src=x onerror=alert(1)> #&%é.png"

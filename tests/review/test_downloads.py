@@ -10,7 +10,7 @@ from review_client import opened
 
 import leafgauge
 from leafgauge.reports import workbook
-from leafgauge.review import one_file, results_workbook
+from leafgauge.review.downloads import one_file, results_workbook
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from leafgauge.core.brush import under_stroke
 from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.measuring.masks import Masks
-from leafgauge.review.edits import Edit, edited
+from leafgauge.review.viewer.edits import Edit, edited
 
 LEAVES = Classes(("background", "leaf", "rust", "blight"))
 CANOPY = Classes(("unlabelled", "rust"))

@@ -9,7 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect
 from review_browser import FIREFOX, serving, tab_to
 
-from leafgauge.review.browser import opened_in_browser
+from leafgauge.review.serving.browser import opened_in_browser
 
 PATIENCE_MS = 240_000
 

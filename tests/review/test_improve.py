@@ -13,11 +13,11 @@ from leafgauge.measuring.rows import PhotoRow
 from leafgauge.photos.drawn import draw_leaf
 from leafgauge.results.corrections import Corrections
 from leafgauge.results.corrections.record import Likeness, State
-from leafgauge.review.gallery import doubtful_first
-from leafgauge.review.holdout import kept_out
-from leafgauge.review.improve import _stage, check_ready, improve
-from leafgauge.review.model_choices import ModelChoices
-from leafgauge.review.outcome import OUTCOME_FILE, Outcome, cautions_for, verdict_of
+from leafgauge.review.learning.holdout import kept_out
+from leafgauge.review.learning.improve import _stage, check_ready, improve
+from leafgauge.review.learning.outcome import OUTCOME_FILE, Outcome, cautions_for, verdict_of
+from leafgauge.review.project.model_choices import ModelChoices
+from leafgauge.review.viewer.gallery import doubtful_first
 from leafgauge.scoring.scorecard import Scorecard
 
 

@@ -7,7 +7,7 @@ import pytest
 SERVER = """
 import os, signal, time
 from functools import partial
-from leafgauge.review.jobs import Jobs
+from leafgauge.review.project.jobs import Jobs
 
 if __name__ == "__main__":
     jobs = Jobs()

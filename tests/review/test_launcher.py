@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from leafgauge.review.launcher import install_launcher
+from leafgauge.review.serving.launcher import install_launcher
 
 
 def test_the_menu_entry_quotes_its_program_as_the_specification_asks(home):

@@ -14,8 +14,8 @@ from review_client import opened
 
 import leafgauge
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.review.choices import Choices
-from leafgauge.review.page_words import in_page_words
+from leafgauge.review.project.choices import Choices
+from leafgauge.review.serving.page_words import in_page_words
 
 LINE = {"tool": "brush", "class_id": 2, "points": [[0, 150], [255, 150]]}
 

@@ -18,9 +18,10 @@ from leafgauge.labels.dataset import read_dataset
 from leafgauge.measuring.masks import Masks
 from leafgauge.results.corrections import Corrections
 from leafgauge.results.stored import StoredRun
-from leafgauge.review import improve, table_keeper
+from leafgauge.review.learning import improve
+from leafgauge.review.project import table_updates
 from leafgauge.review.routes import measuring
-from leafgauge.review.server import serve
+from leafgauge.review.serving.server import serve
 from leafgauge.review.session import Session
 
 LINE = {"tool": "brush", "class_id": 2, "points": [[0, 150], [255, 150]]}  # 160 px of the leaf: 0.8 %
@@ -79,9 +80,9 @@ def test_the_tables_follow_on_stopping_and_on_the_next_start(out):
 
 
 def test_the_tables_follow_unasked_soon_after_a_change(monkeypatch):
-    monkeypatch.setattr(table_keeper, "QUIET_S", 0)
+    monkeypatch.setattr(table_updates, "QUIET_S", 0)
     updated = threading.Event()
-    with table_keeper.TableKeeper(updated.set).changing():
+    with table_updates.TableUpdater(updated.set).changing():
         assert not updated.is_set()
     assert updated.wait(30)
 

@@ -16,9 +16,9 @@ from fastapi.testclient import TestClient
 from review_browser import SECRET, serving
 from review_client import opened
 
-from leafgauge.review.browser import opened_in_browser
-from leafgauge.review.projects import Projects, settings_folder
-from leafgauge.review.site import create_site
+from leafgauge.review.project.projects import Projects, settings_folder
+from leafgauge.review.serving.browser import opened_in_browser
+from leafgauge.review.serving.site import create_site
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from PIL import Image
 
 from leafgauge.core.classes import Classes
 from leafgauge.measuring.masks import Masks
-from leafgauge.review.tiles import mask_tile, photo_pyramid, photo_tile
+from leafgauge.review.viewer.tiles import mask_tile, photo_pyramid, photo_tile
 
 CLASSES = Classes(("background", "leaf", "rust"))
 

@@ -8,7 +8,7 @@ from PIL import ExifTags, Image, PngImagePlugin
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.photos.decode import open_photo
-from leafgauge.review.uploads import Uploads
+from leafgauge.review.project.uploads import Uploads
 
 XMP = b'<x:xmpmeta><rdf:RDF><rdf:Description exif:GPSLatitude="51,58.9N"><exif:GPSLongitude>5,39.8E</exif:GPSLongitude></rdf:Description></rdf:RDF></x:xmpmeta>'  # noqa: E501
 

@@ -29,9 +29,9 @@ def review(
     import time
     from contextlib import ExitStack, suppress
 
-    from leafgauge.review.browser import BROWSER_START_S, opened_in_browser
-    from leafgauge.review.running import AlreadyRunning, sole_home
-    from leafgauge.review.server import serve
+    from leafgauge.review.serving.browser import BROWSER_START_S, opened_in_browser
+    from leafgauge.review.serving.running import AlreadyRunning, sole_home
+    from leafgauge.review.serving.server import serve
 
     if out is None and (photos or model):
         raise LeafgaugeError("--photos and --model belong to one results folder. Give that folder too.")

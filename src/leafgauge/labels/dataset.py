@@ -1,4 +1,4 @@
-"""A folder of labelled photos, in any format. docs/labels.md describes them."""
+"""A folder of labelled photos, in any format. docs/reference/label-formats.md describes them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -88,7 +88,7 @@ class ModelConfig(_Finite):
     max_instances: int | None = Field(default=None, ge=1, le=10**6)  # that one pass can return
     parameters: int = Field(default=0, ge=0, le=10**12)
     settings: dict[str, Any] = {}  # the method's own, from which `train --from` rebuilds the network
-    accuracy: dict[str, float | None] = {}  # on the validation photos; see docs/evaluate.md
+    accuracy: dict[str, float | None] = {}  # on the validation photos; see docs/reference/scores.md
     partly_marked_photos: int = Field(default=0, ge=0)  # It counts validation photos.
     crop: str = ""
     limits: str = ""

@@ -7,11 +7,11 @@ from jinja2 import Environment, PackageLoader
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.photos.names import as_text
-from leafgauge.review.editor import Conflict
-from leafgauge.review.open_run import UnknownPhoto
-from leafgauge.review.page_words import explained
 from leafgauge.review.routes import downloads, measuring, photos, teaching, trial, work
+from leafgauge.review.serving.page_words import explained
 from leafgauge.review.session import Session
+from leafgauge.review.viewer.editor import Conflict
+from leafgauge.review.viewer.open_run import UnknownPhoto
 
 _TEMPLATES = Environment(loader=PackageLoader("leafgauge.review"), autoescape=True)
 _STATUSES = {Conflict: 409, UnknownPhoto: 404, measuring.TooLarge: 413, RequestValidationError: 422}

@@ -14,19 +14,19 @@ from leafgauge.core.errors import LeafgaugeError
 from leafgauge.results.corrections import CORRECTIONS, Corrections
 from leafgauge.results.folder import RUN_FILE
 from leafgauge.results.stored import StoredRun
-from leafgauge.review.choices import Choices
-from leafgauge.review.editor import Conflict
-from leafgauge.review.improve import MODELS, check_ready, discard_unfinished, improve
-from leafgauge.review.jobs import Jobs
-from leafgauge.review.measure_job import check_same_names, measure_for_page
-from leafgauge.review.model_choices import ModelChoices
-from leafgauge.review.open_run import OpenRun
-from leafgauge.review.page_words import in_page_words
-from leafgauge.review.project_photos import ProjectPhotos
-from leafgauge.review.removal import remove_photos
-from leafgauge.review.table_keeper import TableKeeper
+from leafgauge.review.learning.improve import MODELS, check_ready, discard_unfinished, improve
+from leafgauge.review.project.choices import Choices
+from leafgauge.review.project.jobs import Jobs
+from leafgauge.review.project.measure_job import check_same_names, measure_for_page
+from leafgauge.review.project.model_choices import ModelChoices
+from leafgauge.review.project.project_photos import ProjectPhotos
+from leafgauge.review.project.removal import remove_photos
+from leafgauge.review.project.table_updates import TableUpdater
+from leafgauge.review.project.uploads import UPLOADS
+from leafgauge.review.serving.page_words import in_page_words
 from leafgauge.review.trial.inputs import TRIAL_INPUTS
-from leafgauge.review.uploads import UPLOADS
+from leafgauge.review.viewer.editor import Conflict
+from leafgauge.review.viewer.open_run import OpenRun
 
 _LOCK_FILE = ".review.lock"
 
@@ -37,7 +37,7 @@ class Session:
         self.photos = ProjectPhotos(self.out, photos)
         self.models = ModelChoices(self.out, model)
         self.jobs = Jobs()
-        self.tables = TableKeeper(self._update_tables)
+        self.tables = TableUpdater(self._update_tables)
         self._run: OpenRun | None = None
         self._stamp: tuple[int, int] | None = None
         self._opening = threading.RLock()

@@ -1,4 +1,4 @@
-"""swift's settings. docs/train.md explains them."""
+"""swift's settings. docs/reference/training.md explains them."""
 
 from typing import Any, Literal
 

@@ -9,7 +9,7 @@ from fastapi.responses import Response
 
 from leafgauge.results.folder import REPORT_FILE, RUN_FILE
 from leafgauge.results.tables import ROW_TYPES
-from leafgauge.review.one_file import results_report
+from leafgauge.review.downloads.one_file import results_report
 from leafgauge.review.session import Session
 
 _TABLES = [*(f"{table}.csv" for table in ROW_TYPES), RUN_FILE]
@@ -46,7 +46,7 @@ def router(session: Session) -> APIRouter:
 
     @routes.get("/results.xlsx")
     def workbook() -> Response:
-        from leafgauge.review.results_workbook import results_workbook  # pandas is slow to load
+        from leafgauge.review.downloads.results_workbook import results_workbook  # pandas is slow to load
 
         return attachment("results.xlsx", results_workbook(session))
 

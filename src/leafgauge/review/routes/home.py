@@ -11,8 +11,8 @@ from pydantic import BaseModel
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.results.folder import RUN_FILE, ResultsFolder
-from leafgauge.review import folders
-from leafgauge.review.projects import Projects, project_id
+from leafgauge.review.project import folders
+from leafgauge.review.project.projects import Projects, project_id
 
 
 class Folder(BaseModel):

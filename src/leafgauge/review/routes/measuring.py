@@ -14,11 +14,11 @@ from starlette.requests import ClientDisconnect
 
 from leafgauge.core.errors import LeafgaugeError, PhotoError
 from leafgauge.photos.names import as_text
-from leafgauge.review.choices import Choices
-from leafgauge.review.jobs import JobStatus
-from leafgauge.review.page_words import explained, in_page_words
+from leafgauge.review.project.choices import Choices
+from leafgauge.review.project.jobs import JobStatus
+from leafgauge.review.project.uploads import IN_PLACE, MAX_UPLOAD_MB, upload_path
+from leafgauge.review.serving.page_words import explained, in_page_words
 from leafgauge.review.session import Session
-from leafgauge.review.uploads import IN_PLACE, MAX_UPLOAD_MB, upload_path
 
 _PREVIEW_PX = 4096
 

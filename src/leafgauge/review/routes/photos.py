@@ -6,11 +6,11 @@ from fastapi import APIRouter, Path
 from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel
 
-from leafgauge.review.editor import Action
-from leafgauge.review.edits import Edit
-from leafgauge.review.open_run import OpenRun
 from leafgauge.review.session import Session
-from leafgauge.review.tiles import LEVELS, mask_tile, photo_tile
+from leafgauge.review.viewer.editor import Action
+from leafgauge.review.viewer.edits import Edit
+from leafgauge.review.viewer.open_run import OpenRun
+from leafgauge.review.viewer.tiles import LEVELS, mask_tile, photo_tile
 
 Index = Annotated[int, Path(ge=0, le=1_000_000)]
 Level = Annotated[int, Path(ge=LEVELS[0], le=LEVELS[1])]

@@ -10,14 +10,14 @@ from pydantic import BaseModel, Field
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.inference.model import Model, load_model
-from leafgauge.review.improve import next_folder, teaching_states
-from leafgauge.review.jobs import JobStatus
-from leafgauge.review.open_lesson import OpenLesson
-from leafgauge.review.open_run import OpenRun
+from leafgauge.review.learning.improve import next_folder, teaching_states
+from leafgauge.review.learning.open_lesson import OpenLesson
+from leafgauge.review.learning.taught_models import earlier_model, note_earlier_model
+from leafgauge.review.project.jobs import JobStatus
 from leafgauge.review.routes.photos import Change, EditRequest, Index, Level
 from leafgauge.review.session import Session
-from leafgauge.review.taught_models import earlier_model, note_earlier_model
-from leafgauge.review.tiles import mask_tile
+from leafgauge.review.viewer.open_run import OpenRun
+from leafgauge.review.viewer.tiles import mask_tile
 from leafgauge.teaching.examples import SeenPhoto
 from leafgauge.teaching.sources import seen_by
 from leafgauge.teaching.strokes import read_strokes

@@ -9,11 +9,11 @@ from pydantic import BaseModel, Field
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.photos.names import as_text
-from leafgauge.review.choices import Choices
-from leafgauge.review.improve import PICTURES, improved_models, teaching_states
-from leafgauge.review.jobs import JobStatus
-from leafgauge.review.outcome import read_outcome
-from leafgauge.review.page_words import explained
+from leafgauge.review.learning.improve import PICTURES, improved_models, teaching_states
+from leafgauge.review.learning.outcome import read_outcome
+from leafgauge.review.project.choices import Choices
+from leafgauge.review.project.jobs import JobStatus
+from leafgauge.review.serving.page_words import explained
 from leafgauge.review.session import Session
 
 

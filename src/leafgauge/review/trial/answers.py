@@ -12,8 +12,8 @@ from typing import Any
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.photos.names import as_text
 from leafgauge.results.folder import REPORT_FILE
-from leafgauge.review.one_file import one_file
-from leafgauge.review.page_words import in_page_words
+from leafgauge.review.downloads.one_file import one_file
+from leafgauge.review.serving.page_words import in_page_words
 from leafgauge.review.trial.agreement import Agreement
 from leafgauge.review.trial.diagrams import Diagrams
 from leafgauge.review.trial.part import Outcome, Part

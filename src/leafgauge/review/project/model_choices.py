@@ -11,10 +11,10 @@ from leafgauge.model_folder.config import read_config
 from leafgauge.results.folder import ResultsFolder
 from leafgauge.results.journal import open_journal
 from leafgauge.results.stored import recorded_model
-from leafgauge.review.improve import improved_models
-from leafgauge.review.outcome import is_judged_worse
-from leafgauge.review.page_words import in_page_words
-from leafgauge.review.taught_models import taught_models
+from leafgauge.review.learning.improve import improved_models
+from leafgauge.review.learning.outcome import is_judged_worse
+from leafgauge.review.learning.taught_models import taught_models
+from leafgauge.review.serving.page_words import in_page_words
 
 
 class ModelChoices:

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.review.page_words import explained
+from leafgauge.review.serving.page_words import explained
 
 QUIET_S = 2.0  # rewriting the tables between two strokes would slow the second
 
 
-class TableKeeper:
+class TableUpdater:
     def __init__(self, update: Callable[[], None]) -> None:
         self.problem: str | None = None  # why the last attempt failed
         self.is_behind = True  # an earlier server may have been killed

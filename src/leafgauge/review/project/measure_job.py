@@ -9,7 +9,7 @@ from leafgauge.core.errors import LeafgaugeError, PhotoError
 from leafgauge.model_folder.config import read_config
 from leafgauge.photos.find import find_photos
 from leafgauge.results.stored import StoredRun
-from leafgauge.review.jobs import Progress
+from leafgauge.review.project.jobs import Progress
 
 
 def check_same_names(stored: StoredRun, inputs: list[Path]) -> None:

@@ -12,7 +12,7 @@ from leafgauge.reports.methods import measuring_paragraph
 from leafgauge.reports.workbook import SHEET_ROWS, columns_sheet, workbook_of
 from leafgauge.results.stored import StoredRun
 from leafgauge.results.tables import ROW_TYPES, Table
-from leafgauge.review.page_words import in_page_words
+from leafgauge.review.serving.page_words import in_page_words
 from leafgauge.review.session import Session
 
 _TOO_MANY_LESIONS = "There are more lesions than a sheet has rows, so they are only in lesions.csv."

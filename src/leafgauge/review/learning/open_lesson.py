@@ -19,11 +19,11 @@ from leafgauge.model_folder.lessons import MAX_KINDS
 from leafgauge.reports.colours import Colour, class_colours, css_colour
 from leafgauge.results.overlays import draw_overlay
 from leafgauge.results.pictures import overlay_jpeg
-from leafgauge.review.editor import Conflict
-from leafgauge.review.edits import Edit
-from leafgauge.review.gallery import THUMBNAIL_PX
-from leafgauge.review.open_run import OpenRun
-from leafgauge.review.page_words import explained
+from leafgauge.review.serving.page_words import explained
+from leafgauge.review.viewer.editor import Conflict
+from leafgauge.review.viewer.edits import Edit
+from leafgauge.review.viewer.gallery import THUMBNAIL_PX
+from leafgauge.review.viewer.open_run import OpenRun
 from leafgauge.teaching.checking import photos_to_check
 from leafgauge.teaching.examples import BACKGROUND_NAME, LEAF_NAME, UNLABELLED_NAME
 from leafgauge.teaching.preview import Preview

@@ -26,10 +26,10 @@ from leafgauge.results.journal import measurement_of
 from leafgauge.results.overlays import draw_overlay
 from leafgauge.results.pictures import overlay_jpeg
 from leafgauge.results.stored import StoredRun
-from leafgauge.review.editor import OTHER_PHOTO, Editor
-from leafgauge.review.gallery import THUMBNAIL_PX, doubtful_first, listing, thumbnail_of
-from leafgauge.review.page_words import in_page_words
-from leafgauge.review.taught_models import earlier_model
+from leafgauge.review.learning.taught_models import earlier_model
+from leafgauge.review.serving.page_words import in_page_words
+from leafgauge.review.viewer.editor import OTHER_PHOTO, Editor
+from leafgauge.review.viewer.gallery import THUMBNAIL_PX, doubtful_first, listing, thumbnail_of
 
 _MOST_LEAVES_LISTED = 300
 

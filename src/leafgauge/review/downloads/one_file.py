@@ -17,9 +17,9 @@ from leafgauge.reports.pages import Report
 from leafgauge.reports.run_report import run_report
 from leafgauge.results.folder import HEAT_MAPS, OVERLAYS
 from leafgauge.results.tables import Table
-from leafgauge.review.open_run import OpenRun
-from leafgauge.review.page_words import in_page_words
+from leafgauge.review.serving.page_words import in_page_words
 from leafgauge.review.session import Session
+from leafgauge.review.viewer.open_run import OpenRun
 
 MAX_PICTURE_BYTES = 10_000_000  # as they lie in the file
 

@@ -15,7 +15,7 @@ from leafgauge.labels.reading.photo_index import files_below
 from leafgauge.photos.file_types import PDF_SUFFIX, RAW, is_raw
 from leafgauge.photos.find import PHOTO_SUFFIXES
 from leafgauge.photos.names import as_text
-from leafgauge.review.private_copy import private_copy
+from leafgauge.review.project.private_copy import private_copy
 
 UPLOADS = "photos"
 MAX_UPLOAD_MB = 500

@@ -15,7 +15,7 @@ from leafgauge.photos.source import PhotoSource
 from leafgauge.results.corrections import Corrections
 from leafgauge.results.folder import RUN_FILE, ResultsFolder
 from leafgauge.results.stored import StoredRun
-from leafgauge.review.uploads import Uploads
+from leafgauge.review.project.uploads import Uploads
 
 _CHOICE_FILE = ".photo-folder.json"  # hidden, as no published file of the results holds a path
 

@@ -16,9 +16,9 @@ from leafgauge.measuring.counted import counted
 from leafgauge.measuring.masks import Masks
 from leafgauge.results.corrections import Corrections, State
 from leafgauge.results.stored import StoredRun
-from leafgauge.review.edits import Edit, edited
-from leafgauge.review.history import History, Snapshot
-from leafgauge.review.open_photos import OpenPhoto, OpenPhotos, Slide
+from leafgauge.review.viewer.edits import Edit, edited
+from leafgauge.review.viewer.history import History, Snapshot
+from leafgauge.review.viewer.open_photos import OpenPhoto, OpenPhotos, Slide
 from leafgauge.teaching.examples import SeenPhoto
 from leafgauge.teaching.one_photo import more_or_less
 

@@ -19,9 +19,9 @@ from fastapi.staticfiles import StaticFiles
 from starlette.types import Receive, Scope, Send
 
 from leafgauge.review.app import create_app, new_app, render
-from leafgauge.review.guard import Guard
-from leafgauge.review.projects import Projects
+from leafgauge.review.project.projects import Projects
 from leafgauge.review.routes import home
+from leafgauge.review.serving.guard import Guard
 
 _APPS_KEPT = 32
 
@@ -36,7 +36,7 @@ def create_site(projects: Projects, secret: str, *, stop: Callable[[], None]) ->
     site = new_app()
     site.add_middleware(Guard, secret=secret)
     site.mount("/static/report", StaticFiles(packages=[("leafgauge.reports", "templates/static")]))
-    site.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
+    site.mount("/static", StaticFiles(directory=Path(__file__).parents[1] / "static"))
     site.get(f"/{secret}/")(lambda: HTMLResponse(render("home.html")))
     site.include_router(home.router(projects, stop), prefix=f"/{secret}")
     site.mount(f"/{secret}/{{project}}", project)

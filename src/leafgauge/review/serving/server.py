@@ -13,8 +13,8 @@ from pathlib import Path
 import uvicorn
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.review.projects import Projects
-from leafgauge.review.site import create_site
+from leafgauge.review.project.projects import Projects
+from leafgauge.review.serving.site import create_site
 
 DEFAULT_PORTS = range(8765, 8785)
 

@@ -19,9 +19,16 @@ from leafgauge.results.corrections import Corrections, State
 from leafgauge.results.corrections.classes import masks_from_stored
 from leafgauge.results.overlays import draw_overlay
 from leafgauge.results.pictures import leaf_mask_png, mask_png, overlay_jpeg
-from leafgauge.review.holdout import kept_out
-from leafgauge.review.jobs import Progress
-from leafgauge.review.outcome import OUTCOME_FILE, Outcome, cautions_for, compared, read_outcome, verdict_of
+from leafgauge.review.learning.holdout import kept_out
+from leafgauge.review.learning.outcome import (
+    OUTCOME_FILE,
+    Outcome,
+    cautions_for,
+    compared,
+    read_outcome,
+    verdict_of,
+)
+from leafgauge.review.project.jobs import Progress
 from leafgauge.scoring.scorecard import Scorecard
 
 FEWEST_PHOTOS = 5

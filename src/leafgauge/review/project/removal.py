@@ -8,7 +8,7 @@ from leafgauge.results.change import amending, writing
 from leafgauge.results.corrections import Corrections
 from leafgauge.results.folder import ResultsFolder
 from leafgauge.results.stored import StoredRun
-from leafgauge.review.project_photos import ProjectPhotos
+from leafgauge.review.project.project_photos import ProjectPhotos
 
 _WAIT_S = 10
 

@@ -12,8 +12,8 @@ from leafgauge.core.errors import LeafgaugeError
 from leafgauge.measuring.masks import Masks
 from leafgauge.photos.decode import Photo
 from leafgauge.results.corrections.files import PhotoCopy
-from leafgauge.review.history import Snapshot
-from leafgauge.review.tiles import photo_pyramid
+from leafgauge.review.viewer.history import Snapshot
+from leafgauge.review.viewer.tiles import photo_pyramid
 
 _MOST_PHOTOS = 4
 _MOST_PIXELS = 200_000_000  # a larger scan is held alone

@@ -13,7 +13,7 @@ from leafgauge.core.files import write_bytes
 
 # With -P, no file in the folder where the launcher starts can stand in for a library.
 _ARGUMENTS = ("-P", "-m", "leafgauge", "review")
-_ICON = Path(__file__).parent / "static" / "favicon.svg"
+_ICON = Path(__file__).parents[1] / "static" / "favicon.svg"
 _COMMENT = "Measure plant disease from photos"
 # Values come from the environment, so that no path is read as code. Style 7 is a minimised window.
 _SHORTCUTS = """

@@ -13,7 +13,7 @@ from typing import Any, Literal
 
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.interrupts import ctrl_c_held_back
-from leafgauge.review.page_words import explained
+from leafgauge.review.serving.page_words import explained
 
 Progress = Callable[[float, str], None]  # the share done, and what is being done
 Work = partial[Any]  # called with `progress=`, after pickling

@@ -12,7 +12,7 @@ from leafgauge.measuring.flags import doubts
 from leafgauge.measuring.rows import PhotoRow
 from leafgauge.results.corrections import State
 from leafgauge.results.pictures import overlay_jpeg
-from leafgauge.review.page_words import in_page_words
+from leafgauge.review.serving.page_words import in_page_words
 
 THUMBNAIL_PX = 400
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from leafgauge.core.files import write_text
 from leafgauge.model_folder.config import CONFIG_FILE
-from leafgauge.review.improve import MODELS
+from leafgauge.review.learning.improve import MODELS
 
 
 def taught_models(out: Path) -> list[Path]:

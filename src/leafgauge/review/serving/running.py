@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from filelock import FileLock, Timeout
 
 from leafgauge.core.errors import LeafgaugeError
-from leafgauge.review.projects import settings_folder
+from leafgauge.review.project.projects import settings_folder
 
 
 class AlreadyRunning(Exception):

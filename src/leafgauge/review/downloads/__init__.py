@@ -1,0 +1,1 @@
+"""Results and reports as files to send to a colleague."""

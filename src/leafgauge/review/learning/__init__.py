@@ -1,0 +1,1 @@
+"""Teaching and fine-tuning a model from the page."""

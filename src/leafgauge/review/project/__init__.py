@@ -1,0 +1,1 @@
+"""A project's photos, and measuring them from the page."""
