@@ -80,6 +80,13 @@ def test_the_caches_have_a_cell_for_16_pixels_and_pasted_photos_more_instances(s
     assert sum(map(len, pasted["labels"])) > sum(map(len, train["labels"]))
 
 
+def test_every_cached_cell_says_where_it_lies(study):
+    for name in ("train", "val", "unlabelled"):
+        x, y = read_cache(study / "features", name)["features"][-1, -2:].float()
+        assert (x / x.max()).flatten().tolist() == pytest.approx([-1, -1 / 3, 1 / 3, 1] * 4, abs=0.001)
+        assert torch.equal(y, x.T)
+
+
 def test_a_repeat_trains_nothing_and_other_options_are_refused(data, study):
     again = ablate(data, study)
     assert again.exit_code == 0 and "Caching" not in again.output and "step 2" not in again.output

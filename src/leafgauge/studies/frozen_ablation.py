@@ -22,22 +22,22 @@ from leafgauge.training.data.feature_cache import fill_caches
 from leafgauge.training.loop.budget import Budget
 from leafgauge.training.starting_point import resolve_settings
 
-DEFAULT_STEPS = 4800
+DEFAULT_STEPS = 24_000
 _REQUEST_FILE = "ablation.json"
 _CACHES = "features"
 _SMALL: dict[str, Any] = {
     "size": 256,
     "backbone": "resnet18",
-    "width": 64,
-    "heads": 4,
-    "hidden": 256,
+    "width": 32,
+    "heads": 2,
+    "hidden": 128,
     "encoder_layers": 1,
-    "decoder_layers": 2,
+    "decoder_layers": 3,
     "queries": 20,
     "patches": 20,
     "batch_size": 8,
     "neutral_start": False,
-    **dict.fromkeys(("rate", "new_rate", "switch_rate"), 1e-3),
+    **dict.fromkeys(("rate", "new_rate", "switch_rate"), 2e-3),
 }
 _ALSO_SETTABLE = (
     "pretrained",

@@ -37,7 +37,10 @@ _STANDARDISING_PHOTOS = 64
 
 
 class FrozenBackbone:
-    """Gives C4, at stride 16. At stride 32, most lesions would be smaller than a cell."""
+    """Gives C4, at stride 16, and each cell's place.
+
+    At stride 32, most lesions would be smaller than a cell.
+    """
 
     def __init__(self, settings: DsDetrSettings, photos: Sequence[np.ndarray]) -> None:
         """The features are standardised as those of `photos` need."""
@@ -50,13 +53,26 @@ class FrozenBackbone:
         del self._resnet.body["layer4"]
         self._hardware.adopt(self._resnet)
         self._standardiser = Standardiser(self._resnet.channels[2])
-        self._standardiser.fit(self(photos).movedim(1, -1).flatten(0, 2).float())
+        self._standardiser.fit(self._cells(photos).flatten(0, 2).float())
+
+    def __call__(self, photos: Sequence[np.ndarray] | np.ndarray) -> Tensor:
+        return with_places(self._standardiser(self._cells(photos)).movedim(-1, 1)).half()
 
     @torch.no_grad()
-    def __call__(self, photos: Sequence[np.ndarray] | np.ndarray) -> Tensor:
+    def _cells(self, photos: Sequence[np.ndarray] | np.ndarray) -> Tensor:
         with self._hardware.autocast():
-            maps = self._resnet(normalised(torch.from_numpy(np.array(photos))))[-1]
-        return self._standardiser(maps.movedim(1, -1)).movedim(-1, 1).half()
+            return self._resnet(normalised(torch.from_numpy(np.array(photos))))[-1].movedim(1, -1)
+
+
+def with_places(maps: Tensor) -> Tensor:
+    """Add x and y as channels, which together weigh about as much as all the others.
+
+    DETR's position encoding steers attention, but is no part of what a query reads. A backbone that trains
+    learns to say where a cell lies. A frozen one can't, and without this no small box finds its place.
+    """
+    photos, channels, height, width = maps.shape
+    ramps = torch.meshgrid(torch.linspace(-1, 1, width), torch.linspace(-1, 1, height), indexing="xy")
+    return torch.cat([maps, channels**0.5 * torch.stack(ramps).expand(photos, -1, -1, -1)], 1)
 
 
 def read_cache(folder: Path, name: str) -> Cache:
