@@ -1,4 +1,4 @@
-"""Every benchmark of speed, one after another. It takes twenty minutes on two otherwise idle cores.
+"""Every benchmark of speed, one after another. It takes a quarter of an hour on two otherwise idle cores.
 
 python benchmarks/run_all.py [DATA] [--plantcv PYTHON]
 
