@@ -9,6 +9,8 @@ from typing import Any
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.evaluation.evaluate import METRICS_FILE, evaluate
 from leafgauge.labels.dataset import Dataset, read_dataset
+from leafgauge.methods.ds_detr.method import check_queries
+from leafgauge.methods.ds_detr.presets import DsDetrSettings
 from leafgauge.model_folder.config import CONFIG_FILE
 from leafgauge.photos.find import find_photos
 from leafgauge.studies.ablation_report import REPORT_FILES, write_report
@@ -16,7 +18,7 @@ from leafgauge.studies.ablation_rows import PRETRAINING, ROWS, SWITCHES, Row
 from leafgauge.studies.running import SCORES, claim_study, run_each
 from leafgauge.training.loop.budget import Budget
 from leafgauge.training.pretrain import pretrain
-from leafgauge.training.starting_point import choose_kind, method_settings
+from leafgauge.training.starting_point import choose_kind, method_settings, resolve_settings
 from leafgauge.training.train import train
 from leafgauge.training.workspace import check_apart, dataset_digest, files_digest
 
@@ -100,6 +102,8 @@ def checked_inputs(
     choose_kind("ds-detr", dataset, None, None)
     if not dataset.train or not dataset.val:
         raise LeafgaugeError(f"The ablation needs train/ and val/ below {data}.")
+    sizes = {name: settings[name] for name in ("preset", "queries") if name in settings}
+    check_queries(resolve_settings(DsDetrSettings, sizes).queries, dataset.classes)
     check_apart(out, dataset)
     paths = (source.path for source in find_photos(unlabelled, skip=out))
     return dataset, {

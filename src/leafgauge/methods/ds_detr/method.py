@@ -28,14 +28,18 @@ _REFERENCE_HEAD = "network.detector.decoder.smca"
 _ANCHORING_PHOTOS = 32
 
 
+def check_queries(queries: int, classes: Classes) -> None:
+    if queries < (needed := len(classes.names) - LEAF):
+        raise LeafgaugeError(f"{queries} queries can't hold {needed} classes. Set more queries.")
+
+
 class DsDetr(Method):
     output = "instances"
     settings_type = DsDetrSettings
 
     def __init__(self, classes: Classes, settings: DsDetrSettings) -> None:
         super().__init__(classes, settings)
-        if settings.queries < (needed := len(classes.names) - LEAF):
-            raise LeafgaugeError(f"{settings.queries} queries can't hold {needed} classes. Set more queries.")
+        check_queries(settings.queries, classes)
         self.network = Network(classes, settings)
         self._needs_anchors = settings.smca and settings.neutral_start
 
