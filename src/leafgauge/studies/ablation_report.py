@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from leafgauge.core.files import write_bytes, write_text
 from leafgauge.evaluation.evaluate import METRICS_FILE
 from leafgauge.reports.figures import plot_png
-from leafgauge.studies.ablation_rows import PRETRAINING, ROWS, WITHOUT_AND_WITH_PRETRAINING, Row
+from leafgauge.studies.ablation_rows import PRETRAINING, ROWS, Row
 from leafgauge.studies.running import SCORES
 from leafgauge.studies.tables import markdown_table
 from leafgauge.training.export.curves import HISTORY_FILE
@@ -28,6 +28,11 @@ _COLUMNS = {
     "grade / mean of grades": ["grade_accuracy", "grade_mean_accuracy"],
     "parameters": ["parameters"],
     "s/photo": ["seconds_per_photo"],
+}
+_PRETRAINING_LINES = {
+    "loss": ("training photos", "-"),
+    "loss_held_out": ("held-out photos", "o"),
+    "loss_blind": ("blind predictor", "--"),
 }
 
 
@@ -58,14 +63,18 @@ def history_of(study: Path, folder: str) -> pandas.DataFrame:
 def _draw(study: Path, figure: Figure) -> None:
     loss, *precision = figure.subplots(1, 3)
     history = history_of(study, PRETRAINING)
-    loss.plot(history["step"], history["loss"], color="0.3")
+    for name, (label, style) in _PRETRAINING_LINES.items():
+        if name in history:  # too few photos leave none to hold out
+            points = history.dropna(subset=name)
+            loss.plot(points["step"], points[name], style, color="0.3", label=label)
     loss.set(title="Pre-training loss")
+    loss.legend(fontsize="small")
     for axes, kind in zip(precision, ("box", "mask"), strict=True):
-        for row, label in zip(WITHOUT_AND_WITH_PRETRAINING, ("without", "with"), strict=True):
+        for row in (row for row in ROWS if row.method == "ds-detr"):
             points = history_of(study, row.folder).dropna(subset=f"{kind}_ap")
-            axes.plot(points["step"], points[f"{kind}_ap"], marker="o", label=f"{label} pre-training")
+            axes.plot(points["step"], points[f"{kind}_ap"], ".-", label=row.label)
         axes.set(title=f"Validation {kind} AP")
-        axes.legend(loc="lower right")
+    precision[-1].legend(fontsize="small")
     for axes in figure.axes:
         axes.set(xlabel="step", xlim=(0, None), ylim=(0, None))
         axes.grid(alpha=0.3)

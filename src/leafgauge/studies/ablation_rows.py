@@ -45,7 +45,6 @@ ROWS = (
     Row("Mask R-CNN", "mask-rcnn", "mask-rcnn"),
     Row("swift", "swift", "swift"),
 )
-WITHOUT_AND_WITH_PRETRAINING = ROWS[1:3]
 
 FROZEN_ROWS = (ROWS[0], Row("DETR, second seed", "detr-second-seed", seed_offset=1), *ROWS[1:5])
 FROZEN_PRETRAININGS = {PRETRAINING: "own patch", "pretraining-any-patch": "any patch, as in the paper"}
