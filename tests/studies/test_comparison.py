@@ -4,7 +4,8 @@ import subprocess
 import sys
 
 import pytest
-from spotted_sets import write_spotted_set
+from labelled_sets import save
+from spotted_sets import spotted, write_spotted_set
 
 from leafgauge import LeafgaugeError
 from leafgauge.labels.dataset import read_dataset
@@ -71,6 +72,34 @@ def test_a_bad_row_or_setting_is_refused_before_anything_trains(tmp_path):
     with pytest.raises(LeafgaugeError, match="no setting 'tiles'"):
         Comparison(tmp_path, tmp_path / "study", 1, None, 0, {"tiles": 5}).run([], 1, print)
     assert not (tmp_path / "study").exists()
+
+
+def test_groups_that_could_not_be_scored_are_not_trained(tmp_path, monkeypatch):
+    monkeypatch.setattr(comparison, "run_each", lambda calls, jobs: [call() for call in calls])
+    data, said = write_spotted_set(tmp_path / "data", train=2, val=1), []
+    save(data / "val/masks/2.png", spotted(2, disease=0).class_map)
+    study = Comparison(data, tmp_path / "study", 1, 2, 0, {"preset": "tiny"})
+    with pytest.raises(LeafgaugeError, match="No tile of the val photos is diseased"):
+        study.run(chosen_rows(["groups"]), 1, said.append)
+    assert not any("step" in line for line in said)
+
+
+def test_weights_that_are_required_and_missing_are_one_line(tmp_path, monkeypatch):
+    def offline(stage):
+        raise RuntimeError("No connection.\nA page of advice.")
+
+    monkeypatch.setattr(ClassifierStage, "load_published", offline)
+    dataset = read_dataset(write_spotted_set(tmp_path / "data", train=2))
+    refusal = pytest.raises(LeafgaugeError, match=r"^Could not download.*\(No connection.\)$")
+    with started(tmp_path, (None, 1), 0, "cpu", print) as run, refusal:
+        prepared(ClassifierStage, dataset, method_settings("rdm", {"preset": "tiny"}), run)
+
+
+def test_a_photo_that_is_left_out_is_named(tmp_path):
+    data, said = write_spotted_set(tmp_path / "data", train=2), []
+    (data / "val/images/3.png").write_text("not a photo")
+    Comparison(data, tmp_path / "study", 1, 2, 0, {}).run([], 1, said.append)
+    assert any("3.png" in line for line in said)
 
 
 @pytest.mark.parametrize(("named", "labels"), [(False, [1, 1, 1, 1]), (True, [1, 1, 2, 2])])

@@ -51,13 +51,14 @@ class Comparison:
 
     def run(self, rows: Sequence[Row], jobs: int, say: Callable[[str], None]) -> str:
         """Train the `rows` that are not done, and tabulate all that are. `say` must pickle."""
-        self._check()
+        for note in self._check().notes:
+            say(note)
         left = [row for row in rows if not (self.out / row.name / FIGURES_FILE).exists()]
         run_each([partial(self._row, row, say) for row in left], min(jobs, max(1, len(left))))
         with sole_writer(self.out, WAIT_S):
             return write_report(self.out)
 
-    def _check(self) -> None:
+    def _check(self) -> Dataset:
         """All that can be refused is refused now, and not hours in."""
         Budget(self.minutes, self.steps)
         for row in ROWS:
@@ -72,6 +73,7 @@ class Comparison:
             del request["frozen_tiles"]
         folders = [_FEATURES, *(row.name for row in ROWS)]
         claim_study(self.out / _REQUEST_FILE, "compare", request, REPORT_FILES, folders)
+        return dataset
 
     def _row(self, row: Row, say: Callable[[str], None]) -> None:
         folder, settings = self.out / row.name, row.settings(self.settings)

@@ -6,10 +6,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from leafgauge.core.errors import LeafgaugeError, first_line
 from leafgauge.inference.stands.tile_grid import in_groups
 from leafgauge.inference.stands.two_stage import verdicts
 from leafgauge.labels.dataset import Dataset
 from leafgauge.labels.labelled_photo import LabelledPhoto
+from leafgauge.methods.published import IF_POSSIBLE
 from leafgauge.methods.rdm.boosted import BoostedClassifier
 from leafgauge.methods.rdm.dcfm import Dcfm
 from leafgauge.methods.rdm.method import Rdm
@@ -77,6 +79,11 @@ def _tile_scores(tiles: TileSet, probabilities: np.ndarray) -> dict[str, Any]:
 def grouping_figures(dataset: Dataset, settings: RdmSettings, run: Run) -> dict[str, Any]:
     """On the tiles that are labelled diseased, grouped across photos, so that no classifier has a part."""
     stage, start, training, scored = prepared(SegmenterStage, dataset, settings, run)
+    if not len(scored.lesion):
+        raise LeafgaugeError(
+            f"No tile of the {dataset.scored_split} photos is diseased, so the groups can't be scored. "
+            "Add diseased photos, or choose other rows with --row."
+        )
     figures = _facts(_fit(stage, training, run), start, run)
     for size in GROUP_SIZES:
         pooled = outline_scores(
@@ -121,7 +128,15 @@ def prepared(
 
     training = tiles_of(training_photos, settings.augment)
     training.check_learnable()
-    start = stage.load_published()
+    try:
+        start = stage.load_published()
+    except LeafgaugeError:
+        raise
+    except Exception as error:  # The hub and timm each raise errors of their own.
+        raise LeafgaugeError(
+            f"Could not download the starting weights of {run.folder.name}. Go online once, or use "
+            f"--set pretrained={IF_POSSIBLE} in another folder. ({first_line(error)})"
+        ) from None
     run.say(f"Starting from {start}, on {run.hardware}.")
     run.hardware.adopt(stage)
     return stage, start, training, tiles_of(dataset.scored, False)
