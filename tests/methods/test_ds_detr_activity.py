@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 import torch
-from instance_helpers import PLAIN, drawn_leaf, noise_photos, shaken, tiny, train_for
+from instance_helpers import CLASSES, PLAIN, drawn_leaf, noise_photos, shaken, tiny, train_for
 
 from leafgauge.methods.ds_detr.activity import activity
 from leafgauge.methods.ds_detr.method import DsDetr
+from leafgauge.methods.ds_detr.presets import DsDetrSettings
+from leafgauge.training import cached_detr
 
 LEAVES = [drawn_leaf(seed, 128, 128) for seed in range(2)]
 
@@ -31,6 +33,18 @@ def test_a_query_attends_around_its_anchor():
     detector.decoder.layers[-1].smca.register_forward_hook(lambda *call: priors.append(call[-1]))
     detector(noise_photos(1, 256, 256))
     assert priors[0][0, :, :2].argmax(-1).tolist() == [[6 * 8 + 1, 2 * 8 + 6]] * 4
+
+
+@torch.no_grad()
+def test_a_new_smca_starts_on_the_boxes_that_the_queries_had_without_it():
+    old, new = tiny(DsDetr, **PLAIN).eval(), tiny(DsDetr).eval()
+    old.network.detector.box_head.last.bias[:2] = torch.tensor([1.5, -1.5])
+    old.network.detector.box_head.last.weight.mul_(10)
+    new.load_trained(old.state_dict(), old.classes)
+    new.prepare(LEAVES)
+    centres = old.network.detector(torch.from_numpy(LEAVES[0].photo)[None]).boxes[-1, 0, :, :2]
+    anchors = new.network.detector.decoder.smca.anchors.sigmoid()
+    assert (anchors - centres).abs().max() < 0.05 < (centres - centres.mean(0)).abs().max()
 
 
 def test_a_trained_smca_keeps_its_anchors_with_more_queries():
@@ -74,3 +88,16 @@ def test_copy_paste_mixes_diseases_and_the_disease_prior_leaves_those_photos_alo
     changed = (method.network.class_logits(found, pasted)[0] != found.logits).any(0).flatten(1).any(1)
     assert torch.equal(changed, ~pasted)
     assert method.losses(batch | {"pasted": torch.ones(64, dtype=torch.bool)})["disease"] == 0
+
+
+@pytest.mark.parametrize(("copy_paste", "share"), [(False, 0), (True, 0.5)])
+def test_on_cached_features_copy_paste_gives_half_of_the_photos(tmp_path, monkeypatch, copy_paste, share):
+    def read_cache(folder, name):
+        return {"features": torch.full((1, 1, 2, 2), float(name == "pasted"))}
+
+    makers = []
+    monkeypatch.setattr(cached_detr, "read_cache", read_cache)
+    monkeypatch.setattr(cached_detr.CachedRun, "_fit", lambda run, task, make, validate: makers.append(make))
+    settings = DsDetrSettings.resolve({"preset": "tiny", "copy_paste": copy_paste, "batch_size": 200})
+    cached_detr.CachedRun(tmp_path, tmp_path, settings, 1, 0, print).train(CLASSES, None)
+    assert makers[0](np.random.default_rng(0))["features"].mean() == pytest.approx(share, abs=0.1)

@@ -13,7 +13,7 @@ from leafgauge.methods.rdm.method import Rdm
 from leafgauge.methods.rdm.settings import RdmSettings
 from leafgauge.methods.rdm.stages import SegmenterStage
 from leafgauge.methods.rdm.tiles import TileSet
-from leafgauge.studies.stage_runs import boost_activity
+from leafgauge.studies.stage_runs import boost_activity, outline_scores
 
 AS_THE_PAPER = {"batch_norm": False, "renormalise": False, "crossentropy": 0}
 
@@ -76,6 +76,13 @@ def test_the_rank_boost_moves_attention_from_the_start_without_swamping_the_feat
     assert 0.05 < activity["attention_size"] < 20
 
 
+@torch.no_grad()
+def test_a_start_without_coco_boosts_nearly_every_link():
+    enhancement = started(**AS_THE_PAPER)[0].network.enhancement
+    plain, boosted = enhancement.attention(torch.rand(2, 16, 4, 4))
+    assert (boosted > plain).float().mean() > 0.9  # a row's best link is never boosted
+
+
 def test_the_rank_boost_reaches_the_masks_of_a_trained_network(monkeypatch):
     stage, _, batch = after_steps(3, **AS_THE_PAPER)
     top = []
@@ -93,6 +100,37 @@ def test_a_model_saved_without_a_gain_goes_on_with_a_gain_of_1():
     assert gain.item() == pytest.approx(4 / (16 * 17**2))  # the mean of the first 16 cubes
     method.load_trained({name: t for name, t in method.state_dict().items() if "gain" not in name}, RUSTS)
     assert gain == 1
+
+
+def test_a_gconet_plus_saved_without_its_gains_goes_on_with_gains_of_1():
+    method = Rdm(RUSTS, RdmSettings.resolve({"preset": "tiny", "segmenter": "gconet-plus"}))
+    method.load_trained({name: t for name, t in method.state_dict().items() if "gain" not in name}, RUSTS)
+    assert method.segmenter.network.affinity.gain == method.segmenter.network.confidence.gain == 1
+
+
+@pytest.mark.parametrize("segmenter", ["gconet", "gconet-plus"])
+def test_both_gconets_learn_to_outline_lesions(segmenter):
+    stage = after_steps(60, segmenter=segmenter, segmenter_rate=5e-3, relight=0)[0]
+    unseen = TileSet([spotted(2), spotted(3)], RUSTS, 64, augment=False)
+    assert outline_scores(stage.eval(), unseen, [unseen.lesion])["f1"] > 0.6
+
+
+@pytest.mark.parametrize("segmenter", ["gconet", "gconet-plus"])
+def test_the_masks_teach_the_consensus(segmenter):
+    stage, _, batch = after_steps(1, segmenter=segmenter)
+    stage.losses(batch)["iou"].backward()
+    assert stage.network.affinity.query.weight.grad.any()
+
+
+def test_auxiliary_scales_every_loss_but_those_of_the_masks():
+    def terms(auxiliary):
+        stage, _, batch = after_steps(0, segmenter="gconet-plus", auxiliary=auxiliary)
+        batch["group_photos"][-1] = batch["group_photos"][0]  # or the triplet's margin may already be met
+        return stage.losses(batch)
+
+    whole = terms(1)
+    for name, term in terms(0.25).items():
+        assert (term / whole[name]).item() == pytest.approx(1 if name in ("iou", "pixels") else 0.25), name
 
 
 @pytest.mark.parametrize("segmenter", ["dcfm", "gconet", "gconet-plus"])
