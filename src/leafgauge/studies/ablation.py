@@ -102,7 +102,7 @@ def checked_inputs(
     choose_kind("ds-detr", dataset, None, None)
     if not dataset.train or not dataset.val:
         raise LeafgaugeError(f"The ablation needs train/ and val/ below {data}.")
-    sizes = {name: settings[name] for name in ("preset", "queries") if name in settings}
+    sizes: dict[str, Any] = {name: settings[name] for name in ("preset", "queries") if name in settings}
     check_queries(resolve_settings(DsDetrSettings, sizes).queries, dataset.classes)
     check_apart(out, dataset)
     paths = (source.path for source in find_photos(unlabelled, skip=out))
