@@ -1,4 +1,4 @@
-"""The plain surface that detached leaves lie on, in its own uneven light."""
+"""Finding the plain, unevenly lit surface that detached leaves lie on."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,18 +11,22 @@ from leafgauge.inference.windows import Window
 from leafgauge.measuring.colour import is_green
 from leafgauge.measuring.regions import NEIGHBOURS
 
-_SIDE = 32  # of the grid of pixels that it is fitted to
-_FIRST_REACH, _LEAST_REACH = 40.0, 14.0  # in grey levels, within which a pixel is taken for the surface
-_TINT_WEIGHT = 2.5  # light varies far more than colour does
-_MIN_SHARE = 0.1  # of the photo
-_WIDE_SHARE = 0.35  # it must also cover this much of the photo, of its rim, or of what lies beside leaves
-_MIN_CARRIED = 0.3
-_MAX_GRAIN, _MAX_TINT = 14.0, 5.0  # the spread of its lightness and of its colour
+_SIDE = 32  # The surface is fitted to a grid of this many pixels each way.
+# A pixel counts as surface within this many grey levels of the fit: at first, and at least.
+_FIRST_REACH, _LEAST_REACH = 40.0, 14.0
+_TINT_WEIGHT = 2.5  # A change of colour weighs more, since light varies far more than colour does.
+_MIN_SHARE = 0.1  # The surface must cover this share of the photo.
+_WIDE_SHARE = 0.35  # It must also cover this much of the photo, of its rim, or of what lies beside leaves.
+_MIN_CARRIED = 0.3  # A thing lies on the sheet if more than this share of it is within the sheet's outline.
+# A surface whose lightness (grain) or colour (tint) varies more is not plain.
+_MAX_GRAIN, _MAX_TINT = 14.0, 5.0
 _LEAST_GRAIN, _LEAST_TINT = 4.0, 2.0
 _SPREADS = 3.0
-_BLACK = 25.0  # added to every channel, since the darkest pixels have no hue to speak of
-_DEEPEST_SHADE = 0.45  # of the surface's lightness
-_PLANT_COLOURS = (3, 55, 12), (80, 255, 255)  # in OpenCV's HSV: from reddish brown to green, and not grey
+_BLACK = 25.0  # This is added to every channel, since the hue of the darkest pixels is only noise.
+# Anything darker than this share of the surface's lightness is an object, not a shadow.
+_DEEPEST_SHADE = 0.45
+# In OpenCV's HSV, these run from reddish brown to green, without grey.
+_PLANT_COLOURS = (3, 55, 12), (80, 255, 255)
 
 _Y, _X = np.meshgrid(*[np.linspace(-1, 1, _SIDE, dtype=np.float32)] * 2, indexing="ij")
 _TERMS = np.stack([_X**0, _X, _Y, _X * _X, _X * _Y, _Y * _Y], -1).reshape(-1, 6)
@@ -31,7 +35,10 @@ _IS_RIM = (np.maximum(abs(_X), abs(_Y)) > 0.9).ravel()
 
 
 class Verdicts(NamedTuple):
-    """Boolean planes. A pixel that is neither bare nor an object may be a shadow, or something grey."""
+    """Boolean planes that compare each pixel with the backdrop.
+
+    A pixel that is neither bare backdrop nor an object may be a shadow, or something grey.
+    """
 
     is_bare: np.ndarray
     is_object: np.ndarray
@@ -48,7 +55,10 @@ class Backdrop:
 
     @property
     def least_share(self) -> float:
-        """Of any half of the photo. The sky is as plain as a backdrop, but lies to one side."""
+        """The smallest share that the backdrop covers of any half of the photo.
+
+        It tells a backdrop from the sky, which is as plain but lies to one side.
+        """
         return min(float(half.mean()) for axis in (0, 1) for half in np.split(self.is_shown, 2, axis))
 
     @property
@@ -57,7 +67,7 @@ class Backdrop:
 
     @cached_property
     def extent(self) -> np.ndarray:
-        """uint8 ones on the grid, as far as the sheet reaches, also under what lies on it."""
+        """A uint8 mask on the grid of the whole sheet, including the parts that are covered."""
         corners = cv2.convexHull(cv2.findNonZero(self.is_shown.view(np.uint8)))
         return cv2.fillConvexPoly(np.zeros(self.is_shown.shape, np.uint8), corners, (1,))
 
@@ -69,7 +79,7 @@ class Backdrop:
         return cv2.mean(on, mask)[0] > _MIN_CARRIED
 
     def judge(self, pixels: np.ndarray, window: Window) -> Verdicts:
-        """`pixels` shows `window` of the photo, at any size."""
+        """Compare `pixels`, which show `window` of the photo at any size, with the backdrop."""
         size_wh = pixels.shape[1::-1]
         whole = Window(0, 0, *self.photo_wh)
         surface = whole.warp(self.field, window, size_wh, cv2.INTER_LINEAR, cv2.BORDER_REPLICATE)
@@ -85,7 +95,7 @@ def has_plant_colour(pixels: np.ndarray) -> np.ndarray:
 
 
 def _differences(pixels: np.ndarray, surface: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Lightness as a ratio and as a difference, and the difference in colour that no shade explains."""
+    """Return the ratio and difference in lightness, and the difference in colour that no shade explains."""
     seen, expected = pixels.astype(np.float32) + _BLACK, np.maximum(surface, 0) + _BLACK
     total = np.ones((1, 3), np.float32)
     power, shared = cv2.transform(expected * expected, total), cv2.transform(seen * expected, total)
@@ -95,7 +105,7 @@ def _differences(pixels: np.ndarray, surface: np.ndarray) -> tuple[np.ndarray, n
 
 
 def find_backdrop(photo: np.ndarray) -> Backdrop | None:
-    """None where no one smooth surface surrounds what the photo shows."""
+    """Fit one smooth surface around what the photo shows, or return None if there is none."""
     # Single pixels are taken, since averaging would make soil look as plain as paper.
     grid = cv2.resize(photo, (_SIDE, _SIDE), interpolation=cv2.INTER_NEAREST_EXACT)
     pixels = grid.reshape(-1, 3).astype(np.float32)

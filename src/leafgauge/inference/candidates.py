@@ -1,4 +1,4 @@
-"""An instance model's raw answers in the photo's pixels, which average precision is taken on."""
+"""An instance model's detections in the photo's pixels, from which average precision is computed."""
 
 import math
 
@@ -32,7 +32,10 @@ def centre(box_xyxy: tuple[float, float, float, float]) -> tuple[float, float]:
 def stitched_candidates(
     by_tile: dict[Window, list[Instance]], leaf: np.ndarray, window: Window
 ) -> list[Instance]:
-    """Each lesion from the tile whose middle is nearest, and each leaf whole, from the stitched logits."""
+    """Join the tiles' detections.
+
+    Each lesion comes from the tile whose middle is nearest. Each leaf comes whole from the stitched logits.
+    """
     found, leaf_scores = [], []
     for tile, candidates in by_tile.items():
         for one in candidates:

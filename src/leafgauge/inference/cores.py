@@ -27,7 +27,7 @@ def split_cores(photos: int, cores: int | None = None) -> tuple[int, int]:
 def map_photos(
     work: Callable[[Model, T], R], items: Sequence[T], model: Model, *, workers: int | None = None
 ) -> Generator[R, None, None]:
-    """`work(model, item)` for each item, in order, with only a few results waiting at any time."""
+    """Yield `work(model, item)` for each item, in order, with only a few results waiting at any time."""
     workers, threads = split_cores(len(items), workers)
     with opencv_threads(threads):
         yield from in_threads(partial(work, model.with_threads(threads)), items, workers)

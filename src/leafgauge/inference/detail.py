@@ -3,14 +3,15 @@
 import cv2
 import numpy as np
 
-_LINES = 32  # rows, and as many columns
-_HELD_SHARE = 0.9  # of the edges' energy
-_SHARP_REACH = 0.7  # an ordinary sharp photo holds that share below this part of its highest frequency
-_NOISE_VARIANCES = (1.0, 16.0)  # from that of rounding to that of a small sensor, in grey levels squared
+_LINES = 32  # This many rows, and as many columns, are sampled.
+_HELD_SHARE = 0.9  # The detail ends at the frequency below which this share of the edges' energy lies.
+_SHARP_REACH = 0.7  # In an ordinary sharp photo, that is this share of the highest frequency.
+# Noise lies between that of rounding and that of a small sensor, in grey levels squared.
+_NOISE_VARIANCES = (1.0, 16.0)
 
 
 def detail_zoom(photo: np.ndarray) -> float:
-    """The zoom, 1 at most, down to which the photo can be reduced with little loss."""
+    """Return the zoom, 1 at most, down to which the photo can be reduced with little loss."""
     green = photo[..., 1]
     # An odd step meets every line of a JPEG block equally often.
     return max(_reach(plane[:: len(plane) // _LINES | 1]) for plane in (green, green.T))

@@ -8,12 +8,12 @@ from leafgauge.inference.leaves.patches import Patch
 from leafgauge.inference.views import View
 from leafgauge.model_folder.config import Thresholds
 
-CLEAR_LOGITS = 1.5  # nearer to its threshold than this, a pixel could have gone either way
-_TRIFLING_SHARE = 0.002  # of a photo; doubt about so little hardly matters
+CLEAR_LOGITS = 1.5  # A pixel that is nearer than this to its threshold could have gone either way.
+_TRIFLING_SHARE = 0.002  # Doubt about so small a share of a photo hardly matters.
 
 
 def lesion_doubt(evidence: Evidence) -> float:
-    """Of all that may be lesion, the share that could as well not be."""
+    """Return the share of all possible lesion pixels that are too near the threshold to be clear."""
     unclear = np.count_nonzero(np.abs(evidence.lesion) < CLEAR_LOGITS)
     possible = np.count_nonzero(evidence.lesion > -CLEAR_LOGITS)
     return unclear_share(unclear, possible, evidence.lesion.size)
@@ -24,7 +24,7 @@ def unclear_share(unclear_px: int | np.integer, possible_px: int | np.integer, a
 
 
 def leaf_doubt(leaf: Patch, view: View) -> float:
-    """The share of the leaf that could as well be lesion as not, or as well be background."""
+    """Return the share of the leaf that is near the threshold for lesion, or for background."""
     evidence = view.evidence
     unclear = np.abs(evidence.lesion) < CLEAR_LOGITS
     # A wrong outline moves severity less than as many wrong lesion pixels do.

@@ -1,4 +1,4 @@
-"""One form for what both kinds of graph say, so that all later steps are written once."""
+"""One form for the outputs of pixel and instance models, so that all later steps are written once."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,8 +14,8 @@ from leafgauge.inference.windows import Window
 from leafgauge.model_folder.config import ModelConfig
 from leafgauge.model_folder.runtime import Outputs
 
-NOTHING = -10.0  # the logit where nothing lies
-_CROWDED_SHARE = 0.9  # with this share of its instances in use, a model has probably run out
+NOTHING = -10.0  # This logit fills the places where the model found nothing.
+_CROWDED_SHARE = 0.9  # A model that uses this share of its instances has probably run out of them.
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,10 @@ def no_evidence(verdicts: int) -> Evidence:
 
 
 def read_evidence(outputs: Outputs, config: ModelConfig, frame: Window | None = None) -> Evidence:
-    """With `frame`, the window that the graph saw, an instance model's candidates are kept too."""
+    """Convert a graph's outputs to planes whose thresholds lie at 0.
+
+    If `frame`, the window that the graph saw, is given, an instance model's candidates are kept too.
+    """
     lesion_cut = logit(config.thresholds.lesion)
     if config.output == "maps":
         leaf, lesion = outputs["tissue"]
@@ -64,7 +67,7 @@ def read_evidence(outputs: Outputs, config: ModelConfig, frame: Window | None = 
             np.maximum(leaf, mask, out=leaf)
             continue
         np.maximum(lesion, mask - lesion_cut, out=lesion)
-        # Widened, since the outline is drawn between this plane's pixels.
+        # The mask is widened, since the final outline is interpolated between this plane's pixels.
         reach = score * cv2.dilate((mask > lesion_cut).astype(np.float32), np.ones((3, 3), np.uint8))
         np.maximum(confidence, reach, out=confidence)
         support = diagnosis[1 + class_id - classes.first_disease]

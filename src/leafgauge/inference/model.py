@@ -125,7 +125,7 @@ class Model:
         return prediction
 
     def __getstate__(self) -> dict[str, Any]:
-        """Another process opens the graphs for itself."""
+        """Leave out the open graphs, since another process opens them for itself."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
 

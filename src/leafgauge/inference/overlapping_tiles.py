@@ -10,14 +10,14 @@ from leafgauge.model_folder.runtime import SIDE_STEP
 
 
 def tiles(width: int, height: int, side: int, overlap: int) -> list[Window]:
-    """The fewest equal tiles, row by row, that are at most `side` long and share at least `overlap`."""
+    """Return the fewest equal tiles, row by row, that are at most `side` long and share `overlap`."""
 
     def spans(length: int) -> list[tuple[int, int]]:
         if length <= side:
             return [(0, length)]
         count = math.ceil((length - overlap) / (side - overlap))
         size = math.ceil((length + (count - 1) * overlap) / count / SIDE_STEP) * SIDE_STEP
-        starts = np.linspace(0, length - size, count) // 8 * 8  # whole cells of the coarsest plane
+        starts = np.linspace(0, length - size, count) // 8 * 8  # Tiles start on cells of the coarsest plane.
         return [(int(start), int(start) + size) for start in starts]
 
     return [Window(x0, y0, x1, y1) for y0, y1 in spans(height) for x0, x1 in spans(width)]
@@ -41,7 +41,7 @@ class Mosaic:
 
 
 def _shares(spans: set[tuple[int, ...]], stride: int) -> dict[tuple[int, ...], np.ndarray]:
-    """Each span's weights, near 0 at its ends where the network saw least. They add up to 1 everywhere."""
+    """Weigh each span, near 0 at its ends where the network saw least. Weights add up to 1 everywhere."""
     total, weights = np.zeros(max(end for _, end in spans) // stride, np.float32), {}
     for start, end in spans:
         taper = np.sin(np.linspace(0, np.pi, (end - start) // stride + 2, dtype=np.float32)[1:-1]) ** 2

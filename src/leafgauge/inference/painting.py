@@ -11,7 +11,8 @@ from leafgauge.measuring.regions import find_regions
 from leafgauge.model_folder.config import ModelConfig
 from leafgauge.photos.resizing import resized
 
-# Beside such a majority, strips of other names that are only a cell or two wide are a ragged edge.
+# If one disease has this share of a lesion, thin strips of other diseases are only a ragged edge, which comes
+# from the diagnosis being made on cells of this many pixels.
 _CLEAR_MAJORITY, _DIAGNOSIS_STRIDE = 0.7, 16
 
 
@@ -29,7 +30,7 @@ class Canvas:
         return max(1.0, self._thresholds.min_lesion_px / view.zoom**2)
 
     def paint_lesions(self, view: View) -> None:
-        """For a model that knows no leaves."""
+        """Paint the whole photo's lesions, for a model that knows no leaves."""
         self.confidence = _confidence(view, view.window)
         if view.evidence.lesion.max() <= 0:
             return
@@ -51,7 +52,7 @@ class Canvas:
                     names[region] = areas.argmax()
 
     def paint_leaf(self, leaf: Patch, view: View) -> tuple[int, int] | None:
-        """Returns a pixel of the leaf, or None if another view has shown it already."""
+        """Paint a leaf and its lesions. Return one of its pixels, or None if it was painted already."""
         box = leaf.box
         if cv2.hasNonZero(box.of(self.class_map)) and cv2.mean(box.of(self.class_map), leaf.mask)[0] > 0.25:
             return None
@@ -69,7 +70,7 @@ class Canvas:
         return box.x0 + int(leaf.mask[0].argmax()), box.y0
 
     def leaf_map(self) -> np.ndarray | None:
-        """A number on each leaf, or None where the leaves are the separate regions of the class map."""
+        """Number the leaves, or return None if they are just the separate regions of the class map."""
         if len(self._leaves) < 2 or len(self._leaves) == len(find_regions(self.class_map)):
             return None
         numbers = np.zeros(self.class_map.shape, np.uint16)
@@ -85,7 +86,7 @@ class Canvas:
 
 
 def without_specks(marked: np.ndarray, smallest_px: float) -> np.ndarray:
-    """Clears the smaller regions of a boolean plane, in place."""
+    """Clear the regions under `smallest_px` from a boolean plane, in place, and return it."""
     for region in find_regions(marked):
         is_short = max(region.width, region.height) < smallest_px
         if is_short and cv2.countNonZero(speck := region.mask()) < smallest_px:

@@ -1,4 +1,4 @@
-"""Showing a network every picture in one pose of the eight that mirrors and quarter turns give."""
+"""Turning and mirroring a picture into a standard pose, so that how it was turned changes no result."""
 
 from dataclasses import dataclass
 
@@ -11,12 +11,12 @@ _PLACES = np.linspace(-1, 1, _SIDE)
 
 @dataclass(frozen=True)
 class Pose:
-    steps: tuple[int, int]  # down and across: -1 mirrors
+    steps: tuple[int, int]  # These are the steps down and across, where -1 mirrors.
     is_transposed: bool
 
     @classmethod
     def of(cls, image: np.ndarray) -> "Pose":
-        """It goes by where the green channel is brightest, which the white balance hardly changes."""
+        """Choose the pose by where the green channel is brightest, which white balance hardly changes."""
         green = cv2.resize(cv2.extractChannel(image, 1), (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
         down, across = green.sum(1) @ _PLACES, green.sum(0) @ _PLACES
         height, width = image.shape[:2]

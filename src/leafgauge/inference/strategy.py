@@ -1,4 +1,4 @@
-"""Which way a model looks at a photo."""
+"""Sending a photo down the route for its kind of model: leaves, a canopy, or tiles in two stages."""
 
 from leafgauge.core.prediction import Prediction
 from leafgauge.inference.leaves.predict import predict as predict_leaves

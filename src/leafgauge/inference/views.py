@@ -19,17 +19,19 @@ from leafgauge.photos.resizing import resized
 
 _MAP_TILE, _MAP_OVERLAP = 1024, 64
 
-Wanted = Callable[[Window], bool]  # whether a tile that covers this much of the photo is worth running
+Wanted = Callable[[Window], bool]  # It says whether a tile over this window of the photo is worth running.
 
 
 @dataclass(frozen=True)
 class View:
+    """What the network made of one window of the photo, at one zoom."""
+
     window: Window
     zoom: float  # network pixels to one photo pixel, along a side
     evidence: Evidence
 
     def logits_over(self, logits: np.ndarray, box: Window) -> np.ndarray:
-        """A plane at the photo's resolution, as `logit_bytes` has it."""
+        """Return the logits within `box` at the photo's resolution, as bytes (see `core.logit_bytes`)."""
         return self.bytes_over(as_bytes(logits), box)
 
     def above_zero(self, logits: np.ndarray, box: Window) -> np.ndarray:
@@ -43,6 +45,8 @@ class View:
 
 @dataclass(frozen=True)
 class Viewer:
+    """A photo and a model's graphs, from which views are made."""
+
     photo: np.ndarray
     runners: dict[str, Runner]  # by contract
     config: ModelConfig
@@ -55,7 +59,8 @@ class Viewer:
         side = _MAP_TILE if self.config.output == "maps" else frame_side
         evidence = self._tiled(image, window, side, is_wanted)
         if evidence.crowded:
-            # Every tile has the full number of instances to itself. The leaf is best seen whole.
+            # The model ran out of instances, and each smaller tile gets the full number to itself. The leaf
+            # is still taken from the first pass, which saw it whole.
             closer = self._tiled(image, window, network_side(0.6 * max(image.shape[:2])), is_wanted)
             leaf = cv2.resize(evidence.leaf, closer.leaf.shape[::-1])
             evidence = replace(closer, leaf=leaf, candidates=evidence.candidates)

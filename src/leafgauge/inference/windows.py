@@ -49,7 +49,7 @@ class Window(NamedTuple):
         )
 
     def part(self, cells: "Window", grid_wh: tuple[int, int]) -> "Window":
-        """Where `cells` lie, of a grid laid over this window; rounded outwards."""
+        """Return where the `cells` of a grid over this window lie in the photo, rounded outwards."""
         (width, height), (columns, rows) = self.size_wh, grid_wh
         return Window(
             self.x0 + cells.x0 * width // columns,
@@ -61,7 +61,10 @@ class Window(NamedTuple):
     def warp(
         self, plane: np.ndarray, onto: "Window", size_wh: tuple[int, ...], way: int, edge: int
     ) -> np.ndarray:
-        """`plane` covers this window, and the result covers `onto`. `way` and `edge` are OpenCV's flags."""
+        """Resample a `plane` that covers this window to cover `onto`.
+
+        `way` and `edge` are OpenCV's flags for the interpolation and the border.
+        """
         matrix = np.zeros((2, 3))
         for axis in (0, 1):
             cell, own = onto.size_wh[axis] / size_wh[axis], self.size_wh[axis] / plane.shape[1 - axis]

@@ -1,4 +1,4 @@
-"""From what a user calls a model to its folder."""
+"""Finding a model's folder from the name that a user gives."""
 
 import os
 from pathlib import Path
@@ -16,7 +16,7 @@ def bundled_models() -> dict[str, Path]:
 
 
 def model_folder(model: str | Path) -> Path:
-    """A Path is always a folder; text may also be a bundled name or `hf:OWNER/REPO[@REVISION]`."""
+    """Find the folder. A Path is always one, but text may also be a bundled name or `hf:OWNER/REPO[@REV]`."""
     bundled = bundled_models()
     if isinstance(model, str):
         if model.lower() in bundled:
@@ -29,7 +29,7 @@ def model_folder(model: str | Path) -> Path:
         if model.startswith(HUB_PREFIX):
             return _downloaded(model)
     if model and (folder := Path(model).expanduser()).is_dir():
-        if folder not in bundled.values():  # some installers link a package's files to their cache
+        if folder not in bundled.values():  # Some installers link a package's files to their cache.
             _check_links(folder)
         return folder
     raise LeafgaugeError(
@@ -40,7 +40,8 @@ def model_folder(model: str | Path) -> Path:
 def _check_links(folder: Path) -> None:
     homes = [home := folder.resolve()]
     if home.parent.name == "snapshots" and home.parent.parent.name.startswith("models--"):
-        homes += [above / "blobs" for above in home.parents[1:3]]  # where the hub's cache keeps the content
+        # The Hub's cache keeps the files' content there.
+        homes += [above / "blobs" for above in home.parents[1:3]]
     for path in (folder / name for name in READ_FILES):
         if not any(Path(os.path.realpath(path)).is_relative_to(each) for each in homes):
             raise LeafgaugeError(
@@ -51,7 +52,7 @@ def _check_links(folder: Path) -> None:
 
 
 def _downloaded(model: str) -> Path:
-    """Without a connection, the hub's library gives what it cached last."""
+    """Fetch a model from the Hub. Without a connection, the Hub's library gives what it cached last."""
     try:
         from huggingface_hub import snapshot_download
     except ModuleNotFoundError:
@@ -60,7 +61,7 @@ def _downloaded(model: str) -> Path:
     repository, _, revision = model.removeprefix(HUB_PREFIX).partition("@")
     try:
         folder = snapshot_download(repository, revision=revision or None, allow_patterns=list(READ_FILES))
-    except Exception as error:  # the hub raises its HTTP client's errors as well as its own
+    except Exception as error:  # The Hub raises its HTTP client's errors as well as its own.
         reason = first_line(error)
         raise LeafgaugeError(
             f"Could not fetch {model}. Check the name and the connection; a private model needs "

@@ -10,7 +10,7 @@ from leafgauge.core.classes import Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.model_folder.lessons import Taught
 
-# Version 0.3.0 reads only the first, and must refuse a model whose lessons it would skip.
+# A taught model has a format of its own, so that version 0.3.0 refuses it and doesn't skip its lessons.
 FORMAT, TAUGHT_FORMAT = 1, 2
 CONFIG_FILE = "config.json"
 GRAPH_FILE = "model.onnx"
@@ -19,8 +19,8 @@ WEIGHTS_FILE = "weights.safetensors"
 CARD_FILE = "README.md"
 TRAINED_ON_FILE = "trained_on.txt"
 LOOKS_FILE = "trained_on_looks.txt"
-PRETRAINED = "pretrained"  # the kind of a folder that `pretrain` wrote
-# What is ever read from a model's folder.
+PRETRAINED = "pretrained"  # This is the kind of a folder that `pretrain` wrote.
+# No other file is ever read from a model's folder.
 READ_FILES = (CONFIG_FILE, GRAPH_FILE, CLASSIFIER_FILE, WEIGHTS_FILE, CARD_FILE, TRAINED_ON_FILE, LOOKS_FILE)
 
 Kind = Literal["leaf", "canopy"]
@@ -28,7 +28,7 @@ Output = Literal["maps", "instances", "tiles"]
 
 _Shape = TypeVar("_Shape", bound=BaseModel)
 
-# Limits that keep a stranger's config from exhausting memory. No training comes near them.
+# These limits keep an untrusted config from exhausting memory. No training comes near them.
 _MAX_CONFIG_BYTES = 2**20
 _MAX_FRAME_PX = 4096**2
 _TILE_SIDES, _GROUP_SIZES = range(32, 1025, 32), range(1, 65)
@@ -53,50 +53,52 @@ class _Finite(BaseModel):
 class Scale(_Finite):
     """The sizes the network was trained at, in its own pixels."""
 
-    # Area of a whole photo; for a canopy model, the least it reduces one to.
+    # This is a whole photo's area. A canopy model reduces no photo below it.
     photo_px: int = Field(ge=16, le=_MAX_FRAME_PX)
-    # Mean width (area over length) of the narrow, usual and wide leaves. None without a leaf class.
+    # These are the mean widths (area over length) of the narrow, usual and wide leaves, if any are marked.
     leaf_width_px: tuple[_Width, _Width, _Width] | None = None
-    fine_leaf_width_px: _Width | None = None  # a leaf is seen this wide where its photo has the detail
-    # Of a canopy model: the least and the most that a training photo showed, at the working scale.
+    fine_leaf_width_px: _Width | None = None  # A leaf is seen this wide where its photo has the detail.
+    # For a canopy model, these are the smallest and largest training photos' areas, at the working scale.
     framing_px: tuple[_Area, _Area] | None = None
     lesion_width_px: tuple[_Width, _Width] | None = None
-    native: bool = False  # it sees every photo at its own resolution
-    posed: bool = False  # it sees every view in one pose, so that turning a photo changes nothing
+    native: bool = False  # If set, the network sees every photo at its own resolution.
+    posed: bool = False  # If set, every view is turned to one pose, so that turning a photo changes nothing.
 
 
 class Thresholds(_Finite):
-    lesion: float = Field(default=0.5, gt=0, lt=1)  # probability from which a pixel is lesion
-    leaf: float = Field(default=0.5, gt=0, lt=1)  # and from which it is leaf, in a map
-    score: float = Field(default=0.5, gt=0, lt=1)  # score from which an instance is kept
-    min_lesion_px: int = Field(default=8, ge=1, le=_MAX_FRAME_PX)  # in the network's pixels
-    min_severity_pct: float = Field(default=0.0, ge=0, le=100)  # less than this on a leaf is a stray speck
+    lesion: float = Field(default=0.5, gt=0, lt=1)  # A pixel is lesion from this probability.
+    leaf: float = Field(default=0.5, gt=0, lt=1)  # In a map, a pixel is leaf from this probability.
+    score: float = Field(default=0.5, gt=0, lt=1)  # An instance is kept from this score.
+    min_lesion_px: int = Field(default=8, ge=1, le=_MAX_FRAME_PX)  # This area is in the network's pixels.
+    min_severity_pct: float = Field(default=0.0, ge=0, le=100)  # Less than this on a leaf is a stray speck.
     one_disease_per_leaf: bool = False
-    knows_dead_margins: bool = False  # else a plain backdrop shows those that it misses
-    unsure: float | None = None  # the doubt, and the strangeness, above which a leaf is flagged
-    unfamiliar: float | None = None
+    # If not set, dead margins are recovered by their colour on a plain backdrop.
+    knows_dead_margins: bool = False
+    unsure: float | None = None  # A leaf is flagged above this doubt.
+    unfamiliar: float | None = None  # A leaf is flagged above this distance from the training photos.
 
 
 class ModelConfig(_Finite):
     format: int = FORMAT
     method: str
     kind: Kind = "leaf"
-    output: Output  # which contract the graphs follow
+    output: Output  # This names the contract that the graphs follow.
     classes: dict[int, str]
     scale: Scale
     thresholds: Thresholds = Thresholds()
-    max_instances: int | None = Field(default=None, ge=1, le=10**6)  # that one pass can return
+    max_instances: int | None = Field(default=None, ge=1, le=10**6)  # One pass returns at most so many.
     parameters: int = Field(default=0, ge=0, le=10**12)
-    settings: dict[str, Any] = {}  # the method's own, from which `train --from` rebuilds the network
-    accuracy: dict[str, float | None] = {}  # on the validation photos; see docs/reference/scores.md
-    partly_marked_photos: int = Field(default=0, ge=0)  # It counts validation photos.
+    settings: dict[str, Any] = {}  # `train --from` rebuilds the network from the method's settings.
+    accuracy: dict[str, float | None] = {}  # docs/reference/scores.md defines these validation figures.
+    # This many validation photos were marked only in part.
+    partly_marked_photos: int = Field(default=0, ge=0)
     crop: str = ""
     limits: str = ""
-    caveat: str = ""  # what every report of its results must say
+    caveat: str = ""  # Every report of the model's results must say this.
     started_from: str = ""
     training_steps: int | None = None
     training_minutes: float | None = None
-    gflops: float | None = None  # for 224 x 224 pixels, at two operations a multiply-add
+    gflops: float | None = None  # This is for 224 x 224 pixels, and a multiply-add counts as two operations.
     taught: Taught | None = None
 
     @model_validator(mode="after")
@@ -127,7 +129,7 @@ class ModelConfig(_Finite):
 
     @property
     def of_network(self) -> "ModelConfig":
-        """As the graphs and the weights have it, before any lesson."""
+        """The config that the graphs and the weights have, before any lesson."""
         if self.taught is None:
             return self
         return self.model_copy(
@@ -156,7 +158,7 @@ class FolderHeader(BaseModel):
 
 
 class _Version(BaseModel):
-    """All that a later format is sure to have."""
+    """The one field that a later format is sure to have."""
 
     format: int = Field(default=FORMAT, ge=1)
 
@@ -187,5 +189,6 @@ def _parsed(shape: type[_Shape], folder: Path) -> _Shape:
 
 def first_problem(error: ValidationError) -> str:
     problem = error.errors()[0]
-    places = [repr(str(place)[:60])[1:-1] for place in problem["loc"]]  # they may be the file's own keys
+    # The places may be the file's own keys, so they are shortened and escaped.
+    places = [repr(str(place)[:60])[1:-1] for place in problem["loc"]]
     return ": ".join([*places, problem["msg"].removeprefix("Value error, ")])

@@ -1,4 +1,4 @@
-"""Holding a graph to what docs/formats.md says of it, so that a stranger's can't give numbers by accident."""
+"""Checking a graph's outputs against docs/formats.md, so that a faulty one can't give numbers."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,9 +12,9 @@ from leafgauge.model_folder.runtime import Outputs, Runner
 _TRIED_SHAPE = (64, 96, 3)
 _OPTIONAL = ("strangeness", "contact")
 _ROUNDING = 0.01
-_LARGEST = 1e30  # beyond this, arithmetic on a logit overflows
+_LARGEST = 1e30  # Beyond this, arithmetic on a logit overflows.
 
-# Each side's length, or a name for it: sides of one name are equally long.
+# Each side is a length or a name. Sides with the same name must be equally long.
 Shape = tuple[int | str, ...]
 
 
@@ -36,7 +36,7 @@ class CheckedRunner:
         return outputs
 
     def try_out(self) -> None:
-        """So that most faults show before the first photo is read."""
+        """Run the graph on a grey picture, so that most faults show before the first photo is read."""
         side = self.config.settings.get("tile", 0)
         shape = (1, side, side, 3) if self.config.output == "tiles" else _TRIED_SHAPE
         try:

@@ -13,23 +13,23 @@ from leafgauge.core.logit_bytes import STEPS_A_LOGIT, as_bytes
 from leafgauge.core.words import count_of
 
 MAX_KINDS, MAX_LESSONS = 12, 16
-_LAB_SCALE = np.array([60, 24, 24], np.float32)  # light varies more between photos than colour does
-_LEVELS = 64  # of red, green and blue, in the table that is looked up for every pixel
+_LAB_SCALE = np.array([60, 24, 24], np.float32)  # Light varies more between photos than colour does.
+_LEVELS = 64  # The table that is looked up for every pixel has this many levels of red, green and blue.
 # A spot is the mean of the smaller square, and its surroundings are that of the larger.
 SPOT_PX, AROUND_PX = 5, 15
-# From a difference in red, green and blue to one in lightness, green against red, and yellow against blue.
+# This turns a difference in RGB into one in lightness, green against red, and yellow against blue.
 OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3], [-2, 2, 0], [0.7, 0.7, -1.4]], np.float32) / 16
 _Number = Annotated[float, Field(ge=-1e4, le=1e4)]
 _Colour = tuple[_Number, _Number, _Number]
 
 
 def scaled_lab(colours: np.ndarray) -> np.ndarray:
-    """From (n, 3) uint8 RGB to the space in which colours are compared."""
+    """Convert (n, 3) uint8 RGB to the space in which colours are compared."""
     return (cv2.cvtColor(colours[None], cv2.COLOR_RGB2Lab)[0].astype(np.float32) - 128) / _LAB_SCALE
 
 
 def colour_terms(colours: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    """For each RGB colour: 1, its Lab, and a Gaussian of its distance from each centre."""
+    """Return each RGB colour's terms: 1, its Lab, and a Gaussian of its distance from each centre."""
     lab, centres = scaled_lab(colours), centres.astype(np.float32)
     nearness = lab @ centres.T - (np.square(lab).sum(1, keepdims=True) + np.square(centres).sum(1)) / 2
     return np.hstack([np.ones((len(lab), 1), np.float32), lab - centres.mean(0), 2 * np.exp(nearness)])
@@ -44,7 +44,7 @@ class ColourScore(_Stored):
 
     centres: tuple[_Colour, ...] = Field(min_length=1, max_length=256)
     weights: tuple[_Number, ...]
-    contrast: _Colour | None = None  # the weights of a spot's difference from its surroundings, in OPPONENTS
+    contrast: _Colour | None = None  # These weigh a spot's difference from its surroundings, in OPPONENTS.
 
     @model_validator(mode="after")
     def _has_a_weight_for_each_term(self) -> Self:
@@ -53,11 +53,11 @@ class ColourScore(_Stored):
         return self
 
     def logits(self, colours: np.ndarray) -> np.ndarray:
-        """Of (n, 3) RGB colours, where there is no contrast."""
+        """Return the logits of (n, 3) RGB colours, leaving out the contrast."""
         return colour_terms(colours, np.array(self.centres)) @ np.array(self.weights, np.float32)
 
     def bytes_over(self, pixels: np.ndarray) -> np.ndarray:
-        """The logits of an RGB picture, as `logit_bytes` has them."""
+        """Return the logits of an RGB picture, as bytes (see `core.logit_bytes`)."""
         steps = cv2.calcBackProject([pixels], [0, 1, 2], _table(self), [0, 256] * 3, 1)
         if self.contrast is None:
             return steps
@@ -70,7 +70,7 @@ class ColourScore(_Stored):
 
 @lru_cache(maxsize=64)
 def _table(score: ColourScore) -> cv2.Mat:
-    """It is computed at half its resolution, since a score changes slowly with colour."""
+    """Tabulate a score for all colours. Half the levels are interpolated, since a score changes slowly."""
     coarse = np.linspace(0, 255, _LEVELS // 2).round().astype(np.uint8)
     grid = np.stack(np.meshgrid(coarse, coarse, coarse, indexing="ij"), -1)
     logits = score.logits(grid.reshape(-1, 3)).reshape(grid.shape[:3])
@@ -87,19 +87,21 @@ class Lesson(_Stored):
 
     classes: tuple[str, ...]
     lesion: ColourScore | None = None
-    model_weight: float = Field(default=1, ge=0, le=10)  # of the model's own logit, added to `lesion`
-    kinds: tuple[ColourScore, ...] = Field(default=(), max_length=MAX_KINDS)  # one for each disease, or none
-    not_leaf: ColourScore | None = None  # above 0 where what the model calls leaf is background
-    also_leaf: ColourScore | None = None  # and where what it calls background is leaf
+    # The model's logit is added to `lesion` at this weight.
+    model_weight: float = Field(default=1, ge=0, le=10)
+    # There is a score for each disease, or none at all.
+    kinds: tuple[ColourScore, ...] = Field(default=(), max_length=MAX_KINDS)
+    not_leaf: ColourScore | None = None  # This is above 0 where what the model calls leaf is background.
+    also_leaf: ColourScore | None = None  # This is above 0 where what the model calls background is leaf.
 
     source: Literal["results", "labels", "swatches"]
     stroked_photos: int = Field(default=0, ge=0)
     strokes: int = Field(default=0, ge=0)
     whole_masks: int = Field(default=0, ge=0)
-    accepted_masks: int = Field(default=0, ge=0)  # of the whole masks, those that a model drew
+    accepted_masks: int = Field(default=0, ge=0)  # A model drew this many of the whole masks.
     swatches: int = Field(default=0, ge=0)
-    photo_ids: tuple[str, ...] = ()  # how the SHA-256 of each stroked or corrected photo begins
-    strokes_id: str = ""  # that of the `strokes.json` that it was taught from
+    photo_ids: tuple[str, ...] = ()  # Each is the start of a stroked or corrected photo's SHA-256.
+    strokes_id: str = ""  # This is the id of the `strokes.json` that the lesson was taught from.
 
     @model_validator(mode="after")
     def _has_sound_classes(self) -> Self:
@@ -126,12 +128,13 @@ class Lesson(_Stored):
 
 
 class Taught(_Stored):
-    network: str  # the name of the model whose graphs it runs
+    network: str  # This names the model whose graphs are run.
     network_classes: tuple[str, ...]
-    lessons: tuple[Lesson, ...] = Field(min_length=1, max_length=MAX_LESSONS)  # applied in this order
+    # They are applied in this order.
+    lessons: tuple[Lesson, ...] = Field(min_length=1, max_length=MAX_LESSONS)
 
     def check_leads_to(self, classes: Classes) -> None:
-        """Raises ValueError unless each lesson can turn the classes before it into its own."""
+        """Raise ValueError unless each lesson can turn the classes before it into its own."""
         earlier = Classes(self.network_classes)
         if problem := classes_problem(earlier.names):
             raise ValueError(problem)
@@ -145,7 +148,7 @@ class Taught(_Stored):
             raise ValueError("the classes must be those of the last lesson")
 
     def sentence(self) -> str:
-        """What it was taught from, for the card and the methods paragraph."""
+        """Say what the model was taught from, for the card and the methods paragraph."""
         examples = ", and then from ".join(lesson.examples_in_words() for lesson in self.lessons)
         return (
             f"It was taught from {examples}: logistic regression on each pixel's colour was combined with "

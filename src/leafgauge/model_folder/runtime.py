@@ -12,7 +12,7 @@ from leafgauge.core.errors import LeafgaugeError, first_line
 from leafgauge.model_folder.config import CLASSIFIER_FILE, GRAPH_FILE
 from leafgauge.model_folder.graph_file import check_graph_file
 
-SIDE_STEP = 32  # graphs take sides that are multiples of this
+SIDE_STEP = 32  # Graphs take sides that are multiples of this.
 
 Outputs = dict[str, np.ndarray]
 # (pixels, min_score) -> the outputs that docs/formats.md lists. Training puts the live network here.
@@ -22,7 +22,7 @@ Runner = Callable[[np.ndarray, float], Outputs]
 class Contract(NamedTuple):
     file: str
     inputs: tuple[str, ...]
-    outputs: tuple[str, ...]  # a graph may leave out the last ones, where docs/formats.md says so
+    outputs: tuple[str, ...]  # A graph may leave out the last ones, where docs/formats.md says so.
 
 
 CONTRACTS = {
@@ -57,7 +57,7 @@ class OnnxRunner:
         options.log_severity_level = 4
         # Idle inference threads would otherwise take cores from decoding and writing.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        options.enable_mem_pattern = False  # it keeps a plan for every input size it has met
+        options.enable_mem_pattern = False  # It would keep a plan for every input size that it meets.
         providers = _providers(device)
         check_graph_file(path)
         try:

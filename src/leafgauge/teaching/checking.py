@@ -12,7 +12,7 @@ _CANDIDATES = 60
 
 
 def photos_to_check(run: StoredRun, taught_on: Collection[str], count: int = 6) -> list[str]:
-    """In turn the most doubtful photo, and the one that differs most from all those before it.
+    """Pick by turns the most doubtful photo, and the one that differs most from all those before it.
 
     Photos are compared by their results, so that none need be decoded. Reviewed ones are left out.
     """

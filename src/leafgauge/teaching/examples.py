@@ -17,20 +17,22 @@ from leafgauge.model_folder.config import ModelConfig
 from leafgauge.model_folder.lessons import AROUND_PX, OPPONENTS, SPOT_PX
 
 BACKGROUND_NAME, LEAF_NAME = "background", "leaf"
-UNLABELLED_NAME = "unlabelled"  # no lesion, and either of the two
+UNLABELLED_NAME = "unlabelled"  # This class is no lesion, but may be background or leaf.
 
-_SAMPLE_PX = 400  # of each class in a photo
-_GRID_PX = 250_000  # a photo's own pixels are sampled from a grid of at most so many
-_STRAY_PX = 3  # a hand misses an edge by up to this much
-_MEANT_SHARE = 0.25  # with less of it beyond the model's outline, a stroke has only spilled over
+_SAMPLE_PX = 400  # This many pixels are sampled from each class in a photo.
+_GRID_PX = 250_000  # They are sampled from a grid of at most this many.
+_STRAY_PX = 3  # A hand misses an edge by up to this much.
+_MEANT_SHARE = 0.25  # A stroke with a smaller share beyond the model's outline has only spilled over.
 
 
 @dataclass(frozen=True)
 class Pixels:
+    """A weighted sample of n pixels, with what the model says of each."""
+
     colours: np.ndarray  # (n, 3) uint8 RGB
     contrasts: np.ndarray  # (n, 3), as `ColourScore.contrast` weighs them
-    logits: np.ndarray  # the model's, of being lesion; 0 where it has no opinion
-    is_tissue: np.ndarray  # according to the model
+    logits: np.ndarray  # These are the model's lesion logits, and 0 where it has no opinion.
+    is_tissue: np.ndarray  # This says whether the model takes each pixel for plant.
     weights: np.ndarray
 
     @classmethod
@@ -49,10 +51,11 @@ class Pixels:
         return float(self.weights.sum())
 
     def weighing(self, total: float) -> "Pixels":
+        """Return the same pixels, with weights that add up to `total`."""
         return replace(self, weights=self.weights * total / (self.weight or 1))
 
     def sample(self, most: int) -> "Pixels":
-        """At most so many, of the same weight in all. The same pixels always give the same sample."""
+        """Draw at most `most` pixels, with the same total weight. The draw is always the same."""
         return self if len(self) <= most else self[_drawn(len(self), most)].weighing(self.weight)
 
 
@@ -70,14 +73,15 @@ class Examples:
     """What one photo, or one swatch, shows."""
 
     form: Literal["strokes", "whole mask", "swatch", "unmarked"]
-    # By class name. A stroke weighs about 1; in a whole mask, a pixel weighs the area that it stands for.
+    # The keys are class names. A stroke weighs about 1, and a whole mask's pixel the area that it stands for.
     marked: dict[str, Pixels]
-    unmarked: Pixels = field(default_factory=lambda: joined([]))  # from all over the photo, weighed by area
+    # These are from all over the photo, and are weighed by area.
+    unmarked: Pixels = field(default_factory=lambda: joined([]))
     strokes: int = 0
     strangeness: float | None = None
-    digest: str = ""  # of the photo's file
-    strokes_id: str = ""  # of the results folder that keeps its strokes
-    is_accepted: bool = False  # its mask is a model's, which a reviewer left as it was
+    digest: str = ""  # This is the SHA-256 of the photo's file.
+    strokes_id: str = ""  # This identifies the results folder that keeps the strokes.
+    is_accepted: bool = False  # If set, the mask is a model's, which a reviewer left as it was.
 
 
 def is_lesion_name(name: str) -> bool:
@@ -93,7 +97,7 @@ class SeenPhoto:
     config: ModelConfig
 
     def examples(self, marks: np.ndarray | None = None, names: tuple[str, ...] = ()) -> Examples:
-        """`marks` holds indices into `names`, and UNMARKED."""
+        """Sample the photo under `marks`, which holds indices into `names`, and UNMARKED."""
         classes = self.config.class_table
         step = int(np.ceil(np.sqrt(self.photo[..., 0].size / _GRID_PX)))
         grid = np.s_[step // 2 :: step, step // 2 :: step]
@@ -131,7 +135,7 @@ class SeenPhoto:
         return self._at(ys * step + step // 2, xs * step + step // 2).weighing(len(places) * step**2)
 
     def _strokes(self, is_marked: np.ndarray, name: str) -> Iterator[Pixels]:
-        """A long stroke shows more than a dab does, but not in proportion to its area."""
+        """Yield each stroke's pixels. A long stroke outweighs a dab, but not in proportion to its area."""
         for stroke in find_regions(is_marked):
             points = cv2.findNonZero(stroke.mask()).reshape(-1, 2)
             xs, ys = (points[_drawn(len(points), _SAMPLE_PX)] + (stroke.x, stroke.y)).T
@@ -148,12 +152,12 @@ class SeenPhoto:
 
 
 def _around(image: np.ndarray, ys: np.ndarray, xs: np.ndarray, count: int, step: int) -> np.ndarray:
-    """For each pixel, a square of `count` by `count` of its neighbours, `step` pixels apart."""
+    """Return for each pixel a square of `count` by `count` of its neighbours, `step` pixels apart."""
     offsets = step * (np.arange(count) - count // 2)
     rows = np.clip(ys[:, None, None] + offsets[:, None], 0, image.shape[0] - 1)
     return image[rows, np.clip(xs[:, None, None] + offsets, 0, image.shape[1] - 1)]
 
 
 def _states(class_map: np.ndarray, classes: Classes) -> np.ndarray:
-    """0 for background, 1 for healthy and 2 for lesion. Without a leaf class, nothing is background."""
+    """Return 0 for background, 1 for healthy and 2 for lesion. With no leaf class, nothing is background."""
     return np.minimum(class_map, classes.first_disease) + np.uint8(not classes.has_leaf)

@@ -1,4 +1,4 @@
-"""From examples to a lesson."""
+"""Learning a lesson from examples, and refusing those that contradict each other."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -22,13 +22,13 @@ PHOTO_ID_LENGTH, _MAX_PHOTO_IDS = 12, 1000
 _ANY_LESION = "lesion"
 _DOUBTFUL_LIKENESS, _MAX_LIKENESS = 0.7, 0.93
 _STROKED_RATIO = 4  # Masks that deny this much more leaf than they mark may be only strokes.
-_MASK_WEIGHT = 3  # of each class of a whole mask or swatch, in strokes
+_MASK_WEIGHT = 3  # Each class of a whole mask or swatch weighs as much as this many strokes.
 
 
 def learn_lesson(
     examples: Sequence[Examples], earlier: Classes, source: Literal["results", "labels", "swatches"]
 ) -> Lesson:
-    """What a model with the classes `earlier` should change. LeafgaugeError if the examples can't teach."""
+    """Learn what a model with the classes `earlier` should change, or raise LeafgaugeError."""
     pointed = [one for one in examples if one.form in ("strokes", "swatch")]
     whole = [one for one in examples if one.form == "whole mask"]
     _check_background(_by_name(pointed))
@@ -67,7 +67,7 @@ def learn_lesson(
 
 
 def _on_tissue(examples: Examples, tissue: TissueScores, classes: Classes) -> Examples:
-    """Only the pixels that say what is lesion. To a model that knows no leaves, background is healthy."""
+    """Keep the pixels that say what is lesion. To a model that knows no leaves, background is healthy."""
     marked = {
         name: pixels if examples.form == "swatch" else pixels[tissue.is_tissue(pixels)]
         for name, pixels in examples.marked.items()
@@ -138,7 +138,7 @@ def _check_distinct(name: str, pixels: Pixels, other_name: str, others: Pixels) 
 
 
 def _likeness(yes: Pixels, no: Pixels, logits: Callable[[Pixels], np.ndarray]) -> float:
-    """1 if both get the same mean probability, and 0 if each surely gets its own class."""
+    """Return 1 if both sides get the same mean probability, and 0 if each surely gets its own class."""
     of_yes, of_no = (np.average(sigmoid(logits(side)), weights=side.weights) for side in (yes, no))
     return float(1 - of_yes + of_no)
 

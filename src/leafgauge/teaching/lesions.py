@@ -21,17 +21,21 @@ from leafgauge.teaching.regression import (
     terms_of,
 )
 
-# Against lesions at 1. Most tissue is healthy, and people mark as much of the one as of the other.
+# Lesion strokes weigh 1. Healthy ones weigh more, since most tissue is healthy but people mark as much of the
+# one as of the other.
 _HEALTHY_WEIGHT, _SURE_HEALTHY_WEIGHT, _SURE_LESION_WEIGHT = 2, 1, 0.3
 _SURE_HEALTHY_LOGIT, _SURE_LESION_LOGIT = -3, 1
 _SWATCH_MODEL_WEIGHT = 0.6
 _REFIT_RIDGE, _REFIT_MODEL_RIDGE, _REFIT_HEALTHY_FACTOR = 0.015, 0.3, 2
-_REFIT_GAINS = (0.07, 0.14)  # the share of the strokes that it mends, from worthless to decisive
-_REFIT_CONFUSION = 0.25  # if a joint fit leaves more of them wrong, it has only learned noise
-_LIGHT_SPREAD = (30, 6, 12)  # in OpenCV's 8-bit Lab
+# The joint fit is ignored if it mends less than the first share of the strokes, and is followed fully from
+# the second.
+_REFIT_GAINS = (0.07, 0.14)
+_REFIT_CONFUSION = 0.25  # A joint fit that leaves more of the strokes wrong has only learned noise.
+_LIGHT_SPREAD = (30, 6, 12)  # These standard deviations are in OpenCV's 8-bit Lab.
 _VARIED_PX, _VARIANTS = 1300, 3
 _MASK_RIDGE, _MASK_MODEL_RIDGE = 0.01, 0.1
-# The gain in IoU that one mask must show, from worthless to decisive. The root of n divides it for n masks.
+# A fit to one mask is ignored below the first gain in IoU, and followed fully from the second. With n masks,
+# both limits are divided by the root of n.
 _MASK_GAINS = (0.12, 0.5)
 _FOLDS = 5
 
@@ -76,7 +80,7 @@ def from_strokes(lesion: Pixels, healthy: Pixels, unmarked: Pixels) -> LesionSco
 
 
 def _in_other_light(pixels: Pixels) -> Pixels:
-    """The few photos that were marked don't show how much light varies in the rest."""
+    """Vary the colours at random, since a few marked photos don't show how light varies in the rest."""
     pixels = joined([pixels.sample(_VARIED_PX)] * _VARIANTS).weighing(pixels.weight)
     lab = cv2.cvtColor(pixels.colours[None], cv2.COLOR_RGB2Lab)
     varied = lab + np.random.default_rng(0).normal(0, _LIGHT_SPREAD, lab.shape)
@@ -84,7 +88,7 @@ def _in_other_light(pixels: Pixels) -> Pixels:
 
 
 def from_whole_masks(photos: Sequence[tuple[Pixels, Pixels]]) -> LesionScore | None:
-    """Each photo gives its lesion and its healthy pixels. None unless photos that were left out clearly gain.
+    """Fit each photo's lesion and healthy pixels. Return None unless held-out photos clearly gain.
 
     A few masks differ from a good model mostly by the whims of whoever drew them, which must not be learned.
     """
@@ -107,12 +111,12 @@ def from_whole_masks(photos: Sequence[tuple[Pixels, Pixels]]) -> LesionScore | N
 
 
 def _overlap(lesion: Pixels, healthy: Pixels, of_lesion: np.ndarray, of_healthy: np.ndarray) -> list[float]:
-    """The intersection and the union."""
+    """Return the intersection and the union of the marked and the predicted lesions."""
     return [lesion.weights @ (of_lesion > 0), lesion.weight + healthy.weights @ (of_healthy > 0)]
 
 
 def _by_area(photos: Sequence[tuple[Pixels, Pixels]], share: float = 1) -> LesionScore:
-    """`share` is how much of the way from the model to the fit is taken."""
+    """Fit the masks, and go `share` of the way from the model to that fit."""
     lesion, healthy = map(joined, zip(*photos, strict=True))
     unit = lesion.weight or healthy.weight
     lesion, healthy = lesion.weighing(1), healthy.weighing(healthy.weight / unit)
@@ -127,7 +131,7 @@ def _by_area(photos: Sequence[tuple[Pixels, Pixels]], share: float = 1) -> Lesio
 def _jointly(
     yes: Pixels, no: Pixels, centres: np.ndarray, start: np.ndarray, ridge: np.ndarray
 ) -> np.ndarray:
-    """The weights of `terms_of`, and last the model's."""
+    """Fit colour and model together. Return the weights of `terms_of`, followed by the model's."""
     pixels, wanted = sides(yes, no)
     terms = terms_of(pixels, centres, with_contrast=len(start) > 5 + len(centres))
     return fitted_weights(np.column_stack([terms, pixels.logits]), wanted, pixels.weights, start, ridge)

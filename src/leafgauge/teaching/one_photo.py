@@ -17,18 +17,18 @@ from leafgauge.teaching.regression import fit_colour
 
 _FULL_SHIFT_LOGITS = 4
 _COMPARED_PX = 4000
-_LEAST_CONTRAST = 0.4  # in `scaled_lab`, between a spot and the usual tissue
-_TISSUE_WEIGHT = 3  # against the clicked pixels
-_SIZE_FACTOR = 10  # within which another spot's area is alike
+_LEAST_CONTRAST = 0.4  # A spot must differ from the usual tissue by this much, in `scaled_lab`.
+_TISSUE_WEIGHT = 3  # The tissue weighs this many times as much as the clicked pixels.
+_SIZE_FACTOR = 10  # Another spot's area is alike within this factor.
 # Another spot's colour is alike within this share of the clicked spot's contrast with the tissue.
 _COLOUR_REACH = 0.7
 _LEAST_SPOT_PX = 4
-_MAX_SPOT_SHARE = 0.5  # of the tissue
+_MAX_SPOT_SHARE = 0.5  # A region with a larger share of the tissue is no spot.
 _NO_SPOT = "There is no spot there that differs from the leaf around it. Click in the middle of one."
 
 
 def more_or_less(seen: SeenPhoto, masks: Masks, amount: float) -> Masks:
-    """`masks` with the model's lesions widened or narrowed, by `amount` from -1 to 1. Hand edits stay."""
+    """Widen or narrow the model's lesions by `amount`, from -1 to 1. What the user painted stays."""
     prediction, classes = seen.prediction, seen.config.class_table
     assert prediction.confidence is not None
     class_map, cut = masks.class_map.copy(), ZERO - amount * _FULL_SHIFT_LOGITS * STEPS_A_LOGIT
@@ -55,7 +55,7 @@ def more_or_less(seen: SeenPhoto, masks: Masks, amount: float) -> Masks:
 def with_spots_like(
     photo: np.ndarray, masks: Masks, classes: Classes, x: int, y: int, class_id: int
 ) -> Masks:
-    """`masks` with every spot of about the colour and size of the one at `x, y` marked as `class_id`."""
+    """Mark as `class_id` every spot of about the colour and size of the one at `x, y`."""
     is_tissue = masks.class_map > 0 if classes.has_leaf else np.ones(masks.class_map.shape, bool)
     if not (0 <= x < photo.shape[1] and 0 <= y < photo.shape[0] and is_tissue[y, x]):
         raise LeafgaugeError("There is no leaf there. Click a spot on a leaf.")

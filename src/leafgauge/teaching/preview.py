@@ -22,7 +22,7 @@ _SMALL_PX, _KEPT_SMALL = 1200, 16
 
 
 class Preview:
-    """One for each open run. The network sees a photo once; a stroke only refits and repaints."""
+    """The live lesson of one open run. The network sees a photo once; a stroke only refits and repaints."""
 
     def __init__(self, run: StoredRun, start: Model | None = None) -> None:
         self.examples = ReviewedExamples(run, start)
@@ -30,7 +30,7 @@ class Preview:
         self._small = lru_cache(_KEPT_SMALL)(self._seen_small)
 
     def refit(self) -> Model:
-        """The model that `teach` would write now. LeafgaugeError if the examples can't teach."""
+        """Return the model that `teach` would write now, or raise LeafgaugeError if there is none."""
         with self._lock:
             return taught_model(self.examples.model, self.examples.read(), "results")
 
@@ -47,7 +47,7 @@ class Preview:
         return _marked(self.examples.seen(name), taught)
 
     def reduced(self, name: str, taught: Model | None) -> tuple[np.ndarray, Masks, Classes]:
-        """The same on a small copy, with that copy. Many fit in memory, and each repaints at once."""
+        """Return a small copy of the photo with its `masks`. Many fit in memory, and repaint at once."""
         seen = self._small(name)
         return seen.photo, *_marked(seen, taught)
 
@@ -56,7 +56,7 @@ class Preview:
         step, found = math.ceil(max(seen.photo.shape) / _SMALL_PX), seen.prediction
 
         def thinned(values: np.ndarray) -> np.ndarray:
-            """Averaging would make colours that no pixel has."""
+            """Skip pixels, since averaging would make colours that no pixel has."""
             return np.ascontiguousarray(values[::step, ::step])
 
         assert found.confidence is not None

@@ -9,9 +9,9 @@ from leafgauge.core.logit_bytes import sigmoid
 from leafgauge.model_folder.lessons import ColourScore, colour_terms, scaled_lab
 from leafgauge.teaching.examples import Pixels, joined
 
-_CONTRAST_GAIN = 0.03  # in the share of the examples that is right
+_CONTRAST_GAIN = 0.03  # Contrast is used only if it puts this further share of the examples right.
 _CENTRES = 24
-_MOST_PX = 4000  # of each side
+_MOST_PX = 4000  # At most this many pixels of each side are fitted.
 _STEPS = 30
 _RIDGE, _BIAS_RIDGE, _CONTRAST_RIDGE = 0.004, 0.001, 0.03
 
@@ -19,7 +19,7 @@ _RIDGE, _BIAS_RIDGE, _CONTRAST_RIDGE = 0.004, 0.001, 0.03
 def fitted_weights(
     terms: np.ndarray, wanted: np.ndarray, weights: np.ndarray, start: np.ndarray, ridge: np.ndarray
 ) -> np.ndarray:
-    """Newton's method, with a penalty `ridge` on each weight's distance from `start`."""
+    """Fit by Newton's method, with a penalty `ridge` on each weight's distance from `start`."""
     terms, found = terms.astype(np.float64), start
 
     def loss(tried: np.ndarray) -> float:
@@ -39,14 +39,14 @@ def fitted_weights(
 
 
 def centres_of(groups: Sequence[Pixels]) -> np.ndarray:
-    """Colours drawn from the groups in equal numbers, around which a score can bend."""
+    """Draw the centres of a score's Gaussian terms, equally from each group's colours."""
     pixels = joined(group.weighing(1) for group in groups)
     drawn = np.random.default_rng(0).choice(len(pixels), _CENTRES, p=pixels.weights / pixels.weight)
     return scaled_lab(pixels.colours[drawn]).astype(np.float64).round(3)
 
 
 def sides(yes: Pixels, no: Pixels) -> tuple[Pixels, np.ndarray]:
-    """Both in one, few enough to fit quickly, and which of them are `yes`."""
+    """Join samples of both sides, small enough to fit quickly, and say which pixels are from `yes`."""
     yes, no = yes.sample(_MOST_PX), no.sample(_MOST_PX)
     return joined([yes, no]), np.repeat([True, False], [len(yes), len(no)])
 
@@ -57,7 +57,7 @@ def terms_of(pixels: Pixels, centres: np.ndarray, *, with_contrast: bool) -> np.
 
 
 def as_score(centres: np.ndarray, weights: np.ndarray) -> ColourScore:
-    """`weights` are those of `terms_of`."""
+    """Build a score from the weights of `terms_of`."""
     of_colour, of_contrast = np.split(weights.round(4), [4 + len(centres)])
     return ColourScore.model_validate(
         {"centres": centres.tolist(), "weights": of_colour.tolist(), "contrast": of_contrast.tolist() or None}
@@ -71,7 +71,7 @@ def logits_of(pixels: Pixels, score: ColourScore) -> np.ndarray:
 
 
 def fit_colour(yes: Pixels, no: Pixels, *, with_contrast: bool = False) -> ColourScore:
-    """A score that is above 0 for the colours of `yes`. The weights of `yes` should add up to about 1."""
+    """Fit a score that is above 0 for the colours of `yes`, whose weights should add up to about 1."""
     centres, (pixels, wanted) = centres_of([yes, no]), sides(yes, no)
     terms = terms_of(pixels, centres, with_contrast=with_contrast)
     ridge = np.array([_BIAS_RIDGE, *[_RIDGE] * (3 + len(centres)), *[_CONTRAST_RIDGE] * 3 * with_contrast])
@@ -79,7 +79,7 @@ def fit_colour(yes: Pixels, no: Pixels, *, with_contrast: bool = False) -> Colou
 
 
 def fit_look(yes: Pixels, no: Pixels) -> ColourScore:
-    """`fit_colour`, with contrast where that clearly helps, as for pustules. It makes measuring slower."""
+    """Fit the colours, and add local contrast only where it clearly helps, since it slows measuring."""
     plain, contrasted = (fit_colour(yes, no, with_contrast=choice) for choice in (False, True))
     gain = confusion(yes, no, partial(logits_of, score=plain))
     gain -= confusion(yes, no, partial(logits_of, score=contrasted))
@@ -87,6 +87,6 @@ def fit_look(yes: Pixels, no: Pixels) -> ColourScore:
 
 
 def confusion(yes: Pixels, no: Pixels, logits: Callable[[Pixels], np.ndarray]) -> float:
-    """The mean of both sides' shares that `logits` puts on the wrong side: 0.5 is chance."""
+    """Return the balanced error rate of `logits`, where 0.5 is chance."""
     wrong = ((yes, logits(yes) <= 0), (no, logits(no) > 0))
     return float(np.mean([side.weights @ is_wrong / side.weight for side, is_wrong in wrong if side]))

@@ -17,11 +17,11 @@ from leafgauge.teaching.sources import MOST_PHOTOS, seen_by, spread
 from leafgauge.teaching.strokes import Stroke, marks_of, read_strokes, strokes_id
 from leafgauge.teaching.taught_folder import without_last_lesson
 
-_KEPT_PHOTOS = 3  # each with its prediction: 0.15 GB at 24 MP
+_KEPT_PHOTOS = 3  # Each is cached with its prediction, which takes 0.15 GB at 24 MP.
 
 
 class ReviewedExamples:
-    """It remembers what it has read, so that after a new stroke only that photo is sampled again."""
+    """A results folder's examples, cached so that after a new stroke only that photo is sampled again."""
 
     def __init__(self, run: StoredRun, start: Model | None = None) -> None:
         """`start` is the model to teach, by default the one that measured the run."""
@@ -34,7 +34,7 @@ class ReviewedExamples:
         self._corrected = lru_cache(4 * MOST_PHOTOS)(self._from_correction)
 
     def read(self, say: Callable[[str], None] = lambda line: None) -> list[Examples]:
-        """Accepted masks are the model's own, so they count only where there are no strokes to outvote."""
+        """Return the examples. Accepted masks count only without strokes, which they would outvote."""
         states = Corrections(self.run.folder).states()
         strokes: dict[str, list[Stroke]] = {}
         for stroke in read_strokes(self.run.folder):
@@ -48,7 +48,7 @@ class ReviewedExamples:
             elif name not in states or states[name].review != "excluded":
                 try:
                     examples.append(self._stroked(name, tuple(own)))
-                except PhotoError as error:  # without them, the model would silently be another
+                except PhotoError as error:  # Leaving these strokes out would silently give another model.
                     raise LeafgaugeError(f"{name} has strokes, but can't be read. {error}") from None
         wanted = ("corrected",) if examples else ("corrected", "accepted")
         reviewed = [name for name, state in states.items() if state.review in wanted]
@@ -58,12 +58,12 @@ class ReviewedExamples:
         return examples
 
     def _untaught(self, model: Model) -> Model:
-        """A lesson from this very folder is learned anew, so that a stroke that was taken back is gone."""
+        """Drop a last lesson that came from this folder, so that a stroke that was taken back is gone."""
         taught = model.config.taught
         return without_last_lesson(model) if taught and self._has_examples_of(taught.lessons[-1]) else model
 
     def _has_examples_of(self, lesson: Lesson) -> bool:
-        """Another folder may hold the same photos, without the strokes and corrections."""
+        """Whether the lesson came from this folder, and not from another with the same photos."""
         if lesson.source != "results" or lesson.swatches:
             return False
         names = set(self.digests)

@@ -29,9 +29,9 @@ from leafgauge.teaching.examples import (
 
 Swatches = Mapping[str, str | Path | Sequence[str | Path]]
 
-MOST_PHOTOS = 100  # more teach so small a classifier nothing new
+MOST_PHOTOS = 100  # More photos teach so small a classifier nothing new.
 _SWATCH_PX = 3000
-_UNMARKED_PHOTOS, _UNMARKED_PX = 8, 20e6  # with swatches, photos are looked at until either is reached
+_UNMARKED_PHOTOS, _UNMARKED_PX = 8, 20e6  # With swatches, photos are sampled until either limit is reached.
 
 
 def seen_by(model: Model, photo: np.ndarray, zoom: float | None = None) -> SeenPhoto:
@@ -39,12 +39,12 @@ def seen_by(model: Model, photo: np.ndarray, zoom: float | None = None) -> SeenP
 
 
 def spread(count: int, most: int) -> list[int]:
-    """At most so many indices, evenly apart."""
+    """Return at most `most` indices below `count`, evenly apart."""
     return [index * count // min(count, most) for index in range(min(count, most))]
 
 
 def labelled_examples(dataset: Dataset, model: Model) -> list[Examples]:
-    """A set's val/ and test/ are left for `evaluate`."""
+    """Sample a set's training photos. Its val/ and test/ are left for `evaluate`."""
     if not dataset.train:
         raise LeafgaugeError(f"{dataset.path} has only {dataset.scored_split}/. Add train/ beside it.")
     names = dataset.classes.names
@@ -103,7 +103,7 @@ def _swatch_pixels(path: Path, name: str) -> Pixels:
 
 
 def photos_in(folder: Path, swatches: Swatches) -> list[PhotoSource]:
-    """Without the swatches, which often lie among the photos."""
+    """List a folder's photos without the swatches, which often lie among them."""
     given = [
         path for paths in swatches.values() for path in ([paths] if isinstance(paths, str | Path) else paths)
     ]

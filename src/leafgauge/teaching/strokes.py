@@ -21,7 +21,7 @@ _Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
 class Stroke(BaseModel):
     model_config = ConfigDict(frozen=True)
 
-    photo: str  # the SHA-256 of its file, so that a stroke follows a photo that is renamed
+    photo: str  # This is the SHA-256 of its file, so that a stroke follows a photo that is renamed.
     class_name: str  # background, leaf, or a kind of lesion
     points: tuple[tuple[_Coordinate, _Coordinate], ...] = Field(min_length=1, max_length=20_000)
     width: float = Field(gt=0, le=8000)
@@ -29,17 +29,17 @@ class Stroke(BaseModel):
 
 class _Stored(BaseModel):
     format: int = Field(default=FORMAT, le=FORMAT)
-    id: str = ""  # By it, a lesson knows these strokes from others on the same photos.
+    id: str = ""  # It lets a lesson tell these strokes from others on the same photos.
     strokes: list[Stroke]
 
 
 def read_strokes(results_folder: Path) -> list[Stroke]:
-    """In the order in which they were drawn."""
+    """Return the strokes in the order in which they were drawn."""
     return _read(results_folder).strokes
 
 
 def strokes_id(results_folder: Path) -> str:
-    """It stays the same from the folder's first stroke on, and is empty before that."""
+    """Return an id that stays the same from the folder's first stroke on, and is empty before that."""
     return _read(results_folder).id
 
 
@@ -59,7 +59,7 @@ def write_strokes(results_folder: Path, strokes: Sequence[Stroke]) -> None:
 
 
 def marks_of(strokes: Sequence[Stroke], shape_hw: tuple[int, ...]) -> tuple[np.ndarray, tuple[str, ...]]:
-    """A mask that is UNMARKED but for the strokes, and the names of its values. Later strokes lie on top."""
+    """Draw the strokes in order on an UNMARKED mask. Return it, and the names of its values."""
     names = tuple(dict.fromkeys(stroke.class_name for stroke in strokes))
     marks = np.full(shape_hw[:2], UNMARKED, np.uint8)
     for stroke in strokes:

@@ -24,7 +24,8 @@ from leafgauge.teaching.examples import Examples
 
 _COMMAND = "teach"
 _NETWORK_CARD_FILE = "network.md"
-_STRANGER = 1.5  # than the usual photo that it was taught on, from which a leaf is unfamiliar
+# A taught model flags no leaf as unfamiliar below this many times the median score of its examples.
+_STRANGER = 1.5
 
 
 def taught_config(start: Model, lesson: Lesson, examples: Sequence[Examples]) -> ModelConfig:
@@ -73,7 +74,7 @@ def check_folder(out: Path) -> None:
 
 
 def write_model(out: Path, taught: Model, examples: Sequence[Examples], *, overwrite: bool) -> None:
-    """`taught` has the new config, and still the folder of the model that it started from."""
+    """Write a taught model to `out`, with the graphs of `taught.folder`, which it started from."""
     start = taught.folder
     copied = {name: (start / name).read_bytes() for name in READ_FILES if (start / name).is_file()}
     network_card = start / _NETWORK_CARD_FILE

@@ -12,9 +12,11 @@ from leafgauge.teaching.regression import fit_colour
 # Masks and swatches always differ a little from the model. They overrule it from this share of its leaves.
 _CLEAR_SHARE = 0.15
 _CLEAR_SHARE_OF_STROKES = 0.06
-# A colour can leave the leaves, or the background, only if it covers less than 1 / this of them.
+# Unmarked leaf and background weigh this much against the examples. So a colour changes sides only if it
+# covers less than 1 / weight of the side that it is on.
 _LEAF_WEIGHT, _BACKGROUND_WEIGHT = 3.0, 1.6
-_ALIKE_DISTANCE, _ALIKE_SHARE = 0.5, 0.04  # a colour is a swatch's if this much of it lies this near
+# A colour matches a swatch if this share of the swatch lies within this distance of it.
+_ALIKE_DISTANCE, _ALIKE_SHARE = 0.5, 0.04
 _COMPARED_PX = 500
 
 
@@ -54,7 +56,10 @@ def learn_tissue(examples: Sequence[Examples]) -> TissueScores:
 
 
 def _overruling(overruled: Pixels, confirmed: Pixels, rest: Pixels) -> ColourScore | None:
-    """`rest` holds more of what was overruled, so the second fit goes without what the first took for it."""
+    """Fit a score that is above 0 for the `overruled` pixels.
+
+    The unmarked `rest` holds more such pixels, so a second fit leaves out those that the first one found.
+    """
     if not (overruled and (confirmed or rest)):
         return None
     overruled, confirmed = overruled.weighing(1), confirmed.weighing(1)
@@ -72,7 +77,7 @@ def _background_and_leaf(examples: Sequence[Examples]) -> tuple[Pixels, Pixels]:
 
 
 def _coloured_like(pixels: Pixels, background: Pixels, leaf: Pixels) -> tuple[Pixels, Pixels]:
-    """Those with the colours of the one swatch, and clearly not of the other."""
+    """Return the pixels that clearly match only the background's swatch, and those that match the leaf's."""
     if not (pixels and (background or leaf)):
         return joined([]), joined([])
     lab, shares = scaled_lab(pixels.colours), np.zeros((2, len(pixels)))

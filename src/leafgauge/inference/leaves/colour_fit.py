@@ -1,4 +1,4 @@
-"""Telling two kinds of pixel apart by colour: logistic regression on its squares and products."""
+"""Telling two kinds of pixel apart by a logistic regression that is quadratic in their colour."""
 
 from dataclasses import dataclass
 
@@ -7,10 +7,10 @@ import numpy as np
 
 from leafgauge.core.logit_bytes import sigmoid
 
-_EXAMPLES = 300  # of each kind
-_BLENDS, _BLENDED_SHARE = 3, 0.35  # every third has this much of the other kind
+_EXAMPLES = 300  # This many pixels of each kind are sampled.
+_BLENDS, _BLENDED_SHARE = 3, 0.35  # Every third example is blended with this much of the other kind.
 _STEPS, _RIDGE = 6, 0.002
-# Lightness, green against red, and yellow against blue, each with a range of a few units.
+# The rows give lightness, green against red, and yellow against blue, each with a range of a few units.
 _OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3, -128], [-2, 2, 0, 0], [0.7, 0.7, -1.4, 0], [0, 0, 0, 64]]) / 64
 _ROWS, _COLUMNS = np.triu_indices(4)
 
@@ -26,10 +26,10 @@ class ColourFit:
 
 
 def fit_colours(pixels: np.ndarray, is_one: np.ndarray, is_other: np.ndarray) -> ColourFit:
-    """Its logits are above 0 for the colours of `is_one`. Both kinds weigh the same."""
+    """Fit logits that are above 0 for the colours of `is_one`. Both kinds weigh the same."""
     places = [np.flatnonzero(mask) for mask in (is_one, is_other)]
     one, other = (pixels.reshape(-1, 3)[own[np.arange(_EXAMPLES) * len(own) // _EXAMPLES]] for own in places)
-    # Blends stand for the pixels of a soft edge, which then ends halfway.
+    # The blends imitate the pixels of a soft edge, so that the outline falls in the middle of it.
     shares = np.where(np.arange(_EXAMPLES) % _BLENDS, 0, _BLENDED_SHARE)[:, None]
     examples = np.vstack([one + shares * (1.0 * other - one), other + shares * (1.0 * one - other)])
     colours = examples @ _OPPONENTS[:, :3].T + _OPPONENTS[:, 3]

@@ -20,28 +20,34 @@ from leafgauge.inference.views import View, Viewer
 from leafgauge.inference.windows import Window
 
 MAX_LEAVES = 1000
-_MAX_CLOSER_LOOKS = 2  # each doubles the zoom
-_MAX_FRAMES = 150  # bounds the work on one leaf, in training photos; a slanted cereal leaf needs 100
-_MARGIN = 0.06  # around a leaf, in leaf widths
-_CONTEXT_PX = 48  # and so many more of the network's pixels
-_SAME_ZOOM = 1.15  # a view within this factor will do
-_MIN_WIDTH_PX, _CLEAR_WIDTH_PX = 8, 40  # in the photo's pixels
-# The network calls this much of a leaf one, and this surely; where a backdrop sets it off, less will do.
+_MAX_CLOSER_LOOKS = 2  # Each closer look doubles the zoom.
+# One leaf's view has at most the area of this many training photos. A slanted cereal leaf needs 100.
+_MAX_FRAMES = 150
+_MARGIN = 0.06  # A view has a margin of this many leaf widths around its leaf.
+_CONTEXT_PX = 48  # Up to this many of the network's pixels are added to that margin.
+_SAME_ZOOM = 1.15  # An earlier view is reused if its zoom is within this factor.
+_MIN_WIDTH_PX, _CLEAR_WIDTH_PX = 8, 40  # These widths are in the photo's pixels.
+# A patch is a leaf if the network marks this share of it as leaf, with this mean probability. Among foliage
+# it must be surer, since no backdrop confirms the outline.
 _MIN_CLAIMED, _MIN_CERTAINTY, _MIN_CERTAINTY_IN_FOLIAGE = 0.25, 0.6, 0.75
-_MIN_SHOWN = 0.02  # of each half of the photo, by a backdrop
-_MAX_ALIKE = 0.8  # with more of the backdrop's own colour, leaves are left to the network alone
-_MAX_ON_GREEN, _MAX_ON_OTHERS = 0.1, 0.6  # the share of a backdrop that may be taken for leaf
-# Of the largest leaf. On a backdrop less is a crumb, unless it is clearly a leaf; elsewhere it is foliage.
+_MIN_SHOWN = 0.02  # A backdrop must show in this share of each half of the photo.
+# If more of the tissue has the backdrop's colour and no leaf is found, the network alone finds them.
+_MAX_ALIKE = 0.8
+# A backdrop is ignored if the network takes more than this share of it for leaf.
+_MAX_ON_GREEN, _MAX_ON_OTHERS = 0.1, 0.6
+# A patch needs this share of the largest leaf's area. On a backdrop, a smaller one is a crumb unless it is
+# wide enough to be clearly a leaf. Elsewhere it is foliage behind the subject.
 _MIN_SHARE, _MIN_SHARE_IN_FOLIAGE = 0.04, 0.15
 
 
 class Leaf(NamedTuple):
     patch: Patch
-    view: View  # in which it was found
+    view: View  # The leaf was found in this view.
 
 
 def look_at(viewer: Viewer, patch: Patch, zoom: float, earlier: View) -> View:
-    is_compact = min(1.0, 4 * patch.width_px / max(patch.box.size_wh))  # a long leaf is its own context
+    """Run the network on a patch at `zoom`, unless the `earlier` view has nearly that zoom."""
+    is_compact = min(1.0, 4 * patch.width_px / max(patch.box.size_wh))  # A long leaf needs less context.
     margin = round(_MARGIN * patch.width_px + _CONTEXT_PX * is_compact / zoom) + 2
     window = patch.box.grown(margin, Window.whole(viewer.photo))
     zoom = min(zoom, math.sqrt(_MAX_FRAMES * viewer.config.scale.photo_px / window.area))
@@ -67,7 +73,7 @@ def find_leaves(viewer: Viewer, overview: View) -> list[Leaf]:
 def _leaves_on(viewer: Viewer, overview: View, backdrop: Backdrop | None) -> list[Leaf]:
     patches = find_patches(viewer.photo, overview, backdrop) if backdrop else _search(viewer, overview)
     leaves: list[Leaf] = []
-    shared: list[Patch] = []  # those that the overview shows well, which are outlined in one go
+    shared: list[Patch] = []  # The overview shows these patches well, so they are outlined together.
     largest_px = 0.0
     for patch in patches:
         if not _is_sizeable(patch, largest_px, backdrop):
@@ -113,7 +119,7 @@ def _is_sizeable(patch: Patch, largest_px: float, backdrop: Backdrop | None) -> 
 
 
 def _leaves_in(viewer: Viewer, view: View, own: list[Patch], backdrop: Backdrop | None) -> Iterator[Leaf]:
-    """The view may also show neighbours, which have views of their own."""
+    """Yield the leaves within the `own` patches. Any neighbours in the view get views of their own."""
     grid_wh, said = view.evidence.leaf.shape[::-1], sigmoid(view.evidence.leaf)
     is_own = np.maximum.reduce([patch.over(view.window, grid_wh) for patch in own])
     least = _MIN_CERTAINTY if backdrop else _MIN_CERTAINTY_IN_FOLIAGE

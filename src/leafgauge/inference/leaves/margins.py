@@ -1,4 +1,4 @@
-"""Tips and dead margins that a network takes for background, and a plain backdrop shows to be none."""
+"""Recovering, on a plain backdrop, the tips and dead margins that a network takes for background."""
 
 from dataclasses import replace
 
@@ -10,16 +10,19 @@ from leafgauge.inference.evidence import Evidence
 from leafgauge.inference.views import View
 from leafgauge.measuring.regions import NEIGHBOURS, find_regions
 
-_MISSED_LOGIT = 1.2  # low enough to count as doubt
-_MAX_FILL = 0.87  # of the smallest rectangle around it, which rulers, labels and tape fill
-_DEAD_HUE = 28  # in OpenCV's HSV, where it is yellow
+_MISSED_LOGIT = 1.2  # Recovered tissue gets this logit, which is low enough to count as doubt.
+_MAX_FILL = 0.87  # A piece that fills more of its smallest enclosing rectangle is a ruler, a label or tape.
+_DEAD_HUE = 28  # This is yellow in OpenCV's HSV. Tissue with a hue up to it counts as dead.
 _LEAF_GREEN = (_DEAD_HUE + 4, 80, 25), (75, 255, 255)
-_MIN_CHROMA = 16  # a deep shadow has less
-_MAX_FADING_SHARE = 0.35  # of a piece's free rim
+_MIN_CHROMA = 16  # A deep shadow has less colour than this.
+_MAX_FADING_SHARE = 0.35  # A piece is a shadow if more than this share of its outer edge fades gradually.
 
 
 def with_green_from(overview: View, view: View, photo: np.ndarray) -> View:
-    """From close by, an evenly green blade looks like tape. The overview sees its shape."""
+    """Add to a close view the green pixels that the overview calls leaf.
+
+    From close by, an evenly green blade looks like tape, but the overview sees its shape.
+    """
     own = view.evidence.leaf
     grid_wh = own.shape[::-1]
     afar = overview.window.warp(
@@ -33,11 +36,12 @@ def with_green_from(overview: View, view: View, photo: np.ndarray) -> View:
 def with_missed_tissue(
     evidence: Evidence, cells: np.ndarray, verdicts: Verdicts, *, dead_too: bool
 ) -> Evidence:
-    """It has a plant's colours, adjoins a leaf and ends sharply, where a shadow fades.
+    """Add the pieces that have a plant's colours, adjoin a leaf, and end sharply, as no shadow does.
 
     Anything brown that runs out of the view is left alone, since it may be a finger or the table.
     """
-    is_claimed, cells = evidence.tissue > 0, cv2.medianBlur(cells, 3)  # noise hides the hue of dark tissue
+    # Noise would hide the hue of dark tissue.
+    is_claimed, cells = evidence.tissue > 0, cv2.medianBlur(cells, 3)
     hue, saturation, value = cv2.split(cv2.cvtColor(cells, cv2.COLOR_RGB2HSV))
     is_coloured = has_plant_colour(cells) & (cv2.multiply(saturation, value, scale=1 / 255) >= _MIN_CHROMA)
     unclaimed = cv2.medianBlur((is_coloured & verdicts.is_object).view(np.uint8), 3) & ~is_claimed

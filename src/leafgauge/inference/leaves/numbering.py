@@ -11,18 +11,22 @@ from leafgauge.inference.leaves.patches import Patch, patches_of
 from leafgauge.inference.views import View
 from leafgauge.measuring.regions import NEIGHBOURS
 
-_MIN_CONTACT = 0.15  # the probability from which a cell may be on such a line
-_MIN_BORDER = 0.25  # and its least mean along the border between two leaves
-_CORE_DEPTH = 0.45  # of the deepest cell of its basin
-# Of the deepest of all. On the plant, a leaf may peep out from behind another; else it is a lobe or a stalk.
+_MIN_CONTACT = 0.15  # From this probability, a cell may lie on a line where two leaves meet.
+_MIN_BORDER = 0.25  # The border between two leaves needs this mean probability.
+_CORE_DEPTH = 0.45  # A basin's core is all that is deeper than this share of its deepest cell.
+# A core needs this share of the greatest depth of all. On the plant, a shallow one may be a leaf that peeps
+# out from behind another. On a detached leaf, it is a lobe or a stalk.
 _MIN_CORE_DEPTH, _MIN_CORE_DEPTH_DETACHED = 0.15, 0.5
-_MAX_NECK = 0.3  # of the widest part
-_MIN_NECK_BORDER = 0.4  # the share of a border that lies in such a neck
+_MAX_NECK = 0.3  # Tissue is a neck where it is narrower than this share of its widest part.
+_MIN_NECK_BORDER = 0.4  # If the graph marks no contacts, this share of a border must lie in a neck.
 _MIN_NOTCH_CELLS = 5
 
 
 def parted(clump: Patch, view: View, *, is_detached: bool) -> Iterator[Patch]:
-    """A watershed, which closes the gaps in a line; then parts with no clear line between them join again."""
+    """Split a clump of tissue into leaves.
+
+    A watershed closes the gaps in the lines of contact. Parts with no clear line between them join again.
+    """
     logits = view.evidence.contact
     cells = clump.over(view.window, (view.evidence.leaf if logits is None else logits).shape[::-1])
     contact = _necks(cells) if logits is None else sigmoid(logits)
@@ -54,7 +58,7 @@ def _necks(cells: np.ndarray) -> np.ndarray:
 
 
 def _cores(is_open: np.ndarray, least_depth: float) -> np.ndarray | None:
-    """The numbered middles of the basins, or None unless there are several."""
+    """Number the middle of each basin, or return None unless there are several."""
     depth = cv2.distanceTransform(np.pad(is_open, 1), cv2.DIST_L2, 3)[1:-1, 1:-1]
     count, basins = cv2.connectedComponents(is_open, connectivity=4)
     basins, deepest = basins.astype(np.intp), np.zeros(count, np.float32)
@@ -80,7 +84,10 @@ def _by_notch(cells: np.ndarray) -> np.ndarray:
 def _joined(
     numbers: np.ndarray, cells: np.ndarray, contact: np.ndarray, may_end: np.ndarray, least: float
 ) -> np.ndarray:
-    """The faintest border goes first. One that has no cell in `may_end` is none."""
+    """Merge parts, the faintest border first, until every border has a mean contact of `least`.
+
+    A border with no cell in `may_end` counts as having no contact.
+    """
     while True:
         high, low = cv2.dilate(numbers, NEIGHBOURS), cv2.erode(numbers, NEIGHBOURS)
         is_border = (high != low) & cells.view(bool)

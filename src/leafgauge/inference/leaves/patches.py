@@ -17,7 +17,7 @@ from leafgauge.measuring.regions import NEIGHBOURS, find_regions
 _MAX_GRID_PX = 500**2
 _MIN_CELLS = 9
 _SURE_LOGIT = 1.0
-# A single leaf's width is at most, and usually, so many radii of the largest circle that fits into it.
+# A single leaf's greatest and usual widths are given in radii of the largest circle that fits into it.
 _MAX_RADII, _USUAL_RADII = 3.5, 2.0
 
 
@@ -25,7 +25,7 @@ _MAX_RADII, _USUAL_RADII = 3.5, 2.0
 class Patch:
     """A leaf, a clump of them, or some other thing."""
 
-    box: Window  # in the photo
+    box: Window  # This is in the photo's pixels.
     mask: np.ndarray  # uint8 ones and zeros, over the box at any resolution
     max_width_px: float = math.inf
 
@@ -38,7 +38,7 @@ class Patch:
         return min(self.max_width_px, mean_width(self.mask) * math.sqrt(self.box.area / self.mask.size))
 
     def over(self, window: Window, grid_wh: tuple[int, ...]) -> np.ndarray:
-        """Its mask on a grid that is laid over `window`."""
+        """Return the mask on a grid that is laid over `window`."""
         return self.box.warp(self.mask, window, grid_wh, cv2.INTER_NEAREST, cv2.BORDER_CONSTANT)
 
     def is_near(self, margin: int, window: Window) -> bool:
@@ -49,14 +49,17 @@ class Patch:
 
 
 def patches_of(marked: np.ndarray, window: Window, min_cells: float = 1) -> Iterator[Patch]:
-    """The regions of a grid that is laid over `window`."""
+    """Yield the regions of a grid that is laid over `window`."""
     for region in find_regions(marked):
         if region.width * region.height >= min_cells and cv2.countNonZero(mask := region.mask()) >= min_cells:
             yield Patch(window.part(Window.around(region), marked.shape[::-1]), mask)
 
 
 def find_patches(photo: np.ndarray, overview: View, backdrop: Backdrop | None) -> list[Patch]:
-    """The largest first. A backdrop shows narrow leaves and dead tips, which a reduced copy hides."""
+    """Return the patches that may be leaves, the largest first.
+
+    A backdrop also reveals narrow leaves and dead tips, which the network misses on a reduced copy.
+    """
     tissue, whole = overview.evidence.tissue, overview.window
     if backdrop is None:
         patches = list(patches_of(tissue > 0, whole, _MIN_CELLS))
@@ -74,7 +77,7 @@ def find_patches(photo: np.ndarray, overview: View, backdrop: Backdrop | None) -
 
 
 def _narrowed(patch: Patch, whole: Window, is_plant: np.ndarray) -> Patch:
-    """Narrow leaves that cross, or that a shadow joins, would else pass for one broad leaf."""
+    """Limit the width of narrow leaves that cross or share a shadow, lest they pass for one broad leaf."""
     grid_wh = patch.mask.shape[::-1]
     plant = whole.warp(is_plant.view(np.uint8), patch.box, grid_wh, cv2.INTER_NEAREST, cv2.BORDER_REPLICATE)
     if cv2.mean(plant, patch.mask)[0] < 0.5:

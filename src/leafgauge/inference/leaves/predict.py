@@ -12,7 +12,7 @@ from leafgauge.inference.stands.canopy import lesions_alone
 from leafgauge.inference.views import View, Viewer
 from leafgauge.inference.windows import Window
 
-_BLURRY_ZOOM = 3.0  # enlarged more than this, a leaf has far less detail than the training photos
+_BLURRY_ZOOM = 3.0  # A leaf that is enlarged more than this has far less detail than the training photos.
 
 
 def predict(viewer: Viewer) -> Prediction:

@@ -1,4 +1,4 @@
-"""What is plant. On a plain backdrop, the photo's own colours draw the outline and the holes."""
+"""Deciding what is plant. On a plain backdrop, the photo's own colours draw the outline and the holes."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,15 +15,15 @@ from leafgauge.inference.views import View, Viewer
 from leafgauge.inference.windows import Window
 from leafgauge.measuring.regions import NEIGHBOURS, find_regions
 
-# At most, so that a clear colour can overrule the network, above all in a hole.
+# The network's logits are capped, so that a clear colour can overrule them, above all in a hole.
 _MAX_LOGIT, _MAX_LOGIT_ON_BARE = 4.0, 1.0
 _LEANING_LOGIT = -2.0
-_MIN_PIECE_PX, _MIN_HOLE_PX = 60, 6  # in the network's pixels
+_MIN_PIECE_PX, _MIN_HOLE_PX = 60, 6  # These areas are in the network's pixels.
 _STRIP_PX = 2**16
 
 
 def find_tissue(viewer: Viewer, view: View, backdrop: Backdrop | None) -> tuple[View, np.ndarray]:
-    """The view with what the network missed, and the tissue in its window at the photo's resolution."""
+    """Return the view with what the network missed, and a mask of its tissue at the photo's resolution."""
     if backdrop:
         pixels = view.window.of(viewer.photo)
         cells = cv2.resize(pixels, view.evidence.leaf.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
@@ -53,7 +53,7 @@ def _inside(mask: np.ndarray) -> np.ndarray:
 
 
 def _joint_verdict(steps: np.ndarray, colours: ColourFit, pixels: np.ndarray) -> np.ndarray:
-    """In strips, whose floats stay in the processor's cache."""
+    """Add the colours' logits to the network's, in strips that fit the processor's cache."""
     tissue, rows = np.empty(steps.shape, bool), 1 + _STRIP_PX // steps.shape[1]
     for top in range(0, len(steps), rows):
         strip = np.s_[top : top + rows]
@@ -62,7 +62,7 @@ def _joint_verdict(steps: np.ndarray, colours: ColourFit, pixels: np.ndarray) ->
 
 
 def tissue_patches(tissue: np.ndarray, view: View) -> Iterator[Patch]:
-    """Its regions. A gap too small to be seen as a hole is a glint or a speck."""
+    """Yield the regions of tissue. A gap too small to be a hole is a glint or a speck, and is filled."""
     least_px, least_hole_px = (area / view.zoom**2 for area in (_MIN_PIECE_PX, _MIN_HOLE_PX))
     for region in find_regions(tissue, view.window[:2]):
         if region.width * region.height >= least_px:

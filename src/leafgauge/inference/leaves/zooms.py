@@ -11,15 +11,19 @@ from leafgauge.model_folder.config import Scale
 
 _MAX_ZOOM, _LITTLE_LARGER = 6.0, 2.0
 _LITTLE_CLOSER = 2.2
-_MAX_LEAF_PX = 200_000  # in the network's pixels
-# So that pustules stay visible, a leaf keeps this share of its zoom, and so many widths of a narrow leaf.
+_MAX_LEAF_PX = 200_000  # A leaf is reduced to about this many of the network's pixels.
+# So that its pustules stay visible, a long leaf that is reduced keeps this share of its zoom, and stays this
+# many times as wide as the narrow training leaves.
 _LEAST_LONG_SHARE, _LEAST_LONG_WIDTH = 0.7, 2
 # An enlarged photo is seen at the detail that it holds, and a fairly sharp one at its own resolution.
 _ZOOM_BY_DETAIL = (0, 0.3, 0.6), (0, 0.22, 1)
 
 
 def framing_zoom(patch: Patch, overview: View, scale: Scale) -> float:
-    """That of the overview if it shows the leaf as training photos did, and else that of the usual width."""
+    """Return the zoom at which a patch looks as the training leaves did.
+
+    That is the overview's zoom if it fits already, and otherwise the one that gives the usual width.
+    """
     assert scale.leaf_width_px
     (narrow, usual, wide), seen_px = scale.leaf_width_px, patch.width_px * overview.zoom
     is_trained = np.interp(seen_px, (0.6 * narrow, narrow, wide, 1.5 * wide), (0, 1, 1, 0))
@@ -38,14 +42,14 @@ def framing_zoom(patch: Patch, overview: View, scale: Scale) -> float:
 
 
 def finding_zoom(patch: Patch, photo: np.ndarray, overview: View, scale: Scale) -> float:
-    """Where a look for lesions would be only a little closer, one look does for both."""
+    """Return the zoom for outlining a patch. If lesions need only a little more, one view serves both."""
     zoom = framing_zoom(patch, overview, scale)
     is_near = overview.zoom < zoom < _finest(patch, scale) < _LITTLE_CLOSER * zoom
     return lesion_zoom(patch, photo, zoom, scale) if is_near else zoom
 
 
 def lesion_zoom(leaf: Patch, photo: np.ndarray, zoom: float, scale: Scale) -> float:
-    """Closer than `zoom`, as far as the model was trained for it and the photo has the detail."""
+    """Return `zoom` or a closer one, as far as the model was trained for it and the photo has the detail."""
     finest = _finest(leaf, scale)
     if finest <= zoom:
         return zoom
@@ -57,6 +61,6 @@ def _finest(patch: Patch, scale: Scale) -> float:
 
 
 def _by_area(patch: Patch, scale: Scale) -> float:
-    """A cereal leaf at a broad leaf's width would have ten times its pixels, and gain little by them."""
+    """Limit the zoom by area: at a broad leaf's width, a cereal leaf has ten times its pixels."""
     least = _LEAST_LONG_SHARE * min(1.0, (scale.fine_leaf_width_px or 0) / patch.width_px)
     return max(least, math.sqrt(_MAX_LEAF_PX / patch.area_px))

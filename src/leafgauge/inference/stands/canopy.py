@@ -15,18 +15,18 @@ from leafgauge.inference.views import View, Viewer
 from leafgauge.inference.windows import Window
 from leafgauge.model_folder.config import Scale
 
-ZOOM_SPREAD = 3.0  # training shows every photo up to this much larger and smaller
+ZOOM_SPREAD = 3.0  # Training shows every photo up to this many times larger and smaller.
 # A photo is seen a little finer than its detail, or past this area a little coarser.
 _FULL_DETAIL_PX, _MOST_DETAIL, _LEAST_DETAIL = 5e6, 1.25, 0.8
-_CLEARLY_MORE = 1.7  # the estimate of detail can be this much too high for an enlarged photo
-_MAX_ENLARGING = 1.4  # of a photo that is smaller than the training photos
-_MIN_JUDGED_PX = 100  # fewer lesion pixels than this say nothing of the scale
-_MAX_GRAIN = 9.5  # in grey levels; mud and water have more
-_MIN_SHOWN = 0.2  # of each half of a photo, by a backdrop that surrounds its leaves
+_CLEARLY_MORE = 1.7  # For an enlarged photo, the estimate of detail can be too high by this factor.
+_MAX_ENLARGING = 1.4  # A photo that is smaller than the training photos is enlarged by at most this factor.
+_MIN_JUDGED_PX = 100  # Fewer lesion pixels than this say nothing of the scale.
+_MAX_GRAIN = 9.5  # A backdrop varies by fewer grey levels than this, and mud and water by more.
+_MIN_SHOWN = 0.2  # A backdrop that surrounds its leaves shows in this share of each half of the photo.
 
 
 def working_zoom(photo: np.ndarray, scale: Scale) -> float:
-    """It goes by what the photo holds and not by its pixel count, so an enlarged copy is seen the same."""
+    """Choose the zoom by the photo's detail and not its size, so that an enlarged copy is seen the same."""
     if scale.native:
         return 1.0
     area = photo.shape[0] * photo.shape[1]
@@ -37,7 +37,7 @@ def working_zoom(photo: np.ndarray, scale: Scale) -> float:
 
 
 def lesion_width(lesion: np.ndarray) -> float | None:
-    """Four times the area over the perimeter, which is a round spot's diameter. None with too few pixels."""
+    """Return 4 x area / perimeter, which is a round spot's diameter, or None for too few pixels."""
     if (area := np.count_nonzero(lesion)) < _MIN_JUDGED_PX:
         return None
     outlines, _ = cv2.findContours(lesion.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
@@ -45,7 +45,7 @@ def lesion_width(lesion: np.ndarray) -> float | None:
 
 
 def shows_detached_leaves(photo: np.ndarray) -> bool:
-    """A leaf that fills the frame is as plain as a backdrop, but green."""
+    """Whether the photo has a plain backdrop. A green one may be a leaf that fills the frame, so is none."""
     backdrop = find_backdrop(photo)
     if backdrop is None or backdrop.is_green:
         return False
@@ -62,7 +62,8 @@ def predict(viewer: Viewer, zoom: float | None) -> Prediction:
     view = viewer.look(whole, zoom or working_zoom(viewer.photo, config.scale))
     width, trained = _found_width(view), config.scale.lesion_width_px
     if not (zoom or config.scale.native) and width and trained and width > 2 * trained[1]:
-        view = viewer.look(whole, view.zoom * trained[1] / width)  # taken much closer than any training photo
+        # The photo was taken from much closer than any training photo, so it is reduced.
+        view = viewer.look(whole, view.zoom * trained[1] / width)
         width = _found_width(view)
     in_range = _within(width, trained, ZOOM_SPREAD) and _within(
         whole.area * view.zoom**2, config.scale.framing_px, ZOOM_SPREAD**2
@@ -88,7 +89,7 @@ def lesions_alone(viewer: Viewer, view: View) -> Prediction:
 
 
 def _found_width(view: View) -> float | None:
-    """In the network's pixels."""
+    """Return the lesions' width in the network's pixels."""
     width = lesion_width(view.evidence.lesion > 0)
     return width and width * view.zoom * math.sqrt(view.window.area / view.evidence.lesion.size)
 

@@ -5,7 +5,7 @@ import numpy as np
 
 
 def grid_shape(shape: tuple[int, ...], side: int) -> tuple[int, int]:
-    """Rows and columns. Partial tiles count, where the paper drops them and misses their lesions."""
+    """Count the rows and columns. Partial tiles count: the paper drops them, and misses their lesions."""
     return -(-shape[0] // side), -(-shape[1] // side)
 
 
@@ -15,19 +15,19 @@ def cell(image: np.ndarray, row: int, column: int, side: int) -> np.ndarray:
 
 
 def cut(image: np.ndarray, row: int, column: int, side: int) -> np.ndarray:
-    """A whole tile. A partial one is filled by reflection: a flat fill would pass for a sign of health."""
+    """Return a whole tile. A partial one is filled by reflection, since a flat fill would look healthy."""
     part = np.ascontiguousarray(cell(image, row, column, side))
     return cv2.copyMakeBorder(part, 0, side - part.shape[0], 0, side - part.shape[1], cv2.BORDER_REFLECT)
 
 
 def paste(image: np.ndarray, row: int, column: int, tile: np.ndarray) -> None:
-    """The reverse of `cut`."""
+    """Put a tile back where `cut` took it from."""
     target = cell(image, row, column, len(tile))
     target[:] = tile[: target.shape[0], : target.shape[1]]
 
 
 def in_groups(items: np.ndarray, size: int) -> list[np.ndarray]:
-    """`size` at a time, the last group taking the remainder too, as in the authors' code."""
+    """Split into groups of `size`. The last also takes the remainder, as in the authors' code."""
     if not len(items):
         return []
     return np.split(items, range(size, len(items) - size + 1, size))

@@ -44,12 +44,15 @@ class Tiles:
 
 
 def verdicts(probabilities: np.ndarray) -> np.ndarray:
-    """0 for a clear tile, else its disease's number from 1. Doubt between diseases doesn't make it clear."""
+    """Return 0 for each healthy tile, and otherwise its disease's number from 1.
+
+    Health needs a probability of one half, so that doubt between two diseases doesn't make a tile healthy.
+    """
     return (1 + probabilities[:, 1:].argmax(1)) * (probabilities[:, 0] < 0.5)
 
 
 def _classified(tiles: Tiles, classify: Runner) -> tuple[np.ndarray, np.ndarray]:
-    """The grid's verdicts, and whether the classifier is sure of each."""
+    """Return the grid's verdicts, and whether the classifier is sure of each."""
     grid = grid_shape(tiles.image.shape, tiles.side)
     places = np.argwhere(np.ones(grid))
     batches = np.array_split(places, math.ceil(len(places) / _CLASSIFIED_AT_ONCE))
@@ -58,14 +61,14 @@ def _classified(tiles: Tiles, classify: Runner) -> tuple[np.ndarray, np.ndarray]
 
 
 def _segmented(viewer: Viewer, tiles: Tiles, labels: np.ndarray) -> Iterator[tuple[np.ndarray, Outputs]]:
-    """Each group's places and outputs. A group has one disease, and a fixed order, so that results repeat."""
+    """Yield each group's places and outputs. A group has one disease and a fixed order, so runs repeat."""
     for label in np.unique(labels[labels > 0]):
         for places in in_groups(np.argwhere(labels == label), viewer.config.settings["group_size"]):
             yield places, viewer.runners["tile_masks"](tiles.stack(places), 0.0)
 
 
 def _unclear_px(confidence: np.ndarray, threshold: float, is_sure: bool) -> int:
-    """Of one tile. If its verdict or its disease could as well be another, so could all that is marked."""
+    """Count a tile's doubtful pixels. If the classifier is unsure, all its marked pixels are doubtful."""
     low, high = 255 * sigmoid(logit(threshold) + CLEAR_LOGITS * np.array([-1, 1]))
     return int(np.count_nonzero((confidence > low) & (confidence < (high if is_sure else math.inf))))
 
@@ -101,7 +104,7 @@ def predict(viewer: Viewer, zoom: float | None = None) -> Prediction:
 
 
 def response_maps(viewer: Viewer, zoom: float | None, count: int) -> list[tuple[np.ndarray, np.ndarray]]:
-    """The first tiles that are segmented, each with the segmenter's response from 0 to 1."""
+    """Return the first tiles that are segmented, each with the segmenter's response from 0 to 1."""
     tiles = Tiles.of(viewer, zoom)
     labels, _ = _classified(tiles, viewer.runners["tile_classes"])
     for places, outputs in _segmented(viewer, tiles, labels):

@@ -26,7 +26,7 @@ _KIND_BLUR = (5, 5)
 
 
 def model_logits(confidence: np.ndarray, is_lesion: np.ndarray, threshold: float) -> np.ndarray:
-    """How far the model is from changing its mind, as bytes: above 0 exactly on its lesions."""
+    """Return each pixel's distance from the threshold, as logit bytes that are positive only on lesions."""
     off_lesions, on_lesions = _logit_tables(threshold)
     return cv2.copyTo(
         cv2.LUT(confidence, on_lesions), is_lesion.view(np.uint8), cv2.LUT(confidence, off_lesions)
@@ -40,7 +40,7 @@ def _logit_tables(threshold: float) -> tuple[np.ndarray, np.ndarray]:
 
 
 def leaves_or_whole(masks: Masks, classes: Classes) -> Iterator[tuple[Window, np.ndarray]]:
-    """Each leaf's box and mask, or the whole photo's where the classes have no leaf."""
+    """Yield each leaf's box and mask, or the whole photo's where the classes have no leaf."""
     if classes.has_leaf:
         yield from ((Window.around(leaf), leaf.mask()) for leaf in masks.leaves())
     else:
@@ -50,14 +50,14 @@ def leaves_or_whole(masks: Masks, classes: Classes) -> Iterator[tuple[Window, np
 def with_lesson(
     photo: np.ndarray, prediction: Prediction, lesson: Lesson, earlier: Classes, config: ModelConfig
 ) -> Prediction:
-    """`earlier` are the prediction's classes. The prediction itself is left as it is."""
+    """Return a copy of the prediction with the lesson applied. `earlier` are the prediction's classes."""
     prediction = with_taught_tissue(photo, prediction, lesson, config.thresholds.lesion)
     assert prediction.confidence is not None
     classes, thresholds = lesson.class_table, config.thresholds
     class_map, confidence = np.zeros(photo.shape[:2], np.uint8), np.zeros(photo.shape[:2], np.uint8)
     smallest_px = min(prediction.smallest_lesion_px, _SMALLEST_SPOT_PX if lesson.lesion else np.inf)
     to_confidence = np.rint(255 * sigmoid(LOGIT_OF_BYTE + logit(thresholds.lesion))).astype(np.uint8)
-    doubts: dict[tuple[int, int], float] = {}  # by a pixel of the leaf
+    doubts: dict[tuple[int, int], float] = {}  # Each key is one pixel of a leaf.
     for box, mask in leaves_or_whole(Masks(prediction.class_map, prediction.leaf_map), classes):
         pixels, before, sureness = box.of(photo), box.of(prediction.class_map), box.of(prediction.confidence)
         is_lesion = (before >= earlier.first_disease) & mask.view(bool)
@@ -89,7 +89,7 @@ def _scores(pixels: np.ndarray, models: np.ndarray, lesson: Lesson) -> np.ndarra
 
 
 def kinds_as_before(class_map: np.ndarray, earlier: Classes, classes: Classes) -> np.ndarray:
-    """The class that each pixel has if it is lesion: its own, or else the commonest disease."""
+    """Return the class that each pixel has if it is lesion: its own, or else the commonest disease."""
     if len(classes.diseases) == 1:
         return np.full(class_map.shape, classes.first_disease, np.uint8)
     areas = cv2.calcHist([class_map], [0], None, [256], [0, 256]).ravel()
@@ -101,7 +101,7 @@ def kinds_as_before(class_map: np.ndarray, earlier: Classes, classes: Classes) -
 def _kinds_by_colour(
     pixels: np.ndarray, is_lesion: np.ndarray, scores: tuple[ColourScore, ...], smallest_px: float
 ) -> np.ndarray:
-    """Each lesion pixel's kind, from 0. Healthy neighbours have no say."""
+    """Return each lesion pixel's kind, from 0, by a vote of the lesion pixels around it."""
     ones = is_lesion.view(np.uint8)
     kinds, best = np.zeros(ones.shape, np.uint8), np.zeros(ones.shape, np.uint16)
     for kind, score in enumerate(scores):
@@ -135,7 +135,7 @@ def _doubt(scores: np.ndarray, mask: np.ndarray, classes: Classes) -> float:
 def _with_doubts(
     prediction: Prediction, doubts: dict[tuple[int, int], float], config: ModelConfig
 ) -> Prediction:
-    """`unsure` now speaks of the taught lesions."""
+    """Replace the network's doubt and `unsure` flags with those of the taught lesions."""
     flags = [flag for flag in prediction.flags if flag != "unsure"]
     leaf_flags = [flag for flag in prediction.leaf_flags if flag.flag != "unsure"]
     for pixel_xy, doubt in doubts.items():

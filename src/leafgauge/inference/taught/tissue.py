@@ -11,16 +11,17 @@ from leafgauge.measuring.masks import Masks, fitted_numbers
 from leafgauge.measuring.regions import find_regions
 from leafgauge.model_folder.lessons import ColourScore, Lesson
 
-_NARROWEST = np.ones((5, 5), np.uint8)  # a narrower strip is the blurred edge of something else
-_MIN_SHARE = 0.04  # of the largest leaf; a smaller piece that lies apart is a crumb
+_NARROWEST = np.ones((5, 5), np.uint8)  # A narrower strip is the blurred edge of something else.
+_MIN_SHARE = 0.04  # A separate piece with less than this share of the largest leaf is a crumb.
 _MIN_SHARE_OF_PHOTO = 0.001
-_MIN_HOLE_SHARE = 0.005  # of its leaf; a smaller gap is a glint, or a spot of the backdrop's colour
+# A gap with less than this share of its leaf is a glint, or a spot of the backdrop's colour.
+_MIN_HOLE_SHARE = 0.005
 
 
 def with_taught_tissue(
     photo: np.ndarray, prediction: Prediction, lesson: Lesson, threshold: float
 ) -> Prediction:
-    """Added tissue is healthy so far, with the confidence of a model that has no opinion."""
+    """Redraw the leaves. Added tissue starts as healthy, with its confidence at the threshold."""
     if not (lesson.not_leaf or lesson.also_leaf):
         return prediction
     assert prediction.confidence is not None
@@ -58,7 +59,7 @@ def _picked(photo: np.ndarray, score: ColourScore) -> np.ndarray:
 
 
 def _tidied(is_tissue: np.ndarray, was_tissue: np.ndarray) -> np.ndarray:
-    """Without crumbs and pinholes. Whatever the lesson didn't touch stays."""
+    """Remove crumbs and pinholes from the regions that the lesson changed."""
     regions = find_regions(is_tissue)
     areas = [cv2.contourArea(region.outlines[0]) for region in regions]
     least_px = max(_MIN_SHARE * max(areas, default=0), _MIN_SHARE_OF_PHOTO * is_tissue.size)
