@@ -200,7 +200,8 @@ if __name__ == "__main__":
     options = parser.parse_args()
     DATA = options.data
     for part in options.only:
+        print()
         for number, row in enumerate(parts[part]()):
-            print("\n" * (number == 0) + "|", " | ".join(map(str, row)), "|", flush=True)
+            print("|", " | ".join(map(str, row)), "|", flush=True)
             if number == 0:
                 print("|---" * len(row) + "|")

@@ -24,9 +24,8 @@ def _reach(lines: np.ndarray) -> float:
     steps = np.diff(lines.astype(np.float32))
     padded = cv2.getOptimalDFTSize(length)
     power = np.square(np.abs(np.fft.rfft(steps, padded))).mean(0) / length
-    power = cv2.medianBlur(power.astype(np.float32)[None], 5)[
-        0
-    ]  # the blocks' edges ring at a few frequencies
+    # The median removes the peaks that the edges of JPEG blocks make at a few frequencies.
+    power = cv2.medianBlur(power.astype(np.float32)[None], 5)[0]
     white = 4 * np.sin(np.linspace(0, np.pi / 2, len(power))) ** 2
     noise_variance = np.clip(1.3 * np.median(power[-len(power) // 6 :]) / 4, *_NOISE_VARIANCES)
     smooth = cv2.blur((power - noise_variance * white)[None], (1 + len(power) // 64, 1))[0]

@@ -27,8 +27,8 @@ class Evidence:
     confidence: np.ndarray  # (h, w), 0 to 1 on lesions
     diagnosis: np.ndarray  # (1 + diseases, h, w): support for "healthy", then for each disease
     candidates: list[Instance] = field(default_factory=list)
-    crowded: bool = False
-    strangeness: float | None = None
+    crowded: bool = False  # If set, an instance model has probably run out of instances.
+    strangeness: float | None = None  # The distance from the training photos, which raises `unfamiliar`.
     contact: np.ndarray | None = None  # (h, w), logits of lying where two leaves meet, if the graph says
 
     @cached_property

@@ -78,7 +78,7 @@ class Viewer:
 
     def _tiled(self, image: np.ndarray, window: Window, side: int, is_wanted: Wanted) -> Evidence:
         height, width = image.shape[:2]
-        is_maps = self.config.output == "maps"
+        is_maps, has_leaf = self.config.output == "maps", self.config.class_table.has_leaf
         if max(height, width) <= side or (is_maps and height * width <= side**2):
             return self._once(image, window)
         grid = tiles(width, height, side, _MAP_OVERLAP if is_maps else side // 4)
@@ -98,7 +98,8 @@ class Viewer:
             crowded |= seen.crowded
             if seen.strangeness is not None:
                 strange.append(seen.strangeness)
-                leaf_cells.append(1 + np.count_nonzero(seen.leaf > 0) * self.config.class_table.has_leaf)
+                # A tile weighs as much as the leaf that it shows, if the model knows leaves.
+                leaf_cells.append(1 + np.count_nonzero(seen.leaf > 0) if has_leaf else 1)
         leaf, lesion, confidence = tissue.planes
         return Evidence(
             leaf,

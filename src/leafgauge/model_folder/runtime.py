@@ -15,7 +15,7 @@ from leafgauge.model_folder.graph_file import check_graph_file
 SIDE_STEP = 32  # Graphs take sides that are multiples of this.
 
 Outputs = dict[str, np.ndarray]
-# (pixels, min_score) -> the outputs that docs/formats.md lists. Training puts the live network here.
+# It takes (pixels, min_score) and returns the outputs in docs/formats.md. Training passes its live network.
 Runner = Callable[[np.ndarray, float], Outputs]
 
 

@@ -110,8 +110,9 @@ class Overview:
                 f"{_SCALE_SOURCES.get(source, 'the ' + source)} in {count_of(count, 'photo')}"
                 for source, count in self.scale_sources.most_common()
             ]
-            unscaled = self.counted - self.scale_sources.total()
-            lines.append(f"Scale: {', '.join(scales + [f'none in {unscaled:,}'] * bool(unscaled))}.")
+            if unscaled := self.counted - self.scale_sources.total():
+                scales.append(f"none in {unscaled:,}")
+            lines.append(f"Scale: {', '.join(scales)}.")
         for heading, flags in (("Flagged photos", doubts(self.flags)), ("Also noted", FACTS)):
             if found := [f"{count:,} {flag}" for flag, count in self.flags.most_common() if flag in flags]:
                 lines.append(f"{heading}: {', '.join(found)}")

@@ -160,4 +160,5 @@ def _around(image: np.ndarray, ys: np.ndarray, xs: np.ndarray, count: int, step:
 
 def _states(class_map: np.ndarray, classes: Classes) -> np.ndarray:
     """Return 0 for background, 1 for healthy and 2 for lesion. With no leaf class, nothing is background."""
-    return np.minimum(class_map, classes.first_disease) + np.uint8(not classes.has_leaf)
+    states = np.minimum(class_map, classes.first_disease)
+    return states if classes.has_leaf else states + 1

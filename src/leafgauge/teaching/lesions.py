@@ -75,7 +75,7 @@ def from_strokes(lesion: Pixels, healthy: Pixels, unmarked: Pixels) -> LesionSco
     before, after = (
         confusion(lesion, healthy, _as_lesion_score(centres, one).logits) for one in (first, second)
     )
-    share = np.interp(before - after, _REFIT_GAINS, (0, 1)) * (after < _REFIT_CONFUSION)
+    share = np.interp(before - after, _REFIT_GAINS, (0, 1)) if after < _REFIT_CONFUSION else 0.0
     return _as_lesion_score(centres, first + share * (second - first))
 
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from leafgauge.core.classes import Classes
+from leafgauge.core.classes import LEAF, Classes
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.logit_bytes import STEPS_A_LOGIT, ZERO
 from leafgauge.inference.painting import without_specks
@@ -48,7 +48,7 @@ def more_or_less(seen: SeenPhoto, masks: Masks, amount: float) -> Masks:
             left = without_specks(
                 inside & was_lesion & (~is_free | (logits > cut)), prediction.smallest_lesion_px
             )
-            shown[is_free & ~left] = classes.has_leaf
+            shown[is_free & ~left] = LEAF if classes.has_leaf else 0
     return Masks(class_map, masks.leaf_map)
 
 

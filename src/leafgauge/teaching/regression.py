@@ -74,7 +74,10 @@ def fit_colour(yes: Pixels, no: Pixels, *, with_contrast: bool = False) -> Colou
     """Fit a score that is above 0 for the colours of `yes`, whose weights should add up to about 1."""
     centres, (pixels, wanted) = centres_of([yes, no]), sides(yes, no)
     terms = terms_of(pixels, centres, with_contrast=with_contrast)
-    ridge = np.array([_BIAS_RIDGE, *[_RIDGE] * (3 + len(centres)), *[_CONTRAST_RIDGE] * 3 * with_contrast])
+    ridge = np.full(terms.shape[1], _RIDGE)
+    ridge[0] = _BIAS_RIDGE
+    if with_contrast:
+        ridge[-3:] = _CONTRAST_RIDGE
     return as_score(centres, fitted_weights(terms, wanted, pixels.weights, np.zeros(len(ridge)), ridge))
 
 

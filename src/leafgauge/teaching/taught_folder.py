@@ -25,7 +25,7 @@ from leafgauge.teaching.examples import Examples
 _COMMAND = "teach"
 _NETWORK_CARD_FILE = "network.md"
 # A taught model flags no leaf as unfamiliar below this many times the median score of its examples.
-_STRANGER = 1.5
+_UNFAMILIAR_FACTOR = 1.5
 
 
 def taught_config(start: Model, lesson: Lesson, examples: Sequence[Examples]) -> ModelConfig:
@@ -40,10 +40,10 @@ def taught_config(start: Model, lesson: Lesson, examples: Sequence[Examples]) ->
     )
     thresholds = config.thresholds
     if thresholds.unfamiliar and (strange := [one.strangeness for one in examples if one.strangeness]):
-        limit = max(thresholds.unfamiliar, round(_STRANGER * statistics.median(strange), 3))
+        limit = max(thresholds.unfamiliar, round(_UNFAMILIAR_FACTOR * statistics.median(strange), 3))
         thresholds = thresholds.model_copy(update={"unfamiliar": limit})
     # The caveat of a model that names no disease says so, which no longer holds.
-    is_named_now = config.class_table.diseases == ("lesion",) != lesson.class_table.diseases
+    is_named_now = config.class_table.diseases == ("lesion",) and lesson.class_table.diseases != ("lesion",)
     changes = {
         "format": TAUGHT_FORMAT,
         "classes": dict(enumerate(lesson.classes)),

@@ -80,13 +80,14 @@ def _leaves_on(viewer: Viewer, overview: View, backdrop: Backdrop | None) -> lis
             continue
         if backdrop:
             zoom = finding_zoom(patch, viewer.photo, overview, viewer.config.scale)
-        else:  # among foliage, only the view that suits the largest leaf tells the subject from the rest
+        else:  # Among foliage, only the view that suits the largest leaf tells the subject from the rest.
             zoom = framing_zoom(patches[0], overview, viewer.config.scale)
         view = look_at(viewer, patch, zoom, overview)
         if view is overview:
             shared.append(patch)
             cells = patch.over(overview.window, overview.evidence.leaf.shape[::-1])
-            largest_px = max(largest_px, patch.area_px * (cv2.mean(overview.evidence.leaf, cells)[0] > 0))
+            if cv2.mean(overview.evidence.leaf, cells)[0] > 0:
+                largest_px = max(largest_px, patch.area_px)
             continue
         view = with_green_from(overview, view, viewer.photo) if backdrop else view
         found = list(_leaves_in(viewer, view, [patch], backdrop))
@@ -94,7 +95,8 @@ def _leaves_on(viewer: Viewer, overview: View, backdrop: Backdrop | None) -> lis
         leaves += found
         if len(leaves) > MAX_LEAVES:
             raise PhotoError(f"It shows over {MAX_LEAVES} leaves, which is the limit for a photo")
-    leaves += _leaves_in(viewer, overview, shared, backdrop) if shared else []
+    if shared:
+        leaves += _leaves_in(viewer, overview, shared, backdrop)
     largest_px = max((leaf.patch.area_px for leaf in leaves), default=0)
     return [leaf for leaf in leaves if _is_sizeable(leaf.patch, largest_px, backdrop)]
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from leafgauge.core.classes import Classes
+from leafgauge.core.classes import LEAF, Classes
 from leafgauge.core.logit_bytes import LOGIT_OF_BYTE, STEPS_A_LOGIT, ZERO, as_bytes, logit, sigmoid
 from leafgauge.core.number_maps import nearest_numbers
 from leafgauge.core.prediction import LeafFlag, Prediction
@@ -68,7 +68,7 @@ def with_lesson(
                 is_lesion[:] = False
             sureness = cv2.LUT(scores, to_confidence)
             doubts[box.x0 + int(mask[0].argmax()), box.y0] = _doubt(scores, mask, classes)
-        named = mask * np.uint8(classes.has_leaf)
+        named = mask * np.uint8(LEAF if classes.has_leaf else 0)
         if lesson.kinds:
             kinds = _kinds_by_colour(pixels, is_lesion, lesson.kinds, smallest_px) + classes.first_disease
         else:

@@ -69,7 +69,8 @@ def _read(stored: StoredRun, name: str) -> pd.DataFrame:
 
 
 def _terms(name: str, stored: StoredRun) -> dict[str, Term]:
-    table, terms = Table(name, stored.classes), glossary("results", *["lesions"] * (name == "lesions"))
+    table = Table(name, stored.classes)
+    terms = glossary("results", "lesions") if name == "lesions" else glossary("results")
     for disease in stored.classes.diseases:
         for ending, term in glossary("disease", disease=in_words(disease)).items():
             for column in (f"class_{disease}_{ending}", f"{disease}_{ending}"):

@@ -65,15 +65,20 @@ def load_training_data(
         else choose_framing(photos, classes, settings.size, settings.fine_width)
     )
     samples = stored_samples(photos, framing, folder, instances=method.output == "instances")
-    for photo, sample in zip(photos, samples, strict=True) if not method.skips_unmarked else ():
-        if is_more_than_borders(sample.unmarked) and is_more_than_borders(photo.planes(False)[2]):
+    if not method.skips_unmarked:
+        _check_wholly_marked(photos, samples)
+    scale, thresholds = _describe(samples, classes, framing)
+    checked = stored_samples(_checked(val_photos), framing, folder, instances=val_instances)
+    return TrainingData(classes, samples, checked, scale, thresholds)
+
+
+def _check_wholly_marked(photos: Sequence[LabelledPhoto], samples: Sequence[Sample]) -> None:
+    for photo, sample in zip(photos, samples, strict=True):
+        if is_more_than_borders(sample.unmarked) and is_more_than_borders(photo.planes(instances=False)[2]):
             raise LeafgaugeError(
                 f"Parts of {photo.name} are not marked, and only the swift method can leave those out. "
                 "Use swift, or mark the whole photo."
             )
-    scale, thresholds = _describe(samples, classes, framing)
-    checked = stored_samples(_checked(val_photos), framing, folder, instances=val_instances)
-    return TrainingData(classes, samples, checked, scale, thresholds)
 
 
 def model_classes(

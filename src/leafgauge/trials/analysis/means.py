@@ -71,7 +71,9 @@ def treatment_means(
     reach = t_quantile(means["df"].to_numpy()) * means["se"]
     means["ci_low"], means["ci_high"] = means["mean"] - reach, means["mean"] + reach
     columns = ["plots", "mean", "se", "ci_low", "ci_high", "raw_mean", "lsd_to_best"]
-    return means[[*columns, *["tukey_group"] * lettered, "note"]], anova
+    if lettered:
+        columns.append("tukey_group")
+    return means[[*columns, "note"]], anova
 
 
 def ranks(values: pd.Series) -> pd.Series:

@@ -93,7 +93,8 @@ def folder_visits(
     late = first[(seen["day"] > first) & (last - first < 7) & (visit["dates"].transform("max") == 1)]
     moved = days.copy()
     moved[late.index] = late
-    return moved, ["A results folder whose photos took several days is dated by its first."] * bool(len(late))
+    notes = ["A results folder whose photos took several days is dated by its first."] if len(late) else []
+    return moved, notes
 
 
 def _listed_days(measured: Measured, book: FieldBook, matches: Matches, of_rows: np.ndarray) -> np.ndarray:

@@ -81,13 +81,13 @@ def match_plots(measured: Measured, book: FieldBook, how: str | None) -> Matches
     if max(plots, default=NONE) == NONE:
         example = f" (such as {measured.names[0]})" if keys else ""
         cameras = _CAMERAS if any(map(_NUMBERED_FOLDER.search, keys[:1])) else ""
+        choices = plot_id_choices(book.table.without(book.plot_column).headers)
         raise LeafgaugeError(
             Advice(
                 f"No photo{example} fits a plot of {book.table.name} (such as {book.label(0)}). Ids are "
                 f"text: 007 is not 7. Start names or folders with the id, or add a photo column.{cameras}",
                 "If the ids are in another column, name it with --plot.",
-                [_GO_BY["folder"]] * bool(cameras)
-                + plot_id_choices(book.table.without(book.plot_column).headers),
+                [_GO_BY["folder"], *choices] if cameras else choices,
             )
         )
     return Matches(keys, np.array(plots), rows, unmeasured, by_code=bool(codes))
