@@ -98,7 +98,7 @@ def reply_folder() -> Iterator[str]:
 
 
 def read_reply(future: Future[str]) -> list[Outcome] | None:
-    """None if a worker died before the batch was done."""
+    """Return a batch's outcomes, or None if a worker died before the batch was done."""
     try:
         reply = Path(future.result())
     except BrokenExecutor:

@@ -169,7 +169,7 @@ def with_disease_flag(measured: Measurement, *, is_unchecked: bool) -> Measureme
 
 
 def _is_counted_already(change: Change, entry: Entry, state: State) -> bool:
-    """If the rows are of this mask already, the photo is not needed, so a missing one can be excluded."""
+    """Whether the rows already follow this mask. Then even a missing photo can be excluded."""
     row, likeness = photo_row(entry.row), state.likeness
     is_its_photo = likeness and (likeness.width, likeness.height) == (row.width, row.height)
     if not (is_its_photo and (row.review or state.digest == entry.info.digest)):

@@ -98,7 +98,7 @@ def packed(job: PhotoJob, threads: int) -> bytes:
 
 @lru_cache(maxsize=1)
 def _unpacked(packed: bytes) -> PhotoJob:
-    """On a cluster, this machine's leafgauge and model may not be those of the run."""
+    """Unpack a job, and check that this machine's leafgauge and model are those of the run."""
     version, model_hash, _, content = pickle.loads(packed)
     if version != __version__:
         raise LeafgaugeError(f"A worker has leafgauge {__version__}, not {version}. Install the same on all.")

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def plot_png(draw: Callable[["Figure"], None], inches: tuple[float, float], dpi: int = 100) -> bytes:
-    """In matplotlib's own style: a user's matplotlibrc could ask for LaTeX, or for white on white."""
+    """Draw in matplotlib's default style, since a user's own could ask for LaTeX, or white on white."""
     from matplotlib import style
     from matplotlib.figure import Figure
 

@@ -13,7 +13,7 @@ from leafgauge.measuring.flags import FACTS, doubts
 from leafgauge.measuring.rows import Measurement, PhotoRow
 from leafgauge.reports.glossary import SCALE_SOURCES
 
-Brief = tuple[float, str, str]  # a leaf's severity, disease and grade
+Brief = tuple[float, str, str]  # It holds a leaf's severity, disease and grade.
 
 _FAILURES_KEPT = 5
 _SCALE_SOURCES = SCALE_SOURCES | {"dpi": "--dpi", "px_per_mm": "--px-per-mm"}  # as the terminal names them
@@ -33,12 +33,13 @@ class Overview:
         self.statuses: Counter[str] = Counter()
         self.reviews: Counter[str] = Counter()
         self.first_failures: list[PhotoRow] = []
-        self.counted = 0  # the photos that the figures rest on. The rest is of these alone.
+        self.counted = 0  # The figures rest on this many photos, and the fields below cover only those.
         self.flagged = 0
         self.scale_sources: Counter[str] = Counter()
         self.percents = array("d")
         self._diagnoses: Counter[tuple[str, str]] = Counter()
-        self.flags: Counter[str] = Counter()  # photos with each, also those with no leaf
+        # This counts the photos with each flag, even those with no leaf.
+        self.flags: Counter[str] = Counter()
 
     def add(self, photo: PhotoRow, leaves: Iterable[Brief] = ()) -> None:
         self.statuses[photo.status] += 1
@@ -64,7 +65,7 @@ class Overview:
             self._diagnoses[photo.disease or "", "" if photo.disease else "healthy"] += 1
 
     def counts(self) -> dict[str, Any]:
-        """As `run.json` has them."""
+        """Return the counts as `run.json` holds them."""
         return {
             "photos": {status: self.statuses[status] for status in ("ok", "no_leaf", "error")},
             "review": {review: self.reviews[review] for review in ("accepted", "corrected", "excluded")},

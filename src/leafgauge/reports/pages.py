@@ -33,16 +33,16 @@ class Report:
     photos: Sequence[LinkedPhoto] = ()
 
     def write(self, path: Path, pictures: Mapping[str, str] | None = None) -> None:
-        """As a page that links to the tables and figures beside it."""
+        """Write a page that links to the tables and figures beside it."""
         with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
             file.writelines(self._parts("base.html", pictures or {}, has_files=True))
 
     def as_one_file(self, pictures: Mapping[str, str]) -> str:
-        """As a page that needs no other file, so its pictures must be data URLs."""
+        """Return a page that needs no other file, so its `pictures` must be data URLs."""
         return "".join(self._parts("base.html", pictures, has_files=False))
 
     def as_fragment(self) -> str:
-        """Only the content, for a page that loads `report.css` and `report.js` and has its own pictures."""
+        """Return only the content, for a page that loads `report.css`, `report.js` and its own pictures."""
         return "".join(self._parts("fragment.html", {}, has_files=False))
 
     def _parts(self, layout: str, pictures: Mapping[str, str], *, has_files: bool) -> Iterator[str]:

@@ -98,7 +98,7 @@ def _chunks(entries: Iterator[list[Any]]) -> Iterator[list[list[Any]]]:
 
 
 def _gallery_entry(row: PhotoRow) -> list[Any]:
-    """In the order that gallery.js reads."""
+    """List a photo's values in the order that gallery.js reads them."""
     percent = row.plant_cover_pct if row.severity_pct is None else row.severity_pct
     percent = None if percent is None else round(percent, 3)
     facts = [row.disease, row.grade, row.leaves, row.flags, doubts(row.flags), row.message, row.review]

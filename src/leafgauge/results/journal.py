@@ -234,7 +234,7 @@ class Journal:
         return dict(self.run("SELECT name, revision FROM finished WHERE revision IS NOT NULL"))
 
     def plan_move(self, target: str, source: str | None) -> None:
-        """Both are below the results folder. Without a source, the target is to be deleted."""
+        """Record a move between two paths below the results folder. With no source, delete the target."""
         self.run("INSERT OR REPLACE INTO moves VALUES (?, ?)", (target, source))
 
     def moves(self) -> Iterator[tuple[str, str | None]]:

@@ -47,7 +47,7 @@ class StoredRun:
             raise LeafgaugeError(f"{photos} is not a folder. Give the folder that holds the photos.")
 
     def photos(self) -> list[PhotoRow]:
-        """In the order of the table."""
+        """Return the photos' rows, in the order of the table."""
         with self.journal() as journal:
             return list(map(photo_row, journal.rows()))
 
@@ -118,7 +118,7 @@ class StoredRun:
         return paths
 
     def _paths(self, location: Location) -> list[Path]:
-        """Where a photo may be, the likeliest first."""
+        """List where a photo may be, the likeliest place first."""
         recorded = [path_at(location.path, self._real_folder)] if location.path else []
         if self._photos is None:
             return recorded
@@ -147,7 +147,7 @@ def changed_reviews(folder: ResultsFolder, journal: Journal) -> dict[str, State 
 
 
 def recorded_model(folder: ResultsFolder) -> Path | None:
-    """Where the run's model was. Only the journal knows, as `run.json` holds no path."""
+    """Return where the run's model was. Only the journal knows, as `run.json` holds no path."""
     with suppress(LeafgaugeError), open_journal(folder.journal_path) as journal:
         if relative := journal.value("model"):
             return path_at(relative, os.path.realpath(folder.path))

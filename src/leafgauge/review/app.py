@@ -18,7 +18,7 @@ _STATUSES = {Conflict: 409, UnknownPhoto: 404, measuring.TooLarge: 413, RequestV
 
 
 def create_app(session: Session) -> FastAPI:
-    """It is served below the project's address, so its page names every route by a relative address."""
+    """Build one project's app. It is served below the project's address, so its links are relative."""
     app = new_app()
     for routes in (photos, teaching, measuring, work, trial, downloads):
         app.include_router(routes.router(session))

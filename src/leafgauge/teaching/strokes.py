@@ -22,7 +22,7 @@ class Stroke(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     photo: str  # This is the SHA-256 of its file, so that a stroke follows a photo that is renamed.
-    class_name: str  # background, leaf, or a kind of lesion
+    class_name: str  # This is background, leaf, or a kind of lesion.
     points: tuple[tuple[_Coordinate, _Coordinate], ...] = Field(min_length=1, max_length=20_000)
     width: float = Field(gt=0, le=8000)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-_MOST_COLUMNS = 100  # that are offered
+_MOST_COLUMNS = 100  # At most this many columns are offered as choices.
 
 
 class Choice(NamedTuple):
@@ -32,7 +32,7 @@ class Advice(str):
         return Advice(start + self.problem, self.hint, self.choices)
 
     def renaming(self, names: Mapping[str, str]) -> list[Choice]:
-        """Its choices, for a caller whose options have other names."""
+        """Return the choices with their options renamed, for a caller that has other names for them."""
         return [
             Choice(label, {names.get(name, name): value for name, value in options.items()})
             for label, options in self.choices
@@ -46,7 +46,7 @@ def advice_in(message: str | Exception) -> Advice:
 
 
 def plain_notes(notes: Iterable[str]) -> list[str]:
-    """Without their hints, for a report, whose reader has no terminal."""
+    """Return the notes without their hints, for a report, whose reader has no terminal."""
     return [advice_in(note).problem for note in notes]
 
 

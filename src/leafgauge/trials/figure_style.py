@@ -67,7 +67,7 @@ def figure_files(names: Sequence[str]) -> list[str]:
 
 
 def figure_bytes(figure: Figure, kind: str, **settings: Any) -> bytes:
-    """As a `png`, `svg` or `pdf` file, which is the same on any day."""
+    """Return a figure as a `png`, `svg` or `pdf` file, which is the same on any day."""
     content = io.BytesIO()
     figure.savefig(content, format=kind, metadata=_UNDATED[kind], **settings)
     figure.set_layout_engine("none")  # This has laid it out, which is slow.

@@ -25,10 +25,10 @@ _BOOKS_PLOT = "fieldbook_plot"  # in a trial's tables, where `plot` is from anot
 class _Join:
     columns: tuple[str, str]
     links: set[tuple[int, int]]  # the first row of each shared id, in both tables
-    whole: bool  # all of one table's ids are shared
-    numbers: bool  # the shared ids are
-    contradicted: str = ""  # a column, such as variety, in which the paired rows differ
-    confirmed: bool = False  # by such a column
+    whole: bool  # This says whether all of one table's ids are shared.
+    numbers: bool  # This says whether the shared ids are numbers.
+    contradicted: str = ""  # This names a column, such as variety, in which the paired rows differ.
+    confirmed: bool = False  # This says whether the paired rows agree in such a column.
 
     def rows(self, side: int) -> set[int]:
         return {link[side] for link in self.links}
@@ -73,7 +73,7 @@ def _site_column(table: Table) -> str | None:
 def plot_keys(
     first: Table, second: Table, ours: str | None = None, options: tuple[str, ...] = ("plot",)
 ) -> tuple[str, str]:
-    """Of all the ways to join their columns of ids, the one that the tables bear out.
+    """Choose the two tables' columns of plot ids, by which join the tables bear out.
 
     `options` are the keywords with which a user names the two columns, or the first alone.
     """

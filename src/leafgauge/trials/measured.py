@@ -164,7 +164,7 @@ def _with_tiny_lesions(values: np.ndarray, leaves: Table, folder: Path, encoding
 
 
 def doubts_in(cell: str) -> set[str]:
-    """Of a table's `flags` column."""
+    """Return the flags that are doubts, from one cell of a `flags` column."""
     return set(doubts(map(folded, cell.split(";")))) - {""}
 
 

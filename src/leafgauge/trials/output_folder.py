@@ -27,7 +27,7 @@ def output_folder(
 
 
 def write_report(folder: Path, report: Report, results: Mapping[str, Path]) -> None:
-    """It links to the pictures in `results`. Where these are several, a photo's name starts with a label."""
+    """Write a report that links to the pictures in `results`, whose keys start the photos' names."""
     pictures: dict[str, str] = {}
     for label, source in results.items():
         kind = OVERLAYS if (source / OVERLAYS).is_dir() else MASKS

@@ -32,7 +32,7 @@ _OTHER_TRAIT = re.compile(
     r"height|yield|weight|vigou?r|lodging|heading|flowering|anthesis|maturity|emergence|moisture|protein"
     r"|quality|^stand(count|score|rating)?$|ndvi|spad"
 )
-_TOP_CLASS = 12  # of the scales in use
+_TOP_CLASS = 12  # No rating scale in use has a higher class.
 _CLASS_RANGE = re.compile(r"(?<![\d-])[01] ?(-|\u2013|to) ?([3-9]|1[0-2])(?![\d-])")
 _MISSING_CODES = (99, 999, -1, -9, -99, -999)
 # Loosely, so that a mistyped date is refused, and not passed over.
@@ -55,7 +55,7 @@ class Scores:
     column: str | None  # None if the table has none that is asked for, or that seems to hold severities
 
     def is_percent(self) -> bool:
-        """Not so for ratings such as 1 to 9, unless their name says so."""
+        """Whether the scores are percentages. Values such as 1 to 9 are not, unless their name says so."""
         name = self.column or ""
         if names_percent(name):
             return True
@@ -109,7 +109,7 @@ def long_scores(table: Table, value: str | None, option: str, raters: Sequence[s
 
 
 def varying_columns(table: Table, ids: np.ndarray, fits: Callable[[str], object]) -> list[str]:
-    """Those whose names fit, and that have several values for one id."""
+    """List the columns whose names fit, and that have several values for one id."""
     columns = ((name, cells) for name, cells in zip(table.headers, table.columns, strict=True) if fits(name))
     return [
         name for name, cells in columns if pd.Series(mapped(cells, folded)).groupby(ids).nunique().max() > 1

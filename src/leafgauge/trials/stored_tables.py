@@ -45,7 +45,7 @@ def run_record(folder: Path) -> dict[str, Any]:
 
 
 def _awaits_review(folder: Path) -> bool:
-    """As after a review that was killed, when an excluded photo would still count."""
+    """Whether the tables lag behind a review that was killed, so that an excluded photo still counts."""
     files = ResultsFolder(folder)
     return bool(files.journal_path.exists() and files.read_run() and StoredRun(folder).is_behind())
 

@@ -43,7 +43,7 @@ class PhotoCopy:
 
 
 def are_alike(one: np.ndarray, other: np.ndarray) -> bool:
-    """Even the same leaf in the same rig, with one more pustule, is another photo."""
+    """Whether two pictures are one photo. The same leaf with one more pustule is not."""
     return one.shape == other.shape and cv2.norm(_blocks(one), _blocks(other), cv2.NORM_INF) <= _TOLERANCE
 
 

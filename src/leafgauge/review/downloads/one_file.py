@@ -50,7 +50,7 @@ def results_report(session: Session) -> bytes:
 def one_file(
     report: Report, names: Sequence[str], session: Session, *, with_heat_maps: bool = False
 ) -> bytes:
-    """With the pictures of as many of the photos `names` as fit into `MAX_PICTURE_BYTES`, from the first."""
+    """Return a report with the photos `names` embedded, in order, up to `MAX_PICTURE_BYTES`."""
     pictures: dict[str, str] = {}
     size, side = 0, _LARGE_PX if len(names) <= _FEW_PHOTOS else _SMALL_PX
     for name in dict.fromkeys(names):

@@ -26,7 +26,7 @@ _IN_WORDS: dict[str, Callable[[str], str]] = {
 
 
 def results_workbook(session: Session) -> bytes:
-    """It has a sheet for each table, and then the meanings of the columns and flags, and the methods."""
+    """Build a workbook of the tables, the meanings of their columns and flags, and the methods."""
     with session.tables.updating:
         session.run()
         session.tables.catch_up()

@@ -35,7 +35,7 @@ FEWEST_PHOTOS = 5
 MODELS = "models"
 PICTURES = "comparison"
 
-_FEWEST_CORRECTED = 2  # one to learn from, and one to judge by
+_FEWEST_CORRECTED = 2  # One is needed to learn from, and one to judge by.
 _WORK = ".improving"
 _TAUGHT, _KEPT_OUT = "corrections", "kept-out"
 _MOST_PICTURES = 3
@@ -61,7 +61,7 @@ def check_ready(out: Path) -> None:
 
 
 def improved_models(out: Path) -> list[Path]:
-    """The oldest first."""
+    """List the improved models' folders, the oldest first."""
     found = (path.parent for path in (out / MODELS).glob(f"improved-*/{OUTCOME_FILE}"))
     return sorted(found, key=lambda folder: (len(folder.name), folder.name))
 
@@ -132,7 +132,7 @@ def discard_unfinished(out: Path) -> None:
 
 
 def next_folder(out: Path, kind: str) -> Path:
-    """For a new model, as `models/improved-2`. Its number is above those of the others of its kind."""
+    """Name a new model's folder, such as `models/improved-2`, with a number above all earlier ones."""
     numbers = (path.name.rpartition("-")[2] for path in (out / MODELS).glob(f"{kind}-*"))
     return out / MODELS / f"{kind}-{1 + max(map(int, filter(str.isdecimal, numbers)), default=0)}"
 
@@ -177,7 +177,7 @@ def _stage(
 
 
 def _compare(data: Path, old: Model, new: Model) -> tuple[Scorecard, Scorecard]:
-    """Each model's scores. The first few photos are drawn into the new one's folder."""
+    """Score both models, and draw the first few photos into the new one's folder."""
     claim_folder(new.folder, "review", [PICTURES])
     before, after = (Scorecard(old.classes, predicted_classes=model.classes) for model in (old, new))
     for number, photo in enumerate(read_dataset(data).train):

@@ -160,7 +160,7 @@ class OpenLesson:
             return self._strip(frozenset(self._stroked_photos()))
 
     def thumbnail(self, name: str) -> bytes:
-        """It holds no lock while it draws, so that no stroke waits for it."""
+        """Draw a photo as taught so far. No lock is held meanwhile, so that no stroke waits for it."""
         photo, masks, classes = self._preview.reduced(name, self._taught)
         overlay = draw_overlay(
             photo,
@@ -203,7 +203,7 @@ class OpenLesson:
         self._strokes = strokes
 
     def _examples_id(self) -> str:
-        """Another whenever the strokes or the reviews are others."""
+        """Return an id that changes whenever the strokes or the reviews do."""
         revisions = [state.revision for state in self._run.corrections.states().values()]
         return str(abs(hash((*filter(None, self._strokes.values()), *revisions))))
 
@@ -237,7 +237,7 @@ class OpenLesson:
         return self._run.percents(name, self._run.editor.photos.get(name).predicted, self._run.classes)[0]
 
     def _naming(self) -> str | None:
-        """Once strokes bring a name of their own, only the stroked kinds are left."""
+        """Return a warning if a new class name has left only the stroked kinds of lesion."""
         kinds = self._taught.classes.diseases if self._taught else self._run.classes.diseases
         is_only_kind = len(kinds) == 1 and kinds != self._run.classes.diseases
         if is_only_kind or set(self._run.classes.diseases) - {*kinds, "lesion"}:

@@ -59,10 +59,10 @@ def compared(before: dict[str, Any], after: dict[str, Any]) -> list[Score]:
 
 
 def verdict_of(before: Scorecard, after: Scorecard, accepted: Collection[int] = ()) -> Verdict:
-    """From both models' scores on the same photos.
+    """Say which model is better, from both models' scores on the same photos.
 
-    `accepted` numbers the photos whose masks the old model drew. It scores perfectly on those whether or
-    not it is right, so they can withhold "better", but never show "worse".
+    `accepted` numbers the photos whose masks the old model drew. It scores perfectly on those whether or not
+    it is right, so they can withhold "better", but never show "worse".
     """
     photos = list(range(len(before.photos)))
     corrected = [number for number in photos if number not in accepted]

@@ -87,7 +87,7 @@ class Choices(BaseModel):
 
 
 def _number(text: str, what: str, example: str, *, thousands: str = ",") -> float:
-    """With a decimal point or comma. A mark that may separate `thousands` instead is refused."""
+    """Read a number with a decimal point or comma. Refuse a mark that may separate `thousands` instead."""
     typed = _NUMBER.fullmatch(text.strip())
     if not typed or re.fullmatch(rf"[1-9]\d{{0,2}}{thousands}\d{{3}}", typed[1]):
         found = f"is {text!r:.40}" if text.strip() else "is empty"

@@ -26,7 +26,7 @@ def for_page(folder: Path) -> dict[str, str]:
 
 
 def from_page(folder_id: str) -> Path:
-    """Also takes a path as it is pasted from a file manager, in quotes or with `~`."""
+    """Find the folder that the page names. A path pasted in quotes, or with `~`, works too."""
     typed = os.fsdecode(unquote_to_bytes(folder_id))
     for text in (typed, typed.strip().strip("\"'")):
         folder = Path(os.path.expanduser(text))  # noqa: PTH111, which never raises for an unknown user

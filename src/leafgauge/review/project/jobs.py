@@ -58,7 +58,7 @@ class Jobs:
             self._listener.start()
 
     def forget_failure(self) -> None:
-        """For when the user has dealt with its cause."""
+        """Clear a failed job's status, once the user has dealt with its cause."""
         with self._lock:
             if self.status and self.status.state == "failed":
                 self.status = None

@@ -32,8 +32,8 @@ _DETAIL_TAGS = (
 _XMP_EDITOR = re.compile(rb"""CreatorTool(?:=["']|>)([^"'<]{1,60})""")
 _EXIF_START = b"Exif\0\0"
 _FAINT = 127  # the highest alpha that counts as transparent
-_SCANNED = 2  # of FileSource
-_ROW_DIFFERENCES = 2  # of Predictor, without which a photo hardly compresses
+_SCANNED = 2  # This value of the FileSource tag means a scanner.
+_ROW_DIFFERENCES = 2  # Without this value of the Predictor tag, a photo hardly compresses.
 
 
 def private_copy(name: str, content: bytes) -> bytes:
@@ -66,7 +66,7 @@ def _as_tiff(original: Path) -> bytes:
 
 
 def _as_image(photo: Photo) -> Image.Image:
-    """It decodes to the same photo, with the tint of a cut-out's soft edge, which moves the outline."""
+    """Return an image that decodes to the same photo, even in a cut-out's soft edge, which sets outlines."""
     if photo.opaque is None:
         return Image.fromarray(photo.pixels)
     untinted = np.rint(255 - (255 - np.arange(256)) * 255 / _FAINT).clip(0).astype(np.uint8)
@@ -91,7 +91,7 @@ def _tiff_tags(photo: Photo, tags: dict[int, Any]) -> dict[int, Any]:
 
 
 def _tags_of(image: Image.Image) -> dict[int, Any]:
-    """With the editors that signed it elsewhere added to Software."""
+    """Return the image's tags, with any editor that its other metadata names added to Software."""
     tags = read_tags(image)
     signed = (name.decode(errors="replace") for name in _XMP_EDITOR.findall(image.info.get("xmp") or b""))
     if editors := " ".join([image.info.get("Software", ""), *signed]).strip():

@@ -30,7 +30,7 @@ class ListedPhoto:
 
 
 class ProjectPhotos:
-    """They are either copies that were dropped on the page, or lie elsewhere and are never changed."""
+    """A project's photos: copies that were dropped on the page, or files elsewhere, which never change."""
 
     def __init__(self, out: Path, given: Path | None = None) -> None:
         self._out, self._given = out, given
@@ -48,7 +48,7 @@ class ProjectPhotos:
         return self._given
 
     def choose_folder(self, folder: Path) -> None:
-        """For a project with no photos yet, or one whose photos have moved."""
+        """Set the photos' folder, for a project with no photos yet or one whose photos have moved."""
         names = {source.name for source in find_photos(folder, skip=self._out)}
         if (self._out / RUN_FILE).exists():
             stored = StoredRun(self._out, photos=folder)
@@ -70,7 +70,7 @@ class ProjectPhotos:
         return [self.chosen_folder() or self._uploads.folder]
 
     def uploads(self) -> Uploads | None:
-        """None if the photos lie elsewhere."""
+        """The photos that were dropped on the page, or None if the photos lie elsewhere."""
         with suppress(LeafgaugeError):
             if [path.resolve() for path in self.inputs()] == [self._uploads.folder.resolve()]:
                 return self._uploads
@@ -88,7 +88,7 @@ class ProjectPhotos:
         raise PhotoError(f"This project has no photo named {name}.")
 
     def listed(self) -> list[ListedPhoto]:
-        """Those that are there, and those of which only the results are left."""
+        """List the photos that are there, and those of which only the results are left."""
         sources, stored, matches, failures = self.sources(), self.stored(), Matches(), {}
         if stored and stored.record.get("finished"):
             with stored.journal() as journal:

@@ -59,7 +59,7 @@ class Uploads:
             return str(kept)
 
     def remove(self, paths: Iterable[Path]) -> None:
-        """They are set aside and not deleted, since the user may have put their only copies here."""
+        """Set photos aside without deleting them, since the user may have put their only copies here."""
         with self._lock:
             for path in paths:
                 (aside := self.folder / _REMOVED / file_digest(path)[:12]).mkdir(parents=True, exist_ok=True)

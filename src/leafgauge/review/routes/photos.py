@@ -102,7 +102,7 @@ def router(session: Session) -> APIRouter:
 
     @routes.post("/exclude-unseen")
     def exclude_unseen(asked: Exclusion) -> str:
-        """For a photo that can't be opened, and so has no version. Returns its review."""
+        """Exclude or include a photo that can't be opened, and so has no version. Return its review."""
         run = session.run()
         with run.editor.lock, session.tables.changing():
             return run.exclude_unseen(asked.name, asked.is_excluded)

@@ -38,7 +38,7 @@ def install_launcher(platform: str = sys.platform, python: str = sys.executable)
 
 
 def _menu_entry(python: str) -> list[Path]:
-    """By freedesktop.org's Desktop Entry Specification, whose rules for quoting are not the shell's."""
+    """Write a freedesktop.org desktop entry, whose rules for quoting are not the shell's."""
     quoted = '"' + re.sub(r'(["`$\\])', r"\\\1", python).replace("%", "%%") + '"'
     fields = {
         "Type": "Application",

@@ -69,7 +69,7 @@ def _outcome(part: Part) -> Outcome | None:
 
 
 def _zipped(outcome: Outcome, report: bytes) -> bytes:
-    """With the report that holds its pictures, since the results are not in the archive."""
+    """Zip the outcome's files. Its report embeds the photos, since the results are not in the archive."""
     content = io.BytesIO()
     with (
         tempfile.TemporaryDirectory() as temporary,

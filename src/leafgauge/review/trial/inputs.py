@@ -18,7 +18,7 @@ _OF_ONE_FILE = ("encoding", "sheet", "date_order")
 
 
 class Inputs:
-    """Those of one part of the page: `trial_inputs/<part>/` has its table, and `<part>.json` its choices.
+    """The inputs of one part of the page: its table in `trial_inputs/<part>/`, and choices in `<part>.json`.
 
     With `is_second`, the table is the one in `<part>/second/`, and the choices are the same.
     """
@@ -35,7 +35,7 @@ class Inputs:
         return max(tables, key=lambda path: path.stat().st_mtime_ns, default=None)
 
     def keep_table(self, name: str, content: bytes) -> None:
-        """In place of any earlier one, which stays if this one is refused."""
+        """Store a table in place of any earlier one, which stays if this one is refused."""
         given = PureWindowsPath(name)  # which knows both kinds of slash
         if given.suffix.lower() not in TABLE_SUFFIXES:
             raise LeafgaugeError(

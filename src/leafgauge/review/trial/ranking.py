@@ -131,7 +131,7 @@ class Ranking(Part):
         return "scores" if first > second else "second"
 
     def _chance_of_scores(self, path: Path | None) -> float:
-        """It is even for a table that can't be read until the user has answered a question."""
+        """Return 1 for a table of scores, 0 for another, and 0.5 for one that can't be read yet."""
         with suppress(LeafgaugeError):
             if (table := self._read(path)) is not None:
                 return float(long_scores(table, None, "value").column is not None)
@@ -141,7 +141,7 @@ class Ranking(Part):
         return [] if (table := self._read(path)) is None else table.distinct_headers
 
     def _read(self, path: Path | None) -> DroppedTable | None:
-        """None for a table that can't be read: the analysis then says why."""
+        """Read a table, or return None if that fails. The analysis then says why."""
         if path is None:
             return None
         reading = TrialOptions(**{name: self.chosen[name] for name in ("plot", "encoding", "sheet")})

@@ -45,12 +45,12 @@ class Editor:
         self.options = Options.from_json(run.record["options"])
 
     def version(self, name: str) -> str:
-        """Before the dash is what the model saw and marked, and after it the review."""
+        """Return an id of the model's masks, a dash, and the revision of the review."""
         state = self._corrections.state(name)
         return f"{self._run_id}.{self.photos.get(name).checksum}-{state.revision if state else 0}"
 
     def state(self, name: str) -> State | None:
-        """None too if what is saved was meant for another photo of this name."""
+        """Return the photo's review, or None if it has none or it was for another photo of this name."""
         return None if self.belongs_to_other_photo(name) else self._corrections.state(name)
 
     def belongs_to_other_photo(self, name: str) -> bool:
@@ -60,7 +60,7 @@ class Editor:
         return self.state(name) is not None and self._corrections.is_disease_unchecked(name, self.classes)
 
     def masks(self, name: str) -> Masks:
-        """As they stand. They are never changed in place, so any thread may read them."""
+        """Return the current masks. They are never changed in place, so any thread may read them."""
         photo = self.photos.get(name)
         with self.lock:
             state = self.state(name)
@@ -94,7 +94,7 @@ class Editor:
             slide.amount = amount
 
     def counted(self, name: str, masks: Masks) -> Masks:
-        """As the tables would count them."""
+        """Return the masks as the tables would count them."""
         marked = Prediction(masks.class_map, leaf_map=masks.leaf_map)
         kept = counted(self.photos.get(name).decoded, marked, self.options)
         return Masks(kept.class_map, kept.leaf_map)

@@ -16,9 +16,9 @@ from leafgauge.measuring.regions import Region, find_regions
 from leafgauge.teaching.one_photo import with_spots_like
 
 _CUT_PX = 2  # wide enough that no two pixels on either side touch by a corner
-_CRUMB_SHARE = 0.01  # of the leaf that it was cut from
+_CRUMB_SHARE = 0.01  # A part with less of the leaf that it was cut from is a crumb.
 _CRUMB_PX = 16
-_SPECK_SHARE = 0.03  # of the photo's median leaf
+_SPECK_SHARE = 0.03  # A new leaf needs this share of the area of the photo's median leaf.
 _FAR = 1_000_000  # beyond any photo
 _OUTSIDE_LEAVES = (
     "There is no leaf there. To mark a lesion beyond a leaf's edge, untick “Keep lesions inside leaves”."
@@ -106,7 +106,7 @@ def _remove_leaf(masks: Masks, edit: Edit) -> Masks:
 
 
 def _split(masks: Masks, edit: Edit) -> Masks:
-    """No tissue is lost: what lies under the line, and any crumb, joins the nearest part."""
+    """Split leaves along a line. What lies under it, and any crumb, joins the nearest part."""
     line = np.zeros(masks.class_map.shape, bool)
     window, stroke = under_stroke(line, edit.points, _CUT_PX)
     window[stroke] = True
@@ -140,7 +140,7 @@ _LEAF_TOOLS = {"remove_leaf": _remove_leaf, "split": _split, "merge": _merge}
 
 
 def _with_new_tissue(before: Masks, class_map: np.ndarray, edit: Edit) -> Masks:
-    """It joins the leaf that it touches. A speck is no new leaf, since it would weigh in every mean."""
+    """Join new tissue to the leaf that it touches. Refuse a lone speck, which would weigh in every mean."""
     numbers = before.numbers()
     fitted = fitted_numbers(numbers, class_map)
     if new_leaves := find_regions(fitted > numbers.max()):
@@ -215,7 +215,7 @@ def _nearest(class_map: np.ndarray, edit: Edit, lowest_class: int, what: str) ->
 
 
 def _flood(masks: Masks, x: int, y: int, class_id: int, connectivity: int) -> Sequence[int]:
-    """It stops at the border of the leaf that was clicked. Returns its box: x, y, width and height."""
+    """Fill a region, up to the border of the leaf that was clicked. Return its x, y, width and height."""
     barrier = None
     if masks.leaf_map is not None:
         barrier = np.pad(masks.leaf_map != masks.leaf_map[y, x], 1).view(np.uint8)

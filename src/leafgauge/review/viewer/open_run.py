@@ -49,7 +49,7 @@ class OpenRun:
 
     @staticmethod
     def id_of(stored: StoredRun) -> str:
-        """Another if the masks may be others, but not after a correction."""
+        """Return an id that changes when the photos are measured again, but not after a correction."""
         made_by = [stored.record.get(key) for key in ("model", "options", "inputs", "finished")]
         return hashlib.sha256(json.dumps(made_by).encode()).hexdigest()[:12]
 

@@ -69,7 +69,7 @@ def mask_tile(
 
 
 def _scaled_window(values: np.ndarray, level: int, column: int, row: int) -> tuple[np.ndarray, np.ndarray]:
-    """As `_window`, at the tile's scale and with room for outlines."""
+    """Return what `_window` does, at the tile's scale and with room for outlines."""
     zoom = 2.0**level
     window, inner = _window(values, int(TILE_PX / zoom), column, row, _CASED_PX * 2 ** max(-level, 0))
     for _ in range(-level):  # the highest value of four wins, so that no lesion is too small to show

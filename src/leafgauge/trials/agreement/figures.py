@@ -9,11 +9,11 @@ from leafgauge.trials.agreement.result import TableAgreement
 from leafgauge.trials.figure_style import COLOURS, GREY, axis_title, label
 from leafgauge.trials.tables.table import is_percent
 
-MOST_RATERS = 24  # that are drawn
+MOST_RATERS = 24  # At most this many raters are drawn.
 
 
 def figures_of(result: TableAgreement, pairs: Pairs) -> dict[str, Figure]:
-    """None for grades alone. Call it within `journal_style`."""
+    """Draw the figures, of which grades alone have none. Call it within `journal_style`."""
     if not result.n:
         return {}
     overall, (concordance, axes) = pairs.averaged(), _single()

@@ -29,22 +29,22 @@ class Pairs:
     """Whatever comes in twos is the reference's, then the estimate's."""
 
     sources: list[str]
-    titles: list[str]  # of the sources, for a reader
+    titles: list[str]  # These name the sources for a reader.
     are_measured: list[bool]  # whether each source is a results folder
-    folder: Path | None  # of the results, if a table is theirs
-    records: list[dict[str, Any]]  # of the runs that wrote the tables
+    folder: Path | None  # This is the results folder, if either table is from one.
+    records: list[dict[str, Any]]  # These describe the runs that wrote the tables.
     columns: list[str]
     key: str
     names: np.ndarray
-    photos: np.ndarray  # the names of each pair's in that folder
+    photos: np.ndarray  # These name each pair's photos in that folder.
     amounts: np.ndarray  # (2, pairs); NaN where the tables have only grades
     classes: np.ndarray  # (2, pairs) places on the scale, or NaN
-    class_names: list[str]  # by place; empty where the grades are numbers
+    class_names: list[str]  # These name the places on the scale, unless the grades are numbers.
     graded_by: str  # "" without grades
     flags: np.ndarray  # whether each pair is in doubt
-    raters: np.ndarray  # each pair's, or all ""
+    raters: np.ndarray  # Each pair has its rater's name, or "" if there is only one.
     items: np.ndarray  # equal for pairs of one photo or plot
-    scale: Scale | None  # that made the classes
+    scale: Scale | None  # The classes were made with this scale.
     left_out: pd.DataFrame
     notes: list[str]
 

@@ -66,7 +66,7 @@ def _report(result: TableAgreement, pairs: Pairs, urls: Mapping[str, str]) -> Re
 def _shown_pairs(
     table: pd.DataFrame, pairs: Pairs, terms: Mapping[str, Term]
 ) -> tuple[ShownTable, list[LinkedPhoto]]:
-    """From the largest difference, with grades by their names, and the photos that the pairs open."""
+    """Return the pairs from the largest difference, with grades by name, and the photos that they open."""
     table = (
         table.sort_values("difference", key=abs, ascending=False) if "difference" in table else table.copy()
     )

@@ -35,13 +35,14 @@ from leafgauge.trials.tables.table import Table, is_percent
 @dataclass(frozen=True)
 class Side:
     table: Table
-    column: str  # of the values; the table may lack it
+    column: str  # This column holds the values. The table may lack it.
     on: list[str]  # the columns that pair rows, where they are settled
-    folder: Path | None = None  # of results
+    folder: Path | None = None  # This is the results folder, if the table is from one.
     record: dict[str, Any] = field(default_factory=dict)
-    photos: Sequence[Sequence[str]] = ()  # the names of each row's, if it is of results
+    photos: Sequence[Sequence[str]] = ()  # For a results folder, these name each row's photos.
     pooled: bool = False  # a rater's several scores of a plot are averaged
-    omitted: list[tuple[str, str]] = field(default_factory=list)  # with their reasons
+    # Each row that was left out comes with its reason.
+    omitted: list[tuple[str, str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     def values(self) -> np.ndarray:
@@ -69,7 +70,7 @@ def read_sides(reference: TableSource, estimate: TableSource, options: AgreeOpti
 
 
 def key_choices(headers: Sequence[str]) -> list[Choice]:
-    """For a rater's table that is compared with results."""
+    """Offer each column of a rater's table as the one that names the photos, or the plots."""
     return [
         *column_choices("{} names the photos", "on", headers, estimate_on="photo"),
         *column_choices("{} names the plots", "on", headers, estimate_on=()),

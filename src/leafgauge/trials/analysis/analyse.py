@@ -33,10 +33,10 @@ class Analysis(Observed):
     scale: Scale | None  # None for scores that are not percentages
     counted: np.ndarray  # per unit
     summaries: pd.DataFrame  # per plot and day
-    points: pd.DataFrame  # those of them that curves and rankings use
+    points: pd.DataFrame  # Curves and rankings use only these of the summaries.
     progress: pd.DataFrame
     ranked_on: str
-    values: pd.Series  # each plot's, of what is ranked
+    values: pd.Series  # The ranking rests on these values, one for each plot.
     ranking: pd.DataFrame
     anova: Anova
     means: pd.DataFrame | None  # per group, site and day
@@ -57,7 +57,7 @@ class Analysis(Observed):
         return places.assign(site=self.design.plots["site"])[(places != "").all(axis=1)]
 
     def names(self, index: pd.Index) -> list[str]:
-        """Of what is ranked: groups, or without them plots."""
+        """Name what is ranked: the groups, or the plots if there are no groups."""
         if self.options.by:
             return [" / ".join(row) for row in self.design.groups.iloc[index].to_numpy().tolist()]
         return [self.book.label(plot) for plot in index]

@@ -36,7 +36,7 @@ class Drawing:
 
 
 def drawings_of(trial: Analysis) -> dict[str, Drawing]:
-    """Those that this trial has. Call it within `journal_style`."""
+    """Draw the figures that this trial has. Call it within `journal_style`."""
     drawn = {
         "ranking": ranking_figure(trial),
         "progress": progress_figure(trial),

@@ -10,8 +10,8 @@ import numpy as np
 from scipy import linalg, sparse, special
 
 CONFIDENCE = 0.95
-MAX_LEVELS = 6000  # of the smaller factor, whose square is inverted
-MAX_LETTERED = 500  # treatments, each pair of which is compared
+MAX_LEVELS = 6000  # The smaller factor may have this many levels, since a matrix of that size is inverted.
+MAX_LETTERED = 500  # Up to this many treatments get letter groups, which compare every pair.
 
 _ROWS_AT_ONCE = 500
 
@@ -22,12 +22,12 @@ class Fit:
 
     means: np.ndarray
     se: np.ndarray
-    sed_to_lowest: np.ndarray  # of each mean's difference from the lowest
+    sed_to_lowest: np.ndarray  # This is the standard error of each mean's difference from the lowest.
     sed_of_pairs: np.ndarray | None  # None above MAX_LETTERED
     sed: float  # root of the mean variance of all pairs' differences
     df: int
     mse: float
-    f: float  # of treatments, after blocks
+    f: float  # This is the F ratio of treatments, after blocks.
     p: float
 
 
@@ -44,7 +44,8 @@ def fit_blocks(values: np.ndarray, treatment: np.ndarray, block: np.ndarray, wei
     incidence = sparse.csr_array((np.ones(len(values)), (large, small)))
     shares = sparse.diags_array(1 / sizes) @ incidence
     information = (sparse.diags_array(small_sizes.astype(float)) - incidence.T @ shares).toarray()
-    information += 1 / len(small_sizes)  # makes it regular, and changes nothing that can be estimated
+    # This makes the matrix invertible, and changes nothing that can be estimated.
+    information += 1 / len(small_sizes)
     inverse = linalg.inv(information.T, overwrite_a=True, check_finite=False).T
 
     large_means = np.bincount(large, values) / sizes

@@ -64,7 +64,7 @@ def treatment_means(
             means.loc[groups, "tukey_group"] = letter_groups(fit.means, ratio * fit.sed_of_pairs)
         figures = (fit.mse, fit.f, fit.p, t * fit.sed, ratio * fit.sed)
         anova = Anova(fit.df, *(None if np.isnan(figure) else float(figure) for figure in figures))
-    if not adjusted:  # each from its own plots: spread grows with severity
+    if not adjusted:  # Each error is from the mean's own plots, since spread grows with severity.
         means["se"], means["df"] = means["sd"] / np.sqrt(means["plots"]), means["plots"] - 1
     unreplicated = means["mean"].notna() & means["se"].isna()
     means.loc[unreplicated, "note"] = "not replicated, so no standard error or interval"

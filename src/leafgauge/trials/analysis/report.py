@@ -25,7 +25,7 @@ from leafgauge.trials.tables.writer import write_csv
 
 WORKBOOK_FILE = "trial.xlsx"
 
-_MOST_PHOTOS = 4 * MOST_ROWS  # that links open
+_MOST_PHOTOS = 4 * MOST_ROWS  # The report's links open at most this many photos.
 _SAID_ONCE = ["measure", "lsd", "incidence_above"]  # columns that are the same in every row
 
 
@@ -68,7 +68,7 @@ def trial_sheets(result: Trial, trial: Analysis, *, in_words: bool = False) -> d
 
 
 def _terms(trial: Analysis, name: str, table: pd.DataFrame) -> dict[str, Term]:
-    """Of the columns that are ours. The field book's keep their names, whatever those are."""
+    """Describe leafgauge's own columns. The field book's keep their names, whatever those are."""
     column, book = trial.measured.column, trial.book
     terms = glossary(
         *("trial", "left_out", "anova"),

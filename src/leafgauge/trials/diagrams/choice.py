@@ -9,7 +9,7 @@ _FEWEST, _MOST = 8, 10
 
 
 def default_targets(severities: np.ndarray, count: int | None) -> list[float]:
-    """Even steps from the least diseased leaf to the most, and two more at the low end."""
+    """Choose even steps from the least diseased leaf to the most, and two more at the low end."""
     low, high = float(severities.min()), float(severities.max())
     crowded = low < _LOW / 2 and high > 2 * _LOW
     extra = 2 * crowded

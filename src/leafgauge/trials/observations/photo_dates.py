@@ -18,7 +18,7 @@ _FROM_BOOK, _FROM_NAME, _FROM_CAMERA = 1, 2, 3
 
 
 def book_days(book: FieldBook, options: TrialOptions) -> np.ndarray:
-    """For each row; NaN where it has none."""
+    """Return the day of each row of the field book, or NaN where it has none."""
     if (
         options.date
         or options.date_from == "fieldbook"

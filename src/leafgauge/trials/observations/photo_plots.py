@@ -51,7 +51,7 @@ def match_plots(measured: Measured, book: FieldBook, how: str | None) -> Matches
     rows, unmeasured = _listed(measured, book, keys, paths) if how in (None, "photo") else ({}, [])
     codes = _code_plots(book, paths) if how in (None, "code") and not rows else {}
     if not any(_coded(code, codes) for code in set(measured.sample_code.tolist())):
-        codes = {}  # they label something else
+        codes = {}  # The codes label something other than plots.
     # A photo that gives no numbers is no reason to refuse the trial.
     counts = np.bincount(
         measured.sample, ~measured.excluded & ~np.isnan(measured.value), len(measured.sample_code)
@@ -94,7 +94,7 @@ def match_plots(measured: Measured, book: FieldBook, how: str | None) -> Matches
 
 
 def plot_sources(measured: Measured, book: FieldBook, matches: Matches, samples: np.ndarray) -> list[str]:
-    """In words, what led each of these samples to its plot."""
+    """Say in words what led each of these samples to its plot."""
     names = PathReader(book.plots.to_numpy().tolist(), "name", measured.roots)
     ids = [name.casefold() for name in book.plots["plot"]]
 

@@ -19,12 +19,12 @@ from leafgauge.trials.tables.table import Table
 class ResultFolders:
     measured: Measured
     records: dict[str, dict[str, Any]]  # by the folder's label
-    folder_of: np.ndarray  # per photo, as are the contents
+    folder_of: np.ndarray  # This and `contents` have an entry for each photo.
     contents: np.ndarray  # equal for byte-identical files; None where unknown
 
 
 def read_folders(folders: Sequence[Path], options: TrialOptions) -> ResultFolders:
-    """With several, each photo's name starts with its folder's, which may give its date or site."""
+    """Read results folders. With several, a photo's name starts with its folder's, as for a date or site."""
     labels = _labels(folders)
     records = dict(zip(labels, map(run_record, folders), strict=True))
     parts = [read_measured(folder, options) for folder in folders]

@@ -38,7 +38,7 @@ from leafgauge.trials.tables.excel import WITH_FORMATS, WITHOUT_FORMATS
 from leafgauge.trials.tables.reader import TableSource
 from leafgauge.trials.tables.table import Table, is_percent
 
-SCORE = "score"  # what is not a percentage
+SCORE = "score"  # A value that is not a percentage has this name.
 
 _OTHER_TRIALS = ("year", "season", "disease", "pathogen", *SITE_COLUMNS)
 _OCCASIONS = (*_OTHER_TRIALS, "stage", "growthstage")
@@ -124,7 +124,7 @@ def _is_workbook(source: TableSource) -> bool:
 
 
 def _pooling_notes(table: Table, plots: np.ndarray, days: np.ndarray) -> list[str]:
-    """They may be of leaves or raters, but also of things that have no mean."""
+    """Warn if a plot's scores were averaged: they may be of things that have no mean."""
     known = plots != NONE
     keys = pd.DataFrame({"plot": plots, "day": days})[known]
     if not keys.duplicated().any():
@@ -156,7 +156,7 @@ def _unit_notes(column: str, values: np.ndarray, percent: bool) -> list[str]:
 
 
 def _with_plots(table: Table, design: list[str], options: TrialOptions) -> Table:
-    """Without ids, a plot is a treatment in a block."""
+    """Add plot ids to a table that has none, taking each treatment in a block as a plot."""
     if options.plot or table.find(*PLOT_COLUMNS):
         return table
     usual = headers_among(table, (*TREATMENT_COLUMNS, *BLOCK_COLUMNS, "replicate", *SITE_COLUMNS))

@@ -35,7 +35,7 @@ class CellError(ValueError):
 
 
 def tidy(cell: str) -> str:
-    """Without stray spaces, and without the apostrophe that kept it from being a formula."""
+    """Remove stray spaces, and the apostrophe that kept the cell from being a formula."""
     if not cell.isascii():
         cell = unicodedata.normalize("NFC", _INVISIBLE.sub("", cell))
     cell = " ".join(cell.split())
@@ -43,7 +43,7 @@ def tidy(cell: str) -> str:
 
 
 def folded(cell: str) -> str:
-    """For numbers and keywords, also as an East Asian keyboard types them."""
+    """Normalise a number or keyword, including the full-width forms of an East Asian keyboard."""
     text = tidy(cell).casefold()
     return text if text.isascii() else text.translate(_FULL_WIDTH)
 

@@ -72,7 +72,7 @@ def days_in(cells: Sequence[str], order: str | None) -> np.ndarray:
 
 
 def is_date(cell: str) -> bool:
-    """Or a day's number, in any order of day and month."""
+    """Whether a cell is a date, in any order of day and month, or a day's number."""
     return any(_readings(cell, order) for order in DATE_ORDERS)
 
 

@@ -66,7 +66,7 @@ def read_table(
 
 @contextmanager
 def options_named(prefix: str) -> Iterator[None]:
-    """For a command's second table, whose --encoding and --sheet are --PREFIX-encoding and --PREFIX-sheet."""
+    """Make errors name a second table's options, --PREFIX-encoding and --PREFIX-sheet."""
     try:
         yield
     except LeafgaugeError as error:
@@ -139,7 +139,7 @@ def _kept(header: Sequence[str], known: Sequence[str], only: Collection[str] | N
 def _table(
     name: str, header: list[str], columns: list[np.ndarray], header_row: int, *, semicolons: bool
 ) -> Table:
-    """Without empty rows, and without the header again, as files that were joined have it."""
+    """Build a table without empty rows, and without the repeated headers of files that were joined."""
     first = columns[0].tolist()
     doubtful = [at for at, cell in enumerate(first) if cell == header[0] or not cell.strip()]
     chosen = np.ones(len(first), bool)

@@ -11,12 +11,12 @@ _FLOAT_ID = re.compile(r"\s*(\d+\.0)?\s*")
 
 
 def as_records(table: Table, id_columns: Sequence[str]) -> Table:
-    """The table has at least one of `id_columns`."""
+    """Drop a sheet's summary rows and tidy its ids. The table must have one of `id_columns`."""
     for name in id_columns:
         table = table.grouped_by(name)
     table = without_summaries(table, table.find(*id_columns) or id_columns[0])
     for at, cells in enumerate(table.columns):
-        # pandas writes whole numbers so, once their column has a gap.
+        # pandas writes the id 7 as 7.0 once its column has a gap.
         if table.keeping([at]).find(*id_columns) and all(map(_FLOAT_ID.fullmatch, cells)):
             table.columns[at] = mapped(cells, lambda cell: cell.strip().removesuffix(".0"))
     return table

@@ -23,8 +23,8 @@ class Table:
     columns: list[np.ndarray]  # of str, as in the file
     rows: np.ndarray  # their numbers, as a spreadsheet shows them
     semicolons: bool = False
-    summary_rows: tuple[int, ...] = ()  # that were taken out
-    formats_lost: bool = False  # so a cell that shows 12.5 % holds 0.125
+    summary_rows: tuple[int, ...] = ()  # These rows were taken out.
+    formats_lost: bool = False  # If set, a cell that shows 12.5 % holds 0.125.
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -56,12 +56,15 @@ class Table:
         return first
 
     def header(self, name: str) -> str:
-        """As the table spells it."""
+        """Return a column's name as the table spells it."""
         return self.headers[self._places(name)[0]]
 
     def grouped_by(self, name: str) -> "Table":
-        """With one column of this name: the one that its number names, or the first of several that part the
-        rows alike, as a treatment's code and its product do."""
+        """Return the table with only one column of this name, numbering the others.
+
+        It is the one that its number names, or the first of several that group the rows alike, as a
+        treatment's code and its product do.
+        """
         found, alike = self._places(name), self._places(unnumbered(name))
         partings = {pd.factorize(mapped(self.columns[at], folded))[0].tobytes() for at in found}
         if len(alike) < 2 or len(partings) != 1 or found[0] not in alike:
