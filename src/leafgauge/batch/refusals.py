@@ -66,8 +66,10 @@ def check_names_free(
     folder: ResultsFolder, journal: Journal, matches: Matches, sources: Sequence[PhotoSource]
 ) -> None:
     """Refuse a new photo whose pictures would replace a file of the user's."""
+    if not journal.value("tables"):
+        return
     freed = {on_disk(name) for name in (*matches.renamed, *matches.replaced)}
-    for name in (source.name for source in sources) if journal.value("tables") else ():
+    for name in (source.name for source in sources):
         if journal.location(name) is None and on_disk(name) not in freed:
             for kind in folder.picture_sizes(name):
                 raise foreign_file_error(Path(folder.picture_path(kind, name)))

@@ -25,8 +25,9 @@ def conclude(*lines: str) -> None:
     """Under torchrun, only the first process talks."""
     from leafgauge.training.distributed import World
 
-    for line in lines if World.launched().is_main else ():
-        say(line)
+    if World.launched().is_main:
+        for line in lines:
+            say(line)
 
 
 def settings(assignments: list[str] | None, **flags: Any) -> dict[str, Any]:

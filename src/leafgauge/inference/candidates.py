@@ -43,8 +43,9 @@ def stitched_candidates(
                 leaf_scores.append(one.score)
             elif tile == min(by_tile, key=lambda other: math.dist(centre(other), centre(one.box_xyxy))):
                 found.append(one)
-    for region in find_regions(cv2.resize(leaf, window.size_wh) > 0) if leaf_scores else ():
-        x, y = window.x0 + region.x, window.y0 + region.y
-        box_xyxy = x, y, x + region.width, y + region.height
-        found.append(Instance(LEAF, region.mask().view(bool), (x, y), box_xyxy, max(leaf_scores)))
+    if leaf_scores:
+        for region in find_regions(cv2.resize(leaf, window.size_wh) > 0):
+            x, y = window.x0 + region.x, window.y0 + region.y
+            box_xyxy = x, y, x + region.width, y + region.height
+            found.append(Instance(LEAF, region.mask().view(bool), (x, y), box_xyxy, max(leaf_scores)))
     return found

@@ -47,8 +47,10 @@ class Table:
         self._flags_at = list(self._types).index("flags") if "flags" in types else None
         # This maps each class's column to the row's field, and to its key in that field.
         self._class_columns = {_class_column(name, classes): ("class_pct", name) for name in diseases}
-        for field in _COUNT_FIELDS[: 1 + classes.has_leaf] if classes.are_counted else ():
-            self._class_columns |= {name + field.removeprefix("class"): (field, name) for name in diseases}
+        if classes.are_counted:
+            for field in _COUNT_FIELDS if classes.has_leaf else ("class_count",):
+                ending = field.removeprefix("class")
+                self._class_columns |= {name + ending: (field, name) for name in diseases}
         self.columns = list(self._types)
         self.columns[self._classes_at : self._classes_at] = self._class_columns
         # A table must have these columns to be read back. Those of 0.3.0 have them too.

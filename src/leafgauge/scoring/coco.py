@@ -184,7 +184,9 @@ def _indexed(content: dict[str, Any]) -> COCO:
 
 def _figures(curves: dict[str, dict[int, _Curves]], categories: list[int], size: int) -> dict[str, Any]:
     figures = dict.fromkeys(HEADLINE)
-    for kind in _KINDS if categories else ():
+    if not categories:
+        return figures
+    for kind in _KINDS:
         precision, recall = (
             np.stack([curves[kind][i][part][..., size] for i in categories]) for part in (0, 1)
         )

@@ -34,9 +34,10 @@ class Uploads:
         self._lock = threading.Lock()
         self._digests: dict[Path, str] = {}
         self._by_size: dict[int, set[Path]] = defaultdict(set)
-        for path in files_below(self.folder, PHOTO_SUFFIXES).values() if self.folder.is_dir() else ():
-            with suppress(OSError):  # a link that leads nowhere
-                self._by_size[path.stat().st_size].add(path)
+        if self.folder.is_dir():
+            for path in files_below(self.folder, PHOTO_SUFFIXES).values():
+                with suppress(OSError):  # a link that leads nowhere
+                    self._by_size[path.stat().st_size].add(path)
         self.count = sum(map(len, self._by_size.values()))
 
     def add(self, name: str, content: bytes) -> str:

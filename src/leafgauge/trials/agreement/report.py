@@ -70,8 +70,9 @@ def _shown_pairs(
     table = (
         table.sort_values("difference", key=abs, ascending=False) if "difference" in table else table.copy()
     )
-    for column in {"reference_class", "estimate_class"}.intersection(table) if pairs.class_names else ():
-        table[column] = [None if pd.isna(place) else pairs.class_names[place] for place in table[column]]
+    if pairs.class_names:
+        for column in {"reference_class", "estimate_class"}.intersection(table):
+            table[column] = [None if pd.isna(place) else pairs.class_names[place] for place in table[column]]
     shown: np.ndarray = table.index[:MOST_ROWS].to_numpy()
     groups: dict[str, dict[str, None]] = {}
     for name, photos in zip(pairs.names[shown], pairs.photos[shown], strict=True):

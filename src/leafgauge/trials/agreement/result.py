@@ -93,10 +93,12 @@ class TableAgreement(FullAgreement):
         lines = [f"{count_of(len(self.tables['pairs']), 'pair')}, {flagged:,} flagged."]
         for name, rater in self.raters.items():
             figures = [f"CCC {shown('ccc', rater)}", f"bias {shown('bias', rater)}"] if rater.n else []
-            figures += [f"kappa {shown('kappa', rater)}"] if rater.kappa_n else []
+            if rater.kappa_n:
+                figures.append(f"kappa {shown('kappa', rater)}")
             title = f"Rater {name}" if name.isdigit() else name
             lines.append(f"  {title}: {', '.join(figures)} ({count_of(rater.n or rater.kappa_n, 'pair')})")
-        lines += ["The raters' mean:"] if self.raters and (self.n or self.kappa_n) else []
+        if self.raters and (self.n or self.kappa_n):
+            lines.append("The raters' mean:")
         if self.n:
             lines.append(
                 f"Lin's CCC {shown('ccc')} (95 % interval {shown('ccc_low')} to {shown('ccc_high')})"
@@ -104,7 +106,8 @@ class TableAgreement(FullAgreement):
             lines.append(
                 f"Bias {shown('bias')} (limits of agreement {shown('limit_low')} to {shown('limit_high')})"
             )
-        lines += [f"Weighted kappa {shown('kappa')}"] if self.kappa_n else []
+        if self.kappa_n:
+            lines.append(f"Weighted kappa {shown('kappa')}")
         return [*lines, _left_out_sentence(self.tables["left_out"]), *self.notes]
 
 

@@ -99,8 +99,9 @@ class PathReader:
         ids: tuple[str, ...] = ()
         *roots, below = folder.split("/", self._roots) if folder.count("/") >= self._roots else [folder, ""]
         below, on_card = _CARD_FOLDER.subn("dcim", below)
-        for root in "/".join(roots).split("/") if self._several_sites else ():
-            sites = sites or self._site_in(root)[0]
+        if self._several_sites:
+            for root in "/".join(roots).split("/"):
+                sites = sites or self._site_in(root)[0]
         for part in re.sub(r"\d{4}/\d\d/\d\d(/|$)", "", below).split("/"):
             by_camera = _CAMERA_FOLDER.fullmatch(part) or (not self._match and _DAY_FOLDER.fullmatch(part))
             if by_camera and part not in self.plots:

@@ -61,7 +61,9 @@ def sample_days(
 def visits(days: np.ndarray, sites: np.ndarray, visit_days: int) -> np.ndarray:
     """Each day moved to the first of its site's assessment, which lasts `visit_days` at most."""
     moved = days.copy()
-    for at in pd.Series(days).groupby(sites).indices.values() if visit_days > 1 else ():
+    if visit_days <= 1:
+        return moved
+    for at in pd.Series(days).groupby(sites).indices.values():
         at = at[~np.isnan(days[at])]
         starts: list[float] = []
         for day in np.unique(days[at]):
