@@ -55,6 +55,12 @@ def test_worked_values_through_the_command(tmp_path):
         agree(out / "pairs.csv", out / "pairs.csv", column="estimate", out=out)
 
 
+def test_too_few_pairs_have_no_interval(tmp_path):
+    found = agree(table([12, 4]), table([11, 8]), out=tmp_path)
+    assert any(line.endswith("(no interval)") for line in found.lines())
+    assert "(no interval)" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
 def test_an_offset_and_what_would_divide_by_zero():
     found = agree(table(range(0, 70, 10)), table(range(10, 80, 10)))
     assert (found.r, found.location_shift, found.ccc) == pytest.approx((1, 0.5, 0.888889), abs=1e-6)

@@ -100,9 +100,8 @@ class TableAgreement(FullAgreement):
         if self.raters and (self.n or self.kappa_n):
             lines.append("The raters' mean:")
         if self.n:
-            lines.append(
-                f"Lin's CCC {shown('ccc')} (95 % interval {shown('ccc_low')} to {shown('ccc_high')})"
-            )
+            interval = f"95 % interval {shown('ccc_low')} to {shown('ccc_high')}"
+            lines.append(f"Lin's CCC {shown('ccc')} ({'no interval' if self.ccc_low is None else interval})")
             lines.append(
                 f"Bias {shown('bias')} (limits of agreement {shown('limit_low')} to {shown('limit_high')})"
             )
