@@ -99,7 +99,7 @@ class Viewer:
             if seen.strangeness is not None:
                 strange.append(seen.strangeness)
                 # A tile weighs as much as the leaf that it shows, if the model knows leaves.
-                leaf_cells.append(1 + np.count_nonzero(seen.leaf > 0) if has_leaf else 1)
+                leaf_cells.append(1 + int(np.count_nonzero(seen.leaf > 0)) if has_leaf else 1)
         leaf, lesion, confidence = tissue.planes
         return Evidence(
             leaf,
