@@ -98,6 +98,7 @@ def test_a_repeat_trains_nothing_and_other_options_are_refused(data, study):
     ("settings", "message"),
     [
         ({"box_prior": True}, "no use for"),
+        ({"neutral_start": True}, "no use for"),
         ({"size": 100}, "multiple of 32"),
         ({"queries": 5}, "fewer patches"),
     ],

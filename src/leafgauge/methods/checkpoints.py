@@ -33,7 +33,7 @@ def fetch(repository: str) -> Tensors:
     except OSError:
         raise LeafgaugeError(
             f"The starting weights {repository} could not be downloaded from Hugging Face. "
-            "Connect to the internet, or give a copy of its model.safetensors with --init."
+            "Connect to the internet, or give train a copy of its model.safetensors with --init."
         ) from None
     return load_file(path)
 

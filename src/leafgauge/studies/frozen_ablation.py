@@ -36,9 +36,9 @@ _SMALL: dict[str, Any] = {
     "queries": 20,
     "patches": 20,
     "batch_size": 8,
-    "neutral_start": False,
     **dict.fromkeys(("rate", "new_rate", "switch_rate"), 2e-3),
 }
+_FROM_NOTHING = {"neutral_start": False}  # There is no trained network for a switch to start from.
 _ALSO_SETTABLE = (
     "pretrained",
     "backbone_width",
@@ -63,6 +63,8 @@ class FrozenAblation:
     def run(self, jobs: int, say: Callable[[str], None]) -> str:
         """Train what is not yet trained, and return the tables. `say` must pickle."""
         dataset = self._check()
+        for note in dataset.notes:
+            say(note)
         unlabelled = find_photos(self.unlabelled, skip=self.out)
         fill_caches(self.out / _CACHES, dataset, unlabelled, self._resolved({}), self.seed, say)
         pretrainings = [folder for folder in FROZEN_PRETRAININGS if self._is_due(folder)]
@@ -95,7 +97,7 @@ class FrozenAblation:
         return not (self.out / folder / WEIGHTS_FILE).exists()
 
     def _resolved(self, own: dict[str, Any]) -> DsDetrSettings:
-        return resolve_settings(DsDetrSettings, _SMALL | self.settings | own)
+        return resolve_settings(DsDetrSettings, _SMALL | self.settings | _FROM_NOTHING | own)
 
     def _pretrain(self, folder: str, say: Callable[[str], None]) -> None:
         settings = self._resolved({"match_own_patch": folder == PRETRAINING})
