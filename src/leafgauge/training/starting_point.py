@@ -144,5 +144,5 @@ def published_weights(load: Callable[[Path | None], str], init: str | Path | Non
         if init:
             raise LeafgaugeError(f"{init} holds no weights for this network: {reason}") from None
         raise LeafgaugeError(
-            f"Could not download the starting weights. Go online once, or train with --from or --init. ({reason})"
+            f"Could not download the starting weights. Go online once, or train --from a model. ({reason})"
         ) from None
