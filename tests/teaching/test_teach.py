@@ -246,7 +246,8 @@ def test_a_lesson_is_kept_when_another_folder_of_the_same_photos_teaches_more(te
     assert second.config.taught.lessons[0] == first.config.taught.lessons[0]
 
 
-def test_a_model_that_is_taught_in_place_outlives_an_interruption(teach, tmp_path, monkeypatch):
+@pytest.mark.parametrize("in_place", [True, False])
+def test_a_model_outlives_an_interruption_of_its_replacement(teach, tmp_path, monkeypatch, in_place):
     data = write_marked(tmp_path / "data", strokes(green=1, yellow=2))
     first = teach(data)
     before = first.hash
@@ -256,7 +257,8 @@ def test_a_model_that_is_taught_in_place_outlives_an_interruption(teach, tmp_pat
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr("leafgauge.teaching.taught_folder.write_json", interrupted)
-        teach(data, start_from=first.folder, overwrite=True)
+        teach(data, overwrite=True, **({"start_from": first.folder} if in_place else {}))
+    assert not [path for path in first.folder.iterdir() if path.is_dir()]
     assert leafgauge.load_model(first.folder).hash == before
     assert len(teach(data, start_from=first.folder, overwrite=True).config.taught.lessons) == 2
 

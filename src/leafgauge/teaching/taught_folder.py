@@ -20,10 +20,12 @@ from leafgauge.model_folder.config import (
     ModelConfig,
 )
 from leafgauge.model_folder.lessons import MAX_LESSONS, Lesson, Taught
+from leafgauge.model_folder.staging import replacing_model
 from leafgauge.teaching.examples import Examples
 
 _COMMAND = "teach"
 _NETWORK_CARD_FILE = "network.md"
+_FILES = (*READ_FILES, _NETWORK_CARD_FILE)
 # A taught model flags no leaf as unfamiliar below this many times the median score of its examples.
 _UNFAMILIAR_FACTOR = 1.5
 
@@ -70,7 +72,7 @@ def without_last_lesson(model: Model) -> Model:
 
 
 def check_folder(out: Path) -> None:
-    check_free(out, _COMMAND, [*READ_FILES, _NETWORK_CARD_FILE])
+    check_free(out, _COMMAND, _FILES)
 
 
 def write_model(out: Path, taught: Model, examples: Sequence[Examples], *, overwrite: bool) -> None:
@@ -85,16 +87,13 @@ def write_model(out: Path, taught: Model, examples: Sequence[Examples], *, overw
     with sole_writer(out):
         if (out / CONFIG_FILE).exists() and not (overwrite or _holds(out, taught)):
             raise LeafgaugeError(f"{out} holds another model. Choose another folder, or add --overwrite.")
-        check_folder(out)
-        # The config comes last, so that half a model never opens. One that is taught in place stays whole.
-        if not out.samefile(start):
-            (out / CONFIG_FILE).unlink(missing_ok=True)
-            claim_folder(out, _COMMAND, [*READ_FILES, _NETWORK_CARD_FILE], clear=True)
+        claim_folder(out, _COMMAND, _FILES)
+        with replacing_model(out, _FILES) as staged:
             for name in copied.keys() - {CONFIG_FILE, CARD_FILE}:
-                write_bytes(out / name, copied[name])
-        write_list(out / TRAINED_ON_FILE, digests)
-        write_text(out / CARD_FILE, _card(taught.config))
-        write_json(out / CONFIG_FILE, taught.config.model_dump(mode="json", exclude_unset=True))
+                write_bytes(staged / name, copied[name])
+            write_list(staged / TRAINED_ON_FILE, digests)
+            write_text(staged / CARD_FILE, _card(taught.config))
+            write_json(staged / CONFIG_FILE, taught.config.model_dump(mode="json", exclude_unset=True))
 
 
 def _holds(folder: Path, model: Model) -> bool:

@@ -18,13 +18,13 @@ from leafgauge.methods.ds_detr.patches import PatchBatches
 from leafgauge.methods.ds_detr.pretext import UpDetr
 from leafgauge.methods.ds_detr.pretext_scores import PatchValidation
 from leafgauge.model_folder.config import CONFIG_FILE, PRETRAINED, WEIGHTS_FILE, FolderHeader
+from leafgauge.model_folder.staging import replacing_model
 from leafgauge.photos.find import find_photos
 from leafgauge.photos.resizing import resized
 from leafgauge.photos.source import PhotoSource
 from leafgauge.training.data.array_file import ArrayFile, StoredArray
 from leafgauge.training.export.curves import CURVES_FILE, HISTORY_FILE, write_curves
 from leafgauge.training.export.model_folder import MODEL_OUTPUTS
-from leafgauge.training.export.staging import replacing_model
 from leafgauge.training.loop.checkpoint import Record
 from leafgauge.training.loop.fit import fit
 from leafgauge.training.run import Run, started

@@ -29,12 +29,12 @@ from leafgauge.model_folder.config import (
     Scale,
     Thresholds,
 )
+from leafgauge.model_folder.staging import replacing_model
 from leafgauge.scoring.scorecard import PhotoScore, Scorecard, partly_marked_warning
 from leafgauge.training.data.working_scale import photo_at_area
 from leafgauge.training.export.card import About, card_text
 from leafgauge.training.export.curves import CURVES_FILE, HISTORY_FILE, write_curves
 from leafgauge.training.export.onnx_graphs import count_gflops, export_graphs
-from leafgauge.training.export.staging import replacing_model
 from leafgauge.training.weight_files import halved, save_tensors
 
 _FILES = (
