@@ -30,13 +30,14 @@ def warped(
     if zoom < 0.7:  # warpAffine samples without averaging, unlike the reduction that measuring uses
         photo = cv2.GaussianBlur(photo, (0, 0), 0.35 / zoom)
     if fill_rgb is None:
-        ground = _rim(photo)[_rim(sample.class_map) == 0]  # never the colour of a leaf that runs out of it
+        # Only background pixels count, so that a leaf that crosses the edge doesn't colour the fill.
+        ground = _rim(photo)[_rim(sample.class_map) == 0]
         fill_rgb = tuple(np.median(ground, axis=0).tolist()) if len(ground) else (128, 128, 128)
 
     photo = cv2.warpAffine(photo, matrix, size_wh, flags=cv2.INTER_LINEAR, borderValue=fill_rgb)
     if sample.instance_ids is None:
         return Sample(photo, cv2.warpAffine(sample.class_map, matrix, size_wh, flags=cv2.INTER_NEAREST))
-    # In one call, since OpenCV may round differently for each type and number of channels.
+    # The planes are warped together, since OpenCV may round differently for each type and channel count.
     planes = np.dstack([sample.class_map, sample.instance_ids])
     planes = cv2.warpAffine(planes, matrix, size_wh, flags=cv2.INTER_NEAREST)
     return Sample(photo, planes[..., 0].astype(np.uint8), np.ascontiguousarray(planes[..., 1:]))
@@ -47,7 +48,7 @@ def _rim(image: np.ndarray) -> np.ndarray:
 
 
 def random_linear(rng: np.random.Generator, zoom: float, *, any_angle: bool) -> np.ndarray:
-    """A zoom with a mirror image half of the time, turned by any angle or by quarter turns."""
+    """Draw a 2 x 2 map that zooms, mirrors half of the time, and turns by any angle or by quarter turns."""
     angle = rng.uniform(0, 2 * np.pi) if any_angle else rng.integers(4) * np.pi / 2
     cos, sin = np.cos(angle), np.sin(angle)
     return zoom * np.array([[cos, -sin], [sin, cos]]) @ np.diag([rng.choice([-1, 1]), 1])
@@ -56,7 +57,7 @@ def random_linear(rng: np.random.Generator, zoom: float, *, any_angle: bool) -> 
 def random_view(
     sample: Sample, side: int, rng: np.random.Generator, zoom: float, near_xy: np.ndarray | None = None
 ) -> Sample:
-    """A turned and mirrored square of the photo: anywhere that the photo fills it, or around `near_xy`."""
+    """Cut a turned and mirrored square from anywhere that the photo fills it, or around `near_xy`."""
     linear = random_linear(rng, zoom, any_angle=rng.random() < 0.5)
     photo_wh = np.array(sample.photo.shape[1::-1])
     slack = np.maximum((photo_wh - side / zoom) / 2, 0.05 * photo_wh)
@@ -67,13 +68,16 @@ def random_view(
 
 
 def recast(photo: np.ndarray, rng: np.random.Generator, spread: float) -> np.ndarray:
-    """Warmer or cooler light: red gains up to about `spread`, and blue loses about as much."""
+    """Warm or cool the light: red changes by up to `spread`, and blue about as much the other way."""
     warmth = rng.choice([-spread, spread]) * rng.uniform(0.3, 1)
     return cv2.transform(photo, np.diag([1 + warmth, 1, 1 - warmth * rng.uniform(0.7, 1.3)]))
 
 
 def relit(photo: np.ndarray, rng: np.random.Generator, strength: float = 1.0) -> np.ndarray:
-    """Another exposure, white balance, contrast, saturation and sharpness. Hue stays: it is the symptom."""
+    """Vary the exposure, white balance, contrast, saturation and sharpness.
+
+    Hue is not shifted, since it is the symptom.
+    """
 
     def factor(spread: float, count: int = 1) -> np.ndarray:
         return np.exp(rng.uniform(-spread, spread, count) * strength)
@@ -87,7 +91,7 @@ def relit(photo: np.ndarray, rng: np.random.Generator, strength: float = 1.0) ->
     if chance < 0.3:
         amount = rng.uniform(0.2, 0.8)
         return cv2.addWeighted(photo, 1 + amount, cv2.GaussianBlur(photo, (0, 0), 1.0), -amount, 0)
-    if chance < 0.42:  # saved again, as photos are that have been through a messenger or an editor
+    if chance < 0.42:  # Messengers and editors compress photos again.
         saved = cv2.imencode(".jpg", photo, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 90))])[1]
         return np.asarray(cv2.imdecode(saved, cv2.IMREAD_COLOR))
     if chance < 0.47:

@@ -20,7 +20,7 @@ _REVISIONS = {COCO_DETR: "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b"}
 
 
 def starting_weights(init: Path | None, start: str, backbone: str) -> tuple[str, Tensors]:
-    """The name and content of the user's file, else of COCO's DETR or of timm's ImageNet ResNet."""
+    """Return the name and tensors of the user's file, else of COCO's DETR or timm's ImageNet ResNet."""
     if init is not None:
         return init.name, read_tensors(init)
     repository = COCO_DETR if start == "coco" else f"timm/{backbone}.a1_in1k"
@@ -39,7 +39,7 @@ def fetch(repository: str) -> Tensors:
 
 
 def read_tensors(path: Path) -> Tensors:
-    """A safetensors file or a PyTorch state dict. No code in the file is run."""
+    """Read a safetensors file or a PyTorch state dict, without running any code in it."""
     try:
         if path.suffix.lower() == ".safetensors":
             return load_file(path)
@@ -56,7 +56,7 @@ def under(prefix: str, tensors: Tensors) -> Tensors:
 
 
 def load_exactly(module: nn.Module, tensors: Tensors, source: str, optional: Sequence[str] = ()) -> str:
-    """Load every tensor into every slot, and say so. Only the `optional` parts may be on one side alone."""
+    """Load `tensors` and say what was loaded. Only the `optional` parts may be missing or extra."""
     own = module.state_dict()
 
     def parts(names: set[str], problem: str) -> str:
@@ -89,7 +89,8 @@ def with_rows_by_name(
     own, fitted = module.state_dict(), dict(tensors)
     for name in {f"{layer}.weight", f"{layer}.bias"} & own.keys() & tensors.keys():
         rows, given = own[name].clone().unflatten(0, (len(new), -1)), tensors[name]
-        if given.shape == (len(old) * rows.shape[1], *rows.shape[2:]):  # else `load_exactly` reports it
+        # `load_exactly` reports any other shape.
+        if given.shape == (len(old) * rows.shape[1], *rows.shape[2:]):
             for label in set(old) & set(new):
                 rows[new.index(label)] = given.unflatten(0, (len(old), -1))[old.index(label)]
             fitted[name] = rows.flatten(0, 1)

@@ -21,7 +21,7 @@ def paste_some(target: Sample, source: Sample, rng: np.random.Generator) -> Samp
 
 
 def paste(target: Sample, source: Sample, leaves: np.ndarray, spots: np.ndarray) -> Sample:
-    """image = A * source + (1 - A) * target, where A covers the source's numbered `leaves` and `spots`.
+    """Compute A * source + (1 - A) * target, where A covers the source's numbered `leaves` and `spots`.
 
     A leaf brings its spots and hides what it covers. A spot alone is clipped to the target's leaves,
     and becomes part of the leaf that it lands on.

@@ -21,11 +21,12 @@ class InstanceTargets:
         return len(self.classes)
 
     def masks(self, indices: np.ndarray | None = None) -> np.ndarray:
-        """(n, H, W) bool, of all instances or those asked for. A leaf's mask includes its lesions."""
+        """Return (n, H, W) bool masks of all instances, or of `indices`. A leaf's includes its lesions."""
         indices = np.arange(len(self)) if indices is None else indices
         masks = np.empty((len(indices), *self.planes.shape[1:]), bool)
         for mask, index in zip(masks, indices, strict=True):
-            np.equal(self.planes[int(self.classes[index] != LEAF)], index + 1, out=mask)
+            plane = self.planes[0 if self.classes[index] == LEAF else 1]
+            np.equal(plane, index + 1, out=mask)
         return masks
 
 
@@ -69,13 +70,14 @@ def _boxed(classes: np.ndarray, planes: np.ndarray) -> InstanceTargets:
 def _merged(targets: InstanceTargets, areas: np.ndarray, limit: int) -> InstanceTargets:
     classes = targets.classes
     priority = areas.astype(float)
-    for value in np.unique(classes):  # each class keeps its largest, so that the others have one to join
-        priority[np.argmax(areas * (classes == value))] = np.inf
+    # Each class keeps its largest instance, so that the others have one to join.
+    for value in np.unique(classes):
+        priority[np.argmax(np.where(classes == value, areas, 0))] = np.inf
     kept = np.sort(np.argsort(-priority, kind="stable")[:limit])
     centres = (targets.boxes_xyxy[:, :2] + targets.boxes_xyxy[:, 2:]) / 2
     host = np.empty(len(classes), np.int32)
     for value in np.unique(classes):
         hosts = np.flatnonzero(classes[kept] == value)
         host[classes == value] = hosts[KDTree(centres[kept[hosts]]).query(centres[classes == value])[1]]
-    host[kept] = np.arange(limit)  # two kept instances can share a centre
+    host[kept] = np.arange(limit)  # A kept instance is its own host, even if another shares its centre.
     return _boxed(classes[kept], np.append(0, host + 1).astype(np.int32)[targets.planes])

@@ -29,22 +29,22 @@ class InstanceSettings(Settings):
     start: Literal["coco", "imagenet"] = "coco"
     backbone: ResNetName = "resnet50"
     backbone_width: int = Field(64, ge=8)
-    frozen_stages: int = Field(3, ge=0, le=5)  # the stem is the first
+    frozen_stages: int = Field(3, ge=0, le=5)  # The stem counts as the first stage.
 
     backbone_rate: float = Field(3e-5, ge=0)
-    new_rate: float = Field(1e-3, gt=0)  # for the parts that the starting weights lack
+    new_rate: float = Field(1e-3, gt=0)  # Parts that the starting weights lack learn at this rate.
     weight_decay: float = Field(1e-4, ge=0)
     clip_norm: float = Field(0.1, gt=0)
     schedule: Literal["ramp", "step"] = "ramp"
     epochs: float = Field(30, gt=0)
 
     def views(self, samples: Sequence[Sample]) -> Views:
-        """With copy-paste, the paper has one made-up photo for each real one."""
+        """Return the source of views. Copy-paste changes half of them, as in the paper."""
         return Views(samples, self.batch_size, self.augmentation, 0.5 if self.copy_paste else 0.0)
 
 
 def ramp(spent: float) -> float:
-    """A short warm-up, the full rate until half way, then straight down."""
+    """Warm up briefly, hold the full rate until half way, and then lower it linearly."""
     return max(0.02, min(spent / _WARM_UP, 1.0, 2 * (1 - spent)))
 
 

@@ -14,8 +14,8 @@ from leafgauge.methods.copy_paste import paste_some
 
 Augmentation = Literal["turns", "paper", "flips"]
 
-_MOST_CANVAS_PX = 512 * 512  # larger photos are seen through a window, which bounds memory
-_MEAN_RGB = (124, 116, 104)  # zero, once normalised
+_MOST_CANVAS_PX = 512 * 512  # Larger photos are seen through a window, which bounds memory.
+_MEAN_RGB = (124, 116, 104)  # Padding in this colour is about zero once normalised.
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Views:
         return self.of([self._any(rng) for _ in range(self.batch_size)], rng)
 
     def of(self, chosen: Sequence[Sample], rng: np.random.Generator) -> tuple[list[Sample], list[bool]]:
-        """A view of each, and whether another photo was pasted onto it.
+        """Return a view of each chosen sample, and whether another photo was pasted onto it.
 
         All are of one size, with sides that are multiples of 32, except under the paper's augmentation.
         """
@@ -85,7 +85,7 @@ def padded(planes: Sequence[np.ndarray], fill: int | tuple[int, ...] = 0) -> Ten
 
 
 def photo_batch(views: Sequence[Sample]) -> dict[str, Tensor]:
-    """`photos`, and their unpadded `sizes_wh` if any is padded."""
+    """Stack the views as `photos`, and add their unpadded `sizes_wh` if any is padded."""
     photos = padded([view.photo for view in views], _MEAN_RGB)
     if all(view.photo.shape == photos.shape[1:] for view in views):
         return {"photos": photos}
@@ -107,14 +107,14 @@ def _turned_view(sample: Sample, canvas_wh: np.ndarray, rng: np.random.Generator
     oblong = canvas_wh.max() > 1.3 * canvas_wh.min()
     linear = random_linear(rng, zoom, any_angle=not oblong and rng.random() < 0.3)
     if oblong and np.argmax(np.abs(linear) @ size_wh(sample)) != np.argmax(canvas_wh):
-        linear = linear[::-1]  # lay a long leaf along the canvas, or most of it would be cut off
+        linear = linear[::-1]  # A long leaf must lie along the canvas, or most of it would be cut off.
     seen_wh = np.abs(np.linalg.inv(linear)) @ canvas_wh
     slack = np.maximum((size_wh(sample) - seen_wh) / 2, 0.05 * size_wh(sample))
     return window(sample, canvas_wh, linear, _centre(sample) + rng.uniform(-slack, slack))
 
 
 def _paper_view(sample: Sample, rng: np.random.Generator) -> Sample:
-    """DETR's flip, crop and resize. Its test size, a short side of 800, stands for the working scale."""
+    """Flip, crop and resize as DETR does, with the working scale in place of its short side of 800."""
     unit = size_wh(sample).min() / 800
     crop_wh, corner = size_wh(sample), np.zeros(2)
     if rng.random() < 0.5:

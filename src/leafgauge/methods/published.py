@@ -34,7 +34,7 @@ def start_from(name: str, wanted: Pretrained, load: Callable[[], object]) -> str
         return RANDOM
     try:
         load()
-    except Exception:  # the hub, timm and segmentation-models-pytorch each raise their own
+    except Exception:  # The hub, timm and segmentation-models-pytorch each raise errors of their own.
         if wanted != IF_POSSIBLE:
             raise
         return f"{RANDOM}, as {name} could not be downloaded"
@@ -51,7 +51,7 @@ def paper_vit() -> Tensors:
 
 
 def as_timm_vit(tensors: Tensors) -> Tensors:
-    """A ViT of the transformers library under timm's names, without its ImageNet head."""
+    """Give a ViT from the transformers library timm's names, and drop its ImageNet head."""
     renamed = {}
     for name, value in tensors.items():
         if not name.startswith("vit.") or ".key." in name or ".value." in name:

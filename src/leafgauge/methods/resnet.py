@@ -53,7 +53,7 @@ class ResNet(nn.Module):
         return self.body(images)
 
     def converted(self, published: Tensors, source: str, eps: float = 1e-5) -> Tensors:
-        """A ResNet under timm's and torchvision's names, as this module's state dict."""
+        """Convert a ResNet with timm's or torchvision's names to this module's state dict."""
         left = {name.removeprefix("module."): value.float() for name, value in published.items()}
         tensors = {}
         try:
@@ -65,7 +65,8 @@ class ResNet(nn.Module):
                 tensors[f"body.{conv}.shift"] = shift
         except KeyError as error:
             raise misfit(source, f"the ResNet tensor {error} is missing") from None
-        # What may be left is a head (ImageNet's classifier, SwAV's projection), not a deeper network.
+        # A leftover head (ImageNet's classifier, SwAV's projection) is harmless, but leftover layers mean
+        # that the weights are of a deeper network.
         if deeper := [name for name in left if name.startswith("layer") and name.endswith(".weight")]:
             raise misfit(source, f"the ResNet has more layers, such as {deeper[0]!r}")
         return tensors

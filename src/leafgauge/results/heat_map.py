@@ -7,8 +7,8 @@ import numpy as np
 from leafgauge.reports.colours import HEAT_COLOURS, HEAT_UPPER_PCT
 from leafgauge.results.pictures import palette_png
 
-_CELLS = 24  # along the long side
-_CELL_PX = 20  # in the picture
+_CELLS = 24  # The photo's long side is divided into this many cells.
+_CELL_PX = 20  # Each cell is drawn this wide.
 
 
 def cover_grid(class_map: np.ndarray) -> np.ndarray:

@@ -108,7 +108,8 @@ def open_journal(path: Path, *, check: bool = False) -> Iterator["Journal"]:
     """`check` reads all of it, to find any damage."""
     damaged = f"{path} is damaged. Repeat the `leafgauge measure` command, which rebuilds it."
     uri = f"{path.absolute().as_uri()}?mode=rw"
-    uri = uri if uri.startswith("file:///") else uri.replace("file://", "file:////")  # a network share
+    # SQLite takes no host in a URI, so a network share's goes into the path.
+    uri = uri if uri.startswith("file:///") else uri.replace("file://", "file:////")
     try:
         with closing(sqlite3.connect(uri, timeout=30, isolation_level=None, uri=True)) as database:
             journal = Journal(database)

@@ -14,7 +14,7 @@ from leafgauge.reports.colours import LEAF_CASING, Colour, class_colours
 
 _LONG_SIDE_PX = (512, 1600)  # Small photos are enlarged, so that outlines don't hide small lesions.
 _BOLD_FROM_ZOOM = 0.6  # In a photo that is reduced more, bold lines would cover narrow leaves.
-_LONG_OUTLINE = 24  # corners
+_LONG_OUTLINE = 24  # An outline with this many corners or more is simplified.
 
 
 def draw_overlay(

@@ -13,7 +13,8 @@ from leafgauge.core.classes import Classes
 from leafgauge.measuring.masks import Masks
 from leafgauge.reports.colours import Colour, class_colours
 
-_FULL_COLOUR = (cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444)  # for thin lines
+# Colour is stored at full resolution, since subsampling would smear thin lines.
+_FULL_COLOUR = (cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444)
 _JPEG = (cv2.IMWRITE_JPEG_QUALITY, 85, *_FULL_COLOUR)
 
 

@@ -47,7 +47,7 @@ class Session:
         Corrections(self.out).recover()
         discard_unfinished(self.out)
         self.run_if_any()
-        self.tables.try_to_catch_up()  # before the gallery shows them
+        self.tables.try_to_catch_up()  # The tables must be current before the gallery shows them.
 
     def close(self) -> None:
         self.jobs.cancel()
@@ -136,14 +136,15 @@ class Session:
 
     def _update_tables(self) -> None:
         if (run := self.run_if_any()) is None:
-            return  # measuring applies them
+            return  # Without a run there are no tables, and measuring will apply the corrections.
         if not (run.corrections.path.exists() or run.stored.is_behind()):
             return
         self._is_updating = True
         try:
             apply_corrections(self.out, photos=self.photos.chosen_folder())
         finally:
-            if (stored := self.stored()) and OpenRun.id_of(stored) == run.id:  # it rewrote run.json itself
+            # This update rewrote run.json, which must not pass for a change from outside.
+            if (stored := self.stored()) and OpenRun.id_of(stored) == run.id:
                 self._stamp = self._record_stamp()
             self._is_updating = False
         run.read_rows()

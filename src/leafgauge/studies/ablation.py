@@ -34,7 +34,7 @@ class Ablation:
     pretrain_minutes: float
     steps: int | None
     seed: int
-    settings: dict[str, Any]  # each goes to every method that has it
+    settings: dict[str, Any]  # Each setting goes to the methods in which it means the same.
     classes: dict[str, str] | None = None
 
     def run(self, jobs: int, say: Callable[[str], None]) -> str:
@@ -45,14 +45,14 @@ class Ablation:
         return write_report(self.out)
 
     def _check(self) -> None:
-        """All that can be refused is refused now, and not hours in."""
+        """Refuse bad options and data now, rather than hours into the study."""
         for minutes in (self.minutes, self.pretrain_minutes):
             Budget(minutes, self.steps)
         for row in ROWS:
             method_settings(row.method, row.settings(self.settings))
         _, digests = checked_inputs(self.data, self.unlabelled, self.out, self.settings, self.classes)
         request = asdict(self) | digests | {"out": None}
-        del request["classes"]  # the digest has them
+        del request["classes"]  # The data's digest already covers the classes.
         runs = [PRETRAINING, *(row.folder for row in ROWS)]
         claim_study(self.out / _REQUEST_FILE, "ablate", request, REPORT_FILES, runs)
 
@@ -95,7 +95,10 @@ def checked_inputs(
     settings: dict[str, Any],
     classes: dict[str, str] | None,
 ) -> tuple[Dataset, dict[str, str]]:
-    """The labelled set, and digests of it and of the unlabelled photos. Refuses what no ablation can use."""
+    """Return the labelled set, and digests of it and of the unlabelled photos.
+
+    Inputs that no ablation can use are refused.
+    """
     if fixed := [name for name in SWITCHES if name in settings]:
         raise LeafgaugeError(f"The ablation sets {fixed[0]} itself. Leave it out.")
     dataset = read_dataset(data, classes=classes)

@@ -19,7 +19,7 @@ from leafgauge.training.export.curves import HISTORY_FILE
 REPORT_FILES = MARKDOWN_FILE, CSV_FILE, PLOT_FILE = "ablation.md", "ablation.csv", "ablation.png"
 
 _COCO = ("ap", "ap50", "ap75", "recall")
-# Heading -> the figures in its cells.
+# Each heading lists the figures in its cells.
 _COLUMNS = {
     "steps run / kept": ["steps", "kept_step"],
     "box AP / AP50 / AP75 / recall": [f"box_{name}" for name in _COCO],
@@ -64,7 +64,7 @@ def _draw(study: Path, figure: Figure) -> None:
     loss, *precision = figure.subplots(1, 3)
     history = history_of(study, PRETRAINING)
     for name, (label, style) in _PRETRAINING_LINES.items():
-        if name in history:  # too few photos leave none to hold out
+        if name in history:  # With too few photos, none is held out and the held-out curves are missing.
             points = history.dropna(subset=name)
             loss.plot(points["step"], points[name], style, color="0.3", label=label)
     loss.set(title="Pre-training loss")

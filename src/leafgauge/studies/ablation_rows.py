@@ -6,8 +6,8 @@ from typing import Any
 from leafgauge.methods.registry import method_type
 
 SWITCHES = ("copy_paste", "smca", "irpe", "multi_scale")
-PRETRAINING = "pretraining"  # its folder
-# They find masks and diseases without the transformer, and so would hide what a row adds to it.
+PRETRAINING = "pretraining"  # This names the pre-training's folder.
+# The priors find masks and diseases without the transformer, and so would hide what a row adds to it.
 _NO_PRIORS = dict.fromkeys(("box_prior", "pixel_prior", "disease_prior"), False)
 _SHARED_WITH_SWIFT = ("batch_size", "pretrained", "size")
 
@@ -17,7 +17,7 @@ class Row:
     label: str
     folder: str
     method: str = "ds-detr"
-    switches_on: int = 0  # the first so many of SWITCHES
+    switches_on: int = 0  # The row turns on this many of SWITCHES, from the first.
     pretrained: bool = False
     seed_offset: int = 0
 
@@ -31,7 +31,7 @@ class Row:
         own = method_type(self.method).settings_type.model_fields
         shared = _SHARED_WITH_SWIFT if self.method == "swift" else own.keys() - {"width"}
         taken = {name: value for name, value in given.items() if name in shared}
-        # The bundled model has seen more than the other rows' start has.
+        # swift starts from ImageNet, since the bundled model has already seen lesions and would be ahead.
         return taken | ({"start": "imagenet", "augmentation": 1.0} if self.method == "swift" else {})
 
 

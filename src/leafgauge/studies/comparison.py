@@ -31,7 +31,7 @@ _FEATURES = "features"
 
 
 def chosen_rows(names: Sequence[str]) -> list[Row]:
-    """By the names of rows or of tables. No name chooses all."""
+    """Choose rows by their own names or their tables'. Without any name, all are chosen."""
     known = dict.fromkeys([*(row.table for row in ROWS), *(row.name for row in ROWS)])
     if unknown := [name for name in names if name not in known]:
         raise LeafgaugeError(f"There is no row '{unknown[0]}'. Choose from {', '.join(known)}.")
@@ -47,7 +47,8 @@ class Comparison:
     seed: int
     settings: dict[str, Any]
     classes: dict[str, str] | None = None
-    frozen_tiles: int | None = None  # the classifiers are frozen, and their heads learn from this many tiles
+    # If set, the classifiers are frozen, and their heads learn from this many tiles.
+    frozen_tiles: int | None = None
 
     def run(self, rows: Sequence[Row], jobs: int, say: Callable[[str], None]) -> str:
         """Train the `rows` that are not done, and tabulate all that are. `say` must pickle."""
@@ -59,7 +60,7 @@ class Comparison:
             return write_report(self.out)
 
     def _check(self) -> Dataset:
-        """All that can be refused is refused now, and not hours in."""
+        """Refuse bad options and data now, rather than hours into the study."""
         Budget(self.minutes, self.steps)
         for row in ROWS:
             method_settings(row.method, row.settings(self.settings))
@@ -68,8 +69,8 @@ class Comparison:
             raise LeafgaugeError(f"The comparison needs train/, and val/ or test/, below {self.data}.")
         check_apart(self.out, dataset)
         request = asdict(self) | {"data": dataset_digest(dataset), "out": None}
-        del request["classes"]  # the digest has them
-        if self.frozen_tiles is None:  # as in a study that 0.3.0 began
+        del request["classes"]  # The data's digest already covers the classes.
+        if self.frozen_tiles is None:  # Studies that 0.3.0 began lack this key, and must still resume.
             del request["frozen_tiles"]
         folders = [_FEATURES, *(row.name for row in ROWS)]
         claim_study(self.out / _REQUEST_FILE, "compare", request, REPORT_FILES, folders)

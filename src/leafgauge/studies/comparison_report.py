@@ -9,11 +9,11 @@ from leafgauge.core.files import write_text
 from leafgauge.studies.comparison_rows import GROUP_SIZES, ROWS, Table
 from leafgauge.studies.tables import markdown_table
 
-FIGURES_FILE = "figures.json"  # in a row's folder, written when the row is done
+FIGURES_FILE = "figures.json"  # A row writes this into its folder when it is done.
 REPORT_FILES = _MARKDOWN, _CSV = "comparison.md", "comparison.csv"
 
 _TRAINING = {"minutes": ["training_minutes"], "steps": ["training_steps"], "started from": ["started_from"]}
-# Heading -> the figures in its cells.
+# Each heading lists the figures in its cells.
 _COLUMNS: dict[Table, dict[str, list[str]]] = {
     "classifiers": {
         **{key.upper(): [key] for key in ("tp", "fp", "tn", "fn")},

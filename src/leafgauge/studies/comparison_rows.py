@@ -17,17 +17,18 @@ _SHARED_WITH_BASELINES = ("preset", "pretrained", "encoder")
 class Row:
     table: Table
     label: str
-    name: str  # also its folder
+    name: str  # This also names the row's folder.
     method: str = "rdm"
     fixed: dict[str, Any] = field(default_factory=dict)
 
     def settings(self, given: dict[str, Any]) -> dict[str, Any]:
         """`given` is for RDM. A baseline takes only the settings that mean the same to it."""
-        chosen = {"pretrained": given.get("preset") != "tiny" and IF_POSSIBLE} | given
+        chosen = {"pretrained": False if given.get("preset") == "tiny" else IF_POSSIBLE} | given
         if self.method != "rdm":
             own = method_type(self.method).settings_type.model_fields
             chosen = {name: chosen[name] for name in _SHARED_WITH_BASELINES if name in chosen and name in own}
-        if self.method == "swift":  # it has no fallback of its own
+        # swift doesn't know "if-possible", so the comparison tries the download for it.
+        if self.method == "swift":
             chosen["pretrained"] = bool(chosen["pretrained"])
         return chosen | self.fixed
 
@@ -45,7 +46,7 @@ _CLASSIFIERS = (
 
 ROWS = (
     *(
-        # Without other changes of light, so that the two rows differ by the paper's six augmentations alone.
+        # Relighting is off, so that the two rows differ by the paper's six augmentations alone.
         Row(
             "classifiers",
             label + words,
@@ -62,7 +63,7 @@ ROWS = (
     Row("segmenters", "classifier + GCoNet", "gconet", fixed={"segmenter": "gconet"}),
     Row("segmenters", "classifier + GCoNet+", "gconet-plus", fixed={"segmenter": "gconet-plus"}),
     Row("segmenters", "RDM: classifier + DCFM", "rdm", fixed={"segmenter": "dcfm"}),
-    # The bundled model has seen more than the other rows' start has.
+    # swift starts from ImageNet, since the bundled model has already seen lesions and would be ahead.
     Row("segmenters", "swift", "swift", "swift", {"start": "imagenet"}),
     *(
         Row(
@@ -74,7 +75,8 @@ ROWS = (
                 "across_photos": True,
                 "group_size": size,
                 "drawn_tiles": size,
-                "groups_per_step": max(GROUP_SIZES) // size,  # as many tiles a step in both rows
+                # Both rows then see equally many tiles in a step.
+                "groups_per_step": max(GROUP_SIZES) // size,
             },
         )
         for size in GROUP_SIZES

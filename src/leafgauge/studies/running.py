@@ -14,8 +14,8 @@ from leafgauge.core.files import write_json
 from leafgauge.core.folders import claim_folder, sole_writer
 from leafgauge.training.hardware import limit_threads
 
-SCORES = "scores"  # the folder, within a row's, that `evaluate` writes
-WAIT_S = 60  # for another process of the same study, which holds the folder only briefly
+SCORES = "scores"  # `evaluate` writes this folder within each row's.
+WAIT_S = 60  # Another process of the same study holds the folder only briefly, so it is worth waiting.
 
 
 def claim_study(
@@ -32,12 +32,13 @@ def claim_study(
 
 
 def run_each(calls: Iterable[Callable[[], None]], jobs: int) -> None:
-    """A process for each call, so that none inherits another's memory or warm caches. Calls must pickle."""
+    """Run each call in a new process, so that none inherits memory or warm caches. Calls must pickle."""
     threads = max(1, cv2.getNumberOfCPUs() // jobs) if jobs > 1 else None
     with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
         running: set[Future[None]] = set()
         try:
-            for call in calls:  # handed over one by one, so that an error or Ctrl-C starts no further row
+            # Calls are submitted one by one, so that an error or Ctrl-C starts no further row.
+            for call in calls:
                 if len(running) == jobs:
                     done, running = wait(running, return_when=FIRST_COMPLETED)
                     for future in done:

@@ -56,7 +56,7 @@ def frozen_classifier_figures(
 
 
 def verdict_scores(stage: ClassifierStage, tiles: TileSet) -> dict[str, Any]:
-    """The classifier's confusion matrix on all of `tiles`, and the scores that follow from it."""
+    """Return the classifier's confusion matrix on all of `tiles`, and the scores that follow from it."""
     return _tile_scores(tiles, _probabilities(stage, tiles))
 
 
@@ -77,7 +77,10 @@ def _tile_scores(tiles: TileSet, probabilities: np.ndarray) -> dict[str, Any]:
 
 
 def grouping_figures(dataset: Dataset, settings: RdmSettings, run: Run) -> dict[str, Any]:
-    """On the tiles that are labelled diseased, grouped across photos, so that no classifier has a part."""
+    """Train the segmenter, and score it on groups of diseased tiles from any photos.
+
+    The labels choose the tiles, so that no classifier affects the figures.
+    """
     stage, start, training, scored = prepared(SegmenterStage, dataset, settings, run)
     if not len(scored.lesion):
         raise LeafgaugeError(
@@ -94,14 +97,14 @@ def grouping_figures(dataset: Dataset, settings: RdmSettings, run: Run) -> dict[
 
 
 def boost_activity(stage: SegmenterStage, tiles: TileSet) -> dict[str, float]:
-    """Whether DCFM's rank boost is at work, on one group of diseased tiles from any photos."""
+    """Measure the effect of DCFM's rank boost on one group of diseased tiles from any photos."""
     assert isinstance(stage.network, Dcfm)
     group = groups_of(tiles.lesion, max(GROUP_SIZES), np.random.default_rng(0))[0]
     return stage.network.boost_activity(np.stack([tiles.pixels(tile) for tile in group]))
 
 
 def outline_scores(stage: SegmenterStage, tiles: TileSet, groups: Sequence[np.ndarray]) -> dict[str, Any]:
-    """The segmenter's overlap with the labels, pooled over the `groups` of diseased tiles."""
+    """Return the segmenter's overlap with the labels, pooled over the `groups` of diseased tiles."""
     segment, counts = LiveRunner(stage, "tile_masks"), []
     for group in groups:
         views = [tiles.load(tile) for tile in group]
@@ -115,7 +118,7 @@ def outline_scores(stage: SegmenterStage, tiles: TileSet, groups: Sequence[np.nd
 def prepared(
     stage_type: type[S], dataset: Dataset, settings: RdmSettings, run: Run
 ) -> tuple[S, str, TileSet, TileSet]:
-    """The stage before its first step, what it starts from, and the tiles to train and to score it on."""
+    """Return the untrained stage, what it starts from, and the tiles to train and to score it on."""
     training_photos = split_for_training(dataset, run.seed)[0]
     classes = model_classes(training_photos, Rdm, settings, "canopy")
     stage = stage_type.seeded(classes, settings, run.seed)

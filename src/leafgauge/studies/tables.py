@@ -7,7 +7,7 @@ from typing import Any
 def markdown_table(
     first: str, columns: Mapping[str, list[str]], rows: Mapping[str, Mapping[str, Any] | None]
 ) -> str:
-    """`columns` has each heading, with the figures in its cells. A row of None has not been run."""
+    """Build a table. `columns` lists the figures under each heading, and a row of None has not been run."""
     lines = [[first, *columns], ["---"] * (1 + len(columns))]
     for label, figures in rows.items():
         if figures is None:

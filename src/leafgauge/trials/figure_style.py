@@ -16,7 +16,7 @@ from leafgauge.trials.measure_names import measure_title
 
 # Okabe and Ito's colours, which people with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#56B4E9", "#000000", "#CC79A7", "#B8A800", "#D55E00")
-MARKERS = "os^Dv<>P"  # for print in grey
+MARKERS = "os^Dv<>P"  # Markers tell series apart when printed in grey.
 GREY = "#8a8a8a"
 FIGURES_FOLDER = "figures"
 

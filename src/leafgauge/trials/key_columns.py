@@ -144,13 +144,14 @@ def _join(first: Table, second: Table, columns: tuple[str, str]) -> _Join:
         here, there = (set(mapped(table.names(name), plain_name)) - {""} for table in (first, second))
         if len(here) == len(there) == 1 and here != there:
             return replace(join, contradicted=name)
-    if _site_column(first) or _site_column(second):  # then an id's first row is no evidence
+    # Ids can repeat between sites, so an id's first row is no evidence.
+    if _site_column(first) or _site_column(second):
         return join
     for name in (*TREATMENT_COLUMNS, *BLOCK_COLUMNS, "row", "column"):
         one, other = (mapped(table.names(name), plain_name) for table in (first, second))
         both = (set(one) & set(other)) - {""}
         same = [one[a] == other[b] for a, b in links if one[a] in both and other[b] in both]
-        if same.count(False) > max(1, len(same) / 10):  # more than slips of typing
+        if same.count(False) > max(1, len(same) / 10):  # A few mismatches may be typing slips.
             return replace(join, contradicted=name)
         join = replace(join, confirmed=join.confirmed or (sum(same) > 2 and len(both) > 1))
     return join

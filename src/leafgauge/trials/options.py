@@ -25,8 +25,9 @@ class TrialOptions:
     row: str | None = None
     column: str | None = None
     match: str | None = None  # how photos find their plots, if not in every way that applies
-    match_case: bool = False  # keeps the treatments Rr and rr apart
-    exact_names: bool = False  # also Amber and Amber., or Bella and Della
+    match_case: bool = False  # This keeps the treatments Rr and rr apart.
+    # This keeps similar names apart, such as "Amber" and "Amber.", or Bella and Della.
+    exact_names: bool = False
     date: str | None = None
     date_from: str | None = None
     date_order: str | None = None
@@ -66,7 +67,7 @@ class AgreeOptions:
     grades: str | Sequence[str] = ()  # all of them, from the lowest
     scale: str | None = None  # makes grades of the percentages
     exclude_flagged: bool = False
-    match: str | None = None  # these two as in a trial, where scores are of plots
+    match: str | None = None  # Where scores are of plots, `match` and the date options work as in a trial.
     date_from: str | None = None
     date_order: str | None = None
     encoding: str | None = None

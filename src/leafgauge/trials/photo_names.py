@@ -13,7 +13,7 @@ _EXTENSION = re.compile(f"({'|'.join(map(re.escape, sorted(PHOTO_SUFFIXES)))})$"
 
 def photo_key(name: str) -> str:
     if name.isascii() and " " not in name and "\\" not in name and not name.startswith(("'", ".")):
-        return name.lower()  # the usual name, and a run can have a million
+        return name.lower()  # Most names need no more than this, and a run can have a million.
     return tidy(name).casefold().replace("\\", "/").removeprefix("./")
 
 

@@ -82,7 +82,8 @@ def measuring_sentences(record: dict[str, Any]) -> str:
     """These leave out the flags, since each analysis says for itself whether flagged photos count."""
     try:
         return measuring_paragraph(record | {"counted": record.get("counted", {}) | {"flagged_photos": 0}})
-    except (KeyError, TypeError, AttributeError, ValueError):  # none, or a script's own
+    # The record is missing, or a user's script wrote it.
+    except (KeyError, TypeError, AttributeError, ValueError):
         return "[The results do not record the model and the settings of measuring: add them here.]"
 
 

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 _LEVELS = 4
-_MEAN, _STD = (0.3551, 0.4698, 0.2261), (0.1966, 0.1988, 0.1761)  # of NWRD
+_MEAN, _STD = (0.3551, 0.4698, 0.2261), (0.1966, 0.1988, 0.1761)  # These are the NWRD data set's statistics.
 
 
 def _block(inputs: int, outputs: int) -> nn.Sequential:
@@ -33,7 +33,7 @@ class ApfNetwork(nn.Module):
         self.head = nn.Conv2d(width, classes, 1)
 
     def forward(self, photos: Tensor) -> Tensor:
-        """(B, H, W, 3) uint8 to (B, classes, H, W) logits."""
+        """Map (B, H, W, 3) uint8 photos to (B, classes, H, W) logits."""
         mean, std = (
             255 * torch.tensor(values, device=photos.device).view(3, 1, 1) for values in (_MEAN, _STD)
         )

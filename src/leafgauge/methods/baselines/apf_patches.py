@@ -13,7 +13,7 @@ _STRIDES_A_SIDE = 4
 
 
 def selected_windows(selection: np.ndarray, side: int) -> np.ndarray:
-    """y and x of the windows, a quarter of a side apart, that `selection` covers more than 1 % of."""
+    """Return y and x of the windows, a quarter of a side apart, of which `selection` covers over 1 %."""
     stride = side // _STRIDES_A_SIDE
     rows, columns = (max(_STRIDES_A_SIDE, -(-length // stride)) for length in selection.shape)
     padded = window(selection, 0, 0, rows * stride, columns * stride)
@@ -23,7 +23,7 @@ def selected_windows(selection: np.ndarray, side: int) -> np.ndarray:
 
 
 def window(image: np.ndarray, y: int, x: int, height: int, width: int) -> np.ndarray:
-    """Black beyond the photo, so that its borders are trained on too."""
+    """Cut a window, padded with black beyond the photo so that its borders are trained on too."""
     part = image[y : y + height, x : x + width]
     padded = np.zeros((height, width, *image.shape[2:]), image.dtype)
     padded[: part.shape[0], : part.shape[1]] = part
@@ -33,7 +33,7 @@ def window(image: np.ndarray, y: int, x: int, height: int, width: int) -> np.nda
 def patch_list(
     samples: Sequence[Sample], side: int, predicted: dict[int, np.ndarray] | None = None
 ) -> np.ndarray:
-    """Rows of photo, y and x. `predicted` has the windows of the photos that feedback has searched."""
+    """List patches as rows of (photo, y, x). A photo in `predicted` takes its windows from there."""
     rows = []
     for index in range(len(samples)):
         found = (predicted or {}).get(index)

@@ -26,7 +26,7 @@ from leafgauge.methods.swift.settings import SwiftSettings
 class LibrarySettings(Settings):
     network_fields = ("encoder",)
 
-    encoder: str = "resnet18.a1_in1k"  # a timm name, or one of the library's own
+    encoder: str = "resnet18.a1_in1k"  # This is a timm name, or one of the library's own.
     pretrained: Pretrained = True
     crop: int = Field(default=192, ge=64, multiple_of=32)
     learning_rate: float = Field(default=1.5e-3, gt=0)
@@ -107,7 +107,8 @@ class _LibraryMethod(PixelMethod):
 
 
 def _cosine(progress: float) -> float:
-    return min(0.05 + 30 * progress, (1 + math.cos(math.pi * progress)) / 2)  # after a short warm-up
+    # The first term is a short warm-up.
+    return min(0.05 + 30 * progress, (1 + math.cos(math.pi * progress)) / 2)
 
 
 class Unet(_LibraryMethod):

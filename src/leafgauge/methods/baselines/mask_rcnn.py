@@ -78,7 +78,7 @@ class MaskRcnn(Method):
             raise LeafgaugeError(f"{source} is a Mask R-CNN of full width. Add --set width=256 to use it.")
         original = maskrcnn_resnet50_fpn(weights=None, weights_backbone=None)
         try:
-            original.load_state_dict(published)  # which brings the names in older files up to date
+            original.load_state_dict(published)  # Loading brings the names in older files up to date.
         except RuntimeError:
             raise misfit(source, "it is not torchvision's maskrcnn_resnet50_fpn for COCO") from None
         tensors = {name.removeprefix("backbone."): value for name, value in original.state_dict().items()}

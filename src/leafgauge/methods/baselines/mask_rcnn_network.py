@@ -28,10 +28,11 @@ class MaskRcnnSettings(InstanceSettings):
         "tiny": TINY | {"width": 16, "proposals": 30, "regions": 24, "detections": 10},
     }
 
-    width: int = Field(96, ge=8)  # of the pyramid and the heads, which start untrained
-    smallest_anchor_px: int = Field(16, ge=4)  # doubles at each of the five levels
-    proposals: int = Field(150, ge=1)  # per photo; twice as many in training
-    regions: int = Field(64, ge=4)  # proposals trained per photo, a quarter of them on objects
+    width: int = Field(96, ge=8)  # The pyramid and the heads, which start untrained, have this many channels.
+    smallest_anchor_px: int = Field(16, ge=4)  # The size doubles at each of the five levels.
+    proposals: int = Field(150, ge=1)  # Each photo gets this many, and twice as many in training.
+    # This many proposals are trained per photo, up to a quarter of them on objects.
+    regions: int = Field(64, ge=4)
     detections: int = Field(100, ge=1)
 
     def rate_of(self, parameter_name: str) -> float:
@@ -58,7 +59,7 @@ class Network(nn.Module):
             box_head=TwoMLPHead(width * 7**2, 4 * width),
             box_predictor=FastRCNNPredictor(4 * width, class_count),
             box_batch_size_per_image=settings.regions,
-            box_score_thresh=0.0,  # `min_score` decides
+            box_score_thresh=0.0,  # `forward` applies `min_score` instead.
             box_detections_per_img=settings.detections,
             mask_head=MaskRCNNHeads(width, (width,) * 4, 1),
             mask_predictor=MaskRCNNPredictor(width, width, class_count),
@@ -81,10 +82,10 @@ class Network(nn.Module):
         return {name.removeprefix("loss_"): value for name, value in terms.items()}
 
     def forward(self, photo: Tensor, min_score: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """The `instances` contract of docs/formats.md. Masks are computed for the kept boxes alone."""
+        """Follow the `instances` contract of docs/formats.md. Only the kept boxes get masks."""
         images, heads = normalised(photo), self.roi_heads
         levels = self.pyramid(images)
-        # Counted in tensors, so that an exported graph takes any size.
+        # The size is counted in tensors, so that an exported graph takes any size.
         height, width = (torch.ones_like(line).sum() for line in (images[0, 0, :, 0], images[0, 0, 0]))
         sizes_hw = [(height.long(), width.long())]
         proposals, _ = self.rpn(ImageList(images, sizes_hw), levels)

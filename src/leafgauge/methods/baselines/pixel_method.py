@@ -13,13 +13,14 @@ from leafgauge.methods.checkpoints import load_exactly, read_tensors, with_rows_
 class PixelMethod(Method):
     output = "maps"
     network: nn.Module  # (B, H, W, 3) uint8 to (B, classes, H, W) logits
-    head: str  # the name of its last layer
+    head: str  # This names the network's last layer.
 
     def load_file(self, init: Path) -> str:
         return load_exactly(self, read_tensors(init), init.name)
 
     def load_trained(self, tensors: dict[str, Tensor], classes: Classes) -> str:
-        old, new = (("", *each.names[1:]) for each in (classes, self.classes))  # the background has two names
+        # The background's name differs between leaf and canopy models, so it is matched as "".
+        old, new = (("", *each.names[1:]) for each in (classes, self.classes))
         return load_exactly(self, with_rows_by_name(tensors, self, self.head, old, new), "the trained model")
 
     def graph(self) -> nn.Module:
@@ -27,7 +28,7 @@ class PixelMethod(Method):
 
 
 def as_maps(logits: Tensor, first_disease: int) -> tuple[Tensor, Tensor]:
-    """A softmax over (classes, H, W) as the `maps` contract has it."""
+    """Convert (classes, H, W) logits to the two outputs of the `maps` contract."""
     probabilities = logits.softmax(0)
     leaf, lesion = 1 - probabilities[:1], probabilities[first_disease:].sum(0, keepdim=True)
     return torch.cat([leaf, lesion]).logit(1e-6), torch.cat([1 - lesion, probabilities[first_disease:]])

@@ -46,12 +46,14 @@ class ApfSettings(Settings):
     patch: int = Field(default=128, ge=32, multiple_of=32)
     learning_rate: float = Field(default=5e-4, gt=0)
     epochs: float = Field(default=5, gt=0)
-    least_feedbacks: int = Field(default=3, ge=0)  # spread over a budget too short for five epochs
-    searched_mp: float | None = Field(default=6, gt=0)  # for each feedback; None searches every photo
+    # Feedback runs at least this often, even if the budget is too short for five epochs.
+    least_feedbacks: int = Field(default=3, ge=0)
+    # Each feedback searches about this many megapixels. None searches every photo.
+    searched_mp: float | None = Field(default=6, gt=0)
 
 
 class UnetApf(PixelMethod):
-    kinds = ("canopy",)  # it trains only near lesions, so it would not learn leaves
+    kinds = ("canopy",)  # It trains only near lesions, so it would not learn leaves.
     settings_type = ApfSettings
     head = "network.head"
     settings: ApfSettings
@@ -84,7 +86,7 @@ class UnetApf(PixelMethod):
         return rounds < max(by_epochs, int(progress * (self.settings.least_feedbacks + 1)))
 
     def false_alarms(self, samples: Sequence[Sample], rounds: int) -> np.ndarray:
-        """The whole list anew, from the labels together with the latest predictions."""
+        """Rebuild the whole list of patches, from the labels together with the latest predictions."""
         left_px, searched = 1e6 * (self.settings.searched_mp or math.inf), {}
         for index in np.random.default_rng(rounds).permutation(len(samples)).tolist():
             sample = samples[index]
@@ -96,7 +98,7 @@ class UnetApf(PixelMethod):
         return patch_list(samples, self.settings.patch, searched)
 
     def predicted(self, photo: np.ndarray) -> np.ndarray:
-        """A class map, from patches that don't overlap."""
+        """Predict a class map from patches that don't overlap."""
         side, at_once = self.settings.patch, self.settings.batch_size
         class_map, device = np.zeros(photo.shape[:2], np.uint8), next(self.parameters()).device
         places = list(np.ndindex(grid_shape(photo.shape, side)))

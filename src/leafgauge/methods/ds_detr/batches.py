@@ -20,7 +20,7 @@ def relative_boxes(boxes_xyxy: np.ndarray, photo_wh: np.ndarray) -> Tensor:
 
 @dataclass(frozen=True)
 class Batches:
-    """Beside the photos: `labels` and `boxes` per photo, and `masks` of the targets that `masked` lists."""
+    """Makes batches of photos with their `labels` and `boxes`, and `masks` for the targets in `masked`."""
 
     views: Views
     settings: DsDetrSettings

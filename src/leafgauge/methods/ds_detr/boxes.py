@@ -24,10 +24,10 @@ def giou(a_xyxy: Tensor, b_xyxy: Tensor) -> Tensor:
 
 
 def box_errors(a_cxcywh: Tensor, b_cxcywh: Tensor) -> tuple[Tensor, Tensor]:
-    """5 * L1 and 2 * (1 - GIoU): the same two terms serve in the matching and in the loss."""
+    """Return 5 * L1 and 2 * (1 - GIoU), which the matching and the loss share."""
     return 5 * (a_cxcywh - b_cxcywh).abs().sum(-1), 2 * (1 - giou(corners(a_cxcywh), corners(b_cxcywh)))
 
 
 def _area(size_wh: Tensor) -> Tensor:
-    width, height = size_wh.unbind(-1)  # prod() would wait for the GPU in its backward pass
+    width, height = size_wh.unbind(-1)  # The backward pass of prod() would wait for the GPU.
     return width * height

@@ -22,7 +22,7 @@ Cache = dict[str, Any]
 
 
 class CachedDetr(Task):
-    """DETR's boxes, without masks and without our aids."""
+    """Trains DETR's classes and boxes alone, without masks or priors."""
 
     def __init__(self, class_count: int, settings: DsDetrSettings, channels: int) -> None:
         super().__init__()

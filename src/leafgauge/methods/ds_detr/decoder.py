@@ -29,7 +29,7 @@ class DecoderLayer(nn.Module):
         self.multi_scale = LevelMixer(settings) if settings.multi_scale else None
 
     def summary(self, placed: Tensor) -> Tensor | None:
-        """u = LN(t + E), of the layer's input."""
+        """Return u = LN(t + E), from which SMCA and the level mixer predict."""
         return self.summary_norm(placed) if self.summary_norm else None
 
     def forward(
@@ -42,7 +42,7 @@ class DecoderLayer(nn.Module):
 
         asking = self.cross_attention.queries(state + queries)
         reads = []
-        for tokens, grid in memory:  # each level has a softmax of its own
+        for tokens, grid in memory:  # Each level has a softmax of its own.
             bias = plus(grid.padding, self.smca(summary, reference, grid) if self.smca else None)
             reads.append(self.cross_attention.read(asking, tokens + grid.position, tokens, bias))
         read = reads[0]
@@ -59,7 +59,7 @@ class Decoder(nn.Module):
         self.smca = ReferenceHead(settings) if settings.smca else None
 
     def forward(self, queries: Tensor, memory: Memory, blocks: Tensor | None) -> tuple[Tensor, Tensor | None]:
-        """From E (B, N, d): every layer's output (layers, B, N, d), and SMCA's rho (B, N, 2)."""
+        """Map E (B, N, d) to every layer's output (layers, B, N, d) and SMCA's rho (B, N, 2)."""
         state, states = torch.zeros_like(queries), []
         shifts = reference = None
         if self.smca:

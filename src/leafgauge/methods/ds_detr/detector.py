@@ -15,7 +15,8 @@ from leafgauge.methods.ds_detr.position import Grid, grid_of, maps_of, tokens_of
 from leafgauge.methods.ds_detr.presets import DsDetrSettings
 from leafgauge.methods.resnet import ResNet
 
-_NO_OBJECT_START = 3.0  # most queries find nothing; starting there spares the first steps a jolt
+# Most queries find nothing, so starting with that answer avoids large first gradients.
+_NO_OBJECT_START = 3.0
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ class Detector(nn.Module):
     def _encode(self, stages: list[Tensor], projected: Tensor, sizes_wh: Tensor | None) -> Memory:
         """The encoder's layers work within a level, with the same weights for every level."""
         extra, padded = self.multi_scale, sizes_wh is not None
-        if sizes_wh is None:  # counted in tensors, so that an exported graph takes any size
+        if sizes_wh is None:  # The size is counted in tensors, so that an exported graph takes any size.
             row = torch.ones_like(projected[:1, 0], dtype=torch.float32)
             sizes_wh = 32 * torch.stack([row[:, 0].sum(1), row[:, :, 0].sum(1)], -1)
 

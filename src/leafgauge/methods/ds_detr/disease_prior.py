@@ -21,19 +21,23 @@ class DiseasePrior(nn.Module):
         start_at(self.classifier, 0)
 
     def forward(self, deepest_stage: Tensor) -> Tensor:
-        """(B, 1 + diseases) log probabilities, of "healthy" and then of each disease."""
-        features = deepest_stage.float().mean((2, 3)).add(1e-4).sqrt()  # the root evens out rare features
+        """Return (B, 1 + diseases) log probabilities, of "healthy" and then of each disease."""
+        # The square root keeps strong features from drowning rare ones.
+        features = deepest_stage.float().mean((2, 3)).add(1e-4).sqrt()
         return self.classifier(F.layer_norm(features, features.shape[1:]) / 2).float().log_softmax(1)
 
 
 def with_disease_prior(logits: Tensor, verdict: Tensor) -> Tensor:
-    """`logits` is (layers, B, N, leaf + diseases + no object). The likeliest verdict costs nothing."""
+    """Lower each disease's logit by how far it trails the likeliest entry of the photo's `verdict`.
+
+    `logits` is (layers, B, N, leaf + diseases + no object).
+    """
     relative = verdict.detach() - verdict.detach().amax(1, keepdim=True)
     return logits + F.pad(relative[:, 1:], (1, 1))[:, None]
 
 
 def disease_loss(verdict: Tensor, class_maps: Tensor) -> Tensor:
-    """Cross-entropy against each disease's share of the photo's lesions."""
+    """Return the cross-entropy against each disease's share of the photo's lesions."""
     values = torch.arange(LEAF + 1, LEAF + verdict.shape[1], device=verdict.device).view(-1, 1, 1)
     areas = (class_maps[:, None] == values).sum((2, 3)).float()
     total = areas.sum(1, keepdim=True)

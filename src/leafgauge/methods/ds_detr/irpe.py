@@ -12,7 +12,7 @@ _SIDE = 2 * _REACH + 1
 
 
 def piecewise_index(offsets: Tensor) -> Tensor:
-    """g(x): exact up to alpha cells, then logarithmic, and never beyond delta."""
+    """Return g(x), which is exact up to alpha cells, then logarithmic, and never beyond delta."""
     distance = offsets.abs()
     growth = (distance.clamp(min=_ALPHA) / _ALPHA).log() / math.log(_GAMMA / _ALPHA)
     far = (_ALPHA + (_DELTA - _ALPHA) * growth).round().clamp(max=_REACH)
@@ -20,7 +20,7 @@ def piecewise_index(offsets: Tensor) -> Tensor:
 
 
 def buckets(cells_xy: Tensor) -> Tensor:
-    """(L, L) bucket(i, j) = (g(row_i - row_j) + D) (2 D + 1) + g(col_i - col_j) + D."""
+    """Return (L, L) bucket(i, j) = (g(row_i - row_j) + D) (2 D + 1) + g(col_i - col_j) + D."""
     index = piecewise_index(cells_xy[:, None] - cells_xy[None]) + _REACH
     return index[..., 1] * _SIDE + index[..., 0]
 
@@ -34,6 +34,9 @@ class RelativePosition(nn.Module):
         self.scale = head_width**-0.5
 
     def forward(self, queries: Tensor, bucket: Tensor) -> Tensor:
-        """q_i . R[:, bucket(i, j)] / sqrt(32), as (B, heads, L, L). Eq. 5 has the key; the authors use q."""
+        """Return q_i . R[:, bucket(i, j)] / sqrt(32), as (B, heads, L, L).
+
+        Eq. 5 has the key here, but the authors use the query.
+        """
         per_bucket = queries @ (self.table * self.scale)  # (B, heads, L, 81)
         return per_bucket.gather(3, bucket.expand(queries.shape[0], queries.shape[1], -1, -1))

@@ -53,7 +53,7 @@ class Attention(nn.Module):
         return self._split(self.query(tokens))
 
     def read(self, queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None) -> Tensor:
-        """softmax(q . k / sqrt(32) + bias) v, with the heads side by side again: (B, N, d)."""
+        """Return softmax(q . k / sqrt(32) + bias) v as (B, N, d), with the heads side by side again."""
         heads = F.scaled_dot_product_attention(
             queries,
             self._split(self.key(keys)),
@@ -64,7 +64,7 @@ class Attention(nn.Module):
         return heads.transpose(1, 2).flatten(2)
 
     def update(self, state: Tensor, read: Tensor) -> Tensor:
-        """Post-norm: LN(state + attention)."""
+        """Return LN(state + attention), which is the post-norm order."""
         return self.norm(state + self.dropout(self.out(read)))
 
     def _split(self, tokens: Tensor) -> Tensor:
@@ -85,7 +85,7 @@ class FeedForward(nn.Module):
 
 
 class Standardiser(nn.Module):
-    """Gives the channels, along the last axis, the mean 0 and about the spread 1 on what it was fitted to."""
+    """Scales each channel of the last axis to a mean of 0 and a spread of about 1 on the fitted rows."""
 
     mean: Tensor
     spread: Tensor
@@ -98,7 +98,8 @@ class Standardiser(nn.Module):
     def fit(self, rows: Tensor) -> None:
         spread = rows.std(0, correction=0)
         self.mean.copy_(rows.mean(0))
-        self.spread.copy_(spread + 0.1 * spread.mean() + 1e-6)  # a channel that was silent may yet fire
+        # The added floor keeps a channel that was constant here from blowing up on other photos.
+        self.spread.copy_(spread + 0.1 * spread.mean() + 1e-6)
 
     def forward(self, values: Tensor) -> Tensor:
         return (values - self.mean) / self.spread

@@ -18,7 +18,7 @@ DICE_WEIGHT = 5
 def detection_losses(
     logits: Tensor, boxes: Tensor, labels: Sequence[Tensor], true_boxes: Sequence[Tensor]
 ) -> tuple[dict[str, Tensor], Pairs]:
-    """The terms summed over layers, and the matching behind them. Arguments are those of `match`."""
+    """Return the terms summed over layers, and the matching behind them. The arguments are `match`'s."""
     pairs = match(logits, boxes, labels, true_boxes)
     return matched_losses(logits, boxes, labels, true_boxes, pairs), pairs
 
@@ -34,24 +34,24 @@ def matched_losses(
     l1, overlap = box_errors(pairs.of(boxes), torch.cat(list(true_boxes))[pairs.target])
     count = max(1, len(all_labels))
     return {
-        "class": (entropy * weights).sum() / weights[0].sum(),  # every layer has the same total weight
+        "class": (entropy * weights).sum() / weights[0].sum(),  # Every layer has the same total weight.
         "box_l1": l1.sum() / count,
         "box_giou": overlap.sum() / count,
     }
 
 
 def mask_losses(logits: Tensor, masks: Tensor) -> dict[str, Tensor]:
-    """Means over n >= 1 pairs of (n, H/4, W/4) logits and (n, H, W) true masks."""
+    """Average the losses over n >= 1 pairs of (n, H/4, W/4) logits and (n, H, W) true masks."""
     logits = F.interpolate(logits.float()[:, None], masks.shape[1:], mode="bilinear")[:, 0]
     masks = masks.float()
     return {"mask_focal": focal(logits, masks), "mask_dice": DICE_WEIGHT * dice(logits.sigmoid(), masks)}
 
 
 def focal(logits: Tensor, masks: Tensor) -> Tensor:
-    """The pixel mean of alpha_t (1 - p_t)^2 (-ln p_t)."""
+    """Return the mean over pixels of alpha_t (1 - p_t)^2 (-ln p_t)."""
     return sigmoid_focal_loss(logits, masks, alpha=0.25, gamma=2, reduction="mean")
 
 
 def reconstruction(rebuilt: Tensor, features: Tensor) -> Tensor:
-    """UP-DETR's squared distance between unit vectors, 2 - 2 cos, along the last axis."""
+    """Return UP-DETR's squared distance between unit vectors, 2 - 2 cos, along the last axis."""
     return 2 - 2 * F.cosine_similarity(rebuilt.float(), features.float(), dim=-1)

@@ -39,10 +39,10 @@ class MaskHead(nn.Module):
         self.laterals = nn.ModuleList(conv(channels[2 - step], widths[step + 1], 1) for step in range(3))
         self.last = conv(widths[-1], 1, 3)
         if self.amplified:
-            start_at(self.last, 0)  # masks start as the priors, which the head then corrects
+            start_at(self.last, 0)  # Masks start as the priors, which the head then corrects.
 
     def attention(self, found: Detections, photo: Tensor, query: Tensor) -> Tensor:
-        """(n, heads, h, w): one softmax over all heads and cells together."""
+        """Return (n, heads, h, w) weights, from one softmax over all heads and cells together."""
         head_width = self.width // self.heads
         asking = self.query(found.states[-1][photo, query]).reshape(-1, 1, self.heads, head_width)
         keys = self.key(found.memory).reshape(found.memory.shape[0], -1, self.heads, head_width)
@@ -52,9 +52,9 @@ class MaskHead(nn.Module):
         return scores.flatten(1).softmax(-1).reshape(-1, self.heads, *found.projected.shape[2:])
 
     def forward(self, found: Detections, photo: Tensor, query: Tensor) -> Tensor:
-        """(n, H/4, W/4) logits, for n pairs of a photo's index and a query's."""
+        """Return (n, H/4, W/4) logits, for n pairs of a photo's index and a query's."""
         attention = self.attention(found, photo, query)
-        if self.amplified:  # summing to 1, it would be too faint beside X to be heard in a short run
+        if self.amplified:  # Weights that sum to 1 are too small beside X to matter in a short run.
             attention = attention * found.memory.shape[1]
         # The first convolution of [X, attention] is split, as X's part is the same for all of a photo.
         of_photo, of_query = self.first.weight.split([self.width, self.heads], 1)

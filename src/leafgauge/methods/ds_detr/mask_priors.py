@@ -18,7 +18,7 @@ _PIXEL_WEIGHT = 5
 
 
 def box_prior(boxes_cxcywh: Tensor, sizes_wh: Tensor, like: Tensor) -> Tensor:
-    """(n, h, w) at stride 4: 0 within each box, and falling outside it, faster around a small box."""
+    """Return (n, h, w) logits at stride 4 that are 0 in each box and fall outside, faster if it is small."""
     falls = []
     for axis, cells in enumerate([like.shape[2], like.shape[1]]):
         size_px = sizes_wh[:, axis, None]
@@ -38,7 +38,7 @@ class PixelPrior(nn.Module):
         self.classifier = conv(width, class_count, 1)
 
     def forward(self, stages: Sequence[Tensor]) -> Tensor:
-        """(B, classes, H/4, W/4) log probabilities, the background included."""
+        """Return (B, classes, H/4, W/4) log probabilities, the background included."""
         maps = None
         for stage, lateral, block in zip(reversed(stages), self.laterals, self.blocks, strict=True):
             detail = lateral(stage)
@@ -49,7 +49,7 @@ class PixelPrior(nn.Module):
 
 
 def pixel_prior(pixels: Tensor, photo: Tensor, classes: Tensor) -> Tensor:
-    """(n, h, w): the logit of "leaf, with its lesions" for a leaf, and of "lesion" for a spot."""
+    """Return (n, h, w) logits of "leaf, with its lesions" for a leaf, and of "lesion" for a spot."""
     odds = [
         pixels[:, first:].logsumexp(1) - pixels[:, :first].logsumexp(1) for first in (LEAF, _FIRST_DISEASE)
     ]
@@ -57,7 +57,7 @@ def pixel_prior(pixels: Tensor, photo: Tensor, classes: Tensor) -> Tensor:
 
 
 def pixel_loss(pixels: Tensor, class_maps: Tensor) -> Tensor:
-    """Cross-entropy, and dice over the batch's lesions, against each cell's share of every class."""
+    """Add cross-entropy and the batch's lesion dice, both against each cell's share of every class."""
     values = torch.arange(pixels.shape[1], device=pixels.device).view(-1, 1, 1)
     shares = F.avg_pool2d((class_maps[:, None] == values).float(), 4)
     lesions = [each[:, _FIRST_DISEASE:].sum(1)[None] for each in (pixels.exp(), shares)]

@@ -12,7 +12,7 @@ from leafgauge.methods.ds_detr.boxes import box_errors
 
 
 class Pairs(NamedTuple):
-    """Four (layers, pairs) index tensors, in the order of the targets, which count through the batch."""
+    """Four (layers, pairs) index tensors, ordered by target. Targets are numbered across the batch."""
 
     layer: Tensor
     photo: Tensor
@@ -20,7 +20,7 @@ class Pairs(NamedTuple):
     target: Tensor
 
     def of(self, outputs: Tensor) -> Tensor:
-        """(layers, B, N, ...) to (layers, pairs, ...)."""
+        """Pick the matched queries from (layers, B, N, ...) outputs, as (layers, pairs, ...)."""
         _, photos, queries = outputs.shape[:3]
         rows = (self.layer * photos + self.photo) * queries + self.query
         return outputs.flatten(0, 2).index_select(0, rows.flatten()).unflatten(0, rows.shape)
@@ -28,13 +28,14 @@ class Pairs(NamedTuple):
 
 @torch.no_grad()
 def match(logits: Tensor, boxes: Tensor, labels: Sequence[Tensor], true_boxes: Sequence[Tensor]) -> Pairs:
-    """cost(i, j) = -p_i(class_j) + 5 * |b_i - b_j| - 2 * GIoU(b_i, b_j), up to a constant.
+    """Match by cost(i, j) = -p_i(class_j) + 5 * |b_i - b_j| - 2 * GIoU(b_i, b_j), up to a constant.
 
     `logits` is (layers, B, N, classes + 1) and `boxes` (layers, B, N, 4); the targets come per photo.
     """
     l1, overlap = box_errors(boxes[..., None, :], torch.cat(list(true_boxes)))
     cost = l1 + overlap - logits.softmax(-1)[..., torch.cat(list(labels))]  # (layers, B, N, T)
-    costs = np.nan_to_num(cost.cpu().numpy())  # the step's one transfer; a NaN is left for the loss to show
+    # All costs go to the CPU at once. A NaN would stop the solver, so it is left for the loss to show.
+    costs = np.nan_to_num(cost.cpu().numpy())
     ends = np.cumsum([len(each) for each in labels])
     found = []
     for layer, layer_costs in enumerate(costs):
@@ -48,7 +49,7 @@ def match(logits: Tensor, boxes: Tensor, labels: Sequence[Tensor], true_boxes: S
 
 @torch.no_grad()
 def match_in_blocks(logits: Tensor, boxes: Tensor, true_boxes: Tensor, target_of_query: Tensor) -> Pairs:
-    """The same cost, for one class, where each query may only take the target that it was given.
+    """Match as `match` does, but for one class, and with each query held to the target that it was given.
 
     `true_boxes` is (B, m, 4), and `target_of_query` (N,) names each of the m at least once.
     """
@@ -60,6 +61,6 @@ def match_in_blocks(logits: Tensor, boxes: Tensor, true_boxes: Tensor, target_of
 
 
 def least_in_blocks(costs: Tensor, block_of_query: Tensor, blocks: int) -> Tensor:
-    """From (..., N) costs, the (..., blocks) cheapest query of each block."""
+    """Return the (..., blocks) cheapest query of each block, from (..., N) costs."""
     is_member = block_of_query == torch.arange(blocks, device=costs.device)[:, None]
     return torch.where(is_member, costs[..., None, :], torch.inf).argmin(-1)

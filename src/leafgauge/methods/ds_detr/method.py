@@ -56,9 +56,9 @@ class DsDetr(Method):
     def load_trained(self, tensors: dict[str, Tensor], classes: Classes) -> str:
         old, new = classes.names, self.classes.names
         tensors = with_rows_by_name(tensors, self, "network.pixel_prior.classifier", old, new)
-        old_verdicts, verdicts = old[LEAF:], new[LEAF:]  # "leaf" stands for healthy
+        old_verdicts, verdicts = old[LEAF:], new[LEAF:]  # The row of "leaf" stands for healthy.
         tensors = with_rows_by_name(tensors, self, "network.disease_prior.classifier", old_verdicts, verdicts)
-        old, new = ((*names[LEAF:], names[0]) for names in (old, new))  # "no object" comes last
+        old, new = ((*names[LEAF:], names[0]) for names in (old, new))  # The row of "no object" comes last.
         tensors = with_rows_by_name(tensors, self, "network.detector.class_head", old, new)
         return self._load(tensors, "the trained model")
 

@@ -1,6 +1,6 @@
 """Multi-scale features for small spots: the paper's future work, built after multi-scale SMCA.
 
-Whatever the other levels add to stride 32 passes a gate. Shut, the network is the single-scale one.
+Whatever the other levels add to stride 32 passes a gate. With the gates at 0, the network is single-scale.
 """
 
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from leafgauge.methods.ds_detr.layers import xavier_linear
 from leafgauge.methods.ds_detr.position import Grid
 from leafgauge.methods.ds_detr.presets import DsDetrSettings
 
-FINEST_ENCODED = 16  # stride 8 would cost more in the encoder than the rest of the network does
+FINEST_ENCODED = 16  # Stride 8 would cost more in the encoder than the rest of the network does.
 
 
 def _gate(settings: DsDetrSettings) -> nn.Parameter:
@@ -33,12 +33,14 @@ class Levels(nn.Module):
             self.projections["8"] = nn.Conv2d(channels[1], width, 1)
         else:
             self.projections["64"] = nn.Conv2d(channels[3], width, 3, stride=2, padding=1)
-        self.embeddings = nn.Parameter(torch.randn(3, width) * (not settings.neutral_start))
+        # The draw is made either way, so that `neutral_start` doesn't change later layers' random weights.
+        drawn = torch.randn(3, width)
+        self.embeddings = nn.Parameter(torch.zeros_like(drawn) if settings.neutral_start else drawn)
         self.joint_layer = EncoderLayer(settings, irpe=False)
         self.gate = _gate(settings)
 
     def maps(self, stride: int, stages: Sequence[Tensor], context: Tensor) -> Tensor:
-        """A stage's projection, on top of `context`: maps that the transformer already knows how to read."""
+        """Project a stage and add it to `context`, which the transformer already knows how to read."""
         detail = self.projections[str(stride)](stages[{8: 1, 16: 2, 64: 3}[stride]])
         return detail + F.interpolate(context, detail.shape[2:], mode="nearest")
 
@@ -46,7 +48,7 @@ class Levels(nn.Module):
         return replace(grid, position=grid.position + self.embeddings[self.strides.index(grid.stride)])
 
     def exchange(self, levels: Sequence[Tensor], grids: Sequence[Grid]) -> list[Tensor]:
-        """One encoder layer over the tokens of all levels."""
+        """Run one encoder layer over the tokens of all levels together."""
         tokens = torch.cat(list(levels), 1)
         paddings = [grid.padding for grid in grids if grid.padding is not None]
         position = torch.cat([grid.position for grid in grids], 1)
@@ -71,5 +73,5 @@ class LevelMixer(nn.Module):
         self.register_buffer("stride_32", (torch.tensor(settings.strides) == 32).float(), persistent=False)
 
     def forward(self, summary: Tensor) -> Tensor:
-        """(B, N, levels), summing to 1."""
+        """Return (B, N, levels) weights that sum to 1."""
         return self.stride_32 + self.gate * (self.choice(summary).float().softmax(-1) - self.stride_32)

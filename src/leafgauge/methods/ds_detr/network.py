@@ -27,7 +27,7 @@ class Network(nn.Module):
             self.pixel_prior = PixelPrior(len(classes.names), max(16, settings.width * 3 // 16), channels)
 
     def class_logits(self, found: Detections, pasted: Tensor | None = None) -> tuple[Tensor, Tensor | None]:
-        """The detector's, with the disease prior if there is one, and that prior's verdict.
+        """Return the class logits, with the disease prior if there is one, and that prior's verdict.
 
         A `pasted` photo mixes two photos' diseases, so a verdict on the whole would count against true spots.
         Its verdict is all zeros, which neither changes the logits nor teaches the prior.
@@ -45,7 +45,7 @@ class Network(nn.Module):
     def masks(
         self, found: Detections, pixels: Tensor | None, photo: Tensor, query: Tensor, classes: Tensor
     ) -> Tensor:
-        """(n, H/4, W/4) logits. The priors have their own losses, and take no gradient from the masks."""
+        """Return (n, H/4, W/4) logits. The priors have their own losses, and take no gradient from here."""
         logits = self.mask_head(found, photo, query)
         if self.box_prior:
             sizes_wh = (found.grid.extent_wh * found.grid.stride).expand(found.memory.shape[0], -1)
@@ -55,7 +55,10 @@ class Network(nn.Module):
         return logits
 
     def forward(self, photo: Tensor, min_score: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """The `instances` contract of docs/formats.md. A query's score is its best real class; no NMS."""
+        """Follow the `instances` contract of docs/formats.md.
+
+        A query's score is that of its best real class, and there is no non-maximum suppression.
+        """
         found = self.detector(photo)
         scores, labels = self.class_logits(found)[0][-1, 0].softmax(-1)[:, :-1].max(-1)
         # The best query always goes through, as ONNX's GroupNorm can't take an empty batch.

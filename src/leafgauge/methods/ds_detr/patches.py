@@ -19,7 +19,7 @@ _QUERY_DROP = 0.1
 
 
 def patch_boxes(photo_wh: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """(count, 4) boxes in pixels, with sides from 8 to the photo's less 8."""
+    """Draw (count, 4) boxes in pixels, with sides from 8 px to 8 px less than the photo's."""
     sizes = rng.integers(_MARGIN_PX, photo_wh - _MARGIN_PX, (count, 2), endpoint=True)
     corners = rng.integers(0, photo_wh - sizes, endpoint=True)
     return np.hstack([corners, corners + sizes])
@@ -28,20 +28,21 @@ def patch_boxes(photo_wh: np.ndarray, count: int, rng: np.random.Generator) -> n
 def cut_patches(
     photo: np.ndarray, count: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Random boxes, and what each holds."""
+    """Return random boxes, and the part of the photo in each."""
     boxes_xyxy = patch_boxes(np.array(photo.shape[1::-1]), count, rng)
     return boxes_xyxy, [photo[y0:y1, x0:x1] for x0, y0, x1, y1 in boxes_xyxy]
 
 
 def disguised(patch: np.ndarray, side_px: int, rng: np.random.Generator) -> np.ndarray:
-    """Resized, with other colours and sharpness, but never flipped: that would move the answer."""
+    """Resize a patch and vary its colours and sharpness. A flip would change where it seems to belong."""
     patch = cv2.resize(patch, (side_px, side_px), interpolation=cv2.INTER_AREA)
     if rng.random() < 0.8:
         planes = torch.from_numpy(patch).permute(2, 0, 1)
         for adjust in (colour.adjust_brightness, colour.adjust_contrast, colour.adjust_saturation):
             planes = adjust(planes, rng.uniform(0.6, 1.4))
         hsv = cv2.cvtColor(planes.permute(1, 2, 0).contiguous().numpy(), cv2.COLOR_RGB2HSV_FULL)
-        hsv[..., 0] += np.uint8(round(256 * rng.uniform(-0.1, 0.1)) % 256)  # hue wraps round, as uint8 does
+        # Hue is an angle, so the overflow of uint8 is wanted.
+        hsv[..., 0] += np.uint8(round(256 * rng.uniform(-0.1, 0.1)) % 256)
         patch = cv2.cvtColor(hsv, cv2.COLOR_HSV2RGB_FULL)
     if rng.random() < 0.2:
         patch = cv2.cvtColor(cv2.cvtColor(patch, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
@@ -51,7 +52,7 @@ def disguised(patch: np.ndarray, side_px: int, rng: np.random.Generator) -> np.n
 
 
 def query_draws(photos: int, settings: DsDetrSettings, rng: np.random.Generator) -> Batch:
-    """Whether each query is to `keep` its patch, and the `query_rows` of E that the queries take."""
+    """Draw whether each query is to `keep` its patch, and the `query_rows` of E that the queries take."""
     rows = rng.permutation(settings.queries) if settings.query_shuffle else np.arange(settings.queries)
     keep = rng.random((photos, settings.queries)) >= _QUERY_DROP
     return {"keep": torch.from_numpy(keep), "query_rows": torch.from_numpy(rows)}
@@ -59,7 +60,7 @@ def query_draws(photos: int, settings: DsDetrSettings, rng: np.random.Generator)
 
 @dataclass(frozen=True)
 class PatchBatches:
-    """Beside the photos: `patches` (B, m, side, side, 3), their `boxes` (B, m, 4), and `query_draws`."""
+    """Makes batches of photos, `patches` (B, m, side, side, 3), `boxes` (B, m, 4) and `query_draws`."""
 
     photos: Sequence[np.ndarray]
     settings: DsDetrSettings

@@ -9,7 +9,7 @@ from torch import Tensor
 
 @dataclass(frozen=True)
 class Grid:
-    """A leading 1 stands in for B when no photo is padded."""
+    """The cells of one feature map. When no photo is padded, B is 1 and broadcasts over the batch."""
 
     stride: int
     cells_xy: Tensor  # (L, 2) column and row, from 0
@@ -19,14 +19,14 @@ class Grid:
 
 
 def cell_coordinates(maps: Tensor) -> Tensor:
-    """(h * w, 2) column and row of the cells of (..., h, w) maps."""
+    """Return the (h * w, 2) columns and rows of the cells of (..., h, w) maps."""
     rows, columns = (torch.arange(size, device=maps.device).float() for size in maps.shape[-2:])
     y, x = torch.meshgrid(rows, columns, indexing="ij")
     return torch.stack([x, y], -1).flatten(0, 1)
 
 
 def grid_of(maps: Tensor, stride: int, sizes_wh: Tensor, *, padded: bool) -> Grid:
-    """The grid of (B, d, h, w) `maps`, for photos of `sizes_wh` pixels."""
+    """Build the grid of (B, d, h, w) `maps`, for photos of `sizes_wh` pixels."""
     cells_xy, extent_wh = cell_coordinates(maps), sizes_wh / stride
     padding = None
     if padded:
@@ -37,7 +37,7 @@ def grid_of(maps: Tensor, stride: int, sizes_wh: Tensor, *, padded: bool) -> Gri
 
 
 def sine_position(cells_xy: Tensor, counts_wh: Tensor, width: int) -> Tensor:
-    """Eq. 2, with positions scaled to 2 pi: sines and cosines in turn, first of y and then of x."""
+    """Compute Eq. 2 with positions scaled to 2 pi. Sines and cosines alternate, first of y and then of x."""
     turns = 2 * math.pi * (cells_xy + 1) / (counts_wh[:, None] + 1e-6)  # (B, L, 2)
     periods = 10000 ** (torch.arange(width // 4, device=cells_xy.device).float() / (width // 4))
     angles = turns.flip(-1)[..., None] / periods  # (B, L, 2, d/4)
@@ -45,7 +45,7 @@ def sine_position(cells_xy: Tensor, counts_wh: Tensor, width: int) -> Tensor:
 
 
 def tokens_of(maps: Tensor) -> Tensor:
-    """(B, d, h, w) to (B, L, d)."""
+    """Flatten (B, d, h, w) maps to (B, L, d) tokens."""
     return maps.flatten(2).transpose(1, 2)
 
 

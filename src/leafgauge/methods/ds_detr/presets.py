@@ -53,19 +53,20 @@ class DsDetrSettings(InstanceSettings):
         },
     }
 
-    # The paper's improvements (with `copy_paste`, and pre-training by `train --from`), and its future work.
-    # They are meant for a transformer that starts from nothing, which the default's does not.
+    # These are the paper's improvements, beside `copy_paste` and pre-training, and its future work.
+    # They are meant for a transformer with random weights, whereas the default starts from COCO's.
     smca: bool = False
     irpe: bool = False
     multi_scale: bool = False
 
-    # Our aids to short runs. The paper preset has none of them.
-    neutral_start: bool = True  # a switch starts from what the network already does
+    # These additions of ours help short runs. The paper preset has none of them.
+    neutral_start: bool = True  # New parts start with weights that disturb the loaded network little.
     box_prior: bool = True
     pixel_prior: bool = True
     disease_prior: bool = True
-    class_weight: float = Field(2.0, gt=0)  # of the class loss: scores are the slowest thing to learn
-    masks_per_step: int | None = Field(48, ge=1)  # bounds memory; None trains every target's mask
+    # The class loss weighs more, since scores are the slowest thing to learn.
+    class_weight: float = Field(2.0, gt=0)
+    masks_per_step: int | None = Field(48, ge=1)  # This bounds memory. None trains every target's mask.
 
     width: int = Field(256, ge=32, multiple_of=16)
     heads: int = Field(8, ge=1)
@@ -73,15 +74,15 @@ class DsDetrSettings(InstanceSettings):
     encoder_layers: int = Field(6, ge=1)
     decoder_layers: int = Field(6, ge=1)
     queries: int = Field(100, ge=1)
-    finest_stride: int = 8  # of the three levels of `multi_scale`
+    finest_stride: int = 8  # `multi_scale` uses this stride and the next two.
     dropout: float = Field(0.0, ge=0, lt=1)
 
-    rate: float = Field(1e-4, gt=0)  # transformer and box head
-    switch_rate: float = Field(3e-4, gt=0)  # SMCA, iRPE and multi-scale
+    rate: float = Field(1e-4, gt=0)  # The transformer and the box head learn at this rate.
+    switch_rate: float = Field(3e-4, gt=0)  # SMCA, iRPE and multi-scale learn at this rate.
 
-    patches: int = Field(10, ge=1)  # per photo, in pre-training
+    patches: int = Field(10, ge=1)  # Pre-training cuts this many from each photo.
     patch_px: int = Field(64, ge=32)
-    match_own_patch: bool = True  # a query may find only the patch that it was given
+    match_own_patch: bool = True  # If set, a query may find only the patch that it was given.
     query_shuffle: bool = False
     pretrain_epochs: float = Field(5, gt=0)
 
@@ -102,7 +103,7 @@ class DsDetrSettings(InstanceSettings):
         if "backbone" in path:
             return self.backbone_rate
         if "gate" in path and self.neutral_start:
-            return 30 * self.switch_rate  # one number that has to travel from 0 to about 1
+            return 30 * self.switch_rate  # A gate is a single number that has to travel from 0 to about 1.
         if path & {"smca", "irpe", "multi_scale"}:
             return self.switch_rate
         return self.rate if "detector" in path and "class_head" not in path else self.new_rate

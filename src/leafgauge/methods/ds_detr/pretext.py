@@ -25,12 +25,12 @@ _PLAIN_AND_FROZEN = {"smca": False, "irpe": False, "multi_scale": False, "frozen
 
 
 def patch_of_query(queries: int, patches: int) -> Tensor:
-    """(N,): the queries form m consecutive blocks, one for each patch."""
+    """Return each query's patch, as (N,). The queries form one consecutive block for each patch."""
     return torch.arange(queries) * patches // queries
 
 
 def block_mask(queries: int, patches: int) -> Tensor:
-    """(N, N) to add to the decoder's self-attention, so that patches can't see each other."""
+    """Return an (N, N) bias for the decoder's self-attention, so that patches can't see each other."""
     block = patch_of_query(queries, patches)
     return torch.where(block[:, None] == block, 0.0, -math.inf)
 
@@ -64,14 +64,14 @@ class UpDetr(Task):
 
     @torch.no_grad()
     def prepare(self, batches: Iterable[Batch]) -> None:
-        """Learn what all patches' features share, which would otherwise drown what tells them apart."""
+        """Fit the standardiser, since what all patches share would drown what tells them apart."""
         self.standardiser.fit(torch.cat([self.patch_features(batch).flatten(0, 1) for batch in batches]))
 
     def stages(self, batch: Batch) -> list[Tensor]:
         return self.detector.backbone(normalised(batch["photos"]))
 
     def patch_features(self, batch: Batch) -> Tensor:
-        """f, as (B, m, channels)."""
+        """Return the patches' pooled backbone features f, as (B, m, channels)."""
         patches = batch["patches"]
         maps = self.detector.backbone(normalised(patches.flatten(0, 1)))[-1]
         return maps.float().mean((2, 3)).unflatten(0, patches.shape[:2])
@@ -79,7 +79,7 @@ class UpDetr(Task):
     def forward(self, batch: Batch, stages: list[Tensor], features: Tensor) -> Detections:
         """Query i is E_i + keep_i * Linear(f) of its block's patch."""
         hints = self.patch_projection(self.standardiser(features))[:, self.patch_of_query]
-        # A query without its patch could only guess, if that patch is all that it may find.
+        # With `match_own_patch` no patch is dropped, since its queries could then only guess.
         if self.training and not self.settings.match_own_patch:
             hints = hints * batch["keep"][..., None]
         queries = self.detector.queries[batch["query_rows"]] + hints
@@ -97,7 +97,7 @@ class UpDetr(Task):
     def box_losses(
         self, logits: Tensor, boxes: Tensor, true_boxes: Tensor
     ) -> tuple[dict[str, Tensor], Pairs]:
-        """`true_boxes` is (B, m, 4).
+        """Return the class and box losses against (B, m, 4) `true_boxes`, and the matching behind them.
 
         UP-DETR lets any query take any patch. Queries that spread over the photo and ignore their patches
         then have a low loss, and a short run gets no further. `match_own_patch` rules that out.
@@ -116,6 +116,6 @@ class UpDetr(Task):
         return replace(plan, epochs=self.settings.pretrain_epochs)
 
     def transferable(self) -> dict[str, Tensor]:
-        """The detector without its class head, under the names that it has in `DsDetr`."""
+        """Return the detector's tensors without its class head, under their names in `DsDetr`."""
         tensors = self.detector.state_dict(prefix="network.detector.")
         return {name: value for name, value in tensors.items() if ".class_head." not in name}

@@ -61,7 +61,7 @@ class PatchValidation:
 
 
 def patch_iou(logits: Tensor, boxes: Tensor, true_boxes: Tensor, patch_of_query: Tensor) -> Tensor:
-    """The mean IoU of each patch's box with that of the surest of its own queries, in the last layer.
+    """Return the mean IoU of each patch's box with that of its most confident query, in the last layer.
 
     The true box takes no part in the choice: among enough boxes, one always fits by chance.
     """
@@ -71,7 +71,7 @@ def patch_iou(logits: Tensor, boxes: Tensor, true_boxes: Tensor, patch_of_query:
 
 
 def blind_answers(task: UpDetr) -> tuple[Tensor, Tensor]:
-    """(N, 2) logits and (N, 4) boxes: constants, fitted to the task's loss on random boxes."""
+    """Fit constant (N, 2) logits and (N, 4) boxes to the task's loss on random boxes."""
     settings, device, rng = task.settings, task.blocks.device, np.random.default_rng(0)
 
     def random_boxes(count: int) -> Tensor:

@@ -59,7 +59,7 @@ class GaussianPrior(nn.Module):
                 start_at(cast(nn.Linear, self.offsets[str(stride)]), 0)
 
     def centres_and_scales(self, summary: Tensor, reference: Tensor, grid: Grid) -> tuple[Tensor, Tensor]:
-        """Each (B, heads, N, 2), from u (B, N, d) and the reference points' logits (B, N, 2)."""
+        """Return both as (B, heads, N, 2), from u (B, N, d) and the reference points' logits (B, N, 2)."""
 
         def per_head(layers: nn.ModuleDict) -> Tensor:
             values = layers[str(grid.stride)](summary).float()
@@ -69,6 +69,6 @@ class GaussianPrior(nn.Module):
         return centres, per_head(self.scales)
 
     def forward(self, summary: Tensor, reference: Tensor, grid: Grid) -> Tensor:
-        """ln G as (B, heads, N, L)."""
+        """Return ln G as (B, heads, N, L)."""
         prior = log_gaussian(grid.cells_xy, *self.centres_and_scales(summary, reference, grid))
         return prior if grid.stride == 32 else prior * (grid.stride / 32)

@@ -18,7 +18,7 @@ from leafgauge.methods.published import RANDOM
 
 SWITCHED_PARTS = ("multi_scale", "smca", "irpe", "summary_norm")
 
-# The published file's names to ours, applied in this order.
+# These turn the published file's names into ours, and their order matters.
 _RENAMES = [
     (r"^model\.", ""),
     (r"^input_projection", "projection"),
@@ -54,7 +54,7 @@ def load_start(detector: Detector, init: Path | None) -> str:
 
 
 def coco_tensors(detector: Detector, published: Tensors, source: str) -> Tensors:
-    """transformers' DETR checkpoint, under the detector's names."""
+    """Rename the transformers library's DETR checkpoint to the detector's names."""
     backbone = detector.backbone.converted(under(COCO_DETR_BACKBONE, published), source)
     tensors = {f"backbone.{name}": value for name, value in backbone.items()}
     for name, value in published.items():
@@ -66,7 +66,7 @@ def coco_tensors(detector: Detector, published: Tensors, source: str) -> Tensors
 
 
 def fitted_queries(queries: Tensor, count: int) -> Tensor:
-    """The first `count` queries. More than there are come as disturbed copies, so that they can part."""
+    """Return `count` queries. Any extra ones are copies with noise, so that they learn different things."""
     fitted = queries.float()[torch.arange(count) % len(queries)]
     copies = fitted[len(queries) :]
     copies += 0.3 * fitted.std() * torch.randn_like(copies)

@@ -19,7 +19,7 @@ GAMMA_2 = np.round(255 * (np.arange(256) / 255) ** 2).astype(np.uint8)
 
 
 def _turn(degrees: float) -> np.ndarray:
-    """Anticlockwise as seen, with y running down."""
+    """Return the 2 x 2 map that turns an image anticlockwise as seen, with y running down."""
     return cv2.getRotationMatrix2D((0, 0), degrees, 1)[:, :2]
 
 
@@ -29,8 +29,8 @@ _WARPS = {4: np.array([[1.0, 1], [0, 1]]), 5: np.array([[1.0, 0], [1, 1]]), 6: _
 def _about_centre(
     image: np.ndarray, linear: np.ndarray, smooth: bool, shift: np.ndarray | int = 0
 ) -> np.ndarray:
-    """The size stays, and what is uncovered is black."""
-    # A whole pixel as the centre, so that a shear of 45° moves every row by whole pixels.
+    """Warp a square image about its centre. The size stays, and what is uncovered is black."""
+    # The centre is a whole pixel, so that a shear of 45° moves every row by whole pixels.
     centre = np.full(2, len(image) // 2)
     matrix = np.column_stack([linear, centre - linear @ centre + shift])
     return cv2.warpAffine(
@@ -39,7 +39,7 @@ def _about_centre(
 
 
 def varied(image: np.ndarray, variant: int) -> np.ndarray:
-    """A tile (S, S, 3) or its class map (S, S), as `VARIANTS[variant]`."""
+    """Apply `VARIANTS[variant]` to a tile (S, S, 3) or to its class map (S, S)."""
     is_photo = image.ndim == 3
     if variant in _WARPS:
         return _about_centre(image, _WARPS[variant], smooth=is_photo and variant == 6)
@@ -50,7 +50,7 @@ def varied(image: np.ndarray, variant: int) -> np.ndarray:
 
 
 def shaken(tile: Sample, rng: np.random.Generator, segmenter: str) -> Sample:
-    """The random view that the segmenter's own authors train with, as one warp."""
+    """Draw the random view that the segmenter's own authors train with, as one warp."""
     photo, mirror, shift = tile.photo, np.diag([rng.choice([-1, 1]), 1]), np.zeros(2)
     if segmenter == "dcfm":
         zoom = rng.uniform(358, 537) / 448

@@ -44,7 +44,7 @@ class GroupBatches:
         self.steps = settings.segmenter_epochs * groups_an_epoch / settings.groups_per_step
 
     def draw(self, rng: np.random.Generator) -> list[np.ndarray]:
-        """One step's diseased groups. Photos with few diseased tiles give small ones, so more are drawn."""
+        """Draw one step's diseased groups. Where groups are small, more of them are drawn."""
         settings, groups, count = self._settings, [], 0
         while count < self._tiles_a_step:
             room = min(settings.drawn_tiles, settings.groups_per_step * settings.drawn_tiles - count)
@@ -72,9 +72,9 @@ class GroupBatches:
 
 @dataclass(frozen=True)
 class JointBatches:
-    """The stages share no weight, only the clock. The one with fewer steps to take sits some out."""
+    """Makes batches for both stages at once. The stage that needs fewer steps skips some at random."""
 
-    stages: list[tuple[BatchMaker, float]]  # each with its number of steps
+    stages: list[tuple[BatchMaker, float]]  # Each maker comes with its number of steps.
 
     @property
     def steps(self) -> float:

@@ -13,19 +13,19 @@ from torch.nn import functional
 from leafgauge.core.errors import LeafgaugeError, missing_extra
 
 _TREES, _DEPTH = 300, 6
-_NEVER = 1e4  # a border that no feature passes
+_NEVER = 1e4  # No feature passes this border, so it pads the trees that have fewer levels.
 _COLOURS = [[1, -1, 0], [0, 1, -1], [1, 0, -1], [-0.5, 1, -0.5], [1 / 3, 1 / 3, 1 / 3]]
 
 
 def colour_features(tiles: Tensor) -> Tensor:
-    """(n, S, S, 3) uint8 to (n, 75). The paper doesn't state its features.
+    """Map (n, S, S, 3) uint8 tiles to (n, 75) features. They are ours, since the paper states none.
 
-    For four colour differences and for brightness: the share of pixels above each of 12 levels, the
+    Four colour differences and brightness each give the share of pixels above each of 12 levels, the
     extremes, and the roughness.
     """
     pixels = functional.avg_pool2d(tiles.permute(0, 3, 1, 2).float(), 2)
     planes = functional.conv2d(pixels, pixels.new_tensor(_COLOURS)[..., None, None])
-    # Pooled pixels are multiples of 1/4. Off that grid, a level can't be tipped by rounding.
+    # Pooled pixels are multiples of 1/4. The levels lie off that grid, so rounding can't tip a comparison.
     levels = pixels.new_tensor(
         [[12.0 * step - 41.9375 for step in range(12)]] * 4 + [[20.0 * step + 10.0625 for step in range(12)]]
     )
@@ -36,15 +36,15 @@ def colour_features(tiles: Tensor) -> Tensor:
 
 
 class BoostedClassifier(nn.Module):
-    """Oblivious trees: every node of a level asks the same, so a leaf's number is a row of answers."""
+    """Oblivious trees, whose nodes ask one question per level, so that the answers are a leaf's bits."""
 
     features: Tensor
     borders: Tensor
 
     def __init__(self, classes: int) -> None:
         super().__init__()
-        self._catboost()  # refused now, and not after the tiles are cut
-        # Flat, since matrices are stored in half precision, which would move the borders.
+        self._catboost()  # A missing CatBoost is reported before the tiles are cut.
+        # The buffers are flat, since matrices are stored in half precision, which would move the borders.
         self.register_buffer("features", torch.zeros(_TREES * _DEPTH, dtype=torch.long))
         self.register_buffer("borders", torch.full((_TREES * _DEPTH,), _NEVER))
         self.leaves = nn.Parameter(torch.zeros(_TREES * 2**_DEPTH, classes), requires_grad=False)
@@ -58,7 +58,7 @@ class BoostedClassifier(nn.Module):
         return catboost
 
     def fit(self, features: np.ndarray, labels: np.ndarray, seed: int) -> Any:
-        """With the paper's rate, plain boosting and cross-entropy. Returns CatBoost's own model."""
+        """Grow the trees with the paper's rate, plain boosting and cross-entropy. Return CatBoost's model."""
         if len(np.unique(labels)) < 2 or not np.ptp(features, axis=0).any():
             raise LeafgaugeError(
                 "CatBoost needs tiles with and without lesions that differ. Add photos with healthy parts."
@@ -97,7 +97,7 @@ class BoostedClassifier(nn.Module):
             own.copy_(torch.from_numpy(values).view(own.shape))
 
     def forward(self, tiles: Tensor) -> Tensor:
-        """(n, S, S, 3) uint8 to (n, classes) logits."""
+        """Map (n, S, S, 3) uint8 tiles to (n, classes) logits."""
         answers = (colour_features(tiles)[:, self.features] > self.borders).view(-1, _TREES, _DEPTH)
         places = torch.tensor([2**level for level in range(_DEPTH)], device=tiles.device)
         first_leaves = torch.arange(_TREES, device=tiles.device) * 2**_DEPTH

@@ -25,7 +25,7 @@ class NetworkClassifier(nn.Module):
                 "Give a timm name, such as resnet50, or catboost."
             ) from None
         self.head = nn.Linear(features, classes)
-        # Each network has its own: a ViT's are not ImageNet's.
+        # The mean and spread come from the network, since a ViT's differ from ImageNet's.
         statistics: Any = self.backbone.pretrained_cfg
         for key in ("mean", "std"):
             self.register_buffer(key, 255 * torch.tensor(statistics[key]).view(3, 1, 1), persistent=False)
@@ -49,13 +49,13 @@ class NetworkClassifier(nn.Module):
 
     @property
     def usual_rate(self) -> float:
-        """Networks without batch normalisation, as ViT and VGG are, only bear a low one."""
+        """Networks without batch normalisation, such as ViT and VGG, need a lower learning rate."""
         return 5e-4 if any(isinstance(module, nn.BatchNorm2d) for module in self.modules()) else 3e-5
 
     def features(self, tiles: Tensor) -> Tensor:
-        """(n, S, S, 3) uint8 to the (n, C) vectors that the head sees."""
+        """Map (n, S, S, 3) uint8 tiles to the (n, C) vectors that the head sees."""
         return self.backbone((tiles.permute(0, 3, 1, 2).float() - self.mean) / self.std)
 
     def forward(self, tiles: Tensor) -> Tensor:
-        """(n, S, S, 3) uint8 to (n, classes) logits."""
+        """Map (n, S, S, 3) uint8 tiles to (n, classes) logits."""
         return self.head(self.features(tiles))

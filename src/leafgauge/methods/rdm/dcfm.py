@@ -34,10 +34,11 @@ class Dcfm(Segmenter):
     def outputs(
         self, tiles: Tensor, sizes: list[int] | None = None
     ) -> tuple[list[Tensor], list[Prototype], Tensor]:
-        """Each level's (n, 1, S, S) logits, each group's prototype, and the top features."""
+        """Return each level's (n, 1, S, S) logits, each group's prototype, and the top features."""
         top, skips = self.encoder(tiles)
         top = top.float()
-        with torch.autocast(top.device.type, enabled=False):  # the multipliers reach 196³
+        # The rank multipliers reach 196³, which needs float32.
+        with torch.autocast(top.device.type, enabled=False):
             prototypes = [self.generation(group) for group in (top.split(sizes) if sizes else [top])]
             enhanced = self.enhancement(torch.cat([prototype.fused for prototype in prototypes]))
         return (
@@ -52,7 +53,7 @@ class Dcfm(Segmenter):
 
     @torch.no_grad()
     def boost_activity(self, group: np.ndarray) -> dict[str, float]:
-        """Two measures of the rank boost's effect on a group of (n, S, S, 3) uint8 tiles.
+        """Measure the rank boost's effect on a group of (n, S, S, 3) uint8 tiles.
 
         `attention_moved` is the share of a row's weight that it moves to other links. `attention_size` is the
         norm of the attention's term over that of the features to which it is added.
@@ -67,7 +68,8 @@ class Dcfm(Segmenter):
 
     def losses(self, groups: Groups) -> dict[str, Tensor]:
         levels, prototypes, top = self.outputs(groups.tiles, groups.sizes)
-        # Averaged: the original's bilinear reduction reads 4 of a cell's 256 pixels, and loses thin stripes.
+        # The masks are averaged, since the original's bilinear reduction reads 4 of a cell's 256 pixels and
+        # loses thin stripes.
         shares = functional.avg_pool2d(groups.masks, 16)
         with torch.autocast(top.device.type, enabled=False):
             parts = zip(prototypes, top.split(groups.sizes), shares.split(groups.sizes), strict=True)
@@ -112,7 +114,7 @@ _ORIGINAL_NAMES = {
 
 
 def from_original(tensors: Tensors) -> Tensors:
-    """A checkpoint of DCFM's authors under our names, without VGG's unused dense layers."""
+    """Rename a checkpoint of DCFM's authors to our names, and drop VGG's unused dense layers."""
     renamed = {"enhancement.gain": torch.tensor(1.0)}
     for name, value in tensors.items():
         for pattern, replacement in _ORIGINAL_NAMES.items():

@@ -11,7 +11,7 @@ from leafgauge.methods.rdm.encoder import resized
 CONFIDENCE_GAIN = 300
 _BRANCH_GAIN = 0.1
 _FIRST_BLOCK_SCALE = 0.2
-_FIRST_LOGIT = -3.0  # lesions are a few per cent of the pixels
+_FIRST_LOGIT = -3.0  # Lesions are only a few per cent of the pixels.
 
 
 def kaiming(module: nn.Module, *, fan_out: bool = False) -> None:
@@ -25,7 +25,6 @@ def kaiming(module: nn.Module, *, fan_out: bool = False) -> None:
 
 
 def _two(inputs: int, width: int, outputs: int, batch_norm: bool, kernel: int = 3) -> nn.Sequential:
-    """Two convolutions with a ReLU between them."""
     first, second = (
         nn.Conv2d(a, b, kernel, padding=kernel // 2) for a, b in ((inputs, width), (width, outputs))
     )
@@ -58,7 +57,7 @@ class Decoder(nn.Module):
             bias.fill_(_FIRST_LOGIT)
 
     def forward(self, top: Tensor, skips: Sequence[Tensor]) -> list[Tensor]:
-        """Logits at each skip's resolution, from coarse to fine."""
+        """Return logits at each skip's resolution, from coarse to fine."""
         merged, logits = self.top(top), []
         for level, skip in enumerate(skips):
             merged = self.merges[level](
@@ -109,7 +108,7 @@ class ConfidenceEnhancement(nn.Module):
             for _ in range(2)
         )
         self.register_buffer("gain", torch.tensor(_BRANCH_GAIN))
-        slope = CONFIDENCE_GAIN * _BRANCH_GAIN / 4  # a sigmoid's is a quarter
+        slope = CONFIDENCE_GAIN * _BRANCH_GAIN / 4  # A sigmoid's slope at 0 is a quarter.
         with torch.no_grad():
             for branch, logit in ((self.probability, _FIRST_LOGIT), (self.threshold, 0)):
                 weight, bias = branch[-1].parameters()
@@ -117,7 +116,7 @@ class ConfidenceEnhancement(nn.Module):
                 bias.fill_(logit / slope)
 
     def forward(self, features: Tensor) -> Tensor:
-        """Logits, whose sigmoid can't overflow as the original's exponential does."""
+        """Return logits, since the original's explicit exponential can overflow."""
         probability, threshold = (
             (self.gain * branch(features).float()).sigmoid() for branch in (self.probability, self.threshold)
         )

@@ -6,11 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-_FIRST_QUERY_SCALE = 0.3  # with VGG-16, scores then start at about 0.2, where the softmax is soft
+_FIRST_QUERY_SCALE = 0.3  # With VGG-16, scores then start at about 0.2, where the softmax is not saturated.
 
 
 def group_affinity(queries: Tensor, keys: Tensor) -> Tensor:
-    """For each position, the mean over the group's tiles of its best match there. (n, C, h, w) to (n, hw)."""
+    """Average each position's best match in every tile of the group, from (n, C, h, w) to (n, hw)."""
     channels, positions = queries.shape[1], queries.shape[2] * queries.shape[3]
     rows, columns = (each.permute(0, 2, 3, 1).reshape(-1, channels) for each in (queries, keys))
     similarity = (rows @ columns.T).view(rows.shape[0], -1, positions)  # (n hw, n, hw)
@@ -18,7 +18,7 @@ def group_affinity(queries: Tensor, keys: Tensor) -> Tensor:
 
 
 def spanning_unit(maps: Tensor) -> Tensor:
-    """Each of (n, 1, h, w) stretched to run from 0 to 1; a constant one becomes 0."""
+    """Stretch each of (n, 1, h, w) maps to run from 0 to 1. A constant one becomes 0."""
     low, high = maps.amin((2, 3), keepdim=True), maps.amax((2, 3), keepdim=True)
     return (maps - low) / (high - low + 1e-12)
 
@@ -36,9 +36,9 @@ class PrototypeGeneration(nn.Module):
         self.residual, self.query, self.key = (nn.Conv2d(channels, channels, 1) for _ in range(3))
 
     def forward(self, top: Tensor) -> Prototype:
-        """`top` is one group."""
+        """Find the prototype of one group, from its (n, C, h, w) top features."""
         features = top + self.residual(top)
-        with torch.no_grad():  # the choice is hard, so nothing could flow through it
+        with torch.no_grad():  # Picking the best position has no gradient.
             scores = group_affinity(self.query(features), self.key(features))
             is_best = (scores == scores.amax(1, keepdim=True)).to(features.dtype)
         units = functional.normalize(features, dim=1)
@@ -53,7 +53,7 @@ class PrototypeGeneration(nn.Module):
 
 
 def rank_multipliers(scores: Tensor) -> Tensor:
-    """(rank + 1)³ for the scores of a row that aren't negative, counting from its highest; else 1."""
+    """Return (rank + 1)³ for each score, with rank 0 for a row's highest. A negative score gets 1."""
     cubes = (torch.ones_like(scores).cumsum(-1)) ** 3
     by_rank = torch.zeros_like(scores).scatter(-1, scores.argsort(dim=-1, descending=True), cubes)
     return torch.where(scores >= 0, by_rank, torch.ones_like(scores))
@@ -76,7 +76,7 @@ class FeatureEnhancement(nn.Module):
             nn.Sequential(nn.Conv2d(channels, channels, 1), nn.Conv2d(channels, channels, 1))
             for _ in range(3)
         )
-        # A constant factor on the values. It is kept out of their weights, where Adam's steps would swamp it.
+        # This factor on the values is kept out of their weights, where Adam's steps would swamp it.
         self.register_buffer("gain", torch.tensor(1.0))
 
     @torch.no_grad()
@@ -90,7 +90,7 @@ class FeatureEnhancement(nn.Module):
             self.gain.fill_(1 / rank_multipliers(torch.ones(positions)).mean())
 
     def attention(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        """The plain weights and the boosted ones, each (n, hw, hw)."""
+        """Return the plain weights and the boosted ones, each (n, hw, hw)."""
         query, key = (part(features).flatten(2) for part in (self.query, self.key))
         scores = query.transpose(1, 2) @ key / self.entry.out_channels**0.5
         plain = scores.softmax(-1)

@@ -10,7 +10,7 @@ from torch.nn import functional
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.methods.base import normalised
 
-logging.getLogger("timm").setLevel(logging.ERROR)  # it warns that the ImageNet classifier goes unused
+logging.getLogger("timm").setLevel(logging.ERROR)  # timm would warn that the ImageNet classifier goes unused.
 
 
 def resized(features: Tensor, size: Any, aligned: bool = False) -> Tensor:
@@ -50,7 +50,7 @@ class Encoder(nn.Module):
         self.backbone.load_state_dict(self._backbone(pretrained=True).state_dict())
 
     def last_convolution(self) -> nn.Module:
-        """conv5_3, in VGG-16."""
+        """Return the backbone's last convolution, which is conv5_3 in VGG-16."""
         return [module for module in self.backbone.modules() if isinstance(module, nn.Conv2d)][-1]
 
     def features(self, pixels: Tensor) -> tuple[Tensor, list[Tensor]]:

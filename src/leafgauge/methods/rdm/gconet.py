@@ -29,7 +29,7 @@ class GroupAffinity(nn.Module):
         self.register_buffer("gain", torch.tensor(float(positions)))
 
     def forward(self, top: Tensor) -> tuple[Tensor, Tensor]:
-        """One group's consensus (1, C, 1, 1), and its attention (n, 1, h, w)."""
+        """Return one group's consensus (1, C, 1, 1), and its attention (n, 1, h, w)."""
         attention = group_affinity(self.query(top), self.key(top)).float().softmax(1).view_as(top[:, :1])
         return self.output(self.gain * top * attention).mean((0, 2, 3), keepdim=True), attention
 
@@ -48,13 +48,13 @@ class _Collaborating(Segmenter):
         kaiming(self.namer, fan_out=True)
 
     def _encoded(self, groups: Groups) -> tuple[Tensor, list[Tensor], Tensor]:
-        """Top features, skips, and for each tile its group's consensus."""
+        """Return the top features, the skips, and for each tile its group's consensus."""
         top, skips = self.encoder(groups.tiles)
         each = [self.affinity(group)[0].expand(len(group), -1, -1, -1) for group in top.split(groups.sizes)]
         return top, skips, torch.cat(each)
 
     def collaboration(self, top: Tensor, consensus: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits and targets: the masks under a group's own consensus, and nothing under its partner's."""
+        """Return logits and targets: the masks under a group's own consensus, zeros under its partner's."""
         crossed = consensus.roll(len(top) // 2, 0)
         logits = self.collaborator(torch.cat([top * consensus, top * crossed])).float()
         return resized(logits, masks.shape[2:], True), torch.cat([masks, torch.zeros_like(masks)])
@@ -91,7 +91,7 @@ class GcoNet(_Collaborating):
         levels, size = self.decoder(top * consensus, skips), groups.masks.shape[2:]
         overlaps = [iou_losses(resized(logits.sigmoid(), size, True), groups.masks) for logits in levels]
         terms = {"iou": torch.cat(overlaps).sum()}
-        # Summed over tiles, as its IoU is.
+        # The pixel term is summed over tiles, to keep its weight beside the summed IoU.
         for name, value in self._pixel_term(resized(levels[-1], size, True), groups.masks).items():
             terms[name] = len(top) * value
         return terms | (self._pair_terms(top, consensus, groups) if groups.paired else {})

@@ -6,7 +6,7 @@ from torch.nn import functional
 
 
 def iou_losses(probabilities: Tensor, masks: Tensor) -> Tensor:
-    """1 - soft IoU of each tile. GCoNet's has no epsilon, but would be 0/0 on a clear tile."""
+    """Return 1 - soft IoU for each tile. GCoNet's has no epsilon, and would be 0/0 on a clear tile."""
     both = (probabilities * masks).flatten(1).sum(1)
     return 1 - both / (probabilities.flatten(1).sum(1) + masks.flatten(1).sum(1) - both + 1e-5)
 
@@ -23,12 +23,15 @@ def self_contrastive_loss(prototype: Tensor, of_lesions: Tensor, of_rest: Tensor
 
 
 def focal_loss(crossentropy: Tensor) -> Tensor:
-    """With gamma 2, from each pixel's cross-entropy."""
+    """Return the mean focal loss with gamma 2, from each pixel's cross-entropy."""
     return ((1 - torch.exp(-crossentropy)) ** 2 * crossentropy).mean()
 
 
 def symmetric_triplet_loss(first: Tensor, second: Tensor) -> Tensor:
-    """Of two groups' (n, C) vectors, each cut in halves. A single tile has no halves, and costs nothing."""
+    """Pull the halves of each group's (n, C) vectors together, and push the two groups apart.
+
+    A single tile has no halves, so its loss is 0.
+    """
     half = len(first) // 2
     if not half:
         return first.new_zeros(())

@@ -27,7 +27,7 @@ class Rdm(Method):
 
     def __init__(self, classes: Classes, settings: RdmSettings) -> None:
         super().__init__(classes, settings)
-        seed = torch.initial_seed() % 2**32  # the run's
+        seed = torch.initial_seed() % 2**32  # Training has already seeded torch with the run's seed.
         self.classifier = ClassifierStage(classes, settings, seed)
         self.segmenter = SegmenterStage(classes, settings, seed)
         self._indexed: tuple[Sequence[Sample], TileSet] | None = None
@@ -48,10 +48,11 @@ class Rdm(Method):
         return f"{classifier} (classifier) and {segmenter} (segmenter)"
 
     def load_trained(self, tensors: dict[str, Tensor], classes: Classes) -> str:
-        old, new = (("", *each.diseases) for each in (classes, self.classes))  # the first row is "clear"
+        # The first row stands for "clear".
+        old, new = (("", *each.diseases) for each in (classes, self.classes))
         for layer in ("classifier.network.head", "segmenter.network.namer"):
             tensors = with_rows_by_name(tensors, self, layer, old, new)
-        if self.classifier.is_boosted:  # its trees are grown anew
+        if self.classifier.is_boosted:  # Trees are always grown anew, so the old ones are not loaded.
             tensors = tensors | self.classifier.state_dict(prefix="classifier.")
         # Models of 0.3.0 have no gains, which is the same as gains of 1.
         tensors = {name: torch.tensor(1.0) for name in self.state_dict() if name.endswith(".gain")} | tensors

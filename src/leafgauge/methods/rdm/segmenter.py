@@ -13,13 +13,13 @@ from leafgauge.methods.rdm.settings import RdmSettings
 
 @dataclass(frozen=True)
 class Groups:
-    """The groups of one step, end to end."""
+    """The groups of one step, joined along the first axis."""
 
     tiles: Tensor  # (n, S, S, 3) uint8
     masks: Tensor  # (n, 1, S, S), 0 or 1
     labels: Tensor  # (n,)
     sizes: list[int]
-    paired: bool  # the second half are clear groups, of the same sizes as the first
+    paired: bool  # If set, the second half are clear groups, of the same sizes as the first.
 
 
 class Segmenter(nn.Module, ABC):
@@ -32,7 +32,7 @@ class Segmenter(nn.Module, ABC):
 
     @abstractmethod
     def forward(self, tiles: Tensor) -> tuple[Tensor, Tensor]:
-        """One group, (n, S, S, 3) uint8, to mask logits (n, S, S) and response maps (n, S/16, S/16)."""
+        """Map one group, (n, S, S, 3) uint8, to mask logits (n, S, S) and responses (n, S/16, S/16)."""
 
     @abstractmethod
     def losses(self, groups: Groups) -> dict[str, Tensor]: ...
@@ -41,7 +41,10 @@ class Segmenter(nn.Module, ABC):
         """Change the random start into one from which small lesions can be learned without COCO."""
 
     def _pixel_term(self, logits: Tensor, masks: Tensor) -> dict[str, Tensor]:
-        """Not in the originals. An IoU alone is slow to move a network that hasn't been trained on COCO."""
+        """Return a cross-entropy term, which the original networks lack.
+
+        An IoU loss alone is slow to move a network that hasn't been trained on COCO.
+        """
         if not self.crossentropy:
             return {}
         return {"pixels": self.crossentropy * functional.binary_cross_entropy_with_logits(logits, masks)}

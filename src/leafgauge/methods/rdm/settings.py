@@ -13,7 +13,8 @@ SMALL_NETWORK = "mobilenetv4_conv_small.e2400_r224_in1k"
 _PAPER = {
     "classifier": PAPER_VIT,
     "batch_size": 8,
-    "classifier_rate": 2e-5,  # the paper's 3e-8 only works with its code's uncleared gradients
+    # The paper's 3e-8 only works because its code clears gradients just once an epoch.
+    "classifier_rate": 2e-5,
     "classifier_epochs": 50,
     "encoder": "vgg16.tv_in1k",
     "top_channels": None,
@@ -55,18 +56,19 @@ class RdmSettings(Settings):
     presets = _PRESETS
 
     preset: Literal["laptop", "paper", "tiny"] = "laptop"
-    size: None = None  # tiles are cut at the photo's own resolution
+    size: None = None  # Tiles are cut at the photo's own resolution.
     pretrained: Pretrained = True
     tile: int = Field(default=224, ge=64, le=512, multiple_of=32)
     augment: bool = True
     balance: bool = True
-    name_diseases: bool = False  # a tile gets one name, which is wrong for any other disease in it
+    # This is off because a tile gets one name, which is wrong for any other disease in it.
+    name_diseases: bool = False
     relight: float = Field(default=0.5, ge=0, le=2)
     schedule: Literal["decay", "constant"] = "decay"
 
     classifier: str = SMALL_NETWORK
     batch_size: int = Field(default=12, ge=2)
-    classifier_rate: float | None = Field(default=None, gt=0)  # None goes by the kind of network
+    classifier_rate: float | None = Field(default=None, gt=0)  # None chooses by the kind of network.
     classifier_epochs: float = Field(default=1.5, gt=0)
 
     segmenter: Literal["dcfm", "gconet", "gconet-plus"] = "dcfm"
@@ -77,21 +79,21 @@ class RdmSettings(Settings):
     batch_norm: bool = True
     renormalise: bool = True
     crossentropy: float = Field(default=4.0, ge=0)
-    # A factor on the losses of GCoNet and GCoNet+ that tell groups apart. At 1, their gradients drown those
+    # This scales the losses of GCoNet and GCoNet+ that tell groups apart. At 1, their gradients drown those
     # of the masks in a network that hasn't been trained on COCO.
     auxiliary: float = Field(default=0.02, ge=0)
     group_size: int = Field(default=12, ge=1, le=32)
     across_photos: bool = False
     groups_per_step: int = Field(default=4, ge=1)
-    drawn_tiles: int = Field(default=3, ge=1)  # of a group, at most
+    drawn_tiles: int = Field(default=3, ge=1)  # At most this many tiles are drawn from a group.
     segmenter_rate: float = Field(default=2e-3, gt=0)
     encoder_rate: float = Field(default=5e-4, ge=0)
-    frozen: bool = False  # all of a pre-trained encoder but its last convolution
+    frozen: bool = False  # If set, a pre-trained encoder learns only in its last convolution.
     segmenter_epochs: float = Field(default=12, gt=0)
 
     @property
     def positions(self) -> int:
-        """Of a tile's top features."""
+        """The number of cells in a tile's top features, which have stride 16."""
         return (self.tile // 16) ** 2
 
     @classmethod

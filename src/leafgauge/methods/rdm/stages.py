@@ -72,10 +72,10 @@ class ClassifierStage(Stage):
         return ClassifierBatches(tiles, self.settings, self.seed)
 
     def grow_trees(self, tiles: TileSet) -> int:
-        """CatBoost's whole training. Returns the number of trees."""
+        """Train CatBoost in one go, and return the number of trees."""
         assert isinstance(self.network, BoostedClassifier)
         pool, device = self.batches(tiles).pool, self.network.leaves.device
-        distinct, places = np.unique(pool, return_inverse=True)  # balancing may repeat tiles
+        distinct, places = np.unique(pool, return_inverse=True)  # Balancing may repeat tiles.
         features = []
         for first in range(0, len(distinct), _FEATURES_AT_ONCE):
             pixels = np.stack([tiles.pixels(tile) for tile in distinct[first : first + _FEATURES_AT_ONCE]])
@@ -99,7 +99,7 @@ class ClassifierStage(Stage):
         ]
 
     def forward(self, tiles: Tensor) -> Tensor:
-        """The graph `tile_classes`."""
+        """Return each tile's class probabilities. This is exported as the graph `tile_classes`."""
         return self.network(tiles).softmax(1)
 
 
@@ -109,8 +109,9 @@ class SegmenterStage(Stage):
     def __init__(self, classes: Classes, settings: RdmSettings, seed: int) -> None:
         super().__init__(classes, settings, seed)
         self.network: Segmenter = _SEGMENTERS[settings.segmenter](settings, 1 + len(classes.diseases))
-        self.has_trained_encoder = False  # one with random weights is never frozen
-        self.register_buffer("cold_steps", torch.tensor(0))  # still to take; a buffer, so that it resumes
+        self.has_trained_encoder = False  # An encoder with random weights is never frozen.
+        # This counts the steps left with a heavier cross-entropy. As a buffer, it survives a resume.
+        self.register_buffer("cold_steps", torch.tensor(0))
 
     def load_published(self, init: Path | None = None) -> str:
         if init:
@@ -158,5 +159,5 @@ class SegmenterStage(Stage):
         ]
 
     def forward(self, tiles: Tensor) -> tuple[Tensor, Tensor]:
-        """The graph `tile_masks`."""
+        """Return one group's mask logits and responses. This is exported as the graph `tile_masks`."""
         return self.network(tiles)

@@ -20,15 +20,21 @@ _MAX_OUTVOTED = 0.05
 
 
 def _lesion_areas(tile_map: np.ndarray, classes: Classes, side: int) -> np.ndarray:
-    """Each disease's pixels in a tile, then the same without the largest. All are 0 in a clear tile."""
+    """Count each disease's pixels in a tile, and again without the largest. A clear tile gives zeros."""
     counts = cv2.calcHist([np.ascontiguousarray(tile_map)], [0], None, [256], [0, 256]).ravel()
     areas = counts[classes.first_disease : len(classes.names)].astype(np.int64)
-    areas *= is_lesion_tile(areas.sum(), side)
-    return np.stack([areas, areas * (np.arange(len(areas)) != areas.argmax())])
+    if not is_lesion_tile(areas.sum(), side):
+        areas[:] = 0
+    outvoted = areas.copy()
+    outvoted[areas.argmax()] = 0
+    return np.stack([areas, outvoted])
 
 
 def is_mixed(class_maps: Iterable[np.ndarray], classes: Classes, side: int) -> bool:
-    """A tile gets one disease's name. Each counts by itself, or a rare one could be lost whole."""
+    """Say whether naming each tile after one disease would lose too much of any disease.
+
+    Each disease is judged by itself, or a rare one could be lost whole.
+    """
     totals = np.zeros((2, len(classes.diseases)), np.int64)
     for class_map in class_maps:
         for row, column in np.ndindex(grid_shape(class_map.shape, side)):
@@ -40,7 +46,7 @@ def is_mixed(class_maps: Iterable[np.ndarray], classes: Classes, side: int) -> b
 class TileSet:
     def __init__(self, samples: Sequence[Sample], classes: Classes, side: int, *, augment: bool) -> None:
         self._samples, self._classes, self.side = samples, classes, side
-        # By disease: its pixels in diseased tiles, and those of them in a tile that is named after another.
+        # These count each disease's pixels in diseased tiles, and those in tiles named after another.
         self.lesion_px, self.outvoted_px = np.zeros((2, len(classes.diseases)), np.int64)
         variants, found = len(VARIANTS) if augment else 1, []
         for number in range(len(samples)):
@@ -48,7 +54,8 @@ class TileSet:
             for row, column in np.ndindex(grid_shape(class_map.shape, side)):
                 label = self._label(cell(class_map, row, column, side))
                 kept = self._still_diseased(cut(class_map, row, column, side), variants) if label else None
-                # Clear tiles are varied too, or darkness and black corners would give the others away.
+                # Clear tiles are varied too, or the classifier would take darkness and black corners for
+                # disease.
                 found += [(number, row, column, variant, label) for variant in kept or range(variants)]
         every = np.array(found, TILE)
         self.lesion, self.clear = every[every["label"] > 0], every[every["label"] == 0]
@@ -60,7 +67,7 @@ class TileSet:
         return 1 + int(areas.argmax()) if areas.any() else 0
 
     def _still_diseased(self, class_map: np.ndarray, variants: int) -> list[int]:
-        """A shear or turn can carry the lesion out of the tile. Such a variant is discarded."""
+        """List the variants that are still diseased, since a shear or turn can carry the lesion out."""
         lesion = (class_map >= self._classes.first_disease).view(np.uint8)
         areas = (cv2.countNonZero(varied(lesion, variant)) for variant in range(variants))
         return [variant for variant, area in enumerate(areas) if is_lesion_tile(area, self.side)]
@@ -79,20 +86,21 @@ class TileSet:
         return self._cut(self._samples[int(tile["photo"])].photo, tile)
 
     def load(self, tile: np.void) -> Sample:
-        """The tile's pixels, and a 0/1 mask of the one disease that it is labelled with."""
+        """Return the tile's pixels, and a 0/1 mask of the one disease that it is labelled with."""
         sample, label = self._samples[int(tile["photo"])], int(tile["label"])
         is_named = self._cut(sample.class_map, tile) == self._classes.first_disease + label - 1
-        return Sample(self._cut(sample.photo, tile), (is_named & (label > 0)).view(np.uint8))
+        mask = is_named if label > 0 else np.zeros_like(is_named)
+        return Sample(self._cut(sample.photo, tile), mask.view(np.uint8))
 
     def covered(self, tile: np.void) -> tuple[slice, slice]:
-        """The part of an original tile that lies in the photo."""
+        """Return the part of an original tile that lies in the photo."""
         height, width = cell(
             self._samples[int(tile["photo"])].class_map, tile["row"], tile["column"], self.side
         ).shape
         return slice(height), slice(width)
 
     def sample(self, count: int, rng: np.random.Generator) -> Self:
-        """Up to `count` of the tiles, half of them diseased, each with its variants."""
+        """Draw up to `count` of the tiles, half of them diseased, each with its variants."""
 
         def some(tiles: np.ndarray) -> np.ndarray:
             owners = np.cumsum(tiles["variant"] == 0) - 1
@@ -115,12 +123,12 @@ def originals(tiles: np.ndarray) -> np.ndarray:
 
 
 def by_original(tiles: np.ndarray) -> list[np.ndarray]:
-    """A `TileSet`'s diseased or clear tiles, split into each original followed by its variants."""
+    """Split a `TileSet`'s diseased or clear tiles into runs of an original and its variants."""
     return np.split(tiles, np.flatnonzero(tiles["variant"] == 0))[1:]
 
 
 def groups_of(tiles: np.ndarray, size: int, shuffle: np.random.Generator | None = None) -> list[np.ndarray]:
-    """Tiles of one label and one photo; or with `shuffle`, of one label and any photos."""
+    """Group tiles by label and photo, or by label alone if `shuffle` is given."""
     keys = tiles["label"].astype(np.int64)
     if shuffle:
         order = shuffle.permutation(len(tiles))

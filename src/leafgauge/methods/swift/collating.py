@@ -22,13 +22,13 @@ class Example(NamedTuple):
 
     photo: np.ndarray
     class_map: np.ndarray
-    numbers: np.ndarray | None = None  # A uint8 number for each leaf, needed only where leaves touch.
+    numbers: np.ndarray | None = None  # Each leaf has a uint8 number, needed only where leaves touch.
     leaf_weight: np.ndarray | float = 1.0
     lesion_weight: np.ndarray | float = 1.0
     cast: float = 0.25  # The light's colour may change this much before the labels no longer hold.
 
 
-# It takes a random generator and the square's side.
+# An example is made from a random generator and the square's side.
 ExampleMaker = Callable[[np.random.Generator, int], Example]
 
 

@@ -37,7 +37,7 @@ def swift_losses(
         target = torch.lerp(lesion, teacher_lesion.float().sigmoid() * leaf * is_diseased, _TEACHER_SHARE)
     said, marked = lesion_logits.sigmoid() * weights, lesion * weights
     has_lesions = (marked.amax((1, 2), keepdim=True) > 0).float()
-    named = diseases * weights[:, None], leaf * weights * classes.has_leaf
+    named = diseases * weights[:, None], leaf * weights if classes.has_leaf else torch.zeros_like(leaf)
     terms = {
         "lesion": 2 * functional.binary_cross_entropy_with_logits(lesion_logits, target, weights),
         # Dice is pooled over the batch, as the reported IoU is pooled over photos.

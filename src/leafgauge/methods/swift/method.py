@@ -51,7 +51,7 @@ class Swift(Method):
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
-        # Only its batch norms depend on the mode.
+        # Only the batch norms depend on the mode, so evaluation mode freezes just their statistics.
         self.network.train(mode and not self.settings.frozen_norms)
         return self
 

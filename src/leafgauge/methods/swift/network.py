@@ -38,7 +38,7 @@ def make_encoder(name: str, *, pretrained: bool, file: Path | None = None) -> nn
 class SwiftOutputs(NamedTuple):
     tissue: Tensor  # (B, 2, H/2, W/2) logits of leaf and of lesion
     diagnosis: Tensor  # (B, 1 + diseases, H/8, W/8) logits
-    deepest: Tensor  # the encoder's last features
+    deepest: Tensor  # (B, C, H/32, W/32) features of the encoder's last stage
     contact: Tensor  # (B, H/4, W/4) logits of lying where one leaf meets another
 
 

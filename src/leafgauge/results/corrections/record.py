@@ -22,7 +22,7 @@ RECORD_FILE = "review.json"
 STAGED, EXCLUDED = ".staged", ".excluded"
 
 _CELLS = 6
-_SAMPLES = 192  # along a side
+_SAMPLES = 192  # A photo is sampled at this many points along each side.
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ def kept_out(
     random.Random(seed).shuffle(fresh)
     # Evenly through the kinds, starting with the most telling: a corrected photo with lesions.
     fresh.sort(key=lambda name: (states[name].mask != "corrected", name not in diseased))
-    if len(diseased) < 3:  # too few to spare
+    if len(diseased) < 3:  # So few diseased photos are all needed for training.
         fresh = [name for name in fresh if name not in diseased] or fresh
     wanted = min(len(fresh), max(1, round(_SHARE * len(states))))
     return [fresh[number * len(fresh) // wanted] for number in range(wanted)]

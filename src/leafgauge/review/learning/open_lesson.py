@@ -151,7 +151,8 @@ class OpenLesson:
             if not (redo if action == "redo" else undo or own):
                 raise LeafgaugeError(f"There is no stroke to {action} on this photo.")
             source, target = (redo, undo) if action == "redo" else (undo, redo)
-            self._save(name, source[-1] if source else own[:-1])  # an earlier day's strokes go one by one
+            # Strokes from before this lesson was opened have no history, so they are undone one by one.
+            self._save(name, source[-1] if source else own[:-1])
             del source[-1:]
             target.append(own)
 

@@ -16,7 +16,7 @@ def check_same_names(stored: StoredRun, inputs: list[Path]) -> None:
     """Moved photos are found below any folder. Under a new name, one would part from its field book."""
     names = {source.name for source in find_photos(inputs, skip=stored.folder)}
     for name in (row.photo for row in stored.photos() if row.photo not in names):
-        with suppress(PhotoError):  # it was deleted
+        with suppress(PhotoError):  # A deleted photo has no name to keep.
             raise LeafgaugeError(
                 f"Measuring {inputs[0]} would not keep the name {name} for {stored.source(name).path}. "
                 "Choose the very folder that was measured, on the Measure page."

@@ -47,7 +47,8 @@ def private_copy(name: str, content: bytes) -> bytes:
         with decoding(), Image.open(io.BytesIO(content), formats=["JPEG", "PNG"]) as image:
             exif = _new_exif(image)
             parts = list(jpeg_parts(content) if is_jpeg else png_parts(content))
-            has_header = not is_jpeg or parts[1].startswith(b"\xff\xe0")  # it must stay first
+            # A JFIF or PNG header must stay ahead of the EXIF data.
+            has_header = not is_jpeg or parts[1].startswith(b"\xff\xe0")
             parts.insert(1 + has_header, _jpeg_segment(exif) if is_jpeg else _png_chunk(exif))
     except PhotoError as error:
         raise PhotoError(f"Can't read {name}: {error}.") from None
@@ -84,7 +85,7 @@ def _tiff_tags(photo: Photo, tags: dict[int, Any]) -> dict[int, Any]:
         kept |= {_Tag.XResolution: dpi, _Tag.YResolution: dpi, _Tag.ResolutionUnit: 2}  # 2 is the inch
     if photo.stored_dpi:
         kept[_Tag.FileSource] = _SCANNED
-    elif photo.unproven_dpi:  # what may have cast doubt on it
+    elif photo.unproven_dpi:  # These tags may be why the resolution is doubted, so the copy keeps them.
         kept[_Tag.Software] = str(tags.get(_Tag.Software, ""))
         kept |= {tag: tags[tag] for tag in tags.keys() & {_Tag.ExifImageWidth, _Tag.ExifImageHeight}}
     return kept

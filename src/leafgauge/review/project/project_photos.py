@@ -78,7 +78,7 @@ class ProjectPhotos:
 
     def sources(self) -> list[PhotoSource]:
         """The photos that are there now."""
-        with suppress(LeafgaugeError):  # there are none
+        with suppress(LeafgaugeError):  # `find_photos` raises if there are no photos.
             return find_photos(self.inputs(), skip=self._out)
         return []
 

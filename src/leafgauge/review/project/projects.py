@@ -16,7 +16,8 @@ from leafgauge.photos.find import find_photos
 from leafgauge.review.session import Session
 
 _MOST_RECENT = 30
-_PLAIN_NAME = re.compile(r'(?![.])[^\x00-\x1f\ud800-\udfff/\\:*?"<>|]{1,60}(?<![.])')  # on every system
+# Such a name is meant to suit a folder on any operating system.
+_PLAIN_NAME = re.compile(r'(?![.])[^\x00-\x1f\ud800-\udfff/\\:*?"<>|]{1,60}(?<![.])')
 
 
 def settings_folder() -> Path:
@@ -55,7 +56,7 @@ class Projects:
         with self._lock:
             if folder.exists():
                 raise LeafgaugeError(f"{folder} exists already. Give another name.")
-            self._close(project_id(folder))  # one of this name was deleted while it was open
+            self._close(project_id(folder))  # A project of this name may have been deleted while it was open.
             key = self.open(folder)
             if photos:
                 self._sessions[key].choose_photos(photos)

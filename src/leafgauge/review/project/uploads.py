@@ -70,7 +70,7 @@ class Uploads:
     def _twin_of(self, copy: bytes) -> Path | None:
         digest = hashlib.sha256(copy).hexdigest()
         for path in self._by_size[len(copy)]:
-            with suppress(OSError):  # it has been removed
+            with suppress(OSError):  # The file may have been removed since it was listed.
                 self._digests[path] = self._digests.get(path) or file_digest(path)
                 if self._digests[path] == digest and path.read_bytes() == copy:
                     return path

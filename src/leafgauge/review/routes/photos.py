@@ -23,7 +23,7 @@ class View(BaseModel):
 
 class Change(BaseModel):
     name: str
-    version: str  # that the page showed
+    version: str  # This is the version that the page showed.
 
 
 class EditRequest(Change):

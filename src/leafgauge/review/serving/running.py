@@ -33,7 +33,7 @@ def sole_home() -> Iterator[Callable[[str], None]]:
             file.write(address)
 
     try:
-        note.unlink(missing_ok=True)  # that of a server that was killed
+        note.unlink(missing_ok=True)  # A server that was killed may have left its note.
         yield leave
     finally:
         note.unlink(missing_ok=True)

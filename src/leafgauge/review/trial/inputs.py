@@ -36,7 +36,7 @@ class Inputs:
 
     def keep_table(self, name: str, content: bytes) -> None:
         """Store a table in place of any earlier one, which stays if this one is refused."""
-        given = PureWindowsPath(name)  # which knows both kinds of slash
+        given = PureWindowsPath(name)  # A Windows path splits at both kinds of slash.
         if given.suffix.lower() not in TABLE_SUFFIXES:
             raise LeafgaugeError(
                 f"{given.name} is not a table that can be read. Save it as an Excel workbook (.xlsx) or as "

@@ -19,7 +19,7 @@ _CUT_PX = 2  # wide enough that no two pixels on either side touch by a corner
 _CRUMB_SHARE = 0.01  # A part with less of the leaf that it was cut from is a crumb.
 _CRUMB_PX = 16
 _SPECK_SHARE = 0.03  # A new leaf needs this share of the area of the photo's median leaf.
-_FAR = 1_000_000  # beyond any photo
+_FAR = 1_000_000  # No photo has a coordinate this large.
 _OUTSIDE_LEAVES = (
     "There is no leaf there. To mark a lesion beyond a leaf's edge, untick “Keep lesions inside leaves”."
 )

@@ -18,7 +18,8 @@ def figures_of(result: TableAgreement, pairs: Pairs) -> dict[str, Figure]:
         return {}
     overall, (concordance, axes) = pairs.averaged(), _single()
     _concordance(axes, result, overall)
-    concordance.legend(loc="outside lower center", ncols=2, fontsize=8)  # where it covers no point
+    # Outside the axes, the legend covers no point.
+    concordance.legend(loc="outside lower center", ncols=2, fontsize=8)
     figures = {"concordance": concordance, "bland-altman": _differences(result, overall)}
     return figures | ({"raters": _raters(result, pairs)} if result.raters else {})
 

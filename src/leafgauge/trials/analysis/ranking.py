@@ -13,7 +13,7 @@ from leafgauge.trials.observations.fieldbook import FieldBook
 class Design:
     plots: pd.DataFrame  # each one's site, group and block, as numbers; -1 where missing
     groups: pd.DataFrame  # the --by columns of each group
-    adjusted: bool  # for blocks, or for sites alone
+    adjusted: bool  # If set, means are adjusted for blocks, or for sites alone.
 
     def sites_of(self, plots: pd.Series | np.ndarray) -> np.ndarray:
         return self.plots["site"].to_numpy()[plots]

@@ -12,7 +12,7 @@ from leafgauge.trials.analysis.least_squares import CONFIDENCE
 @lru_cache(64)
 def critical_ratio(count: int, df: int) -> float:
     """How many standard errors of their difference two of `count` means must be apart."""
-    from scipy.stats import studentized_range  # slow to load
+    from scipy.stats import studentized_range  # scipy.stats is slow to load.
 
     return float(studentized_range.ppf(CONFIDENCE, count, df)) / math.sqrt(2)
 

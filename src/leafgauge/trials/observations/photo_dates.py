@@ -138,7 +138,7 @@ def _own_days(
 def _date_text(path: str, plot: str, in_folder: dict[str, str]) -> str:
     """The date in the file's name, else in the nearest folder's. The plot's id is no part of it."""
     folder, _, name = path.rpartition("/")
-    has_year = "20" in name or "19" in name  # far quicker than the search
+    has_year = "20" in name or "19" in name  # This test is far quicker than searching for a date.
     starts_with_id = has_year and name.startswith(plot) and not name[len(plot) : len(plot) + 1].isalnum()
     if starts_with_id and not (name[0].isdigit() and _starts_with_other_date(name, plot)):
         name = name[len(plot) :]

@@ -37,8 +37,8 @@ _CODE_OR_NAME = Advice(
 @dataclass(frozen=True)
 class Matches:
     keys: list[str]  # the photos' names, in lower case
-    plot: np.ndarray  # per sample, or NONE
-    rows: dict[int, list[int]]  # of the field book that name a photo
+    plot: np.ndarray  # Each sample has its plot, or NONE.
+    rows: dict[int, list[int]]  # These are the field book's rows that name a photo.
     unmeasured: list[str]  # photos that the field book names and the results lack
     by_code: bool = False  # whether the photos' codes are of plots
 

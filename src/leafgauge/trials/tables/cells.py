@@ -73,7 +73,8 @@ def is_number(cell: str) -> bool:
 def mapped(cells: Any, convert: Callable[[str], Any], dtype: Any = object) -> np.ndarray:
     """Converts each distinct cell once."""
     cells = np.asarray(cells, object)
-    if len(cells) and cells[-1] == cells[0] and (cells == cells[0]).all():  # as flags and reviews mostly are
+    # Columns of flags and reviews mostly hold one value throughout, so this saves time.
+    if len(cells) and cells[-1] == cells[0] and (cells == cells[0]).all():
         return np.array([convert(cells[0])], dtype).repeat(len(cells))
     codes, distinct = pd.factorize(cells)
     return np.array([convert(cell) for cell in distinct], dtype)[codes]
@@ -82,7 +83,8 @@ def mapped(cells: Any, convert: Callable[[str], Any], dtype: Any = object) -> np
 def numbers_in(cells: Sequence[str], *, percent: bool, semicolons: bool) -> np.ndarray:
     """NaN where missing. A percentage has no thousands, so either mark in it is a decimal one."""
     codes, distinct = pd.factorize(np.asarray(cells, object))
-    if percent and all(map(_PLAIN_PERCENT.fullmatch, distinct)):  # as in results, which may have a million
+    # Results hold plain numbers and may have a million rows, so they skip the slow parsing.
+    if percent and all(map(_PLAIN_PERCENT.fullmatch, distinct)):
         return np.array([float(cell or "nan") for cell in distinct], float)[codes]
     texts = [folded(cell).removesuffix("%").strip().replace("\u2212", "-") for cell in distinct]
     decimal_marks = {".", ","} if percent else _decimal_marks(texts, semicolons)

@@ -37,7 +37,7 @@ def _plain_sheets(path: Path, only: str | None) -> dict[str, list[list[str]]]:
 
     with _reading(path), CalamineWorkbook.from_path(path) as workbook:
         visible = {each.name: each.visible == SheetVisibleEnum.Visible for each in workbook.sheets_metadata}
-        merges = path.suffix.lower() != ".ods"  # the library reads none there
+        merges = path.suffix.lower() != ".ods"  # Calamine can't read merged cells from .ods files.
         titles = _chosen(path, visible, only)
         sheets = [workbook.get_sheet_by_name(title, load_merged_cells=merges) for title in titles]
         _check_size(path, sum(sheet.total_height * sheet.total_width for sheet in sheets))
@@ -74,7 +74,7 @@ def _load(path: Path, *, saved_values: bool) -> Any:
 @contextmanager
 def _reading(path: Path) -> Iterator[None]:
     try:
-        with warnings.catch_warnings(action="ignore"):  # of features that the library skips
+        with warnings.catch_warnings(action="ignore"):  # The library warns of features that it skips.
             yield
     except LeafgaugeError:
         raise

@@ -20,9 +20,10 @@ def without_summaries(table: Table, id_column: str) -> Table:
     """Empty rows between blocks of plots end nothing."""
     ids = mapped(table.cells(id_column), folded)
     is_summary = mapped(ids, lambda cell: bool(_SUMMARY.fullmatch(cell)), bool)
-    if not any(re.search(r"\d", name) for name in ids[~is_summary]):  # SE may lie beside SW
+    # Among ids without digits, SE may be a plot like SW, and no standard error.
+    if not any(re.search(r"\d", name) for name in ids[~is_summary]):
         is_summary &= mapped(ids, lambda cell: not re.fullmatch(_SHORT, cell), bool)
-    if 2 * is_summary.sum() > len(ids):  # then they are ids
+    if 2 * is_summary.sum() > len(ids):  # If most rows look like summaries, those words are the ids.
         return table
     after_gap = np.diff(table.rows, prepend=table.rows[:1]) > 1
     starts = np.flatnonzero(after_gap | is_summary | np.r_[False, is_summary][:-1]).tolist()
@@ -53,7 +54,8 @@ def _mark_other_tables(
         titled = titled or (naming and not cells[1:])
         here = set(ids[start + (naming or (wordy and not cells[1:])) : stop]) - {""}
         unlike = shapes.isdisjoint(map(_shape, here))
-        levels = any(here <= cells for cells in others)  # treatments, where the ids should be
+        # A table of means has treatments where the ids should be.
+        levels = any(here <= cells for cells in others)
         if here and titled + unlike + levels >= 2:
             dropped[start:stop] = True
         elif here and not naming:
