@@ -82,5 +82,5 @@ def _draw(study: Path, figure: Figure) -> None:
     for axes in figure.axes:
         axes.set(xlabel="step", xlim=(0, None))
         axes.grid(alpha=0.3)
-    for axes in (loss, overlap, lesions):
+    for axes in (loss, overlap, every_class):
         axes.legend(fontsize="small")
