@@ -99,6 +99,7 @@ def test_each_part_on_every_screen(page, out):
         expect(page.locator(".methods")).to_contain_text("severity above 9.5 %")
         check(page)
         page.get_by_text("Agreement with a rater").click()
+        expect(page.locator("[data-part=agreement] .choose-table")).to_be_visible()  # It takes the drop.
         page.evaluate(DROP, ["raters.csv", "plot,date,Ann,Bo\n2,2026-06-01,9,12\n3,2026-06-01,1,4\n"])
         page.locator("[data-part=agreement] form summary").click()
         for rater in ("Ann", "Bo"):
