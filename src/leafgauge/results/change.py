@@ -94,7 +94,8 @@ class Change:
         self.folder, self.journal, self.record = folder, journal, record
         self.classes = classes_of(record)
         self.notes: list[str] = []
-        self.user_cells: dict[str, dict[str, str]] = {}  # by photo and by the column that the user added
+        # The cells are keyed by photo, then by the column that the user added.
+        self.user_cells: dict[str, dict[str, str]] = {}
         self._tables = {name: Table(name, self.classes) for name in ROW_TYPES}
 
     @contextmanager

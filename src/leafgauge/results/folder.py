@@ -125,7 +125,8 @@ class ResultsFolder:
 
     def check_free(self) -> None:
         """Refuse the folder if a file of the user's is in the way."""
-        is_bare_copy = self.read_run() and not (self.path / _MARKER_FILE).exists()  # without hidden files
+        # A folder that was copied without its hidden files has no marker.
+        is_bare_copy = self.read_run() and not (self.path / _MARKER_FILE).exists()
         if not is_bare_copy:
             check_free(self.path, _MARKER, _OWNED)
 

@@ -48,11 +48,12 @@ class DamagedJournalError(LeafgaugeError):
 class PhotoInfo:
     """Which file a photo's rows came from, and how they were made."""
 
-    stamp: str | None = None  # the file's size and times
-    digest: str | None = None  # of the file's content
-    settings: str | None = None  # a digest of the version, model and options that measured it
-    pictures: dict[str, int] = field(default_factory=dict)  # each picture's bytes; a failed photo has none
-    smallest_lesion_px: float | None = None  # the smallest that the model could have seen
+    stamp: str | None = None  # The stamp is the file's size and times.
+    digest: str | None = None  # This is the digest of the file's content.
+    settings: str | None = None  # This is a digest of the version, model and options that measured the photo.
+    # This has each picture's size in bytes. A failed photo has none.
+    pictures: dict[str, int] = field(default_factory=dict)
+    smallest_lesion_px: float | None = None  # The model could not have seen a smaller lesion.
     smallest_lesion_mm2: float | None = None
     has_own_scale: bool = False  # The folder's scale was not used, since the photo stores another.
 
@@ -62,10 +63,10 @@ class Entry(NamedTuple):
 
     name: str
     info: PhotoInfo
-    revision: int | None  # of the review that the rows follow
-    row: bytes  # its row of photos.csv
-    rows: bytes  # its rows of all three tables, compressed
-    model_rows: bytes | None = None  # the model's own rows, if a review has replaced them
+    revision: int | None  # The rows follow this revision of the review.
+    row: bytes  # This is the photo's row of photos.csv.
+    rows: bytes  # These are its rows of all three tables, compressed.
+    model_rows: bytes | None = None  # The model's own rows are kept if a review has replaced them.
 
     @classmethod
     def of(cls, measured: Measurement, info: PhotoInfo) -> "Entry":
@@ -81,7 +82,7 @@ class Entry(NamedTuple):
 class Lines(NamedTuple):
     """One photo's rows as the tables show them. They are cached, so that a review is quick."""
 
-    brief: bytes  # as JSON, what the overview needs of its leaves
+    brief: bytes  # This JSON has what the overview needs of the photo's leaves.
     photos: str
     leaves: str
     lesions: str

@@ -51,7 +51,8 @@ class Results:
         self.classes = classes
         self.out = out
         self.overview = Overview(classes)
-        self.notes: list[str] = []  # what the run kept or dropped of the folder's earlier content
+        # The notes say what the run kept or dropped of the folder's earlier content.
+        self.notes: list[str] = []
         self._sources = sources
         self._folder = ResultsFolder(out.absolute()) if out else None
         self._measured: list[tuple[Measurement, Mapping[str, bytes]]] = []

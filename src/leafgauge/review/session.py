@@ -129,7 +129,8 @@ class Session:
         return self.models.of_run(self.run().stored.record)
 
     def status(self) -> dict[str, Any]:
-        job = self.jobs.status  # first, so that a job that is reported done has its results
+        # The status is read first, so that a job that is reported done has its results.
+        job = self.jobs.status
         run = self.run_if_any()
         problem = self.tables.problem or (run and run.missing_photos())
         return {"job": job, "results": run and run.id, "problem": problem and in_page_words(problem)}
@@ -161,7 +162,7 @@ class Session:
             with self.tables.changing():
                 yield
             with self._opening:
-                self._run = self._stamp = None  # so that the run is opened anew
+                self._run = self._stamp = None  # The run is then opened anew.
             self.jobs.forget_failure()
             self.tables.try_to_catch_up()
 

@@ -8,7 +8,7 @@ _MOST_COLUMNS = 100  # At most this many columns are offered as choices.
 
 class Choice(NamedTuple):
     label: str
-    options: Mapping[str, Any]  # keywords of `trial`, `agree` or `diagrams`
+    options: Mapping[str, Any]  # These are keywords of `trial`, `agree` or `diagrams`.
 
 
 class Advice(str):

@@ -27,8 +27,8 @@ _STYLE: dict[str, Any] = {
     "axes.spines.right": False,
     "legend.frameon": False,
     "savefig.dpi": 300,
-    "text.parse_math": False,  # a variety may be named $x$
-    "svg.fonttype": "none",  # text stays text, to edit, and in any script
+    "text.parse_math": False,  # A variety may be named $x$.
+    "svg.fonttype": "none",  # Text stays text, so it can be edited and be in any script.
     "svg.hashsalt": "leafgauge",
     "pdf.fonttype": 42,
 }

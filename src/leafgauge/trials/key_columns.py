@@ -18,13 +18,13 @@ from leafgauge.trials.spellings import plain_name
 from leafgauge.trials.tables.cells import header_key, mapped
 from leafgauge.trials.tables.table import Table
 
-_BOOKS_PLOT = "fieldbook_plot"  # in a trial's tables, where `plot` is from another column
+_BOOKS_PLOT = "fieldbook_plot"  # A trial's tables use this name when their `plot` is from another column.
 
 
 @dataclass(frozen=True)
 class _Join:
     columns: tuple[str, str]
-    links: set[tuple[int, int]]  # the first row of each shared id, in both tables
+    links: set[tuple[int, int]]  # Each shared id links its first rows in the two tables.
     whole: bool  # This says whether all of one table's ids are shared.
     numbers: bool  # This says whether the shared ids are numbers.
     contradicted: str = ""  # This names a column, such as variety, in which the paired rows differ.
@@ -124,7 +124,7 @@ def _id_columns(table: Table) -> list[str]:
     if table.find(_BOOKS_PLOT) and any(
         (table.names(name) == table.names("plot")).all() for name in columns[1:]
     ):
-        return columns[1:]  # `plot` only repeats the column that it is from
+        return columns[1:]  # `plot` only repeats the column that it is from.
     return columns
 
 
@@ -140,7 +140,7 @@ def _join(first: Table, second: Table, columns: tuple[str, str]) -> _Join:
         whole=len(links) == min(len(ours), len(theirs)),
         numbers=all(map(str.isdigit, ours.keys() & theirs.keys())),
     )
-    for name in ("year", "location"):  # plots are numbered anew in each
+    for name in ("year", "location"):  # Plots are numbered anew in each.
         here, there = (set(mapped(table.names(name), plain_name)) - {""} for table in (first, second))
         if len(here) == len(there) == 1 and here != there:
             return replace(join, contradicted=name)

@@ -31,19 +31,19 @@ class Measured:
     """A *sample* goes to one plot. It is a photo, or a photo's leaves that have a code of their own."""
 
     unit: Literal["leaf", "photo", "score"]
-    column: str  # what `value` holds
+    column: str  # `value` holds this column.
     photos: Table
-    names: np.ndarray  # of the photos
-    failure: np.ndarray  # per photo: why it has no numbers, or ""
+    names: np.ndarray  # These are the photos' names.
+    failure: np.ndarray  # This says why each photo has no numbers, or is empty.
     sample_photo: np.ndarray
     sample_code: np.ndarray
     # Per unit:
     sample: np.ndarray
     value: np.ndarray
-    flags: np.ndarray  # a bit for each of `flag_names`, which are the doubts alone
+    flags: np.ndarray  # There is a bit for each of `flag_names`, which are the doubts alone.
     flag_names: list[str]
     excluded: np.ndarray
-    roots: int = 0  # how many folders at the start of each name say which results it is from
+    roots: int = 0  # This many folders at the start of each name say which results it is from.
 
     @property
     def canopy(self) -> bool:

@@ -18,25 +18,26 @@ _CHOICES = {
 class TrialOptions:
     """Each is the command's option of that name. Columns are the field book's, but for `value`."""
 
-    by: str | Sequence[str] = ()  # what is compared; several columns give their combinations
+    by: str | Sequence[str] = ()  # This is what is compared. Several columns give their combinations.
     block: str | Sequence[str] = ()
     site: str | None = None
     plot: str | None = None
     row: str | None = None
     column: str | None = None
-    match: str | None = None  # how photos find their plots, if not in every way that applies
+    # This says how photos find their plots. By default, every way that applies is used.
+    match: str | None = None
     match_case: bool = False  # This keeps the treatments Rr and rr apart.
     # This keeps similar names apart, such as "Amber" and "Amber.", or Bella and Della.
     exact_names: bool = False
     date: str | None = None
     date_from: str | None = None
     date_order: str | None = None
-    visit_days: int = 1  # dates within this many days are one assessment
-    value: str | None = None  # the column, or the trait, to analyse
+    visit_days: int = 1  # Dates within this many days are one assessment.
+    value: str | None = None  # This is the column, or the trait, to analyse.
     incidence_above: float = 0.0
-    scale: str | None = None  # of the severity index
+    scale: str | None = None  # The severity index uses this scale.
     exclude_flagged: bool = False
-    mix_models: bool = False  # allows results of different models or versions
+    mix_models: bool = False  # This allows results of different models or versions.
     encoding: str | None = None
     results_encoding: str | None = None
     sheet: str | None = None
@@ -57,15 +58,15 @@ class TrialOptions:
 class AgreeOptions:
     """Each is the command's option of that name."""
 
-    on: str | Sequence[str] = ()  # the columns that pair rows
-    estimate_on: str | Sequence[str] = ()  # where the second table's have other names
-    raters: str | Sequence[str] = ()  # one table's columns, where each rater has one
+    on: str | Sequence[str] = ()  # These columns pair the rows.
+    estimate_on: str | Sequence[str] = ()  # These are the second table's names for them, if they differ.
+    raters: str | Sequence[str] = ()  # Where each rater has a column of one table, these name them.
     column: str | None = None
-    estimate_column: str | None = None  # where the second table's has another name
+    estimate_column: str | None = None  # This is the second table's name for it, if that differs.
     grade: str | None = None
     estimate_grade: str | None = None
-    grades: str | Sequence[str] = ()  # all of them, from the lowest
-    scale: str | None = None  # makes grades of the percentages
+    grades: str | Sequence[str] = ()  # This lists all the grades, from the lowest.
+    scale: str | None = None  # This scale makes grades of the percentages.
     exclude_flagged: bool = False
     match: str | None = None  # Where scores are of plots, `match` and the date options work as in a trial.
     date_from: str | None = None

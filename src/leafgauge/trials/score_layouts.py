@@ -52,7 +52,8 @@ _RATER = re.compile(rf"({'|'.join(RATER_COLUMNS)})[-_. ]?(\d+|[a-z])$|({'|'.join
 @dataclass(frozen=True)
 class Scores:
     table: Table
-    column: str | None  # None if the table has none that is asked for, or that seems to hold severities
+    # It is None if the table has no column that is asked for, or that seems to hold severities.
+    column: str | None
 
     def is_percent(self) -> bool:
         """Whether the scores are percentages. Values such as 1 to 9 are not, unless their name says so."""

@@ -31,7 +31,7 @@ class Likeness:
 
     width: int
     height: int
-    colours: str  # the mean RGB of each cell of a grid, in base64
+    colours: str  # This holds the mean RGB of each cell of a grid, in base64.
 
     @classmethod
     def of(cls, photo: np.ndarray) -> "Likeness":
@@ -44,10 +44,11 @@ class Likeness:
 class State:
     review: Literal["accepted", "corrected", "excluded"]
     revision: int  # It changes with every change of the review.
-    mask: Literal["model-labelled", "corrected"] | None = None  # None if excluded without one
+    # It is None if the photo was excluded without a mask.
+    mask: Literal["model-labelled", "corrected"] | None = None
     likeness: Likeness | None = None
     has_leaf_mask: bool = False  # Without one, as in all of format 1, the leaves are the separate regions.
-    digest: str | None = None  # of the photo's file, from when the tables first followed the review
+    digest: str | None = None  # The photo's file had this digest when the tables first followed the review.
 
     @property
     def review_if_included(self) -> Literal["accepted", "corrected"]:
@@ -57,8 +58,8 @@ class State:
 @dataclass(frozen=True)
 class Record:
     format: int = FORMAT
-    classes: tuple[str, ...] = ()  # by their value in the masks; the list only grows
-    changed: str | None = None  # the one photo whose files may not be in place yet
+    classes: tuple[str, ...] = ()  # A class's place is its value in the masks, so the list only grows.
+    changed: str | None = None  # Only this photo's files may not be in place yet.
     photos: dict[str, State] = field(default_factory=dict)
 
 

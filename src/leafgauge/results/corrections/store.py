@@ -37,7 +37,7 @@ class MaskFiles:
     mask: bytes
     leaf_mask: bytes | None
     classes: Classes
-    path: Path  # where the mask was read from
+    path: Path  # The mask was read from this file.
 
     def decoded(self) -> Masks:
         try:

@@ -21,7 +21,7 @@ from leafgauge.review.serving.page_words import in_page_words
 from leafgauge.review.session import Session
 from leafgauge.review.viewer.open_run import OpenRun
 
-MAX_PICTURE_BYTES = 10_000_000  # as they lie in the file
+MAX_PICTURE_BYTES = 10_000_000  # The pictures count at their encoded size in the file.
 
 _FEW_PHOTOS = 100  # Up to this many are shown large.
 _LARGE_PX, _SMALL_PX = 800, 320

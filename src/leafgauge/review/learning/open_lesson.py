@@ -46,7 +46,7 @@ class OpenLesson:
         self._in_use = model.config.taught
         self._lock = threading.RLock()
         self._digests = self._preview.examples.digests
-        self._strokes: dict[str, Strokes] = {}  # by the digest of their photo
+        self._strokes: dict[str, Strokes] = {}  # The key is the digest of their photo.
         for stroke in read_strokes(run.stored.folder):
             self._strokes[stroke.photo] = (*self._strokes.get(stroke.photo, ()), stroke)
         self._undo: dict[str, list[Strokes]] = defaultdict(list)
@@ -81,7 +81,8 @@ class OpenLesson:
                 "percent": percent,
                 "percent_before": self._percent_before(name),
                 "shares": list(shares.items()),
-                "classes": [*paints[1:], paints[0]],  # so that the keys are those of correcting
+                # This order gives each class the key that it has in correcting.
+                "classes": [*paints[1:], paints[0]],
                 "strokes": [stroke.model_dump(exclude={"photo"}) for stroke in own],
                 "stroked_photos": len(self._stroked_photos()),
                 "notes": [note for note in notes if note],

@@ -15,7 +15,7 @@ OUTCOME_FILE = "improvement.json"
 Change = Literal["better", "same", "worse"]
 Verdict = Change | Literal["unclear"]
 
-_FEWEST_DISEASED = 5  # among the photos kept out; fewer show too few kinds of lesion
+_FEWEST_DISEASED = 5  # Fewer diseased photos among those kept out show too few kinds of lesion.
 _DRAWS, _MOST_CONTRARY_DRAWS = 200, 20
 # Of metrics.json: the label, digits shown, and the gain from which a change counts.
 _SCORES = {
@@ -40,8 +40,8 @@ class Outcome(BaseModel):
     cautions: list[str]
     kept_out: list[str]
     learned_from: int
-    seen: list[str]  # in this training, or in those that led to the starting model
-    pictures: int  # how many of `kept_out` are drawn
+    seen: list[str]  # These were seen in this training, or in those that led to the starting model.
+    pictures: int  # This many of `kept_out` are drawn.
 
 
 def compared(before: dict[str, Any], after: dict[str, Any]) -> list[Score]:

@@ -15,8 +15,8 @@ from leafgauge.core.errors import LeafgaugeError
 from leafgauge.core.interrupts import ctrl_c_held_back
 from leafgauge.review.serving.page_words import explained
 
-Progress = Callable[[float, str], None]  # the share done, and what is being done
-Work = partial[Any]  # called with `progress=`, after pickling
+Progress = Callable[[float, str], None]  # It is told the share done, and what is being done.
+Work = partial[Any]  # It is pickled, and then called with `progress=`.
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class Jobs:
 
 
 def _run(work: Work, sender: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the server's to handle
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The server handles Ctrl+C.
     threading.Thread(target=_end_with_server, daemon=True).start()
 
     def progress(share: float, message: str) -> None:

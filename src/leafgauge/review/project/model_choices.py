@@ -22,7 +22,7 @@ class ModelChoices:
         self._out = out
         self._journal = ResultsFolder(out).journal_path
         self._given = {"given": model_folder(given).resolve()} if given else {}
-        self.described()  # a folder that is no model is refused at once
+        self.described()  # A folder that is no model is refused at once.
 
     def offer(self, folder: Path) -> str:
         """Add a model folder of the user's, and return its id."""
@@ -83,7 +83,7 @@ class ModelChoices:
                     return folder
         if name.startswith("hf:") and not self._given:
             return str(name)
-        if stand_ins := [*self._given.values(), *named]:  # a bundled model may have been updated since
+        if stand_ins := [*self._given.values(), *named]:  # A bundled model may have been updated since.
             return stand_ins[0]
         raise LeafgaugeError(
             f"These results don't record where the model {name} is. Choose its folder on the Measure page."

@@ -31,7 +31,7 @@ _DETAIL_TAGS = (
 )
 _XMP_EDITOR = re.compile(rb"""CreatorTool(?:=["']|>)([^"'<]{1,60})""")
 _EXIF_START = b"Exif\0\0"
-_FAINT = 127  # the highest alpha that counts as transparent
+_FAINT = 127  # This is the highest alpha that counts as transparent.
 _SCANNED = 2  # This value of the FileSource tag means a scanner.
 _ROW_DIFFERENCES = 2  # Without this value of the Predictor tag, a photo hardly compresses.
 
@@ -82,7 +82,7 @@ def _tiff_tags(photo: Photo, tags: dict[int, Any]) -> dict[int, Any]:
     if photo.taken:
         kept[_Tag.DateTimeOriginal] = f"{photo.taken.replace('-', ':')} 00:00:00"
     if dpi := photo.stored_dpi or photo.unproven_dpi:
-        kept |= {_Tag.XResolution: dpi, _Tag.YResolution: dpi, _Tag.ResolutionUnit: 2}  # 2 is the inch
+        kept |= {_Tag.XResolution: dpi, _Tag.YResolution: dpi, _Tag.ResolutionUnit: 2}  # Unit 2 is the inch.
     if photo.stored_dpi:
         kept[_Tag.FileSource] = _SCANNED
     elif photo.unproven_dpi:  # These tags may be why the resolution is doubted, so the copy keeps them.
@@ -111,7 +111,7 @@ def _new_exif(image: Image.Image) -> bytes:
 def _writable(tags: dict[int, object], names: str) -> dict[int, object]:
     kept = {}
     for tag in tags.keys() & {getattr(_Tag, name) for name in names.split()}:
-        with suppress(Exception):  # some cameras store a value of the wrong type
+        with suppress(Exception):  # Some cameras store a value of the wrong type.
             trial = Image.Exif()
             trial[tag] = tags[tag]
             if len(trial.tobytes()) < 1000:

@@ -17,7 +17,7 @@ from leafgauge.results.folder import RUN_FILE, ResultsFolder
 from leafgauge.results.stored import StoredRun
 from leafgauge.review.project.uploads import Uploads
 
-_CHOICE_FILE = ".photo-folder.json"  # hidden, as no published file of the results holds a path
+_CHOICE_FILE = ".photo-folder.json"  # It is hidden, since no published file of the results holds a path.
 
 PhotoState = Literal["new", "measured", "failed", "missing", "changed", "excluded"]
 
@@ -26,7 +26,7 @@ PhotoState = Literal["new", "measured", "failed", "missing", "changed", "exclude
 class ListedPhoto:
     name: str
     state: PhotoState
-    message: str = ""  # why it failed
+    message: str = ""  # This says why the photo failed.
 
 
 class ProjectPhotos:

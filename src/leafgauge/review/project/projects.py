@@ -52,7 +52,7 @@ class Projects:
             )
         folder = (inside or self.usual_place()) / name
         if photos:
-            find_photos(photos)  # a folder without photos is refused before anything is made
+            find_photos(photos)  # A folder without photos is refused before anything is made.
         with self._lock:
             if folder.exists():
                 raise LeafgaugeError(f"{folder} exists already. Give another name.")
@@ -92,19 +92,20 @@ class Projects:
             self._close(key)
 
     def close(self) -> None:
-        with ExitStack() as closing:  # one that fails must not keep the others' tables from being written
+        # A project that fails must not keep the others' tables from being written.
+        with ExitStack() as closing:
             for session in self._sessions.values():
                 closing.callback(session.close)
 
     def _close(self, key: str) -> None:
         if session := self._sessions.pop(key, None):
-            with suppress(LeafgaugeError):  # the tables catch up when it is next opened
+            with suppress(LeafgaugeError):  # The tables catch up when the project is next opened.
                 session.close()
 
     def _recent_without(self, key: str) -> list[Path]:
         return [folder for folder in self.recent() if project_id(folder) != key]
 
     def _write_recent(self, folders: list[Path]) -> None:
-        with suppress(OSError):  # a read-only home folder must not keep anyone from their results
+        with suppress(OSError):  # A read-only home folder must not keep anyone from their results.
             self._recent_file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             write_bytes(self._recent_file, json.dumps(list(map(str, folders[:_MOST_RECENT]))).encode())

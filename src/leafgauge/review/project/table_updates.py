@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.review.serving.page_words import explained
 
-QUIET_S = 2.0  # rewriting the tables between two strokes would slow the second
+QUIET_S = 2.0  # Rewriting the tables between two strokes would slow the second.
 
 
 class TableUpdater:
     def __init__(self, update: Callable[[], None]) -> None:
-        self.problem: str | None = None  # why the last attempt failed
-        self.is_behind = True  # an earlier server may have been killed
+        self.problem: str | None = None  # This says why the last attempt failed.
+        self.is_behind = True  # An earlier server may have been killed.
         self.updating = threading.RLock()
         self._update = update
         self._changes = 0

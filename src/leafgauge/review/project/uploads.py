@@ -22,7 +22,7 @@ MAX_UPLOAD_MB = 500
 MAX_UPLOADS = 50_000
 IN_PLACE = "Choose Measure a folder on the home page instead."
 
-_MAX_PART_BYTES = 200  # leaves room for the endings that masks and overlays add
+_MAX_PART_BYTES = 200  # This leaves room for the endings that masks and overlays add.
 _MAX_DEPTH = 10
 _REMOVED = ".removed"
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f\\:]")
@@ -36,7 +36,7 @@ class Uploads:
         self._by_size: dict[int, set[Path]] = defaultdict(set)
         if self.folder.is_dir():
             for path in files_below(self.folder, PHOTO_SUFFIXES).values():
-                with suppress(OSError):  # a link that leads nowhere
+                with suppress(OSError):  # A link may lead nowhere.
                     self._by_size[path.stat().st_size].add(path)
         self.count = sum(map(len, self._by_size.values()))
 

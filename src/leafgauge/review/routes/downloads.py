@@ -46,7 +46,7 @@ def router(session: Session) -> APIRouter:
 
     @routes.get("/results.xlsx")
     def workbook() -> Response:
-        from leafgauge.review.downloads.results_workbook import results_workbook  # pandas is slow to load
+        from leafgauge.review.downloads.results_workbook import results_workbook  # Loading pandas is slow.
 
         return attachment("results.xlsx", results_workbook(session))
 

@@ -21,7 +21,7 @@ class Folder(BaseModel):
 
 class NewProject(BaseModel):
     name: str
-    inside: str | None = None  # by default, the user's folder of projects
+    inside: str | None = None  # The default is the user's folder of projects.
     photos: str | None = None
 
 
@@ -68,7 +68,7 @@ def router(projects: Projects, stop: Callable[[], None]) -> APIRouter:
 def _summary(folder: Path, projects: Projects) -> dict[str, Any]:
     key = project_id(folder)
     summary: dict[str, Any] = {"key": key, "is_busy": projects.is_busy(key), "is_there": False}
-    with suppress(OSError, LeafgaugeError):  # opening it says what is wrong
+    with suppress(OSError, LeafgaugeError):  # Opening the project says what is wrong.
         summary["is_there"] = folder.is_dir()
         if (record := ResultsFolder(folder).read_run()) and record.get("finished"):
             changed = datetime.fromtimestamp((folder / RUN_FILE).stat().st_mtime)

@@ -29,7 +29,7 @@ class TooLarge(LeafgaugeError):
 
 class MeasureRequest(BaseModel):
     model: str
-    choices: Choices | None = None  # by default, those of the last run
+    choices: Choices | None = None  # The default is the last run's choices.
 
 
 class Names(BaseModel):
@@ -92,7 +92,7 @@ def router(session: Session) -> APIRouter:
     @routes.get("/marker-sheet-{paper}.pdf")
     def marker_sheet(paper: Literal["a4", "letter"]) -> Response:
         from leafgauge.measuring.calibration.sheet_pdf import (
-            write_marker_sheet,  # Matplotlib would slow the start
+            write_marker_sheet,  # Matplotlib would slow the start.
         )
 
         with tempfile.TemporaryDirectory() as folder:

@@ -15,9 +15,9 @@ _NO_SECRET = "leafgauge was started again, so this tab can save nothing. Go on i
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data: blob:; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
-    "Referrer-Policy": "same-origin",  # the address holds the secret
+    "Referrer-Policy": "same-origin",  # The address holds the secret.
     "X-Content-Type-Options": "nosniff",
-    "Cache-Control": "no-store",  # the next server on this port may show another run
+    "Cache-Control": "no-store",  # The next server on this port may show another run.
 }
 
 
@@ -54,6 +54,6 @@ def _refusal(scope: Scope, secret: str) -> Response | None:
     if not (is_public or compare_digest(first_part.encode(), secret.encode())):
         return JSONResponse({"message": _NO_SECRET}, 403)
     is_unbounded = "transfer-encoding" in headers or int(headers.get("content-length", 0)) > MAX_JSON_BYTES
-    if scope["method"] == "POST" and is_unbounded:  # photos come by PUT, with a limit of their own
+    if scope["method"] == "POST" and is_unbounded:  # Photos come by PUT, with a limit of their own.
         return JSONResponse({"message": f"A request may hold up to {MAX_JSON_BYTES:,} bytes."}, 413)
     return None

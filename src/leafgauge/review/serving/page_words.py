@@ -29,12 +29,12 @@ _REWORDINGS = [
         (r"start leafgauge review again", "start leafgauge again"),
         (r"the same command then carries on", "then try again"),
         (r"Give the output folder of `leafgauge measure`", "Choose a project's folder"),
-        (r"(cut short or damaged) \(.*\)\. Copy", r"\1. Copy"),  # the decoder's own text helps nobody
+        (r"(cut short or damaged) \(.*\)\. Copy", r"\1. Copy"),  # The decoder's own text helps nobody.
     )
 ]
 
 
-@lru_cache(maxsize=256)  # a gallery may hold one message ten thousand times
+@lru_cache(maxsize=256)  # A gallery may hold one message ten thousand times.
 def in_page_words(message: str) -> str:
     """Advice that only a terminal can follow, and for which the page has no control, is left out.
 

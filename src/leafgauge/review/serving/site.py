@@ -27,7 +27,8 @@ _APPS_KEPT = 32
 
 
 def create_site(projects: Projects, secret: str, *, stop: Callable[[], None]) -> FastAPI:
-    mimetypes.add_type("text/javascript", ".js")  # Windows may list it as plain text, which no browser runs
+    # Windows may list JavaScript as plain text, which no browser runs.
+    mimetypes.add_type("text/javascript", ".js")
     app_of = lru_cache(_APPS_KEPT)(create_app)
 
     async def project(scope: Scope, receive: Receive, send: Send) -> None:

@@ -63,7 +63,7 @@ def download(part: Part, suffix: str) -> bytes | None:
 
 
 def _outcome(part: Part) -> Outcome | None:
-    with part.session.tables.updating:  # so that no table is replaced while they are read
+    with part.session.tables.updating:  # No table may be replaced while the tables are read.
         part.settle()
         return part.outcome() if part.is_ready else None
 

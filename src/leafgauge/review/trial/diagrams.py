@@ -13,7 +13,7 @@ from leafgauge.trials.diagrams.report import diagrams_report, printed_set, write
 
 class DiagramChoices(Choices):
     count: int | None = Field(default=None, ge=2, le=MAX_DIAGRAMS)
-    levels: str = ""  # as typed
+    levels: str = ""  # The levels are kept as they were typed.
     disease: str | None = None
     style: Literal["drawing", "photo"] = "drawing"
     include_flagged: bool = False

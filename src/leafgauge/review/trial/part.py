@@ -17,7 +17,7 @@ from leafgauge.trials.options import listed
 Columns = Annotated[
     list[str], BeforeValidator(lambda names: listed(names) if isinstance(names, str) else names)
 ]
-Offers = dict[str, list[tuple[str, str]]]  # the values and labels of each list in a form
+Offers = dict[str, list[tuple[str, str]]]  # Each list in a form has its values and labels.
 
 
 class Choices(BaseModel):
@@ -30,8 +30,9 @@ class Choices(BaseModel):
 class Outcome:
     notes: Sequence[str]
     report: Callable[[], Report]
-    write: Callable[[Path], None]  # all that the command writes, into a folder
-    files: Mapping[str, Callable[[], bytes]] = field(default_factory=dict)  # to download alone, by suffix
+    write: Callable[[Path], None]  # This puts all that the command writes into a folder.
+    # These can be downloaded alone, and are keyed by suffix.
+    files: Mapping[str, Callable[[], bytes]] = field(default_factory=dict)
 
 
 class Part(ABC):

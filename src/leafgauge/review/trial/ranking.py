@@ -27,8 +27,9 @@ _NOT_OF_DISEASE = ("cover_pct", "plant_pct")
 
 
 class RankingChoices(Choices):
-    source: Literal["photos", "scores", "second"] | None = None  # what is ranked, which is no keyword
-    by: Columns | None = None  # None is left to a guess, and an empty list is a choice of none
+    # This says what is ranked. It is not a keyword of `trial`.
+    source: Literal["photos", "scores", "second"] | None = None
+    by: Columns | None = None  # None is left to a guess, and an empty list is a choice of none.
     block: Columns | None = None
     site: str | None = None
     plot: str | None = None

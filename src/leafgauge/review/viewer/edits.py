@@ -15,7 +15,7 @@ from leafgauge.measuring.masks import Masks, fitted_numbers, numbered
 from leafgauge.measuring.regions import Region, find_regions
 from leafgauge.teaching.one_photo import with_spots_like
 
-_CUT_PX = 2  # wide enough that no two pixels on either side touch by a corner
+_CUT_PX = 2  # A cut is wide enough that no two pixels on either side touch by a corner.
 _CRUMB_SHARE = 0.01  # A part with less of the leaf that it was cut from is a crumb.
 _CRUMB_PX = 16
 _SPECK_SHARE = 0.03  # A new leaf needs this share of the area of the photo's median leaf.
@@ -32,8 +32,8 @@ class Edit(BaseModel):
     # x, y in photo pixels, from the top left corner. A tool that is clicked takes the first.
     points: Annotated[list[tuple[_Coordinate, _Coordinate]], Field(min_length=1, max_length=20_000)]
     class_id: Annotated[int, Field(ge=0, le=255)] = 1
-    width: Annotated[float, Field(gt=0, le=8000)] = 1  # of a stroke, or within which a click finds its aim
-    inside_leaves: bool = True  # lesions are painted only where there is a leaf
+    width: Annotated[float, Field(gt=0, le=8000)] = 1  # This is a stroke's width, or the reach of a click.
+    inside_leaves: bool = True  # Lesions are painted only where there is a leaf.
 
 
 def edited(photo: np.ndarray, masks: Masks, classes: Classes, edit: Edit) -> Masks:
@@ -71,7 +71,7 @@ def _brush(masks: Masks, classes: Classes, edit: Edit) -> None:
 
 def _eraser(masks: Masks, classes: Classes, edit: Edit) -> None:
     window, stroke = under_stroke(masks.class_map, edit.points, edit.width)
-    takes_leaf = edit.class_id < classes.first_disease  # a leaf goes with its lesions
+    takes_leaf = edit.class_id < classes.first_disease  # Rubbing out a leaf takes its lesions too.
     stroke &= window >= (LEAF if takes_leaf else classes.first_disease)
     if not stroke.any():
         raise LeafgaugeError(f"There is no {'leaf' if takes_leaf else 'lesion'} there to rub out.")

@@ -11,7 +11,7 @@ MOST_STEPS = 100
 @dataclass(frozen=True)
 class Snapshot:
     state: State | None
-    masks: MaskFiles | None  # None where the model's mask stands
+    masks: MaskFiles | None  # It is None where the model's mask stands.
 
 
 class History:

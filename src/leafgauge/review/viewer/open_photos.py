@@ -16,7 +16,7 @@ from leafgauge.review.viewer.history import Snapshot
 from leafgauge.review.viewer.tiles import photo_pyramid
 
 _MOST_PHOTOS = 4
-_MOST_PIXELS = 200_000_000  # a larger scan is held alone
+_MOST_PIXELS = 200_000_000  # A larger scan is held alone.
 
 
 @dataclass
@@ -37,8 +37,8 @@ class OpenPhoto:
         self.checksum = zlib.crc32(predicted.class_map.data, zlib.crc32(self.pyramid[3].data))
         if predicted.leaf_map is not None:
             self.checksum = zlib.crc32(predicted.leaf_map.data, self.checksum)
-        self.fits = fits  # False while the mask on disk is that of another photo of this name
-        self.shown: tuple[int, Masks] = (0, predicted)  # a revision and its masks
+        self.fits = fits  # It is False while the mask on disk is that of another photo of this name.
+        self.shown: tuple[int, Masks] = (0, predicted)  # This pairs a revision with its masks.
         self.slide: Slide | None = None
         self._copy: PhotoCopy | None = None
         self._copying = threading.Lock()
@@ -74,7 +74,7 @@ class OpenPhotos:
         """Do in the background what the next photo and this one's first stroke would wait for."""
 
         def work() -> None:
-            with suppress(LeafgaugeError):  # it is reported when that photo is asked for
+            with suppress(LeafgaugeError):  # The error is reported when that photo is asked for.
                 if (
                     self._in_view == name
                     and following

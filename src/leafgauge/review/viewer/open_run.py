@@ -189,7 +189,7 @@ class OpenRun:
 
     def thumbnail(self, name: str, *, tables_behind: bool) -> bytes:
         if not (tables_behind and name in self._newer):
-            with suppress(OSError):  # the run drew no overlays
+            with suppress(OSError):  # The run may have drawn no overlays.
                 return thumbnail_of(self.stored.files.picture_path(OVERLAYS, name))
             pixels, masks = self.stored.source(name).read(), self.stored.masks(name)
         else:

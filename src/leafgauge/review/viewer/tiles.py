@@ -20,8 +20,8 @@ from leafgauge.results.pictures import overlay_jpeg
 TILE_PX = 1024
 LEVELS = (-10, 6)
 
-_OUTLINE_PX, _CASED_PX = 3, 5  # a leaf's outline has a dark casing around it
-_CASING = 1  # in the palette, where the background's outline would be
+_OUTLINE_PX, _CASED_PX = 3, 5  # A leaf's outline has a dark casing around it.
+_CASING = 1  # The casing takes the palette's place for the background's outline.
 _LESION_OPACITY = 40
 _LEAF_OPACITY = 8
 
@@ -72,7 +72,7 @@ def _scaled_window(values: np.ndarray, level: int, column: int, row: int) -> tup
     """Return what `_window` does, at the tile's scale and with room for outlines."""
     zoom = 2.0**level
     window, inner = _window(values, int(TILE_PX / zoom), column, row, _CASED_PX * 2 ** max(-level, 0))
-    for _ in range(-level):  # the highest value of four wins, so that no lesion is too small to show
+    for _ in range(-level):  # The highest value of four wins, so that no lesion is too small to show.
         window = _even(window)
         window = np.maximum(window[::2], window[1::2])
         window = np.maximum(window[:, ::2], window[:, 1::2])

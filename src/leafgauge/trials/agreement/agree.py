@@ -42,7 +42,7 @@ def agree(
     pairs = read_pairs(reference, estimate, AgreeOptions(**options))
     result = agreement_of(pairs)
     if out is not None:
-        from leafgauge.trials.agreement.report import write_agreement  # Matplotlib is slow to load
+        from leafgauge.trials.agreement.report import write_agreement  # Matplotlib is slow to load.
 
         write_agreement(Path(out), result, pairs)
     return result

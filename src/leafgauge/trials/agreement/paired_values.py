@@ -30,20 +30,20 @@ class Pairs:
 
     sources: list[str]
     titles: list[str]  # These name the sources for a reader.
-    are_measured: list[bool]  # whether each source is a results folder
+    are_measured: list[bool]  # This says whether each source is a results folder.
     folder: Path | None  # This is the results folder, if either table is from one.
     records: list[dict[str, Any]]  # These describe the runs that wrote the tables.
     columns: list[str]
     key: str
     names: np.ndarray
     photos: np.ndarray  # These name each pair's photos in that folder.
-    amounts: np.ndarray  # (2, pairs); NaN where the tables have only grades
-    classes: np.ndarray  # (2, pairs) places on the scale, or NaN
+    amounts: np.ndarray  # The shape is (2, pairs), with NaN where the tables have only grades.
+    classes: np.ndarray  # The shape is (2, pairs). Each is a place on the scale, or NaN.
     class_names: list[str]  # These name the places on the scale, unless the grades are numbers.
-    graded_by: str  # "" without grades
-    flags: np.ndarray  # whether each pair is in doubt
+    graded_by: str  # It is empty if there are no grades.
+    flags: np.ndarray  # This says whether each pair is in doubt.
     raters: np.ndarray  # Each pair has its rater's name, or "" if there is only one.
-    items: np.ndarray  # equal for pairs of one photo or plot
+    items: np.ndarray  # Pairs of one photo or plot have the same item.
     scale: Scale | None  # The classes were made with this scale.
     left_out: pd.DataFrame
     notes: list[str]

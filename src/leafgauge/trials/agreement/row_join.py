@@ -11,7 +11,7 @@ from leafgauge.trials.tables.cells import header_key, mapped
 from leafgauge.trials.tables.dates import day_label
 from leafgauge.trials.tables.table import Table
 
-Keys = Sequence[tuple[str, str]]  # each column's name in the two tables
+Keys = Sequence[tuple[str, str]]  # Each key has a column's name in the two tables.
 
 
 def row_names(table: Table, keys: Sequence[str]) -> list[str]:

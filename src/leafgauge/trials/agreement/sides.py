@@ -36,11 +36,11 @@ from leafgauge.trials.tables.table import Table, is_percent
 class Side:
     table: Table
     column: str  # This column holds the values. The table may lack it.
-    on: list[str]  # the columns that pair rows, where they are settled
+    on: list[str]  # These columns pair the rows, once they are settled.
     folder: Path | None = None  # This is the results folder, if the table is from one.
     record: dict[str, Any] = field(default_factory=dict)
     photos: Sequence[Sequence[str]] = ()  # For a results folder, these name each row's photos.
-    pooled: bool = False  # a rater's several scores of a plot are averaged
+    pooled: bool = False  # If set, a rater's several scores of a plot are averaged.
     # Each row that was left out comes with its reason.
     omitted: list[tuple[str, str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)

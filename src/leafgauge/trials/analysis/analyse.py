@@ -30,16 +30,16 @@ from leafgauge.trials.tables.table import is_percent
 class Analysis(Observed):
     options: TrialOptions
     design: Design
-    scale: Scale | None  # None for scores that are not percentages
-    counted: np.ndarray  # per unit
-    summaries: pd.DataFrame  # per plot and day
+    scale: Scale | None  # Scores that are not percentages have no scale.
+    counted: np.ndarray  # This says whether each unit is counted.
+    summaries: pd.DataFrame  # There is a row for each plot and day.
     points: pd.DataFrame  # Curves and rankings use only these of the summaries.
     progress: pd.DataFrame
     ranked_on: str
     values: pd.Series  # The ranking rests on these values, one for each plot.
     ranking: pd.DataFrame
     anova: Anova
-    means: pd.DataFrame | None  # per group, site and day
+    means: pd.DataFrame | None  # There is a row for each group, site and day.
 
     @property
     def dated(self) -> bool:

@@ -24,7 +24,8 @@ _MOST_LETTERS = 16
 class Drawing:
     figure: Figure
     caption: str
-    cells: Sequence[tuple[Axes, pd.Index, np.ndarray]] = ()  # of a map: each panel's plots, and their centres
+    # A map has the plots of each panel, and their centres.
+    cells: Sequence[tuple[Axes, pd.Index, np.ndarray]] = ()
 
     def boxes(self) -> Iterator[tuple[int, list[float]]]:
         """Each plot's left, top, width and height, as shares of the figure, which must have been saved."""
@@ -139,7 +140,7 @@ def progress_figure(trial: Analysis) -> Drawing | None:
             axes.plot(line["day"], line["mean"], color=colour, marker=marker, markersize=4, linewidth=1.3)
             ends = line["mean"] - line["se"], line["mean"] + line["se"]
             axes.vlines(line["day"], *ends, colour, linewidth=0.8)
-            for end in ends:  # bars on one date hide each other, so only caps show whose is whose
+            for end in ends:  # Bars on one date hide each other, so only caps show whose is whose.
                 axes.plot(line["day"], end, "_", color=colour, markersize=6, zorder=3)
         axes.autoscale_view()
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 7, 10]))
@@ -148,7 +149,8 @@ def progress_figure(trial: Analysis) -> Drawing | None:
     figure.supylabel(axis_title(trial.measured.column), fontsize=9)
     keys = [Line2D([], [], color=c, marker=m, markersize=4) for c, m in zip(COLOURS, MARKERS, strict=True)]
     if len(named):
-        names = [f" {name}" for name in _names(trial, named)]  # Matplotlib may hide one that starts with _
+        # Matplotlib may hide a name that starts with an underscore.
+        names = [f" {name}" for name in _names(trial, named)]
         figure.legend(keys[: len(named)], names, title=_compared(trial), loc="outside right upper")
     if len(others):
         caption += (

@@ -23,8 +23,8 @@ class Fit:
     means: np.ndarray
     se: np.ndarray
     sed_to_lowest: np.ndarray  # This is the standard error of each mean's difference from the lowest.
-    sed_of_pairs: np.ndarray | None  # None above MAX_LETTERED
-    sed: float  # root of the mean variance of all pairs' differences
+    sed_of_pairs: np.ndarray | None  # It is None above MAX_LETTERED treatments.
+    sed: float  # This is the root of the mean variance of all pairs' differences.
     df: int
     mse: float
     f: float  # This is the F ratio of treatments, after blocks.

@@ -101,5 +101,6 @@ def _fit(plots: pd.DataFrame) -> Fit:
     _, group = np.unique(plots["group"], return_inverse=True)
     _, first, block = np.unique(plots["block"], return_index=True, return_inverse=True)
     _, site, blocks_at = np.unique(plots["site"].to_numpy()[first], return_inverse=True, return_counts=True)
-    weights = 1 / (len(blocks_at) * blocks_at[site])  # every site weighs the same, and every block within it
+    # Every site weighs the same, and so does every block within it.
+    weights = 1 / (len(blocks_at) * blocks_at[site])
     return fit_blocks(plots["value"].to_numpy(), group, block, weights)

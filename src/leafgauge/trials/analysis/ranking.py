@@ -11,8 +11,8 @@ from leafgauge.trials.observations.fieldbook import FieldBook
 
 @dataclass(frozen=True)
 class Design:
-    plots: pd.DataFrame  # each one's site, group and block, as numbers; -1 where missing
-    groups: pd.DataFrame  # the --by columns of each group
+    plots: pd.DataFrame  # Each plot has its site, group and block as numbers, or -1 where missing.
+    groups: pd.DataFrame  # Each group has its --by columns.
     adjusted: bool  # If set, means are adjusted for blocks, or for sites alone.
 
     def sites_of(self, plots: pd.Series | np.ndarray) -> np.ndarray:

@@ -26,7 +26,7 @@ from leafgauge.trials.tables.writer import write_csv
 WORKBOOK_FILE = "trial.xlsx"
 
 _MOST_PHOTOS = 4 * MOST_ROWS  # The report's links open at most this many photos.
-_SAID_ONCE = ["measure", "lsd", "incidence_above"]  # columns that are the same in every row
+_SAID_ONCE = ["measure", "lsd", "incidence_above"]  # These columns are the same in every row.
 
 
 def write_trial(folder: Path, result: Trial, trial: Analysis) -> None:

@@ -46,7 +46,7 @@ def trial(
     """
     result, analysis = analysed_trial(results, fieldbook, TrialOptions(**options))
     if out is not None:
-        from leafgauge.trials.analysis.report import write_trial  # Matplotlib is slow to load
+        from leafgauge.trials.analysis.report import write_trial  # Matplotlib is slow to load.
 
         write_trial(Path(out), result, analysis)
     return result

@@ -4,7 +4,8 @@ from itertools import pairwise
 
 import numpy as np
 
-_LARGEST_STEP, _LOW = 15, 10  # in percentage points: raters err most below _LOW, so it gets two more diagrams
+# These are percentage points. Raters err most below _LOW, so that range gets two more diagrams.
+_LARGEST_STEP, _LOW = 15, 10
 _FEWEST, _MOST = 8, 10
 
 

@@ -12,7 +12,7 @@ from leafgauge.measuring.regions import Region
 # Far apart in lightness, so that they differ in grey print and to any eye.
 _PALETTE = np.array([(255, 255, 255), (166, 206, 140), *[(84, 48, 20)] * 254], np.uint8)
 _LONG_SIDE_PX = 1200
-_PAGE_INCHES = (8.27, 11.0)  # fits both A4 and US Letter
+_PAGE_INCHES = (8.27, 11.0)  # This fits both A4 and US Letter.
 
 
 def leaf_picture(class_map: np.ndarray, leaf: Region, photo: np.ndarray | None) -> np.ndarray:

@@ -27,15 +27,15 @@ from leafgauge.trials.tables.table import Table
 
 @dataclass(frozen=True)
 class FieldBook:
-    table: Table  # the rows that have a plot
-    plot_column: str  # as the table spells it
+    table: Table  # It has only the rows that have a plot.
+    plot_column: str  # This is spelled as in the table.
     plot_of_row: np.ndarray
-    plots: pd.DataFrame  # site and plot, as text; without --site, the site is ""
-    groups: pd.DataFrame  # each plot's --by columns, "" where missing
+    plots: pd.DataFrame  # Site and plot are text. Without --site, the site is empty.
+    groups: pd.DataFrame  # Each plot has its --by columns, which are empty where missing.
     blocks: pd.DataFrame
-    places: pd.DataFrame | None  # its row and column in the field
-    own: pd.DataFrame  # every column that has one value for each plot
-    varying: pd.DataFrame  # the other columns, for each row
+    places: pd.DataFrame | None  # Each plot has its row and column in the field.
+    own: pd.DataFrame  # These columns have one value for each plot.
+    varying: pd.DataFrame  # The other columns have one for each row.
     rows_without_plot: list[int]
     notes: list[str]
 
@@ -70,7 +70,7 @@ def fieldbook_of(table: Table, plot_column: str, options: TrialOptions) -> Field
     by, block = listed(options.by), listed(options.block)
     asked = [*by, *block, *listed(options.row), *listed(options.column)]
     for name in [plot_column, *listed(options.site), *asked]:
-        table.cells(name)  # says which columns there are, if this one is not
+        table.cells(name)  # If the column is missing, the error lists those that there are.
     has_plot = table.names(plot_column) != ""
     rows_without_plot, table = np.unique(table.rows[~has_plot]).tolist(), table.where(has_plot)
     if not len(table):

@@ -27,12 +27,13 @@ class Observed:
     matches: Matches
     row_days: np.ndarray  # Each row of the field book has a day.
     sample_days: np.ndarray
-    date_sources: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint8))  # per sample of a photo
+    # Each sample of a photo has the source of its date.
+    date_sources: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint8))
     folders: dict[str, Path] = field(default_factory=dict)  # The results folders are keyed by their labels.
     # Each results folder has the record of its run.
     records: dict[str, dict[str, Any]] = field(default_factory=dict)
     copies: dict[int, int] = field(default_factory=dict)  # This maps each copy to the sample that it repeats.
-    scores: Table | None = None  # with the one column that was analysed
+    scores: Table | None = None  # The table has the one column that was analysed.
     notes: list[str] = field(default_factory=list)
 
 

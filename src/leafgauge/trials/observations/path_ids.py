@@ -14,10 +14,11 @@ APP_TIMESTAMP = re.compile(r"_\d{4}-\d\d-\d\d[ _]\d\d_\d\d_\d\d\.\d{3}|_\d{4}(-\
 _CARD_FOLDER = re.compile(r"(?:^|(?<=/))dcim/[1-9]\d\d[0-9a-z_]{5}(?=/|$)")
 _CAMERA_FOLDER = re.compile(r"[1-9]\d\d(_(pana|fuji|sony|nikn|oly\w|pntx|foto|andr)|___\d\d)( .*)?")
 _DAY_FOLDER = re.compile(r"[1-9]\d\d_[0-3]\d[0-3]\d")
-_CAMERA_COUNTER = re.compile(r"[1-9]\d\d[_-]\d{4}(_img)?\.")  # Kodak's 101_0042.JPG
+# Kodak's cameras write names such as 101_0042.JPG.
+_CAMERA_COUNTER = re.compile(r"[1-9]\d\d[_-]\d{4}(_img)?\.")
 _WORD = re.compile(r"[^\W_]+")
 _MAY_BE_DATE = re.compile(r"(\d\d?|19\d\d|20\d\d)\D|\d{8}")
-_LEAF_MARK = re.compile(r"(.*?\d)(?:[a-z]|leaf\d*)(?![^\W_])")  # 101a.jpg, p7leaf2.jpg
+_LEAF_MARK = re.compile(r"(.*?\d)(?:[a-z]|leaf\d*)(?![^\W_])")  # This matches 101a.jpg and p7leaf2.jpg.
 _GAPS = " _-."
 
 
@@ -51,7 +52,7 @@ class PathReader:
     def __init__(self, plots: Sequence[Sequence[str]], match: str | None, roots: int = 0) -> None:
         self._names, self._folders = match in (None, "name"), match in (None, "folder")
         self._match, self._roots = match, roots
-        self.plots: dict[str, dict[str, int]] = {}  # by id, then site
+        self.plots: dict[str, dict[str, int]] = {}  # The keys are the id, then the site.
         for index, (site, plot) in enumerate(plots):
             self.plots.setdefault(plot.casefold(), {})[site.casefold()] = index
         self._ids = Ids(self.plots)
@@ -122,7 +123,7 @@ class PathReader:
     def _ids_in(self, part: str) -> tuple[str, ...]:
         name = self._ids.starting(part)
         if part[:1].isdigit() and (date := DATE_IN_NAME.match(part)) and not date["second"]:
-            if len(name) < date.end():  # plot 4 is not in 4-05-2026
+            if len(name) < date.end():  # Plot 4 is not in 4-05-2026.
                 return self._ids_in(part[date.end() :].lstrip(_GAPS))
         elif not name and part.startswith("plot"):
             name = self._ids.starting(part.removeprefix("plot").lstrip(_GAPS))

@@ -36,11 +36,11 @@ _CODE_OR_NAME = Advice(
 
 @dataclass(frozen=True)
 class Matches:
-    keys: list[str]  # the photos' names, in lower case
+    keys: list[str]  # These are the photos' names, in lower case.
     plot: np.ndarray  # Each sample has its plot, or NONE.
     rows: dict[int, list[int]]  # These are the field book's rows that name a photo.
-    unmeasured: list[str]  # photos that the field book names and the results lack
-    by_code: bool = False  # whether the photos' codes are of plots
+    unmeasured: list[str]  # The field book names these photos, but the results lack them.
+    by_code: bool = False  # This says whether the photos' codes are of plots.
 
 
 def match_plots(measured: Measured, book: FieldBook, how: str | None) -> Matches:
@@ -67,7 +67,7 @@ def match_plots(measured: Measured, book: FieldBook, how: str | None) -> Matches
             continue
         if photo in rows:
             fitting, remedy = list({plot_of_row[row] for row in rows[photo]}), _LIST_ONCE
-        elif rows and not APP_TIMESTAMP.search(keys[photo]):  # the app lists only a plot's first photo
+        elif rows and not APP_TIMESTAMP.search(keys[photo]):  # The app lists only a plot's first photo.
             fitting = []
         else:
             fitting, remedy = _unlisted(keys[photo], code if codes else "", codes, paths)

@@ -15,10 +15,10 @@ from leafgauge.trials.photo_names import photo_key
 from leafgauge.trials.tables.cells import header_key
 from leafgauge.trials.tables.table import Table
 
-_MOST_SAMPLES = 20_000  # evenly spread, they are evidence enough
+_MOST_SAMPLES = 20_000  # This many, evenly spread, are evidence enough.
 _NEARLY_ALL = 0.9
 
-Reading = dict[int, set[int]]  # the rows that each sample leads to
+Reading = dict[int, set[int]]  # Each sample leads to these rows.
 
 
 def finest_column(table: Table, columns: Sequence[str]) -> str:
@@ -39,7 +39,7 @@ def plot_column(table: Table, measured: Measured, options: TrialOptions) -> str:
         return columns[0]
     readings = {name: _reading(table, name, names, codes, measured.roots, options) for name in columns}
     best = max(columns, key=lambda name: len(readings[name]))
-    if from_app:  # it names photos after the field's unique id, which its exports have first
+    if from_app:  # The app names photos after the field's unique id, which its exports have first.
         fullest = [name for name in columns if len(readings[name]) == len(readings[best])]
         unique = [name for name in fullest if is_among(name, UNIQUE_IDS) or not is_among(name, PLOT_COLUMNS)]
         if len(unique) == 1 or table.headers[0] in unique:

@@ -18,9 +18,9 @@ from leafgauge.trials.tables.table import Table
 @dataclass(frozen=True)
 class ResultFolders:
     measured: Measured
-    records: dict[str, dict[str, Any]]  # by the folder's label
+    records: dict[str, dict[str, Any]]  # The key is the folder's label.
     folder_of: np.ndarray  # This and `contents` have an entry for each photo.
-    contents: np.ndarray  # equal for byte-identical files; None where unknown
+    contents: np.ndarray  # Identical files have the same entry, and unknown ones have None.
 
 
 def read_folders(folders: Sequence[Path], options: TrialOptions) -> ResultFolders:

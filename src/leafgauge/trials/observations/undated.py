@@ -34,7 +34,7 @@ def check_one_assessment(measured: Measured, book: FieldBook, matches: Matches) 
                 )
             )
     ids = [name.casefold() for name in book.plots["plot"]]
-    marks_in = lru_cache(4096)(_TIME_MARK.findall)  # folders repeat, and so do names after their ids
+    marks_in = lru_cache(4096)(_TIME_MARK.findall)  # Folders repeat, and so do names after their ids.
     first: dict[int, tuple[int, list[str]]] = {}
     for photo, plot in zip(measured.sample_photo.tolist(), matches.plot.tolist(), strict=True):
         if plot == NONE:

@@ -15,7 +15,8 @@ from leafgauge.trials.advice import advice_in
 
 # "None" and "-" are no numbers, but they are names of treatments.
 _NO_NAME = {"", "na", "n/a", "#n/a", "nan", "null"}
-_REAL_NAMES = {"Na", "Nan", "Null", "null"}  # sodium, a province, a line without the transgene
+# These can mean sodium, a province, and a line without the transgene.
+_REAL_NAMES = {"Na", "Nan", "Null", "null"}
 _NO_VALUE = _NO_NAME | {"-", "--", "\u2013", "\u2014", ".", "?", "n.a.", "nd", "n.d.", "none", "missing"}
 _EXCEL_ERRORS = {"#div/0!", "#value!", "#ref!", "#num!", "#name?"}
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")

@@ -83,7 +83,7 @@ def _readings(cell: str, order: str | None) -> dict[str, float]:
     text = without_time(cell)
     if re.fullmatch(r"\d{1,3}(\.0)?", text):
         return dict.fromkeys(DATE_ORDERS, float(text))
-    if re.fullmatch(r"[3-6]\d{4}([.,]\d+)?", text):  # a spreadsheet's date that lost its format
+    if re.fullmatch(r"[3-6]\d{4}([.,]\d+)?", text):  # This is a spreadsheet's date that lost its format.
         return dict.fromkeys(DATE_ORDERS, _EXCEL_DAY_0 + int(text[:5]))
     compact = re.fullmatch(rf"(\d{{4}})({_MONTH})(\d\d)", text) or re.fullmatch(r"(\d\d)(\d\d)(\d{4})", text)
     parts = compact.groups() if compact else _PART.findall(text)

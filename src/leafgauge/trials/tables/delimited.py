@@ -14,7 +14,7 @@ import pandas as pd
 from leafgauge.core.errors import LeafgaugeError
 from leafgauge.trials.advice import Advice, Choice
 
-_SPARE_COLUMNS = 3  # read past the header's end, where a cell shows that its row has slipped
+_SPARE_COLUMNS = 3  # These are read past the header's end, where a cell shows that its row has slipped.
 _ENCODINGS = {
     "cp1252": "It is from Excel on Windows, in a Western European language",
     "cp1250": "It is from Excel on Windows, in a Central European language",

@@ -78,7 +78,7 @@ def _reading(path: Path) -> Iterator[None]:
             yield
     except LeafgaugeError:
         raise
-    except Exception:  # a damaged file fails in zip, XML, or on looking up a cell's style
+    except Exception:  # A damaged file may fail as a zip, as XML, or on looking up a cell's style.
         raise LeafgaugeError(
             f"{path} can't be read as an Excel workbook. Save it again as .xlsx or CSV, without a password."
         ) from None
@@ -110,6 +110,6 @@ def _shown(value: object, number_format: str = "") -> str:
     if isinstance(value, int | float) and not isinstance(value, bool):
         if "%" in re.sub(r'"[^"]*"|\\.', "", number_format):
             return f"{100 * value:.15g}%"
-        padded = re.fullmatch("0+", number_format) and isinstance(value, int)  # 7, shown as 007
+        padded = re.fullmatch("0+", number_format) and isinstance(value, int)  # Such a format shows 7 as 007.
         return str(value).zfill(len(number_format)) if padded else f"{value:.15g}"
     return "" if value is None else str(value)

@@ -21,12 +21,13 @@ from leafgauge.trials.tables.table import Table, unnumbered
 
 TableSource: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
 
-_TOP_ROWS = 100  # the header is among these
+_TOP_ROWS = 100  # The header is among this many rows.
 
 
 class Remedy(NamedTuple):
     hint: str
-    choices: Callable[[list[str]], list[Choice]]  # from what seem to be the table's headers
+    # The choices are made from what seem to be the table's headers.
+    choices: Callable[[list[str]], list[Choice]]
 
 
 def read_table(

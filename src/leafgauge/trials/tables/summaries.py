@@ -49,7 +49,7 @@ def _mark_other_tables(
         )
         naming = wordy and any(_SUMMARY.fullmatch(cell) or header_key(cell) in headers for cell in cells)
         if naming and cells[1:] and header_key(ids[start]) in headers - {id_key}:
-            dropped[start:] = True  # another table's header, such as "Treatment, Mean"
+            dropped[start:] = True  # Another table's header starts here, such as "Treatment, Mean".
             return
         titled = titled or (naming and not cells[1:])
         here = set(ids[start + (naming or (wordy and not cells[1:])) : stop]) - {""}

@@ -18,10 +18,10 @@ _NUMBERED = re.compile(r" ?\(([1-9])\)$")
 
 @dataclass(frozen=True)
 class Table:
-    name: str  # for messages
+    name: str  # Messages use this name.
     headers: list[str]
-    columns: list[np.ndarray]  # of str, as in the file
-    rows: np.ndarray  # their numbers, as a spreadsheet shows them
+    columns: list[np.ndarray]  # The cells are strings, as in the file.
+    rows: np.ndarray  # The rows are numbered as a spreadsheet shows them.
     semicolons: bool = False
     summary_rows: tuple[int, ...] = ()  # These rows were taken out.
     formats_lost: bool = False  # If set, a cell that shows 12.5 % holds 0.125.
