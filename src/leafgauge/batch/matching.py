@@ -15,12 +15,12 @@ from leafgauge.results.locations import Location, path_at
 class Matches:
     """The keys are names of the photos given. All other names are those in the folder's finished results."""
 
-    earlier: dict[str, str] = field(default_factory=dict)  # the name under which the folder holds a photo
-    stamps: dict[str, str | None] = field(default_factory=dict)  # of files that were moved, copied or touched
-    failed: set[str] = field(default_factory=set)  # photos that have only an error row
-    missing: list[str] = field(default_factory=list)  # photos that are gone, or unreadable for now
-    replaced: list[str] = field(default_factory=list)  # photos whose name another photo has taken
-    left_out: list[str] = field(default_factory=list)  # photos that are still there, but were not given
+    earlier: dict[str, str] = field(default_factory=dict)  # The folder holds each photo under this name.
+    stamps: dict[str, str | None] = field(default_factory=dict)  # These files were moved, copied or touched.
+    failed: set[str] = field(default_factory=set)  # These photos have only an error row.
+    missing: list[str] = field(default_factory=list)  # These photos are gone, or unreadable for now.
+    replaced: list[str] = field(default_factory=list)  # Another photo has taken each of these names.
+    left_out: list[str] = field(default_factory=list)  # These photos are still there, but were not given.
 
     @property
     def unchanged(self) -> set[str]:

@@ -22,7 +22,8 @@ _CRASHED = (
     "Save it again from an image editor."
 )
 
-_idle: dict[tuple[int, int], ProcessPool] = {}  # between two runs, by the caller's process id and their size
+# Pools wait here between runs, keyed by the caller's process id and their size.
+_idle: dict[tuple[int, int], ProcessPool] = {}
 
 
 def measure_here(

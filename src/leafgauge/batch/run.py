@@ -32,8 +32,8 @@ from leafgauge.results.tables import EditedTableError
 class SavedRun:
     folder: ResultsFolder
     job: PhotoJob
-    record: dict[str, Any]  # the new run.json
-    paths: Sequence[Path]  # as they were given
+    record: dict[str, Any]  # This becomes the new run.json.
+    paths: Sequence[Path]  # The paths are kept as they were given.
     sources: Sequence[PhotoSource]
     overwrite: bool | Literal["model"]
     prune: bool

@@ -35,12 +35,12 @@ def review(
 
     if out is None and (photos or model):
         raise LeafgaugeError("--photos and --model belong to one results folder. Give that folder too.")
-    opens_browser = not no_browser and (out is None or sys.stdout.isatty())  # a launcher has no terminal
+    opens_browser = not no_browser and (out is None or sys.stdout.isatty())  # A launcher has no terminal.
     leave_address = None
 
     def show(address: str) -> None:
         if opens_browser:
-            with suppress(OSError):  # the address is printed too
+            with suppress(OSError):  # The address is printed too.
                 stack.enter_context(opened_in_browser(address))
 
     def ready(address: str) -> None:

@@ -39,6 +39,6 @@ def settings(assignments: list[str] | None, **flags: Any) -> dict[str, Any]:
         try:
             value = json.loads(text)
         except ValueError:
-            value = text  # a name needs no quotes
+            value = text  # A name needs no quotes.
         chosen[name.strip().replace("-", "_")] = value
     return chosen

@@ -27,7 +27,7 @@ class View:
     """What the network made of one window of the photo, at one zoom."""
 
     window: Window
-    zoom: float  # network pixels to one photo pixel, along a side
+    zoom: float  # This is the number of network pixels to one photo pixel, along a side.
     evidence: Evidence
 
     def logits_over(self, logits: np.ndarray, box: Window) -> np.ndarray:
@@ -48,7 +48,7 @@ class Viewer:
     """A photo and a model's graphs, from which views are made."""
 
     photo: np.ndarray
-    runners: dict[str, Runner]  # by contract
+    runners: dict[str, Runner]  # The key is the graph's contract.
     config: ModelConfig
     candidates: bool
 

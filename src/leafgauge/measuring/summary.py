@@ -15,10 +15,11 @@ Grade = Literal["healthy", "mild", "severe"]
 class Summary:
     leaf_px: int | None  # with the lesions. 0 is no leaf; None where the classes don't mark leaves.
     lesion_px: int
-    severity_pct: float | None  # None without a leaf: 0 would pass for a healthy one
-    disease: str | None  # the class with the largest area, the first of equals; None if there is no lesion
+    severity_pct: float | None  # It is None without a leaf, since 0 would pass for a healthy one.
+    # The class with the largest area wins, or the first of equals. It is None if there is no lesion.
+    disease: str | None
     grade: Grade | None
-    class_px: dict[str, int]  # area of each disease, in the order of `Classes.diseases`
+    class_px: dict[str, int]  # Each disease has its area, in the order of `Classes.diseases`.
 
 
 def summarise(class_map: np.ndarray, classes: Classes, severe_at: float = SEVERE_AT) -> Summary:

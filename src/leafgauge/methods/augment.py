@@ -27,7 +27,7 @@ def warped(
     matrix = np.column_stack([linear, target_xy - linear @ source_xy])
     photo = sample.photo
     zoom = np.sqrt(abs(np.linalg.det(linear)))
-    if zoom < 0.7:  # warpAffine samples without averaging, unlike the reduction that measuring uses
+    if zoom < 0.7:  # warpAffine samples without averaging, unlike the reduction that measuring uses.
         photo = cv2.GaussianBlur(photo, (0, 0), 0.35 / zoom)
     if fill_rgb is None:
         # Only background pixels count, so that a leaf that crosses the edge doesn't colour the fill.

@@ -25,7 +25,7 @@ class InstanceSettings(Settings):
     augmentation: Augmentation = "turns"
     copy_paste: bool = False
 
-    pretrained: bool = True  # False starts from random weights, and downloads nothing
+    pretrained: bool = True  # False starts from random weights, and downloads nothing.
     start: Literal["coco", "imagenet"] = "coco"
     backbone: ResNetName = "resnet50"
     backbone_width: int = Field(64, ge=8)

@@ -28,7 +28,7 @@ class CheckedRunner:
     def __call__(self, pixels: np.ndarray, min_score: float) -> Outputs:
         try:
             outputs = self.run(pixels, min_score)
-        except Exception as error:  # ONNX Runtime's errors share no narrower base
+        except Exception as error:  # ONNX Runtime's errors share no narrower base.
             reason = first_line(error)
             raise PhotoError(f"The model's {self.path.name} failed to run ({reason:.300}).") from None
         if problem := self._shape_problem(outputs, pixels) or self._value_problem(outputs):
@@ -87,6 +87,6 @@ class CheckedRunner:
                 continue
             least, most = value.min(), value.max()
             low, high = ranges.get(name, (-_LARGEST, _LARGEST))
-            if not (low <= least and most <= high):  # NaN fails this too
+            if not (low <= least and most <= high):  # NaN fails this too.
                 return f"Its '{name}' runs from {least:g} to {most:g}, which is out of range"
         return None

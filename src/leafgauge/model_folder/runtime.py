@@ -65,7 +65,7 @@ class OnnxRunner:
                 path, options, providers=providers, enable_fallback=len(providers) > 1
             )
             self._names = [output.name for output in self._session.get_outputs()]
-        except Exception as error:  # ONNX Runtime's errors share no narrower base
+        except Exception as error:  # ONNX Runtime's errors share no narrower base.
             reason = first_line(error)
             raise LeafgaugeError(f"{path} is damaged; copy or train the model again ({reason}).") from None
         if device and _PROVIDERS[device] not in self._session.get_providers():

@@ -8,7 +8,7 @@ Colour = tuple[int, int, int]
 
 _BACKGROUND = (0, 0, 0)
 _LEAF = (255, 255, 255)
-LEAF_CASING = (20, 20, 20)  # beside a leaf's white outline, so that it shows on paper too
+LEAF_CASING = (20, 20, 20)  # This lies beside a leaf's white outline, so that it shows on paper too.
 # Those that are least like leaves and lesions come first.
 _DISEASES = ((255, 40, 200), (0, 200, 255), (140, 60, 255), (255, 40, 40), (30, 80, 255), (255, 130, 0))
 # Heat maps have one scale in every photo and run, so that they can be compared.

@@ -106,7 +106,7 @@ def _settings(record: Mapping[str, Any]) -> Iterator[str]:
         zoom = options.get("zoom")
         if zoom:
             yield f"Photos were resized by a factor of {zoom:g}."
-        elif record["model"].get("method") != "rdm":  # which sees them as they are
+        elif record["model"].get("method") != "rdm":  # RDM sees photos at their own resolution.
             yield "The software resized each photo to suit the model."
     if scale := options.get("scale"):
         yield f"These percentages were also put into the classes of {scale_in_words(scale)}."

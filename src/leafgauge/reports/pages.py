@@ -16,7 +16,7 @@ from leafgauge.reports.glossary import flag_term, in_words
 class LinkedPhoto(NamedTuple):
     name: str
     caption: str
-    groups: Sequence[str]  # the titles of the links that open it, such as "Plot 101"
+    groups: Sequence[str]  # These are the titles of the links that open it, such as "Plot 101".
 
 
 @dataclass(frozen=True)

@@ -49,8 +49,8 @@ _LEAF_COLUMNS = {
 @dataclass(frozen=True)
 class Histogram:
     bin_pct: float
-    counts: list[int]  # a bin includes its lower bound, and the last one its upper bound too
-    count_step: int  # between the four lines of the grid
+    counts: list[int]  # A bin includes its lower bound, and the last one its upper bound too.
+    count_step: int  # The four lines of the grid are this far apart.
 
 
 def histogram(percents: np.ndarray) -> Histogram:

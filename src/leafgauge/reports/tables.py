@@ -15,10 +15,10 @@ MISSING = "\u2013"
 @dataclass(frozen=True)
 class Column:
     title: str
-    meaning: str  # empty for a column of the user's own
+    meaning: str  # It is empty for a column of the user's own.
     is_number: bool
     cells: list[str]
-    links: Sequence[str | None]  # for each cell, the group of photos that it opens
+    links: Sequence[str | None]  # Each cell opens this group of photos.
 
 
 @dataclass(frozen=True)

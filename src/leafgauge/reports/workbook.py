@@ -13,9 +13,9 @@ from xlsxwriter import Workbook
 from leafgauge.core.files import write_bytes
 from leafgauge.reports.glossary import Term
 
-SHEET_ROWS = 1_048_575  # Excel's limit, below a header
+SHEET_ROWS = 1_048_575  # Excel allows this many rows below a header.
 _WIDEST = 100
-_CHUNK = 10_000  # rows that are held as Python objects at once
+_CHUNK = 10_000  # This many rows are held as Python objects at once.
 
 
 def write_workbook(path: Path, frames: Mapping[str, pd.DataFrame]) -> None:
@@ -52,7 +52,7 @@ def _add_sheet(workbook: Any, title: str, frame: pd.DataFrame) -> None:
     for column, (name, values) in enumerate(frame.items()):
         longest = max([len(name), *(() if is_numeric_dtype(values) else map(len, values.dropna()[:500]))])
         style: dict[str, object] = {"text_wrap": True, "valign": "top"} if longest > _WIDEST else {}
-        if values.dtype.kind == "f" and values.abs().max() >= 0.01:  # a p value is not 0.000
+        if values.dtype.kind == "f" and values.abs().max() >= 0.01:  # A small p value must not show as 0.000.
             style["num_format"] = "0.000"
         # Even an empty format is written into each of its cells.
         cell_format = workbook.add_format(style) if style else None
@@ -64,7 +64,9 @@ def _add_sheet(workbook: Any, title: str, frame: pd.DataFrame) -> None:
         for column, cell in enumerate(cells):
             if not isinstance(cell, str):
                 sheet.write_number(row, column, cell)
-            elif cell.startswith("<r>") and cell.endswith("</r>"):  # XlsxWriter would take it for its own XML
+            elif cell.startswith("<r>") and cell.endswith(
+                "</r>"
+            ):  # XlsxWriter would take it for its own XML.
                 sheet.write_rich_string(row, column, cell[0], cell[1], cell[2:])
             elif cell:
                 sheet.write_string(row, column, cell)

@@ -55,7 +55,7 @@ class FrozenAblation:
     data: Path
     unlabelled: tuple[Path, ...]
     out: Path
-    steps: int  # of each pre-training and row
+    steps: int  # Each pre-training and each row takes this many steps.
     seed: int
     settings: dict[str, Any]
     classes: dict[str, str] | None = None

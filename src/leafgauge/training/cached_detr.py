@@ -39,7 +39,7 @@ from leafgauge.training.weight_files import load_tensors, save_tensors
 _CHECKS = 6
 _HELD_OUT_SHARE = 0.1
 _PHOTOS_AT_ONCE = 32
-_SCORED_SIDE = 256  # AP does not depend on it
+_SCORED_SIDE = 256  # AP does not depend on this size.
 _NO_MASK = np.ones((1, 1), bool)
 
 
@@ -81,7 +81,7 @@ class CachedRun:
 
     def _fit(self, task: Task, make_batch: BatchMaker, validate: Validate) -> None:
         self.folder.mkdir(exist_ok=True)
-        hardware = Hardware(torch.device("cpu"), bf16=False)  # so small a network is slower in bf16
+        hardware = Hardware(torch.device("cpu"), bf16=False)  # So small a network is slower in bf16.
         run = Run(Budget(steps=self.steps), self.seed, self.folder, hardware, self.say)
         with run.holding_folder():
             record = fit(task, make_batch, 0, run, validate, _CHECKS)

@@ -26,7 +26,7 @@ class FeatureCache:
     """Rows that differ only in their tiles share it, and a run that was stopped loses one batch."""
 
     network: NetworkClassifier
-    weights: str  # what the network starts from
+    weights: str  # This says what the network starts from.
     folder: Path
     hardware: Hardware
 
@@ -63,7 +63,7 @@ def fit_head(
     The features are standardised, so that one penalty means the same for every network.
     """
     mean, spread = features.double().mean(0), features.double().std(0)
-    spread[spread == 0] = torch.inf  # a feature that never varies in training has no say
+    spread[spread == 0] = torch.inf  # A feature that never varies in training has no say.
     weight = torch.zeros(classes, features.shape[1], requires_grad=True)
     bias = torch.zeros(classes, requires_grad=True)
     optimizer = torch.optim.LBFGS([weight, bias], max_iter=_MAX_ITERATIONS, line_search_fn="strong_wolfe")

@@ -30,8 +30,8 @@ from leafgauge.training.hardware import Hardware
 
 VAL, TRAIN, PASTED, UNLABELLED = "val", "train", "pasted", "unlabelled"
 _VIEWS_PER_PHOTO = 6
-_MOST_PHOTOS = 4000  # in one cache, which bounds memory
-_SPARE_PATCHES = 1.2  # so that a photo does not always come with the same ones
+_MOST_PHOTOS = 4000  # A cache holds at most this many photos, which bounds memory.
+_SPARE_PATCHES = 1.2  # With spares, a photo does not always come with the same patches.
 _PHOTOS_AT_ONCE = 8
 _STANDARDISING_PHOTOS = 64
 
