@@ -16,10 +16,8 @@ from leafgauge.reports.glossary import SCALE_SOURCES
 Brief = tuple[float, str, str]  # It holds a leaf's severity, disease and grade.
 
 _FAILURES_KEPT = 5
-_SCALE_SOURCES = SCALE_SOURCES | {
-    "dpi": "--dpi",
-    "px_per_mm": "--px-per-mm",
-}  # The terminal uses these names.
+# The terminal uses these names.
+_SCALE_SOURCES = SCALE_SOURCES | {"dpi": "--dpi", "px_per_mm": "--px-per-mm"}
 
 
 def brief_leaves(measured: Measurement) -> list[Brief]:

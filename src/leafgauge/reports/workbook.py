@@ -64,9 +64,8 @@ def _add_sheet(workbook: Any, title: str, frame: pd.DataFrame) -> None:
         for column, cell in enumerate(cells):
             if not isinstance(cell, str):
                 sheet.write_number(row, column, cell)
-            elif cell.startswith("<r>") and cell.endswith(
-                "</r>"
-            ):  # XlsxWriter would take it for its own XML.
+            elif cell.startswith("<r>") and cell.endswith("</r>"):
+                # XlsxWriter would take it for its own XML.
                 sheet.write_rich_string(row, column, cell[0], cell[1], cell[2:])
             elif cell:
                 sheet.write_string(row, column, cell)

@@ -18,7 +18,7 @@ _STAGED_NAMES = {IMAGES: "photo", MASKS: "mask", LEAF_MASKS: "leaves"}
 _LOSSLESS_PX = 4_000_000
 _JPEG_SIDE_PX = 65_500
 _BLOCK_PX = 4
-_TOLERANCE = 16  # Saving a mask again moves a block's mean by less than this, and a new lesion by far more.
+_TOLERANCE = 16  # Saving a photo again moves a block's mean by less than this, and a new lesion by far more.
 # A reader of labelled sets would pass over these names as hidden, or take them for a split, so they gain a _.
 _SPECIAL_START = re.compile(r"(?<![^/])(?=_*\.)|^(?=_*(?:train|training|val|valid|validation|test)/)", re.I)
 

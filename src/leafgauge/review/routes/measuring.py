@@ -91,9 +91,8 @@ def router(session: Session) -> APIRouter:
 
     @routes.get("/marker-sheet-{paper}.pdf")
     def marker_sheet(paper: Literal["a4", "letter"]) -> Response:
-        from leafgauge.measuring.calibration.sheet_pdf import (
-            write_marker_sheet,  # Matplotlib would slow the start.
-        )
+        # Matplotlib would slow the start.
+        from leafgauge.measuring.calibration.sheet_pdf import write_marker_sheet
 
         with tempfile.TemporaryDirectory() as folder:
             sheet = write_marker_sheet(Path(folder, "sheet.pdf"), paper=paper)
